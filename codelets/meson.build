@@ -1,0 +1,1 @@
+codelets_dep = yoke_dep

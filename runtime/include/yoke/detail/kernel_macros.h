@@ -1,0 +1,287 @@
+/* How YK_KERNEL becomes a CPU function and a description. Not for direct use.
+ *
+ * The body's text is kept after macro expansion, so the user's own macros work on devices. YK_AT
+ * and YK_REDUCE therefore expand to names that the device code generator declares too. */
+#ifndef YOKE_DETAIL_KERNEL_MACROS_H
+#define YOKE_DETAIL_KERNEL_MACROS_H
+
+#include <yoke/detail/compiler.h>
+#include <yoke/detail/preprocessor.h>
+#include <yoke/types.h>
+
+/* ---- Indexing ---- */
+
+typedef struct yk_layout {
+    int64_t offset, stride0, stride1, stride2;
+} yk_layout;
+
+YK_INLINE_ int64_t yk_index1(yk_layout at, int64_t i)
+{
+    return at.offset + i;
+}
+
+YK_INLINE_ int64_t yk_index2(yk_layout at, int64_t i, int64_t j)
+{
+    return at.offset + i * at.stride0 + j;
+}
+
+YK_INLINE_ int64_t yk_index3(yk_layout at, int64_t i, int64_t j, int64_t k)
+{
+    return at.offset + i * at.stride0 + j * at.stride1 + k;
+}
+
+YK_INLINE_ int64_t yk_index4(yk_layout at, int64_t i, int64_t j, int64_t k, int64_t l)
+{
+    return at.offset + i * at.stride0 + j * at.stride1 + k * at.stride2 + l;
+}
+
+/* A launch's axes, counted from the fastest. A loop with fewer than three has one iteration on each
+ * of the others. */
+typedef struct yk_walk_ {
+    int64_t begin, step, count;
+} yk_walk_;
+
+YK_INLINE_ yk_walk_ yk_walk_axis_(const yk_launch *launch, int from_last)
+{
+    const int axis = launch->range.rank - 1 - from_last;
+    yk_walk_ walk = {0, 1, 1};
+    if (axis >= 0) {
+        walk.begin = launch->range.axis[axis].begin;
+        walk.step = launch->step[axis];
+        walk.count = (launch->range.axis[axis].end - walk.begin - 1) / walk.step + 1;
+    }
+    return walk;
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): most of these arguments are types and declarators */
+
+#define YK_INDEX_(layout, ...) YK_JOIN_(yk_index, YK_COUNT_(__VA_ARGS__))(layout, __VA_ARGS__)
+
+/* ---- Element types, told apart by arithmetic so that typedefs work in C and C++ ---- */
+
+#define YK_IS_REAL_(T) ((T)0.5 > (T)0)
+#define YK_IS_SIGNED_(T) ((T)-1 < (T)1)
+#define YK_WIDTH_(T) ((sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4))
+#define YK_TYPE_OF_(T) \
+    (yk_type)((YK_IS_REAL_(T) ? YK_F32 - 2 : YK_IS_SIGNED_(T) ? YK_I8 + 0 : YK_U8 + 0) + YK_WIDTH_(T))
+#define YK_TOP_INTEGER_(T) (UINT64_MAX >> (64 - 8 * sizeof(T) + YK_IS_SIGNED_(T)))
+#define YK_HIGHEST_(T) (YK_IS_REAL_(T) ? (T)yk_infinity_() : (T)YK_TOP_INTEGER_(T))
+#define YK_LOWEST_(T) (YK_IS_REAL_(T) ? (T)-yk_infinity_() : (T)~YK_TOP_INTEGER_(T))
+
+YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
+
+#ifdef __cplusplus
+#define YK_STATIC_ASSERT_ static_assert
+#else
+#define YK_STATIC_ASSERT_ _Static_assert
+#endif
+
+#define YK_SUM_(a, b) (a + b)
+#define YK_MIN_(a, b) (((b < a) | (b != b)) ? b : a)
+#define YK_MAX_(a, b) (((b > a) | (b != b)) ? b : a)
+
+/* ---- Parameters. Each becomes: class, kind, type, name, and two words that its class reads ---- */
+
+#define YK_KIND_in(T, n) ARRAY, IN, T, n, const,
+#define YK_KIND_out(T, n) ARRAY, OUT, T, n, ,
+#define YK_KIND_inout(T, n) ARRAY, INOUT, T, n, ,
+#define YK_KIND_scratch(T, n) ARRAY, SCRATCH, T, n, ,
+#define YK_KIND_value(T, n) VALUE, VALUE, T, n, ,
+#define YK_KIND_reduce(T, n, f, identity) SCALAR, REDUCTION, T, n, f, identity
+#define YK_KIND_sum(T, n) YK_KIND_reduce(T, n, YK_SUM_, 0)
+#define YK_KIND_min(T, n) YK_KIND_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
+#define YK_KIND_max(T, n) YK_KIND_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
+#define YK_KIND_array_reduce(T, n, f, identity) BINS, ARRAY_REDUCTION, T, n, f, identity
+#define YK_KIND_array_sum(T, n) YK_KIND_array_reduce(T, n, YK_SUM_, 0)
+#define YK_KIND_array_min(T, n) YK_KIND_array_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
+#define YK_KIND_array_max(T, n) YK_KIND_array_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
+
+/* For each parameter of kernel K, the macro named by `phase` and the parameter's class. */
+#define YK_EACH_PARAM_(phase, K, params) YK_FOR_EACH_(YK_PARAM_, phase, K, YK_UNWRAP_ params)
+#define YK_PARAM_(phase, K, param) YK_FORWARD_(phase, K, YK_CLASSIFY_ param)
+#define YK_CLASSIFY_(kind, ...) YK_KIND_##kind(__VA_ARGS__)
+#define YK_FORWARD_(...) YK_DISPATCH_(__VA_ARGS__)
+#define YK_DISPATCH_(phase, K, class_, ...) phase##class_(K, __VA_ARGS__)
+
+/* At file scope: how a reduction combines. */
+#define YK_FILE_SCOPE_ARRAY(K, kind, T, n, ...) \
+    YK_STATIC_ASSERT_(sizeof(T) <= 8, "a kernel parameter has an arithmetic type of 1 to 8 bytes");
+#define YK_FILE_SCOPE_VALUE YK_FILE_SCOPE_ARRAY
+#define YK_FILE_SCOPE_BINS YK_FILE_SCOPE_SCALAR
+#define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity) \
+    YK_FILE_SCOPE_ARRAY(K, kind, T, n, ) \
+    static inline T K##_yk_combine_##n(T yk_a, T yk_b) { return (T)f(yk_a, yk_b); } \
+    static void K##_yk_fill_##n(void *yk_elements, int64_t yk_count) \
+    { \
+        for (int64_t yk_n = 0; yk_n < yk_count; yk_n++) \
+            ((T *)yk_elements)[yk_n] = (T)(identity); \
+    } \
+    static void K##_yk_merge_##n(void *yk_into, const void *yk_from, int64_t yk_count) \
+    { \
+        for (int64_t yk_n = 0; yk_n < yk_count; yk_n++) \
+            ((T *)yk_into)[yk_n] = \
+                K##_yk_combine_##n(((T *)yk_into)[yk_n], ((const T *)yk_from)[yk_n]); \
+    } \
+    static const yk_reduction K##_yk_reduction_##n = { \
+        K##_yk_fill_##n, K##_yk_merge_##n, YK_TEXT_(f(yk_a, yk_b))};
+
+/* Its row in the description, and its position. */
+#define YK_ROW_ARRAY(K, kind, T, n, ...) {#n, YK_PARAM_##kind, YK_TYPE_OF_(T), NULL},
+#define YK_ROW_VALUE YK_ROW_ARRAY
+#define YK_ROW_SCALAR(K, kind, T, n, ...) {#n, YK_PARAM_##kind, YK_TYPE_OF_(T), &K##_yk_reduction_##n},
+#define YK_ROW_BINS YK_ROW_SCALAR
+#define YK_POSITION_ARRAY(K, kind, T, n, ...) K##_yk_position_##n,
+#define YK_POSITION_VALUE YK_POSITION_ARRAY
+#define YK_POSITION_SCALAR YK_POSITION_ARRAY
+#define YK_POSITION_BINS YK_POSITION_ARRAY
+#define YK_VIEW_(K, n) yk_call->views[K##_yk_position_##n]
+
+/* Pointers travel as function parameters, the one place where compilers honour restrict. Unlike
+ * `ivdep` or `omp simd`, restrict stays right when a body has local arrays or repeats an index. */
+#define YK_PLAIN_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *const n YK_UNUSED_
+#define YK_PLAIN_VALUE(...)
+#define YK_PLAIN_SCALAR(...)
+#define YK_PLAIN_BINS(K, kind, T, n, ...) , T *const n##_yk_partial YK_UNUSED_
+#define YK_RESTRICT_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *__restrict n##_yk_data
+#define YK_RESTRICT_VALUE(...)
+#define YK_RESTRICT_SCALAR(...)
+#define YK_RESTRICT_BINS(K, kind, T, n, ...) , T *__restrict n##_yk_data
+#define YK_PASS_ARRAY(K, kind, T, n, ...) , n##_yk_data
+#define YK_PASS_VALUE(...)
+#define YK_PASS_SCALAR(...)
+#define YK_PASS_BINS YK_PASS_ARRAY
+#define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)YK_VIEW_(K, n).data
+#define YK_FETCH_VALUE(...)
+#define YK_FETCH_SCALAR(...)
+#define YK_FETCH_BINS YK_FETCH_ARRAY
+
+/* A compiler may not reorder a floating-point sum. So neighbouring iterations reduce into separate
+ * lanes, which is element-wise work that it does vectorise, and the lanes are combined at the end. */
+#define YK_LANES_ 256
+#define YK_NEEDS_LANES_ARRAY(...)
+#define YK_NEEDS_LANES_VALUE(...)
+#define YK_NEEDS_LANES_SCALAR(...) | 1
+#define YK_NEEDS_LANES_BINS(...)
+
+#define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
+
+#define YK_BEFORE_LOOP_ARRAY(K, kind, T, n, ...) \
+    const yk_layout n##_yk_layout YK_UNUSED_ = {YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], \
+                                                YK_VIEW_(K, n).stride[1], YK_VIEW_(K, n).stride[2]};
+#define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
+    const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
+#define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity) \
+    YK_COMBINER_(K, T, n) \
+    T n##_yk_lanes[YK_LANES_]; \
+    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+        n##_yk_lanes[yk_lane] = (T)(identity);
+#define YK_BEFORE_LOOP_BINS(K, kind, T, n, ...) YK_COMBINER_(K, T, n) YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
+
+#define YK_BEFORE_BODY_ARRAY(...)
+#define YK_BEFORE_BODY_VALUE(...)
+#define YK_BEFORE_BODY_SCALAR(K, kind, T, n, ...) T n = n##_yk_lanes[yk_lane];
+#define YK_BEFORE_BODY_BINS(...)
+
+#define YK_AFTER_BODY_ARRAY(...)
+#define YK_AFTER_BODY_VALUE(...)
+#define YK_AFTER_BODY_SCALAR(K, kind, T, n, ...) n##_yk_lanes[yk_lane] = n;
+#define YK_AFTER_BODY_BINS(...)
+
+#define YK_AFTER_LOOP_ARRAY(...)
+#define YK_AFTER_LOOP_VALUE(...)
+#define YK_AFTER_LOOP_SCALAR(K, kind, T, n, ...) \
+    for (int64_t yk_lane = 0; yk_lane < yk_block && yk_lane < yk_inner.count; yk_lane++) \
+        K##_yk_merge_##n((T *)YK_VIEW_(K, n).data + YK_VIEW_(K, n).offset + \
+                             YK_VIEW_(K, n).box.axis[0].begin, \
+                         &n##_yk_lanes[yk_lane], 1);
+#define YK_AFTER_LOOP_BINS(...)
+
+/* ---- The CPU version ---- */
+
+#define YK_INDICES_1(k) \
+    const int64_t k YK_UNUSED_ = yk_inner.begin + (yk_first + yk_lane) * yk_inner_step;
+#define YK_INDICES_2(j, k) \
+    const int64_t j YK_UNUSED_ = yk_middle.begin + yk_row * yk_middle.step; YK_INDICES_1(k)
+#define YK_INDICES_3(i, j, k) \
+    const int64_t i YK_UNUSED_ = yk_outer.begin + yk_plane * yk_outer.step; YK_INDICES_2(j, k)
+#define YK_INDICES_(...) YK_JOIN_(YK_INDICES_, YK_COUNT_(__VA_ARGS__))(__VA_ARGS__)
+
+#define YK_LOOP_NEST_(K, indices, params, ...) \
+    YK_INLINE_ void K##_yk_nest(const yk_launch *yk_call, const int64_t yk_inner_step \
+                                YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
+    { \
+        YK_NO_CONTRACTION_ \
+        const yk_walk_ yk_outer = yk_walk_axis_(yk_call, 2); \
+        const yk_walk_ yk_middle = yk_walk_axis_(yk_call, 1); \
+        const yk_walk_ yk_inner = yk_walk_axis_(yk_call, 0); \
+        const int64_t yk_block = \
+            (0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params)) ? YK_LANES_ : yk_inner.count; \
+        YK_EACH_PARAM_(YK_BEFORE_LOOP_, K, params) \
+        for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) \
+            for (int64_t yk_row = 0; yk_row < yk_middle.count; yk_row++) \
+                for (int64_t yk_first = 0; yk_first < yk_inner.count; yk_first += yk_block) { \
+                    const int64_t yk_left = yk_inner.count - yk_first; \
+                    const int64_t yk_lanes = yk_left < yk_block ? yk_left : yk_block; \
+                    for (int64_t yk_lane = 0; yk_lane < yk_lanes; yk_lane++) { \
+                        YK_INDICES_ indices \
+                        YK_EACH_PARAM_(YK_BEFORE_BODY_, K, params) \
+                        do { __VA_ARGS__ } while (0); \
+                        YK_EACH_PARAM_(YK_AFTER_BODY_, K, params) \
+                    } \
+                } \
+        YK_EACH_PARAM_(YK_AFTER_LOOP_, K, params) \
+    }
+
+#define YK_DEFINE_TARGET_(K, params, target, attribute, supported) \
+    static YK_TUNED_ attribute void K##_yk_##target(const yk_launch *yk_call \
+                                                    YK_EACH_PARAM_(YK_RESTRICT_, K, params)) \
+    { \
+        K##_yk_nest(yk_call, 1 YK_EACH_PARAM_(YK_PASS_, K, params)); \
+    }
+
+#define YK_CALL_TARGET_(K, params, target, attribute, supported) \
+    else if (supported) K##_yk_##target(yk_call YK_EACH_PARAM_(YK_FETCH_, K, params));
+
+#define YK_BODY_VERSION_(K, indices, params, ...) \
+    enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
+    YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
+    YK_LOOP_NEST_(K, indices, params, __VA_ARGS__) \
+    YK_EACH_TARGET_(YK_DEFINE_TARGET_, K, params) \
+    static YK_TUNED_ void K##_yk_general(const yk_launch *yk_call, int64_t yk_inner_step) \
+    { \
+        K##_yk_nest(yk_call, yk_inner_step YK_EACH_PARAM_(YK_FETCH_, K, params)); \
+    } \
+    static yk_status K##_yk_cpu(const yk_launch *yk_call) \
+    { \
+        const int64_t yk_inner_step = yk_call->step[yk_call->range.rank - 1]; \
+        if (yk_call->aliased || yk_inner_step != 1) \
+            K##_yk_general(yk_call, yk_inner_step); \
+        YK_EACH_TARGET_(YK_CALL_TARGET_, K, params) \
+        return YK_OK; \
+    }
+
+/* ---- The description ---- */
+
+#define YK_BODY_PART_(K, ...) {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__},
+#define YK_PARTS_(parts) YK_FOR_EACH_(YK_PART_, , , YK_UNWRAP_ parts)
+#define YK_PART_(a, b, part) YK_PART_OF_KIND_ part
+#define YK_PART_OF_KIND_(kind, ...) YK_PART_##kind(__VA_ARGS__)
+#define YK_PART_uses(block) {YK_PART_SHARED, NULL, block##_yk_text},
+#define YK_PART_cpu(function) {YK_PART_CPU, function, NULL},
+#define YK_PART_opencl(function, source) {YK_PART_OPENCL, function, source},
+#define YK_INDEX_NAME_(a, b, index) #index,
+
+#define YK_DESCRIPTION_(K, indices, params, ...) \
+    static const yk_param K##_yk_params[] = {YK_EACH_PARAM_(YK_ROW_, K, params)}; \
+    static const yk_part K##_yk_parts[] = {__VA_ARGS__}; \
+    static const yk_kernel K YK_UNUSED_ = { \
+        sizeof(yk_kernel), #K, \
+        YK_COUNT_ indices, {YK_FOR_EACH_(YK_INDEX_NAME_, , , YK_UNWRAP_ indices)}, \
+        YK_COUNT_ params, K##_yk_params, \
+        (int)(sizeof K##_yk_parts / sizeof K##_yk_parts[0]), K##_yk_parts};
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#endif

@@ -1,0 +1,134 @@
+/* Kernels: a loop body written once for every device, and hand-written versions beside it.
+ *
+ *   YK_KERNEL(scale, (i), ((inout, double, x), (value, double, factor)), {
+ *       YK_AT(x, i) *= factor;
+ *   })
+ *
+ * defines `static const yk_kernel scale`. A parameter is one of
+ *
+ *   (in | out | inout, T, name)                      an array: YK_AT(name, indices...)
+ *   (value, T, name)                                 a constant
+ *   (scratch, T, name)                               the iteration's own elements: name[n]
+ *   (sum | min | max, T, name)                       a reduction: YK_REDUCE(name, x), or += for sum
+ *   (reduce, T, name, function, identity)            the same, by `T function(T, T)`
+ *   (array_sum | array_min | array_max, T, name)     YK_REDUCE_AT(name, (indices...), x)
+ *   (array_reduce, T, name, function, identity)
+ *
+ * docs/kernels.md has the language. */
+#ifndef YOKE_KERNEL_H
+#define YOKE_KERNEL_H
+
+#include <yoke/types.h>
+
+YK_BEGIN_DECLS
+
+/* What one call of a kernel version is to do. Yoke owns it, and may add members at the end. */
+typedef struct yk_launch {
+    yk_box range; /* never empty */
+    int64_t step[YK_MAX_LOOP_AXES];
+    /* One per parameter. A value's `data` points to the value, in host memory. A reduction's view
+     * is private and holds a partial result, to be combined with and not overwritten. */
+    const yk_view *views;
+    bool aliased;  /* an array that is written comes in through more than one parameter */
+    void *queue;   /* OpenCL: the cl_command_queue to use. Yoke waits for it. */
+    void *program; /* OpenCL: the cl_program built from the version's source, if it has one */
+} yk_launch;
+
+/* A version of a kernel. Several workers call it at once, and it must not call Yoke, except
+ * yk_fail. A failure comes back from the next wait. */
+typedef yk_status (*yk_version_function)(const yk_launch *launch);
+
+typedef enum yk_param_kind {
+    YK_PARAM_IN = YK_IN,
+    YK_PARAM_OUT = YK_OUT,
+    YK_PARAM_INOUT = YK_INOUT,
+    YK_PARAM_VALUE,
+    YK_PARAM_SCRATCH,
+    YK_PARAM_REDUCTION,
+    YK_PARAM_ARRAY_REDUCTION
+} yk_param_kind;
+
+typedef struct yk_reduction {
+    void (*fill)(void *elements, int64_t count); /* with the identity */
+    void (*merge)(void *into, const void *from, int64_t count);
+    const char *text; /* for devices: the expression that combines yk_a with yk_b */
+} yk_reduction;
+
+typedef struct yk_param {
+    const char *name;
+    yk_param_kind kind;
+    yk_type type;
+    const yk_reduction *reduction;
+} yk_param;
+
+typedef enum yk_part_kind {
+    YK_PART_BODY,   /* `text` is the body, for devices; `function` is the same on the CPU */
+    YK_PART_SHARED, /* `text` goes before the body on devices */
+    YK_PART_CPU,    /* `function` runs on the CPU in place of the body */
+    YK_PART_OPENCL  /* `function` enqueues the work; `text` is its OpenCL C source, or NULL */
+} yk_part_kind;
+
+typedef struct yk_part {
+    yk_part_kind kind;
+    yk_version_function function;
+    const char *text;
+} yk_part;
+
+/* The macros below fill this in; a binding for another language may do so itself. What it points to
+ * must stay valid and unchanged until yk_shutdown. */
+typedef struct yk_kernel {
+    size_t size; /* sizeof(yk_kernel) */
+    const char *name;
+    int rank;
+    const char *indices[YK_MAX_LOOP_AXES];
+    int param_count;
+    const yk_param *params;
+    int part_count;
+    const yk_part *parts;
+} yk_kernel;
+
+YK_END_DECLS
+
+#include <yoke/detail/kernel_macros.h>
+
+/* A kernel over one to three int64_t indices, with up to YK_MAX_PARAMS parameters. */
+#define YK_KERNEL(name, indices, params, ...)            \
+    YK_BODY_VERSION_(name, indices, params, __VA_ARGS__) \
+    YK_DESCRIPTION_(name, indices, params, YK_BODY_PART_(name, __VA_ARGS__))
+
+/* A kernel with a list of further parts, each one of
+ *   (uses, block)                 a YK_SHARED block that the body needs; list them in order
+ *   (cpu, function)               a hand-written CPU version
+ *   (opencl, function, source)    a hand-written OpenCL version */
+#define YK_KERNEL_WITH(name, indices, params, parts, ...) \
+    YK_BODY_VERSION_(name, indices, params, __VA_ARGS__)  \
+    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts) YK_BODY_PART_(name, __VA_ARGS__))
+
+/* A kernel with hand-written versions only. It runs on the kinds of device that it has one for. */
+#define YK_NATIVE_KERNEL(name, indices, params, parts) \
+    YK_EACH_PARAM_(YK_FILE_SCOPE_, name, params)       \
+    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts))
+
+/* Types, `static inline` functions and `static const` constants for kernels and host code alike. */
+#define YK_SHARED(name, ...)                                                                    \
+    YK_SHARED_BEGIN_ __VA_ARGS__ YK_SHARED_END_ static const char name##_yk_text[] YK_UNUSED_ = \
+        YK_TEXT_(__VA_ARGS__);
+
+/* An element of an array parameter, by global indices. */
+#define YK_AT(array, ...) array[YK_INDEX_(array##_yk_layout, __VA_ARGS__)]
+
+/* Combines `x` into a reduction. Unlike fmin and fmax, min and max keep a NaN. */
+#define YK_REDUCE(name, x) ((name) = name##_yk_combine(name, x))
+
+/* Combines `x` into one element of an array reduction. Iterations may repeat an index. */
+#define YK_REDUCE_AT(name, indices, x)                                             \
+    do {                                                                           \
+        const int64_t yk_at = YK_INDEX_(name##_yk_layout, YK_UNWRAP_ indices);     \
+        name##_yk_partial[yk_at] = name##_yk_combine(name##_yk_partial[yk_at], x); \
+    } while (0)
+
+/* Marks a pointer into an array or scratch, for OpenCL: `YK_GLOBAL const float *row`. It is an
+ * empty attribute here, which the device code generator recognises. */
+#define YK_GLOBAL __attribute__(())
+
+#endif

@@ -1,0 +1,18 @@
+#define CATCH_CONFIG_RUNNER
+#include "support/catch.hpp"
+#include "support/runtime.hpp"
+
+#include <cstdlib>
+
+int main(int argc, char **argv)
+{
+    // These would override the configurations that the tests choose.
+    unsetenv("YOKE_DEVICES");
+    unsetenv("YOKE_SCHED");
+
+    // Catch2 2 returns its count of failures, and Meson reads 77 as a skip.
+    constexpr int skipped = 77;
+    if (Catch::Session().run(argc, argv) != 0)
+        return EXIT_FAILURE;
+    return test::anything_skipped() ? skipped : EXIT_SUCCESS;
+}
