@@ -1,1 +1,23 @@
-codelets_dep = yoke_dep
+codelets_include = include_directories('include')
+
+codelets_library = library('yoke-codelets',
+  'gemm.c', 'helmholtz.c', 'himeno.c', 'kmeans.c', 'shapes.c',
+  include_directories: codelets_include,
+  dependencies: [yoke_dep, math_dep],
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: true,
+)
+
+codelets_dep = declare_dependency(
+  link_with: codelets_library,
+  include_directories: codelets_include,
+  dependencies: yoke_dep,
+)
+meson.override_dependency('yoke-codelets', codelets_dep)
+
+install_headers('include/yoke/codelets.h', subdir: 'yoke')
+import('pkgconfig').generate(codelets_library,
+  description: 'Himeno, Helmholtz, GEMM and k-means kernels for Yoke',
+  requires: 'yoke',
+)

@@ -1,0 +1,85 @@
+/* A matrix product. An iteration computes one tile of c, so that each element of a and b that it
+ * loads is used several times. Every element is summed in the plain triple loop's order. */
+#include "shapes.h"
+#include "tiles.h"
+
+#include <yoke/codelets.h>
+
+/* clang-format off */
+YK_SHARED(gemm_tile,
+    enum { TILE_ROWS = 4, TILE_COLUMNS = 64 };
+
+    static inline float add_four_products(float sum, YK_GLOBAL const float *a,
+                                          float b0, float b1, float b2, float b3)
+    {
+        return sum + a[0] * b0 + a[1] * b1 + a[2] * b2 + a[3] * b3;
+    }
+)
+
+/* The loop along the tile's columns is the one that vectorises. The four rows and the four steps of
+ * k inside it are written out, because PoCL unrolls no loop by itself. */
+YK_KERNEL_WITH(gemm, (row_tile, column_tile),
+               ((value, int64_t, rows), (value, int64_t, columns), (value, int64_t, depth),
+                (value, float, alpha), (in, float, a), (in, float, b),
+                (value, float, beta), (inout, float, c)),
+               ((uses, tiles_helpers), (uses, gemm_tile)), {
+    const int64_t top = row_tile * TILE_ROWS;
+    const int64_t left = column_tile * TILE_COLUMNS;
+    const int64_t height = smaller(TILE_ROWS, rows - top);
+    const int64_t width = smaller(TILE_COLUMNS, columns - left);
+
+    /* A tile that overhangs the last row computes that row again, and drops the copies. */
+    YK_GLOBAL const float *a_row[TILE_ROWS];
+    for (int i = 0; i < TILE_ROWS; i++)
+        a_row[i] = &YK_AT(a, top + smaller(i, height - 1), 0);
+
+    float tile[TILE_ROWS][TILE_COLUMNS] = {{0}};
+    int64_t k = 0;
+    for (; k + 4 <= depth; k += 4)
+        for (int64_t j = 0; j < width; j++) {
+            const float b0 = YK_AT(b, k, left + j);
+            const float b1 = YK_AT(b, k + 1, left + j);
+            const float b2 = YK_AT(b, k + 2, left + j);
+            const float b3 = YK_AT(b, k + 3, left + j);
+            tile[0][j] = add_four_products(tile[0][j], a_row[0] + k, b0, b1, b2, b3);
+            tile[1][j] = add_four_products(tile[1][j], a_row[1] + k, b0, b1, b2, b3);
+            tile[2][j] = add_four_products(tile[2][j], a_row[2] + k, b0, b1, b2, b3);
+            tile[3][j] = add_four_products(tile[3][j], a_row[3] + k, b0, b1, b2, b3);
+        }
+    for (; k < depth; k++)
+        for (int64_t i = 0; i < height; i++)
+            for (int64_t j = 0; j < width; j++)
+                tile[i][j] += YK_AT(a, top + i, k) * YK_AT(b, k, left + j);
+
+    for (int64_t i = 0; i < height; i++)
+        for (int64_t j = 0; j < width; j++)
+            YK_AT(c, top + i, left + j) = alpha * tile[i][j] + beta * YK_AT(c, top + i, left + j);
+})
+/* clang-format on */
+
+const yk_kernel *yk_gemm_kernel(void)
+{
+    return &gemm;
+}
+
+yk_status yk_gemm(yk_runtime *runtime, float alpha, yk_array *a, yk_array *b, float beta,
+                  yk_array *c)
+{
+    yk_shape a_shape, b_shape;
+    YK_TRY(shape_get(__func__, "a", a, 2, &a_shape));
+    YK_TRY(shape_get(__func__, "b", b, 2, &b_shape));
+    const int64_t rows = a_shape.extent[0];
+    const int64_t depth = a_shape.extent[1];
+    const int64_t columns = b_shape.extent[1];
+    YK_TRY(shape_require(__func__, "b", b, YK_SHAPE(depth, columns)));
+    YK_TRY(shape_require(__func__, "c", c, YK_SHAPE(rows, columns)));
+
+    const yk_axis tile_rows = tiles_axis(0, TILE_ROWS);
+    const yk_axis tile_columns = tiles_axis(1, TILE_COLUMNS);
+    const yk_box tiles =
+        YK_BOX({0, tiles_count(rows, TILE_ROWS)}, {0, tiles_count(columns, TILE_COLUMNS)});
+    return YK_FOR(runtime, &gemm, tiles, yk_int(rows), yk_int(columns), yk_int(depth),
+                  yk_real(alpha), yk_clipped(YK_MAP(a, tile_rows, yk_whole())),
+                  yk_clipped(YK_MAP(b, yk_whole(), tile_columns)), yk_real(beta),
+                  yk_clipped(YK_MAP(c, tile_rows, tile_columns)));
+}

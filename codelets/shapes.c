@@ -1,0 +1,40 @@
+#include "shapes.h"
+
+#include <inttypes.h>
+
+yk_status shape_get(const char *codelet, const char *name, const yk_array *array, int rank,
+                    yk_shape *shape)
+{
+    if (!array)
+        return yk_fail(YK_ERROR_ARGUMENT, "%s: `%s` is NULL", codelet, name);
+    *shape = yk_array_shape(array);
+    if (shape->rank != rank)
+        return yk_fail(YK_ERROR_ARGUMENT, "%s: `%s` has rank %d, and must have rank %d", codelet,
+                       name, shape->rank, rank);
+    return YK_OK;
+}
+
+yk_status shape_get_grid(const char *codelet, const char *name, const yk_array *array, int rank,
+                         yk_shape *shape)
+{
+    YK_TRY(shape_get(codelet, name, array, rank, shape));
+    for (int axis = 0; axis < rank; axis++)
+        if (shape->extent[axis] < 3)
+            return yk_fail(YK_ERROR_ARGUMENT,
+                           "%s: `%s` has extent %" PRId64 " on axis %d, which leaves no interior",
+                           codelet, name, shape->extent[axis], axis);
+    return YK_OK;
+}
+
+yk_status shape_require(const char *codelet, const char *name, const yk_array *array,
+                        yk_shape expected)
+{
+    yk_shape shape = {0};
+    YK_TRY(shape_get(codelet, name, array, expected.rank, &shape));
+    for (int axis = 0; axis < expected.rank; axis++)
+        if (shape.extent[axis] != expected.extent[axis])
+            return yk_fail(YK_ERROR_ARGUMENT,
+                           "%s: `%s` has extent %" PRId64 " on axis %d, and must have %" PRId64,
+                           codelet, name, shape.extent[axis], axis, expected.extent[axis]);
+    return YK_OK;
+}
