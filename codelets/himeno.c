@@ -43,8 +43,6 @@ static const char codelet[] = "yk_himeno_sweep";
 
 static yk_status check_coefficients(const yk_himeno_coefficients *coefficients, yk_shape grid)
 {
-    if (!coefficients)
-        return yk_fail(YK_ERROR_ARGUMENT, "%s: `coefficients` is NULL", codelet);
     const struct {
         const char *name;
         const yk_array *array;
@@ -64,6 +62,8 @@ static yk_status check_coefficients(const yk_himeno_coefficients *coefficients, 
 yk_status yk_himeno_sweep(yk_runtime *runtime, const yk_himeno_coefficients *coefficients,
                           float omega, yk_array *pressure, yk_array *next, yk_array *gosa)
 {
+    if (!coefficients)
+        return yk_fail(YK_ERROR_ARGUMENT, "%s: `coefficients` is NULL", codelet);
     yk_shape grid;
     YK_TRY(shape_get_grid(codelet, "pressure", pressure, 3, &grid));
     YK_TRY(shape_require(codelet, "next", next, grid));

@@ -18,8 +18,9 @@ YK_SHARED(kmeans_block,
                                    int32_t centre, int64_t count)
     {
         for (int64_t p = 0; p < count; p++) {
-            const bool nearer = (centre == 0) | (distance[p] < least[p]);
-            nearest[p] = nearer ? centre : nearest[p];
+            const int32_t nearer = (centre == 0) | (distance[p] < least[p]);
+            /* As a choice, this would become a masked store, which is slow on AMD cores. */
+            nearest[p] += nearer * (centre - nearest[p]);
             least[p] = nearer ? distance[p] : least[p];
         }
     }
