@@ -8,6 +8,8 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 math_dep = cc.find_library('m', required: false)
 
+public_include = include_directories('runtime/include')
+
 subdir('sched')
 subdir('runtime')
 subdir('codelets')

@@ -104,6 +104,8 @@ YK_API yk_axis yk_window(int loop_axis, int64_t low,
                          int64_t high); /* i + low to i + high, both in */
 /* floor((scale * i + low) / divisor) to floor((scale * i + high) / divisor), both in */
 YK_API yk_axis yk_affine(int loop_axis, int64_t scale, int64_t low, int64_t high, int64_t divisor);
+/* The i-th tile of `size` indices. yk_clipped cuts the last one short. */
+YK_API yk_axis yk_tiles(int loop_axis, int64_t size);
 /* Adds a halo to an axis. A halo widens the read, never the write. */
 YK_API yk_axis yk_widen(yk_axis axis, int64_t before, int64_t after);
 
@@ -128,7 +130,7 @@ YK_API yk_arg yk_scratch(int64_t count);
 /* ---- Options, which override the runtime's configuration for one loop ---- */
 
 /* A positive step per loop axis. YK_STEP(2, 1) makes the shape. */
-YK_API yk_arg yk_step(yk_shape steps);
+YK_API yk_arg yk_steps(yk_shape steps);
 /* Some of the runtime's devices, such as "cpu" or "cpu:2,opencl:1". */
 YK_API yk_arg yk_devices(const char *devices);
 YK_API yk_arg yk_sched(const char *scheduler);
@@ -141,7 +143,7 @@ YK_API yk_arg yk_split_axis(int loop_axis);
 
 YK_END_DECLS
 
-#define YK_STEP(...) yk_step(YK_SHAPE(__VA_ARGS__))
+#define YK_STEP(...) yk_steps(YK_SHAPE(__VA_ARGS__))
 
 #ifdef __cplusplus
 inline yk_arg yk_map_literal_(yk_array *array, std::initializer_list<yk_axis> axes)

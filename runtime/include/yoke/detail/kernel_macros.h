@@ -53,6 +53,11 @@ YK_INLINE_ yk_walk_ yk_walk_axis_(const yk_launch *launch, int from_last)
     return walk;
 }
 
+YK_INLINE_ int64_t yk_inner_step_(const yk_launch *launch)
+{
+    return launch->step[launch->range.rank - 1];
+}
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): most of these arguments are types and declarators */
 
@@ -237,7 +242,10 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
     static YK_TUNED_ attribute void K##_yk_##target(const yk_launch *yk_call \
                                                     YK_EACH_PARAM_(YK_RESTRICT_, K, params)) \
     { \
-        K##_yk_nest(yk_call, 1 YK_EACH_PARAM_(YK_PASS_, K, params)); \
+        if (yk_inner_step_(yk_call) == 1) \
+            K##_yk_nest(yk_call, 1 YK_EACH_PARAM_(YK_PASS_, K, params)); \
+        else \
+            K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_PASS_, K, params)); \
     }
 
 #define YK_CALL_TARGET_(K, params, target, attribute, supported) \
@@ -248,15 +256,14 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
     YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
     YK_LOOP_NEST_(K, indices, params, __VA_ARGS__) \
     YK_EACH_TARGET_(YK_DEFINE_TARGET_, K, params) \
-    static YK_TUNED_ void K##_yk_general(const yk_launch *yk_call, int64_t yk_inner_step) \
+    static YK_TUNED_ void K##_yk_aliased(const yk_launch *yk_call) \
     { \
-        K##_yk_nest(yk_call, yk_inner_step YK_EACH_PARAM_(YK_FETCH_, K, params)); \
+        K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_FETCH_, K, params)); \
     } \
     static yk_status K##_yk_cpu(const yk_launch *yk_call) \
     { \
-        const int64_t yk_inner_step = yk_call->step[yk_call->range.rank - 1]; \
-        if (yk_call->aliased || yk_inner_step != 1) \
-            K##_yk_general(yk_call, yk_inner_step); \
+        if (yk_call->aliased) \
+            K##_yk_aliased(yk_call); \
         YK_EACH_TARGET_(YK_CALL_TARGET_, K, params) \
         return YK_OK; \
     }

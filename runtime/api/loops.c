@@ -1,0 +1,146 @@
+/* Submitting a loop: check, build, then plan and submit round by round. */
+#include "api/runtime.h"
+#include "base/status.h"
+#include "plan/check.h"
+#include "plan/pass.h"
+
+#include <stdlib.h>
+
+/* How far submission may run ahead. More would hold more memory, and make the timings that a
+ * scheduler sees older, for no gain. */
+enum {
+    PASSES_PER_LOOP = 4,
+    PASSES_IN_ALL = 32
+};
+
+static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_kernel_info **info)
+{
+    YK_TRY(yk_runtime_check(runtime));
+    if (!kernel)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the kernel is NULL");
+    YK_EACH(yk_kernel_info *, known, runtime->kernels)
+        if (yk_kernel_is(*known, kernel)) {
+            *info = *known;
+            return YK_OK;
+        }
+    *info = malloc(sizeof **info);
+    yk_status status = *info ? yk_kernel_describe(kernel, *info) : YK_OUT_OF_MEMORY();
+    if (status == YK_OK)
+        status = YK_PUSH(runtime->kernels, *info);
+    if (status != YK_OK)
+        free(*info);
+    return status;
+}
+
+static yk_status blame_kernel(const yk_kernel_info *kernel, yk_status status)
+{
+    return status == YK_OK
+               ? YK_OK
+               : YK_FAIL(status, "kernel '%s': %s", kernel->source.name, yk_error_message());
+}
+
+static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigned variant,
+                            int device)
+{
+    const int memory = yk_memory_of(&runtime->machine, device);
+    if (memory == YK_HOST || kernel->programs[memory][variant])
+        return YK_OK;
+    yk_flights_retire(runtime, 0);
+    YK_EACH(yk_flight, flight, runtime->flights)
+        flight->disturbed = true;
+    return yk_engine_build(runtime->engine, kernel, variant, device);
+}
+
+yk_status yk_kernel_prepare(yk_runtime *runtime, const yk_kernel *kernel)
+{
+    yk_kernel_info *info = NULL;
+    YK_TRY(find_kernel(runtime, kernel, &info));
+    for (int device = 0; device < runtime->machine.device_count; device++)
+        if (yk_kernel_runs_on(info, runtime->machine.devices[device].info.kind))
+            YK_TRY(blame_kernel(info, build_once(runtime, info, 0, device)));
+    return YK_OK;
+}
+
+/* The planner reads CSR row starts itself, so they must be ready on the host. */
+static yk_status settle_operands(const yk_runtime *runtime, const yk_loop *loop)
+{
+    for (const yk_operand *operand = loop->operands; operand < loop->operands + loop->operand_count;
+         operand++) {
+        yk_array *starts = operand->row_starts;
+        if ((operand->array && operand->array->runtime != runtime) ||
+            (starts && starts->runtime != runtime))
+            return yk_operand_blame(operand,
+                                    YK_FAIL(YK_ERROR_ARGUMENT, "the array is not this runtime's"));
+        if (starts && !starts->known_sorted) {
+            const yk_box whole = yk_box_of_shape(&starts->info.shape);
+            YK_TRY(yk_array_settle(starts, &whole, YK_IN));
+        }
+    }
+    return YK_OK;
+}
+
+/* Waits for the rounds whose timings the scheduler wants, and for room in the queue. */
+static void hold_back(yk_runtime *runtime, const yk_history *history)
+{
+    size_t count = runtime->flights.count;
+    for (int own = 0, all = 0; count > 0; count--) {
+        const yk_flight *flight = &runtime->flights.items[count - 1];
+        const bool same_loop = flight->history == history;
+        own += same_loop && flight->loop;
+        all += flight->loop != NULL;
+        if ((same_loop && flight->awaited) || own == PASSES_PER_LOOP || all == PASSES_IN_ALL)
+            break;
+    }
+    yk_flights_retire(runtime, count);
+}
+
+/* On success, the last flight owns the loop. */
+static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history)
+{
+    yk_pass pass = yk_pass_begin(loop, history);
+    yk_flight *flight = NULL;
+    do {
+        hold_back(runtime, history);
+        yk_status status = yk_flight_begin(runtime, &flight);
+        if (status == YK_OK)
+            status = yk_flight_submit(runtime, yk_pass_plan(&pass, &flight->batch));
+        if (status != YK_OK && (pass.rounds > 0 || runtime->planner.broken)) {
+            /* What was submitted still points to the loop. */
+            yk_flights_retire(runtime, runtime->flights.count);
+            return YK_FAIL(status, "%s (part of the loop may have run)", yk_error_message());
+        }
+        YK_TRY(status);
+        flight->history = history;
+        flight->awaited = pass.await_timings;
+    } while (!pass.finished);
+    flight->loop = loop;
+    return YK_OK;
+}
+
+static yk_status submit(yk_runtime *runtime, yk_loop *loop, const yk_options *options)
+{
+    yk_history *history = NULL;
+    YK_TRY(settle_operands(runtime, loop));
+    YK_TRY(yk_loop_check(loop));
+    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, options, &history));
+    /* Every build comes before any chunk, so that one which fails leaves the data as it was. */
+    for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
+         worker++)
+        YK_TRY(build_once(runtime, loop->kernel, loop->variant, history->devices[worker]));
+    return submit_rounds(runtime, loop, history);
+}
+
+yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
+                 const yk_arg *args)
+{
+    yk_kernel_info *info = NULL;
+    YK_TRY(find_kernel(runtime, kernel, &info));
+    yk_options options = runtime->defaults;
+    yk_loop *loop = NULL;
+    yk_status status = yk_loop_create(info, &range, args ? arg_count : 0, args, &options, &loop);
+    if (status == YK_OK)
+        status = submit(runtime, loop, &options);
+    if (status != YK_OK)
+        yk_loop_destroy(loop);
+    return blame_kernel(info, status);
+}

@@ -1,0 +1,55 @@
+/* The runtime behind the public calls. */
+#ifndef YOKE_API_RUNTIME_H
+#define YOKE_API_RUNTIME_H
+
+#include "engine/engine.h"
+#include "plan/history.h"
+
+#include <yoke.h>
+
+/* A submitted batch, until it retires. */
+typedef struct yk_flight {
+    yk_batch batch;
+    yk_history *history; /* NULL unless it is a round of a loop */
+    yk_loop *loop;       /* a pass's last flight owns its loop */
+    bool awaited;        /* the loop's next round waits for it */
+    bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
+} yk_flight;
+
+struct yk_runtime {
+    yk_machine machine;
+    yk_options defaults;
+    yk_planner planner;
+    yk_engine *engine;
+    YK_VECTOR(yk_array *) arrays;
+    uint64_t arrays_made;
+    YK_VECTOR(yk_kernel_info *) kernels;
+    yk_histories histories;
+    YK_VECTOR(yk_flight) flights;             /* oldest first */
+    double returned_seconds[YK_MAX_MEMORIES]; /* see yk_history_observe */
+    yk_usage usage[YK_MAX_WORKERS];
+};
+
+/* Refuses NULL, and a runtime whose planner is broken. */
+yk_status yk_runtime_check(const yk_runtime *runtime);
+
+/* Appends an empty flight to plan into. The pointer lasts until the next call that retires or
+ * appends. */
+yk_status yk_flight_begin(yk_runtime *runtime, yk_flight **flight);
+/* Submits the newest flight if planning it succeeded, and returns the status. */
+yk_status yk_flight_submit(yk_runtime *runtime, yk_status planned);
+
+/* Waits for the `count` oldest flights. Then retires them, and any after them that have finished.
+ */
+void yk_flights_retire(yk_runtime *runtime, size_t count);
+/* Waits for everything, and returns the failure of a step, if there was one. */
+yk_status yk_flights_drain(yk_runtime *runtime);
+
+/* Refuses NULL, and whatever yk_runtime_check does. */
+yk_status yk_array_check(const yk_array *array);
+/* Frees an array that no step uses, with its pieces. */
+void yk_array_discard(yk_array *array);
+/* Waits until the host may use `box` of an array. */
+yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode);
+
+#endif

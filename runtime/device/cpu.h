@@ -1,0 +1,9 @@
+/* Runs a chunk on the calling core, in place in host memory. */
+#ifndef YOKE_DEVICE_CPU_H
+#define YOKE_DEVICE_CPU_H
+
+#include "plan/loop.h"
+
+yk_status yk_cpu_run(const yk_run *run, yk_view *views);
+
+#endif

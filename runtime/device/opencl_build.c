@@ -1,0 +1,99 @@
+/* Builds OpenCL programs. */
+#include "base/status.h"
+#include "device/guest.h"
+#include "device/opencl.h"
+
+#include <stdlib.h>
+
+static yk_status fail_with_log(const yk_context *context, cl_program program, cl_int error)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, context->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(1, size + 1);
+    if (log)
+        clGetProgramBuildInfo(program, context->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    yk_fail(YK_ERROR_BUILD, "it does not build for %s (error %d):\n%s", context->device->name,
+            error, log ? log : "");
+    free(log);
+    return YK_ERROR_BUILD;
+}
+
+static yk_status compile(const yk_context *context, const char *text, cl_program *program)
+{
+    cl_device_fp_config floats = 0;
+    clGetDeviceInfo(context->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
+    /* Exact division and square roots, where the device has them, give the CPU's bits. */
+    const char *options = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                              ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                              : "-cl-std=CL1.2 -w";
+    cl_int error = CL_SUCCESS;
+    *program = clCreateProgramWithSource(context->context, 1, &text, NULL, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateProgramWithSource"));
+    error = clBuildProgram(*program, 1, &context->id, options, NULL, NULL);
+    return error == CL_SUCCESS ? YK_OK : fail_with_log(context, *program, error);
+}
+
+/* Drivers finish compiling at the first launch, which would then be timed. So launch once over
+ * nothing, on a queue that the worker does not use. */
+static yk_status warm_up(const yk_context *context, const yk_kernel *kernel, cl_kernel entry)
+{
+    yk_table nothing = {.width = 1};
+    const cl_mem buffers[YK_MAX_PARAMS] = {NULL};
+    cl_int error = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(context->context, context->id, 0, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateCommandQueue"));
+    cl_mem table = clCreateBuffer(context->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                  sizeof nothing, &nothing, &error);
+    yk_status status = yk_opencl_check(error, "clCreateBuffer");
+    if (status == YK_OK) {
+        status = yk_opencl_finish(
+            queue, yk_opencl_enqueue(context, queue, entry, kernel, table, buffers, 1));
+        clReleaseMemObject(table);
+    }
+    clReleaseCommandQueue(queue);
+    return status;
+}
+
+static yk_status build_body(const yk_context *context, const yk_kernel_info *kernel,
+                            unsigned variant, yk_program *program)
+{
+    char *text = NULL;
+    YK_TRY(yk_source_generate(kernel, variant, context->group_size, &text));
+    const yk_status status = compile(context, text, &program->program);
+    free(text);
+    YK_TRY(status);
+    cl_int error = CL_SUCCESS;
+    program->kernel = clCreateKernel(program->program, YK_ENTRY_NAME, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateKernel"));
+    return warm_up(context, &kernel->source, program->kernel);
+}
+
+yk_status yk_opencl_build(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
+                          yk_program **program)
+{
+    yk_program *made = calloc(1, sizeof *made);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    yk_guest guest;
+    yk_guest_enter(&guest);
+    yk_status status = YK_OK;
+    if (!kernel->opencl)
+        status = build_body(context, kernel, variant, made);
+    else if (kernel->opencl->text)
+        status = compile(context, kernel->opencl->text, &made->program);
+    yk_guest_leave(&guest);
+    if (status == YK_OK)
+        *program = made;
+    else
+        yk_opencl_release(made);
+    return status;
+}
+
+void yk_opencl_release(yk_program *program)
+{
+    if (program && program->kernel)
+        clReleaseKernel(program->kernel);
+    if (program && program->program)
+        clReleaseProgram(program->program);
+    free(program);
+}

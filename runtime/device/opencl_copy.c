@@ -1,0 +1,101 @@
+/* Copies a box to, from or within an OpenCL device, in as few commands as its strides allow. */
+#include "device/opencl.h"
+
+/* A copy in bytes, fastest axis first, with the axes joined wherever both sides are contiguous. */
+typedef struct layout {
+    int rank;
+    size_t length[YK_MAX_AXES + 1];
+    size_t from_pitch[YK_MAX_AXES + 1], to_pitch[YK_MAX_AXES + 1];
+} layout;
+
+static layout layout_of(const yk_copy *copy)
+{
+    const size_t size = (size_t)copy->element_size;
+    layout out = {.rank = 1, .length = {size}, .from_pitch = {1}, .to_pitch = {1}};
+    for (int axis = copy->from.view.box.rank - 1; axis >= 0; axis--) {
+        const size_t length = (size_t)yk_span_length(copy->from.view.box.axis[axis]);
+        const size_t from = (size_t)copy->from.view.stride[axis] * size;
+        const size_t to = (size_t)copy->to.view.stride[axis] * size;
+        const int last = out.rank - 1;
+        if (length == 1 || (from == out.length[last] * out.from_pitch[last] &&
+                            to == out.length[last] * out.to_pitch[last])) {
+            out.length[last] *= length;
+        } else {
+            out.length[out.rank] = length;
+            out.from_pitch[out.rank] = from;
+            out.to_pitch[out.rank++] = to;
+        }
+    }
+    return out;
+}
+
+static yk_status enqueue_line(cl_command_queue queue, const yk_copy *copy, size_t bytes,
+                              size_t from, size_t to)
+{
+    void *source = copy->from.view.data, *target = copy->to.view.data;
+    if (!copy->from.piece)
+        return YK_OPENCL(clEnqueueWriteBuffer, queue, target, CL_FALSE, to, bytes,
+                         (char *)source + from, 0, NULL, NULL);
+    if (!copy->to.piece)
+        return YK_OPENCL(clEnqueueReadBuffer, queue, source, CL_FALSE, from, bytes,
+                         (char *)target + to, 0, NULL, NULL);
+    return YK_OPENCL(clEnqueueCopyBuffer, queue, source, target, from, to, bytes, 0, NULL, NULL);
+}
+
+typedef struct side {
+    size_t origin[3], row, slice;
+} side;
+
+/* A slice pitch of zero leaves it to OpenCL. */
+static side side_of(const size_t *pitch, int rank, size_t offset)
+{
+    const size_t slice = rank == 3 ? pitch[2] : 0, in_slice = slice ? offset % slice : offset;
+    return (side){
+        {in_slice % pitch[1], in_slice / pitch[1], slice ? offset / slice : 0}, pitch[1], slice};
+}
+
+static yk_status enqueue_rectangle(cl_command_queue queue, const yk_copy *copy, const layout *shape,
+                                   int rank, size_t from_offset, size_t to_offset)
+{
+    const size_t region[3] = {shape->length[0], shape->length[1], rank == 3 ? shape->length[2] : 1};
+    const size_t zero[3] = {0};
+    const side from = side_of(shape->from_pitch, rank, from_offset),
+               to = side_of(shape->to_pitch, rank, to_offset);
+    void *source = copy->from.view.data, *target = copy->to.view.data;
+    if (!copy->from.piece)
+        return YK_OPENCL(clEnqueueWriteBufferRect, queue, target, CL_FALSE, to.origin, zero, region,
+                         to.row, to.slice, from.row, from.slice, (char *)source + from_offset, 0,
+                         NULL, NULL);
+    if (!copy->to.piece)
+        return YK_OPENCL(clEnqueueReadBufferRect, queue, source, CL_FALSE, from.origin, zero,
+                         region, from.row, from.slice, to.row, to.slice, (char *)target + to_offset,
+                         0, NULL, NULL);
+    return YK_OPENCL(clEnqueueCopyBufferRect, queue, source, target, from.origin, to.origin, region,
+                     from.row, from.slice, to.row, to.slice, 0, NULL, NULL);
+}
+
+/* One command takes three axes at most, and only if the slices are whole rows apart. */
+static yk_status enqueue(cl_command_queue queue, const yk_copy *copy, const layout *shape, int rank,
+                         size_t from, size_t to)
+{
+    if (rank == 1)
+        return enqueue_line(queue, copy, shape->length[0], from, to);
+    if (rank == 2 || (rank == 3 && shape->from_pitch[2] % shape->from_pitch[1] == 0 &&
+                      shape->to_pitch[2] % shape->to_pitch[1] == 0))
+        return enqueue_rectangle(queue, copy, shape, rank, from, to);
+    const int last = rank - 1;
+    for (size_t n = 0; n < shape->length[last]; n++)
+        YK_TRY(enqueue(queue, copy, shape, last, from + n * shape->from_pitch[last],
+                       to + n * shape->to_pitch[last]));
+    return YK_OK;
+}
+
+yk_status yk_opencl_copy(yk_context *context, const yk_copy *copy)
+{
+    const layout shape = layout_of(copy);
+    const int64_t from =
+        yk_view_position(&copy->from.view, &copy->from.view.box) * copy->element_size;
+    const int64_t to = yk_view_position(&copy->to.view, &copy->to.view.box) * copy->element_size;
+    return yk_opencl_finish(context->queue, enqueue(context->queue, copy, &shape, shape.rank,
+                                                    (size_t)from, (size_t)to));
+}

@@ -1,0 +1,216 @@
+/* Runs a chunk on an OpenCL device, in one launch. */
+#include "base/status.h"
+#include "device/launch.h"
+#include "device/opencl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Work-items' scratch and partial results may take this much; beyond it, fewer groups are launched.
+ */
+enum {
+    WORKSPACE_BUDGET = 32 << 20,
+    ALIGNMENT = 128
+};
+
+static bool is_private(const yk_param *param)
+{
+    return param->kind == YK_PARAM_SCRATCH || yk_param_reduces(param);
+}
+
+static int64_t bytes_of(const yk_param *param, const yk_view *view)
+{
+    return yk_box_volume(&view->box) * yk_type_size(param->type);
+}
+
+/* Gives each private parameter `slots` copies in the workspace, and finds where they start, in
+ * bytes. */
+static yk_status lay_out_workspace(yk_context *context, const yk_kernel *kernel,
+                                   const yk_view *views, int64_t slots, int64_t *starts)
+{
+    int64_t bytes = 0;
+    for (int index = 0; index < kernel->param_count; index++) {
+        starts[index] = bytes;
+        if (is_private(&kernel->params[index]))
+            bytes += (slots * bytes_of(&kernel->params[index], &views[index]) / ALIGNMENT + 1) *
+                     ALIGNMENT;
+    }
+    if (bytes <= context->workspace_bytes)
+        return YK_OK;
+    if (context->workspace)
+        clReleaseMemObject(context->workspace);
+    cl_int error = CL_SUCCESS;
+    context->workspace =
+        clCreateBuffer(context->context, CL_MEM_READ_WRITE, (size_t)bytes, NULL, &error);
+    context->workspace_bytes = context->workspace ? bytes : 0;
+    return yk_opencl_check(error, "clCreateBuffer, for scratch and partial results");
+}
+
+/* Reads the first `slots` copies of each reduction, and merges them into the chunk's partial
+ * result. */
+static yk_status collect(yk_context *context, const yk_kernel *kernel, const yk_view *views,
+                         int64_t slots, const int64_t *starts, uint64_t *bytes_moved)
+{
+    int64_t places[YK_MAX_PARAMS + 1] = {0};
+    for (int index = 0; index < kernel->param_count; index++) {
+        const yk_param *param = &kernel->params[index];
+        const int64_t bytes = yk_param_reduces(param) ? slots * bytes_of(param, &views[index]) : 0;
+        places[index + 1] =
+            places[index] + yk_ceil_div(bytes, sizeof(yk_value)) * (int64_t)sizeof(yk_value);
+    }
+    char *results = malloc((size_t)places[kernel->param_count] + 1);
+    yk_status status = results ? YK_OK : YK_OUT_OF_MEMORY();
+    for (int index = 0; status == YK_OK && index < kernel->param_count; index++)
+        if (places[index + 1] > places[index])
+            status = YK_OPENCL(clEnqueueReadBuffer, context->queue, context->workspace, CL_FALSE,
+                               (size_t)starts[index],
+                               (size_t)(slots * bytes_of(&kernel->params[index], &views[index])),
+                               results + places[index], 0, NULL, NULL);
+    status = yk_opencl_finish(context->queue, status);
+    for (int index = 0; status == YK_OK && index < kernel->param_count; index++)
+        for (int64_t slot = 0; slot < slots && places[index + 1] > places[index]; slot++) {
+            const yk_param *param = &kernel->params[index];
+            const int64_t bytes = bytes_of(param, &views[index]);
+            param->reduction->merge(views[index].data, results + places[index] + slot * bytes,
+                                    yk_box_volume(&views[index].box));
+            *bytes_moved += (uint64_t)bytes;
+        }
+    free(results);
+    return status;
+}
+
+/* ---- Hand-written versions ---- */
+
+/* Each reduction gets one copy on the device, which starts at the identity. Scratch gets no buffer.
+ */
+static yk_status enqueue_native(yk_context *context, const yk_program *program, const yk_run *run,
+                                const yk_view *host_views, const int64_t *starts)
+{
+    const yk_kernel *kernel = &run->loop->kernel->source;
+    yk_view views[YK_MAX_PARAMS];
+    for (int index = 0; index < kernel->param_count; index++) {
+        const yk_param *param = &kernel->params[index];
+        views[index] = host_views[index];
+        if (!yk_param_reduces(param) || yk_box_is_empty(&views[index].box))
+            continue;
+        YK_TRY(YK_OPENCL(clEnqueueWriteBuffer, context->queue, context->workspace, CL_FALSE,
+                         (size_t)starts[index], (size_t)bytes_of(param, &views[index]),
+                         views[index].data, 0, NULL, NULL));
+        views[index].data = context->workspace;
+        views[index].offset += starts[index] / yk_type_size(param->type);
+    }
+    yk_launch launch = yk_launch_make(run->loop, &run->range, views);
+    launch.queue = context->queue;
+    launch.program = program->program;
+    return yk_launch_call(run->loop->kernel->opencl->function, &launch);
+}
+
+/* ---- Generated programs ---- */
+
+static int64_t affordable_groups(const yk_context *context, const yk_kernel *kernel,
+                                 const yk_view *views)
+{
+    int64_t bytes_per_item = 1;
+    for (int index = 0; index < kernel->param_count; index++)
+        if (is_private(&kernel->params[index]))
+            bytes_per_item += bytes_of(&kernel->params[index], &views[index]);
+    return yk_clamp(WORKSPACE_BUDGET / bytes_per_item / context->group_size, 1,
+                    context->most_groups);
+}
+
+/* Fills in the table's geometry, and returns the number of groups to launch. */
+static int64_t cut_into_tiles(const yk_context *context, const yk_range *range, int64_t groups,
+                              yk_table *table)
+{
+    const yk_box numbers = yk_range_numbers(range);
+    for (int slot = 0; slot < YK_MAX_LOOP_AXES; slot++) {
+        const int axis = slot - (YK_MAX_LOOP_AXES - numbers.rank);
+        table->axis[slot].begin = axis < 0 ? 0 : range->box.axis[axis].begin;
+        table->axis[slot].step = axis < 0 ? 1 : range->step[axis];
+        table->axis[slot].count = axis < 0 ? 1 : numbers.axis[axis].end;
+    }
+    const int64_t row = numbers.axis[numbers.rank - 1].end, iterations = yk_box_volume(&numbers);
+    table->width = context->group_size;
+    while (table->width / 2 >= row)
+        table->width /= 2;
+    /* Long tiles pay for the divisions that find them, but there must be enough to go round. */
+    const int64_t longest = context->group_size == 1 ? 16384 : 16;
+    table->tile_length =
+        table->width * yk_clamp(iterations / (groups * context->group_size), 1, longest);
+    table->tiles_per_row = yk_ceil_div(row, table->tile_length);
+    table->tiles = iterations / row * table->tiles_per_row;
+    return yk_min(groups, yk_ceil_div(table->tiles, context->group_size / table->width));
+}
+
+static yk_table_param table_entry(const yk_param *param, const yk_view *view, int64_t start)
+{
+    const int64_t size = yk_type_size(param->type);
+    yk_table_param entry = {.offset = view->offset};
+    memcpy(entry.stride, view->stride, sizeof entry.stride);
+    if (is_private(param)) {
+        entry.start = start / size;
+        entry.elements = yk_box_volume(&view->box);
+    }
+    yk_value value = {.u64 = 0};
+    if (param->kind == YK_PARAM_VALUE)
+        memcpy(&value, view->data, (size_t)size);
+    if (yk_param_reduces(param))
+        param->reduction->fill(&value, 1);
+    memcpy(&entry.bits, &value, sizeof entry.bits);
+    return entry;
+}
+
+yk_status yk_opencl_enqueue(const yk_context *context, cl_command_queue queue, cl_kernel entry,
+                            const yk_kernel *kernel, cl_mem table, const cl_mem *buffers,
+                            int64_t groups)
+{
+    cl_uint argument = 0;
+    YK_TRY(YK_OPENCL(clSetKernelArg, entry, argument++, sizeof(cl_mem), &table));
+    for (int index = 0; index < kernel->param_count; index++)
+        if (kernel->params[index].kind != YK_PARAM_VALUE)
+            YK_TRY(YK_OPENCL(clSetKernelArg, entry, argument++, sizeof(cl_mem), &buffers[index]));
+    const size_t local = (size_t)context->group_size, global = local * (size_t)groups;
+    return YK_OPENCL(clEnqueueNDRangeKernel, queue, entry, 1, NULL, &global, &local, 0, NULL, NULL);
+}
+
+static yk_status enqueue_body(yk_context *context, const yk_program *program,
+                              const yk_kernel *kernel, const yk_view *views, const int64_t *starts,
+                              yk_table *table, int64_t groups)
+{
+    cl_mem buffers[YK_MAX_PARAMS];
+    for (int index = 0; index < kernel->param_count; index++) {
+        table->params[index] = table_entry(&kernel->params[index], &views[index], starts[index]);
+        buffers[index] =
+            is_private(&kernel->params[index]) ? context->workspace : views[index].data;
+    }
+    if (memcmp(table, &context->table, sizeof *table) != 0) {
+        context->table = *table;
+        YK_TRY(YK_OPENCL(clEnqueueWriteBuffer, context->queue, context->table_buffer, CL_FALSE, 0,
+                         sizeof context->table, &context->table, 0, NULL, NULL));
+    }
+    return yk_opencl_enqueue(context, context->queue, program->kernel, kernel,
+                             context->table_buffer, buffers, groups);
+}
+
+yk_status yk_opencl_run(yk_context *context, const yk_program *program, const yk_run *run,
+                        const yk_view *views, uint64_t *bytes_moved)
+{
+    const yk_kernel *kernel = &run->loop->kernel->source;
+    yk_table table = {0};
+    int64_t starts[YK_MAX_PARAMS], groups = 1, slots = 1;
+    if (program->kernel) {
+        groups =
+            cut_into_tiles(context, &run->range, affordable_groups(context, kernel, views), &table);
+        slots = groups * context->group_size;
+    }
+    YK_TRY(lay_out_workspace(context, kernel, views, slots, starts));
+    yk_status status = program->kernel
+                           ? enqueue_body(context, program, kernel, views, starts, &table, groups)
+                           : enqueue_native(context, program, run, views, starts);
+    status = status == YK_OK ? collect(context, kernel, views, groups, starts, bytes_moved)
+                             : yk_opencl_finish(context->queue, status);
+    /* The table's upload may be what failed. No real table has a width of zero. */
+    if (status != YK_OK)
+        context->table.width = 0;
+    return status;
+}

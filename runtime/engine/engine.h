@@ -1,0 +1,32 @@
+/* Runs steps as StarPU tasks. Only the submitting thread calls these. */
+#ifndef YOKE_ENGINE_ENGINE_H
+#define YOKE_ENGINE_ENGINE_H
+
+#include "device/survey.h"
+#include "plan/loop.h"
+
+typedef struct yk_engine yk_engine;
+
+/* `machine` must outlive the engine. */
+yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, yk_engine **engine);
+/* Every batch, piece and program must have been released. Accepts NULL. */
+void yk_engine_stop(yk_engine *engine);
+
+/* Builds a variant of a kernel for an accelerator. */
+yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned variant, int device);
+void yk_engine_release_programs(yk_engine *engine, yk_kernel_info *kernel);
+
+/* On failure, the batch's later steps never run and count as finished. */
+yk_status yk_engine_submit(yk_engine *engine, yk_batch *batch);
+bool yk_engine_finished(const yk_batch *batch);
+void yk_engine_wait(const yk_batch *batch);
+/* Frees the tasks of a finished batch, and the pieces of its free steps. */
+void yk_engine_release(yk_batch *batch);
+void yk_engine_release_piece(yk_piece *piece);
+
+/* Once a step has failed, kernels are cancelled. Copies go on, so that the maps stay true. */
+bool yk_engine_has_failed(const yk_engine *engine);
+/* With nothing in flight: returns the first failure, if any, and lets kernels run again. */
+yk_status yk_engine_take_failure(yk_engine *engine);
+
+#endif

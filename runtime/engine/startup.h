@@ -1,0 +1,12 @@
+/* Starts and stops StarPU, with one worker for each of a machine's devices. */
+#ifndef YOKE_ENGINE_STARTUP_H
+#define YOKE_ENGINE_STARTUP_H
+
+#include "device/survey.h"
+
+/* Fills in StarPU's number for each device's worker, and cuts each accelerator's memory down to
+ * what StarPU will allocate. */
+yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, int *starpu_workers);
+void yk_starpu_stop(void);
+
+#endif

@@ -1,0 +1,49 @@
+/* A plain description of the devices in use. Tests make up their own. */
+#ifndef YOKE_MODEL_MACHINE_H
+#define YOKE_MODEL_MACHINE_H
+
+#include <yoke/scheduler.h>
+
+YK_BEGIN_DECLS
+
+/* The cores share memory 0, and each accelerator has one of its own. */
+enum {
+    YK_HOST = 0,
+    YK_MAX_MEMORIES = 32
+};
+
+typedef struct yk_device {
+    yk_device_info info;
+    int ordinal;             /* among the machine's devices of its kind */
+    uint64_t largest_buffer; /* in bytes */
+    char name[24], model[128];
+} yk_device;
+
+/* Each device has one worker, with the same index. The cores come first. */
+typedef struct yk_machine {
+    int device_count, core_count;
+    int cpu_lanes;
+    yk_device devices[YK_MAX_WORKERS];
+} yk_machine;
+
+/* Appends a copy of `device`, and names it by its kind and ordinal. Add the cores first. */
+void yk_machine_add(yk_machine *machine, const yk_device *device);
+
+static inline int yk_memory_of(const yk_machine *machine, int device)
+{
+    return device < machine->core_count ? YK_HOST : device - machine->core_count + 1;
+}
+
+static inline int yk_device_of(const yk_machine *machine, int memory)
+{
+    return machine->core_count + memory - 1;
+}
+
+static inline int yk_memory_count(const yk_machine *machine)
+{
+    return machine->device_count - machine->core_count + 1;
+}
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,166 @@
+#include "plan/history.h"
+
+#include "base/device_list.h"
+#include "base/status.h"
+#include "plan/registry.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_device(const yk_history_key *key, int device)
+{
+    return key->device_bits[device / 64] >> (device % 64) & 1;
+}
+
+static yk_status choose_devices(const yk_machine *machine, const char *text, yk_history_key *key,
+                                int *count)
+{
+    yk_device_list wanted = {{YK_ALL_OF_KIND, YK_ALL_OF_KIND, YK_ALL_OF_KIND}};
+    if (text)
+        YK_TRY(yk_device_list_parse(text, &wanted));
+    int taken[YK_DEVICE_KINDS] = {0};
+    for (int device = 0; device < machine->device_count; device++) {
+        const yk_device_kind kind = machine->devices[device].info.kind;
+        if (taken[kind] == wanted.count[kind])
+            continue;
+        taken[kind]++;
+        if (yk_kernel_runs_on(key->kernel, kind)) {
+            key->device_bits[device / 64] |= (uint64_t)1 << (device % 64);
+            ++*count;
+        }
+    }
+    for (int kind = 0; kind < YK_DEVICE_KINDS; kind++)
+        if (taken[kind] < wanted.count[kind])
+            return YK_FAIL(YK_ERROR_ARGUMENT, "devices '%s': the runtime has %s:%d", text,
+                           yk_device_kind_name(kind), taken[kind]);
+    if (*count == 0 && text)
+        return YK_FAIL(YK_ERROR_DEVICE,
+                       "the runtime has no device in '%s' that it has a version for", text);
+    if (*count == 0)
+        return YK_FAIL(YK_ERROR_DEVICE, "it has no version for any of the runtime's devices");
+    return YK_OK;
+}
+
+static int default_split_axis(const yk_box *numbers, int worker_count)
+{
+    int longest = 0;
+    for (int axis = 0; axis < numbers->rank; axis++) {
+        if (numbers->axis[axis].end >= worker_count)
+            return axis;
+        if (numbers->axis[axis].end > numbers->axis[longest].end)
+            longest = axis;
+    }
+    return longest;
+}
+
+static bool same_key(const yk_history_key *a, const yk_history_key *b)
+{
+    return a->kernel == b->kernel && a->scheduler == b->scheduler && a->ratio == b->ratio &&
+           a->div == b->div && a->split_axis == b->split_axis && a->size_class == b->size_class &&
+           memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
+}
+
+static void destroy(yk_history *history)
+{
+    if (history->state && history->key.scheduler->finish)
+        history->key.scheduler->finish(history->state);
+    free(history->state);
+    free(history->devices);
+    free(history->workers);
+    free(history->previous.items);
+    free(history->current.items);
+    free(history);
+}
+
+static yk_status create(const yk_machine *machine, const yk_history_key *key, int count,
+                        yk_history **history)
+{
+    yk_history *made = calloc(1, sizeof *made);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    made->key = *key;
+    made->devices = calloc((size_t)count, sizeof(int));
+    made->workers = calloc((size_t)count, sizeof(const yk_device_info *));
+    made->state = calloc(1, 1 + key->scheduler->state_size +
+                                (size_t)count * key->scheduler->worker_state_size);
+    if (!made->devices || !made->workers || !made->state) {
+        destroy(made);
+        return YK_OUT_OF_MEMORY();
+    }
+    made->info = (yk_loop_info){.kernel_name = key->kernel->source.name,
+                                .workers = made->workers,
+                                .cpu_lanes = machine->cpu_lanes,
+                                .ratio = key->ratio,
+                                .div = key->div};
+    for (int device = 0; device < machine->device_count; device++)
+        if (has_device(key, device)) {
+            made->devices[made->info.worker_count] = device;
+            made->workers[made->info.worker_count++] = &machine->devices[device].info;
+            made->info.host_allowed |= device < machine->core_count;
+        }
+    *history = made;
+    return YK_OK;
+}
+
+yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
+                          const yk_options *options, yk_history **history)
+{
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    yk_history_key key = {.kernel = loop->kernel,
+                          .ratio = options->ratio,
+                          .div = options->div,
+                          .size_class = ilogb((double)yk_box_volume(&numbers) + 1) / 2};
+    int count = 0;
+    YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
+    YK_TRY(choose_devices(machine, options->devices, &key, &count));
+    key.split_axis =
+        options->split_axis >= 0 ? options->split_axis : default_split_axis(&numbers, count);
+    YK_EACH(yk_history *, known, *histories)
+        if (same_key(&(*known)->key, &key)) {
+            *history = *known;
+            return YK_OK;
+        }
+    YK_TRY(YK_RESERVE(*histories, histories->count + 1));
+    YK_TRY(create(machine, &key, count, history));
+    return YK_PUSH(*histories, *history);
+}
+
+void yk_histories_clear(yk_histories *histories)
+{
+    YK_EACH(yk_history *, history, *histories)
+        destroy(*history);
+    free(histories->items);
+    *histories = (yk_histories){0};
+}
+
+void yk_history_observe(yk_history *history, const yk_batch *batch, const double *returned_seconds)
+{
+    const yk_machine *machine = batch->planner->machine;
+    double copying[YK_MAX_MEMORIES] = {0};
+    for (int memory = YK_HOST + 1; memory < yk_memory_count(machine); memory++) {
+        copying[memory] = fmin(returned_seconds[memory], history->returned_seconds[memory]);
+        history->returned_seconds[memory] = returned_seconds[memory];
+    }
+    /* Without memory for them, the scheduler goes without this round's timings. */
+    yk_timing *timings =
+        history->key.scheduler->observe ? calloc(batch->steps.count, sizeof *timings) : NULL;
+    if (!timings)
+        return;
+    int count = 0;
+    /* A round's copies come before its runs. They are charged to the first run on their device. */
+    for (size_t index = 0; index < batch->steps.count; index++) {
+        const yk_step *step = batch->steps.items[index];
+        if (step->kind == YK_STEP_COPY)
+            copying[yk_memory_of(machine, step->worker)] +=
+                step->copy.recurring * yk_step_seconds(step);
+        if (step->kind == YK_STEP_RUN && step->outcome.done) {
+            timings[count++] =
+                (yk_timing){step->run.chunk, yk_step_seconds(step) + copying[step->run.memory]};
+            copying[step->run.memory] = 0;
+        }
+    }
+    if (count > 0)
+        history->key.scheduler->observe(history->state, &history->info, timings, count);
+    free(timings);
+}

@@ -1,0 +1,240 @@
+#include "plan/loop.h"
+
+#include "base/status.h"
+#include "plan/csr.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <yoke.h>
+
+yk_status yk_operand_blame(const yk_operand *operand, yk_status status)
+{
+    if (operand->array && operand->array->name[0])
+        return YK_FAIL(status, "parameter '%s' (array '%s'): %s", operand->param->name,
+                       operand->array->name, yk_error_message());
+    return YK_FAIL(status, "parameter '%s': %s", operand->param->name, yk_error_message());
+}
+
+static bool only_writes(const yk_operand *operand)
+{
+    return operand->param->kind == YK_PARAM_OUT || yk_param_reduces(operand->param);
+}
+
+yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range)
+{
+    return only_writes(operand) ? yk_access_written(&operand->access, range)
+                                : yk_access_hull(&operand->access, range);
+}
+
+yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range)
+{
+    if (!operand->reads)
+        return (yk_reads){0};
+    if (only_writes(operand))
+        return (yk_reads){1, {yk_access_written(&operand->access, range)}};
+    return yk_access_reads(&operand->access, range);
+}
+
+/* ---- Options ---- */
+
+static bool is_option(const yk_arg *arg)
+{
+    return arg->kind >= YK_OPTION_STEP;
+}
+
+static yk_status read_option(const yk_arg *arg, int rank, yk_options *options)
+{
+    switch (arg->kind) {
+    case YK_OPTION_STEP:
+        options->steps = arg->as.shape;
+        return YK_OK;
+    case YK_OPTION_DEVICES:
+        options->devices = arg->as.text;
+        return YK_OK;
+    case YK_OPTION_SCHEDULER:
+        options->scheduler = arg->as.text ? arg->as.text : options->scheduler;
+        return YK_OK;
+    case YK_OPTION_RATIO:
+        options->ratio = arg->as.real;
+        return yk_options_check(options);
+    case YK_OPTION_DIV:
+        options->div = (int)yk_clamp(arg->as.integer, INT_MIN, INT_MAX);
+        return yk_options_check(options);
+    case YK_OPTION_SPLIT_AXIS:
+        if (arg->as.integer < 0 || arg->as.integer >= rank)
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "the split axis is %" PRId64 ", but the loop has axes 0 to %d",
+                           arg->as.integer, rank - 1);
+        options->split_axis = (int)arg->as.integer;
+        return YK_OK;
+    default:
+        return YK_FAIL(YK_ERROR_ARGUMENT, "unknown option %d", (int)arg->kind);
+    }
+}
+
+yk_status yk_options_check(const yk_options *options)
+{
+    if (options->ratio != YK_DEFAULT_RATIO && !(options->ratio >= 0 && options->ratio <= 1))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the ratio is %g, not from 0 to 1", options->ratio);
+    if (options->div < 1)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "div is %d, not 1 or more", options->div);
+    return YK_OK;
+}
+
+/* ---- Operands ---- */
+
+static bool is_access(const yk_arg *arg)
+{
+    return arg->kind <= YK_ARG_CUSTOM;
+}
+
+static yk_status check_flags(const yk_operand *operand)
+{
+    const yk_param *param = operand->param;
+    const bool can_read = param->kind == YK_PARAM_IN || param->kind == YK_PARAM_INOUT;
+    if (!can_read && yk_access_has_halo(&operand->access))
+        return YK_FAIL(YK_ERROR_ACCESS, "a halo widens the read, and this is not `in` or `inout`");
+    if ((operand->access.flags & YK_ACCUMULATE) && !yk_param_reduces(param))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "only a reduction can accumulate");
+    return YK_OK;
+}
+
+static yk_status check_indexing(const yk_operand *operand, unsigned index_counts, int rank)
+{
+    const unsigned wrong = index_counts & ~(1U << rank);
+    if (wrong)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the body indexes it as %d-D, but it is %d-D",
+                       __builtin_ctz(wrong), rank);
+    const yk_param_kind kind = operand->param->kind;
+    if (kind != YK_PARAM_VALUE && kind != YK_PARAM_REDUCTION)
+        return YK_OK;
+    const yk_access *access = &operand->access;
+    const yk_axis *axis = &access->axis[0];
+    const bool one_element = axis->kind == YK_AXIS_WHOLE
+                                 ? access->array.shape.extent[0] == 1
+                                 : axis->kind == YK_AXIS_FIXED && axis->high == axis->low + 1 &&
+                                       axis->low >= 0 &&
+                                       axis->high <= access->array.shape.extent[0];
+    if (rank != 1 || access->function || !one_element)
+        return YK_FAIL(YK_ERROR_ARGUMENT,
+                       "it needs yk_all of a scalar, or one fixed element of a 1-D array");
+    return YK_OK;
+}
+
+static yk_status bind_array(const yk_loop *loop, const yk_arg *arg, yk_operand *operand)
+{
+    const yk_param *param = operand->param;
+    if (!is_access(arg) || !arg->array)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "it needs an array, but got %s",
+                       is_access(arg) ? "NULL" : "a number or scratch");
+    operand->array = arg->array;
+    const yk_array_info *array = &arg->array->info;
+    if (array->type != param->type)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "its type is %s, but the array holds %s",
+                       yk_type_name(param->type), yk_type_name(array->type));
+    YK_TRY(yk_access_make(arg, array, loop->range.box.rank, &operand->access));
+    if (arg->kind == YK_ARG_CSR)
+        YK_TRY(yk_csr_bind(operand, arg->as.row_starts, &loop->range));
+    YK_TRY(check_flags(operand));
+    operand->reads = param->kind == YK_PARAM_OUT
+                         ? !yk_access_is_dense(&operand->access, &loop->range)
+                         : !yk_param_reduces(param);
+    return YK_OK;
+}
+
+static yk_status bind_scratch(const yk_arg *arg, yk_operand *operand)
+{
+    const int64_t most = (int64_t)1 << 32;
+    if (arg->kind != YK_ARG_SCRATCH)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "it needs yk_scratch");
+    if (arg->as.integer < 0 || arg->as.integer > most)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "%" PRId64 " elements of scratch is not from 0 to 2^32",
+                       arg->as.integer);
+    operand->scratch_count = arg->as.integer;
+    return YK_OK;
+}
+
+static yk_status bind_operand(const yk_loop *loop, const yk_arg *arg, int index)
+{
+    yk_operand *operand = &loop->operands[index];
+    const yk_param *param = operand->param = &loop->kernel->source.params[index];
+    const unsigned index_counts = loop->kernel->index_counts[index];
+    if (param->kind == YK_PARAM_SCRATCH) {
+        YK_TRY(bind_scratch(arg, operand));
+        return check_indexing(operand, index_counts, 1);
+    }
+    if (param->kind == YK_PARAM_VALUE && arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL)
+        return yk_value_convert(arg, param->type, &operand->value);
+    YK_TRY(bind_array(loop, arg, operand));
+    return check_indexing(operand, index_counts, operand->array->info.shape.rank);
+}
+
+static unsigned variant_of(const yk_loop *loop)
+{
+    unsigned variant = loop->range.step[loop->range.box.rank - 1] != 1 ? YK_STRIDED : 0;
+    for (int one = 0; one < loop->operand_count; one++)
+        for (int other = 0; other < loop->operand_count; other++) {
+            const yk_operand *a = &loop->operands[one], *b = &loop->operands[other];
+            if (a != b && a->array == b->array && yk_param_writes(a->param) &&
+                yk_param_is_array(b->param))
+                variant |= YK_ALIASED;
+        }
+    return variant;
+}
+
+static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, const yk_arg *args,
+                         yk_options *options)
+{
+    const yk_kernel *kernel = &loop->kernel->source;
+    if (range->rank != kernel->rank)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "it is %d-D, but the range is %d-D", kernel->rank,
+                       range->rank);
+    int given = 0;
+    for (int arg = 0; arg < arg_count; arg++)
+        if (is_option(&args[arg]))
+            YK_TRY(read_option(&args[arg], kernel->rank, options));
+        else
+            given++;
+    if (given != kernel->param_count)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "it takes %d argument%s, but got %d", kernel->param_count,
+                       kernel->param_count == 1 ? "" : "s", given);
+    YK_TRY(yk_range_make(range, &options->steps, &loop->range));
+    for (int arg = 0; arg < arg_count; arg++) {
+        if (is_option(&args[arg]))
+            continue;
+        const yk_status status = bind_operand(loop, &args[arg], loop->operand_count);
+        if (status != YK_OK)
+            return yk_operand_blame(&loop->operands[loop->operand_count], status);
+        loop->operand_count++;
+    }
+    loop->variant = variant_of(loop);
+    return YK_OK;
+}
+
+yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,
+                         const yk_arg *args, yk_options *options, yk_loop **loop)
+{
+    yk_loop *made =
+        calloc(1, sizeof *made + (size_t)kernel->source.param_count * sizeof(yk_operand));
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    made->kernel = kernel;
+    made->operands = (yk_operand *)(made + 1);
+    const yk_status status = fill_in(made, range, arg_count, args, options);
+    if (status == YK_OK)
+        *loop = made;
+    else
+        yk_loop_destroy(made);
+    return status;
+}
+
+void yk_loop_destroy(yk_loop *loop)
+{
+    if (!loop)
+        return;
+    YK_EACH(yk_partial, partial, loop->partials)
+        free(partial->view.data);
+    free(loop->partials.items);
+    free(loop);
+}

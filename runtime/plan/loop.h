@@ -1,0 +1,68 @@
+/* One submission of a loop: a kernel, a range, and an operand for each parameter. */
+#ifndef YOKE_PLAN_LOOP_H
+#define YOKE_PLAN_LOOP_H
+
+#include "model/access.h"
+#include "model/kernel.h"
+#include "model/type.h"
+#include "plan/array.h"
+
+YK_BEGIN_DECLS
+
+typedef struct yk_operand {
+    const yk_param *param;
+    /* NULL for a number or scratch. For planning only: it may be freed while the loop still runs.
+     */
+    yk_array *array;
+    yk_access access;
+    yk_array *row_starts; /* for CSR rows */
+    bool reads;           /* also an `out` with gaps, whose old values must be kept */
+    yk_value value;
+    int64_t scratch_count;
+} yk_operand;
+
+/* One chunk's private result for one reduction. */
+typedef struct yk_partial {
+    int operand;
+    yk_view view;
+    yk_step *step; /* dangling once its number is retired */
+    uint64_t number;
+} yk_partial;
+
+/* The strings are the caller's, and last only for the submission. */
+typedef struct yk_options {
+    const char *devices; /* NULL for all of the runtime's */
+    const char *scheduler;
+    double ratio;
+    int div;
+    int split_axis; /* or -1 */
+    yk_shape steps;
+} yk_options;
+
+yk_status yk_options_check(const yk_options *options);
+
+struct yk_loop {
+    yk_kernel_info *kernel;
+    yk_range range;
+    unsigned variant;
+    YK_VECTOR(yk_partial) partials;
+    int operand_count;
+    yk_operand *operands;
+};
+
+/* Fits arguments to parameters. `options` comes in with the defaults. */
+yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,
+                         const yk_arg *args, yk_options *options, yk_loop **loop);
+void yk_loop_destroy(yk_loop *loop);
+
+/* The least box around all that `range` touches through an operand that has an array. */
+yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);
+/* The boxes whose values it needs. */
+yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range);
+
+/* Puts the parameter's and the array's names before this thread's message. */
+yk_status yk_operand_blame(const yk_operand *operand, yk_status status);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,41 @@
+/* A piece is storage for one box of an array in one memory. It remembers which unfinished steps use
+ * which parts of it, and orders new steps after those that they conflict with. */
+#ifndef YOKE_PLAN_PIECE_H
+#define YOKE_PLAN_PIECE_H
+
+#include "plan/step.h"
+
+YK_BEGIN_DECLS
+
+typedef struct yk_use {
+    yk_box box;
+    yk_step *step; /* dangling once its number is retired */
+    uint64_t number;
+    bool writes;
+} yk_use;
+
+struct yk_piece {
+    int memory;
+    yk_view view; /* `data` is set for the host only */
+    int64_t bytes;
+    YK_VECTOR(yk_use) uses;
+    void *handle; /* the engine's, for a device's piece */
+};
+
+yk_status yk_piece_create(int memory, const yk_view *view, int64_t bytes, yk_piece **piece);
+void yk_piece_destroy(yk_piece *piece);
+
+yk_place yk_piece_place(yk_piece *piece, const yk_box *box);
+
+/* Orders `step` after the uses of `box` that conflict with reading it or writing it. */
+yk_status yk_piece_await(yk_piece *piece, const yk_planner *planner, yk_step *step,
+                         const yk_box *box, bool writes);
+/* Notes a use, for later steps. `step` must have awaited it. */
+yk_status yk_piece_record(yk_piece *piece, yk_step *step, const yk_box *box, bool writes);
+/* Both of the above. */
+yk_status yk_piece_use(yk_piece *piece, const yk_planner *planner, yk_step *step, const yk_box *box,
+                       bool writes);
+
+YK_END_DECLS
+
+#endif

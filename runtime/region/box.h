@@ -1,0 +1,55 @@
+/* Arithmetic on boxes. Where a call takes two, they have the same rank. */
+#ifndef YOKE_REGION_BOX_H
+#define YOKE_REGION_BOX_H
+
+#include "base/vector.h"
+
+#include <yoke/types.h>
+
+YK_BEGIN_DECLS
+
+typedef YK_VECTOR(yk_box) yk_boxes;
+
+static inline int64_t yk_span_length(yk_span span)
+{
+    return span.end - span.begin;
+}
+
+yk_box yk_box_of_shape(const yk_shape *shape);
+bool yk_box_is_empty(const yk_box *box);
+bool yk_box_equal(const yk_box *a, const yk_box *b);
+bool yk_box_overlaps(const yk_box *a, const yk_box *b);
+/* Every box contains an empty one. */
+bool yk_box_contains(const yk_box *outer, const yk_box *inner);
+yk_box yk_box_intersection(const yk_box *a, const yk_box *b);
+/* The least box that contains both. An empty box adds nothing. */
+yk_box yk_box_hull(const yk_box *a, const yk_box *b);
+/* Moves a box by `sign` times `shift`. */
+yk_box yk_box_shifted(const yk_box *box, const int64_t *shift, int sign);
+
+/* Cuts what is left of `box` without `hole` into disjoint parts, slowest axis first so that rows
+ * stay whole, and returns their number. */
+enum {
+    YK_MAX_REMAINDERS = 2 * YK_MAX_AXES
+};
+int yk_box_subtract(const yk_box *box, const yk_box *hole, yk_box parts[YK_MAX_REMAINDERS]);
+
+/* If two disjoint boxes together form a box, grows `into` to it and returns true. */
+bool yk_box_join(yk_box *into, const yk_box *other);
+/* Joins what can be joined among disjoint boxes. */
+void yk_boxes_coalesce(yk_boxes *boxes);
+
+/* For messages: "[0, 4) x [1, 3)". Use it within one expression. */
+typedef struct yk_box_text {
+    char text[48 * YK_MAX_AXES];
+} yk_box_text;
+yk_box_text yk_box_format(const yk_box *box);
+
+/* A view of a dense block that holds exactly `box`. */
+yk_view yk_view_dense(void *data, const yk_box *box);
+/* The position in `view->data`, in elements, of the first corner of `box`. */
+int64_t yk_view_position(const yk_view *view, const yk_box *box);
+
+YK_END_DECLS
+
+#endif

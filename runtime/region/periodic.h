@@ -1,0 +1,29 @@
+/* A box that passes an array's ends is made of images: shifted copies of boxes inside the array. */
+#ifndef YOKE_REGION_PERIODIC_H
+#define YOKE_REGION_PERIODIC_H
+
+#include "region/box.h"
+
+YK_BEGIN_DECLS
+
+/*   for (yk_image image = yk_images_of(&box, &shape); yk_image_next(&image);) */
+typedef struct yk_image {
+    yk_box box;                 /* a part of the box that was asked for */
+    yk_box source;              /* the same elements inside the array */
+    int64_t shift[YK_MAX_AXES]; /* from `source` to `box` */
+    bool shifted;
+
+    yk_box whole, periods;
+    yk_shape shape;
+    int64_t next, count;
+} yk_image;
+
+yk_image yk_images_of(const yk_box *box, const yk_shape *shape);
+bool yk_image_next(yk_image *image);
+
+/* How many indices of `box`, which may pass the ends, stand for an element of `inside`. */
+int64_t yk_images_overlap(const yk_box *box, const yk_box *inside, const yk_shape *shape);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,14 @@
+/* The schedulers that come with Yoke. */
+#ifndef YOKE_SCHED_BUILTIN_H
+#define YOKE_SCHED_BUILTIN_H
+
+#include <yoke/scheduler.h>
+
+YK_BEGIN_DECLS
+
+extern const yk_scheduler yk_sched_static, yk_sched_lp, yk_sched_lp_split, yk_sched_lp_quick,
+    yk_sched_auto;
+
+YK_END_DECLS
+
+#endif
