@@ -1,0 +1,59 @@
+#include "common.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+yk_status app_require_memory(const char *app_name, double bytes)
+{
+    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (installed <= 0 || bytes <= installed)
+        return YK_OK;
+    return yk_fail(YK_ERROR_ARGUMENT, "%s needs %.1f GB at this size, and the machine has %.1f GB",
+                   app_name, bytes / 1e9, installed / 1e9);
+}
+
+yk_status app_array_create(yk_runtime *runtime, yk_array **array, const char *name, yk_type type,
+                           yk_shape shape)
+{
+    YK_TRY(yk_array_create(runtime, array, type, shape));
+    return yk_array_set_name(*array, name);
+}
+
+/* The output function of SplitMix64. */
+float app_random(uint64_t stream, uint64_t index)
+{
+    uint64_t bits = ((stream << 48) + index + 1) * 0x9E3779B97F4A7C15u;
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9u;
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBu;
+    bits ^= bits >> 31;
+    return (float)(bits >> 40) * 0x1p-23f - 1;
+}
+
+yk_status app_result_set(json_t *result, const char *key, json_t *value)
+{
+    if (json_object_set_new(result, key, value) != 0)
+        return yk_fail(YK_ERROR_MEMORY, "no memory for the result '%s'", key);
+    return YK_OK;
+}
+
+yk_status app_result_set_real(json_t *result, const char *key, double value)
+{
+    return app_result_set(result, key, isfinite(value) ? json_real(value) : json_null());
+}
+
+bool app_is_close(double value, double expected, double tolerance)
+{
+    return fabs(value - expected) <= tolerance;
+}
+
+yk_status app_mismatch(double value, double expected, const char *what, ...)
+{
+    char subject[128];
+    va_list arguments;
+    va_start(arguments, what);
+    vsnprintf(subject, sizeof subject, what, arguments);
+    va_end(arguments);
+    return yk_fail(YK_ERROR_KERNEL, "%s is %.12g, but should be %.12g", subject, value, expected);
+}

@@ -1,0 +1,33 @@
+/* What all the apps need to set up, report and verify. */
+#ifndef YOKE_APPS_COMMON_H
+#define YOKE_APPS_COMMON_H
+
+#include "app.h"
+
+enum {
+    APP_MAX_STEPS = 1000000000
+};
+
+/* Refuses a problem that this machine's memory cannot hold, before the system kills it. */
+yk_status app_require_memory(const char *app_name, double bytes);
+
+/* A new array of zeros with a name for messages. */
+yk_status app_array_create(yk_runtime *runtime, yk_array **array, const char *name, yk_type type,
+                           yk_shape shape);
+/* The dense elements of a whole array from app_array_create. */
+#define APP_ELEMENTS(type, view) ((type *)(view).data + (view).offset)
+
+/* From -1 to 1, and a function of its arguments alone, so that a reference can make it again. */
+float app_random(uint64_t stream, uint64_t index);
+
+/* Takes over `value`. A real that is not finite becomes null, as JSON has no other word for it. */
+yk_status app_result_set(json_t *result, const char *key, json_t *value);
+yk_status app_result_set_real(json_t *result, const char *key, double value);
+
+/* False for NaN. */
+bool app_is_close(double value, double expected, double tolerance);
+/* Fails a verification with "WHAT is VALUE, but should be EXPECTED". */
+yk_status app_mismatch(double value, double expected, const char *what, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

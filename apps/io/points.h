@@ -1,0 +1,36 @@
+/* Readers for files of points. What they cannot read beyond doubt is a YK_ERROR_ARGUMENT whose
+ * message gives file, line and cause. docs/apps.md has the rules. */
+#ifndef YOKE_APPS_IO_POINTS_H
+#define YOKE_APPS_IO_POINTS_H
+
+#include "io/text.h"
+
+YK_BEGIN_DECLS
+
+typedef struct io_points {
+    int64_t count;
+    int features;
+    float *values; /* point after point; the caller frees it */
+} io_points;
+
+typedef enum io_header {
+    IO_HEADER_DETECT,
+    IO_HEADER_YES,
+    IO_HEADER_NO
+} io_header;
+
+/* The user's answers to what a file can leave open. Zeros mean none. */
+typedef struct io_csv_hints {
+    io_header header;
+    char decimal_mark;
+} io_csv_hints;
+
+/* A point per row, with a feature per numeric column. */
+yk_status io_read_csv(const io_source *source, io_csv_hints hints, io_points *points);
+
+/* The text of Rodinia's kmeans: on each line an id, then features between blanks or commas. */
+yk_status io_read_rodinia(const io_source *source, io_points *points);
+
+YK_END_DECLS
+
+#endif
