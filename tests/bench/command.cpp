@@ -1,0 +1,60 @@
+#include "command.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <optional>
+#include <string_view>
+
+namespace bench
+{
+
+static bool parse_count(std::string_view text, int &count)
+{
+    const char *end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, count);
+    return parsed.ec == std::errc() && parsed.ptr == end && count > 0;
+}
+
+static std::optional<Command> parse(int argc, char **argv, const Command &defaults)
+{
+    Command command = {defaults.pairs, {}};
+    for (int index = 1; index < argc; index++) {
+        const std::string word = argv[index];
+        if (std::count(defaults.apps.begin(), defaults.apps.end(), word) > 0)
+            command.apps.push_back(word);
+        else if (word != "--pairs" || ++index == argc || !parse_count(argv[index], command.pairs))
+            return std::nullopt;
+    }
+    if (command.apps.empty())
+        command.apps = defaults.apps;
+    return command;
+}
+
+int run_command(int argc, char **argv, const Command &defaults, void (*benchmark)(const Command &))
+{
+    const std::optional<Command> command = parse(argc, argv, defaults);
+    if (!command) {
+        std::fprintf(stderr, "usage: %s%s", argv[0], defaults.pairs > 0 ? " [--pairs N]" : "");
+        for (const std::string &app : defaults.apps)
+            std::fprintf(stderr, " [%s]", app.c_str());
+        std::fputc('\n', stderr);
+        return 2;
+    }
+
+    // These would override the configurations under test.
+    unsetenv("YOKE_DEVICES");
+    unsetenv("YOKE_SCHED");
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    try {
+        benchmark(*command);
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+} // namespace bench

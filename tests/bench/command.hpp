@@ -1,0 +1,19 @@
+// The command line that the benchmarks share: [--pairs N] [APP]...
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bench
+{
+
+struct Command {
+    int pairs; // 0 for a benchmark that times nothing
+    std::vector<std::string> apps;
+};
+
+// Runs `benchmark` on `defaults` as the arguments change them; apps are chosen among the default
+// ones. Returns the exit code: 1 if it throws, and 2 for bad usage.
+int run_command(int argc, char **argv, const Command &defaults, void (*benchmark)(const Command &));
+
+} // namespace bench
