@@ -59,7 +59,7 @@ static yk_status configure(void *state, const app_settings *settings)
     g->beta = polybench ? 2123 : 0.875f;
     g->steps = polybench ? 1 : 10;
     const char *size = app_settings_text(settings, "size");
-    YK_TRY(read_size(g, size != NULL ? size : "1280"));
+    YK_TRY(read_size(g, size != NULL ? size : "1200"));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &g->steps));
     if (polybench && (g->steps != 1 || g->rows != g->columns || g->rows != g->depth))
         return yk_fail(YK_ERROR_ARGUMENT, "--case polybench is one pass over square matrices");
@@ -200,7 +200,7 @@ static yk_status verify(void *state)
 }
 
 static const app_option options[] = {
-    {"size", "N|MxNxK", "C is M by N, and A is M by K (default 1280)"},
+    {"size", "N|MxNxK", "C is M by N, and A is M by K (default 1200)"},
     {"steps", "N", "passes (default 10)"},
     {"case", "random|polybench", "the inputs; PolyBench's take one pass (default random)"},
     {0},

@@ -20,7 +20,7 @@ typedef struct helmholtz {
 static yk_status configure(void *state, const app_settings *settings)
 {
     helmholtz *h = state;
-    *h = (helmholtz){.size = 4000, .steps = 100};
+    *h = (helmholtz){.size = 4000, .steps = 50};
     YK_TRY(app_settings_integer(settings, "size", 3, 1000000, &h->size));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &h->steps));
     h->spacing = 2 / (double)(h->size - 1);
@@ -199,7 +199,7 @@ static yk_status verify(void *state)
 
 static const app_option options[] = {
     {"size", "N", "nodes along each side (default 4000)"},
-    {"steps", "N", "sweeps (default 100)"},
+    {"steps", "N", "sweeps (default 50)"},
     {0},
 };
 

@@ -36,7 +36,7 @@ static int64_t point_count(const himeno *h)
 static yk_status configure(void *state, const app_settings *settings)
 {
     himeno *h = state;
-    *h = (himeno){.size = M, .steps = 100};
+    *h = (himeno){.size = M, .steps = 50};
     YK_TRY(app_settings_choice(settings, "size", size_names, &h->size));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &h->steps));
     h->planes = h->rows = INT64_C(32) << h->size;
@@ -228,7 +228,7 @@ static yk_status verify(void *state)
 
 static const app_option options[] = {
     {"size", "XS|S|M|L|XL", "the grid, from 32x32x64 to 512x512x1024 (default M)"},
-    {"steps", "N", "sweeps (default 100)"},
+    {"steps", "N", "sweeps (default 50)"},
     {0},
 };
 

@@ -74,7 +74,7 @@ static yk_status generate_points(kmeans *k, const app_settings *settings)
         CHOICE,
         NOISE
     };
-    int64_t count = 500000, features = 16;
+    int64_t count = 1000000, features = 16;
     YK_TRY(refuse_any(settings, (const char *[]){"format", "header", "decimal", NULL},
                       "needs --input"));
     YK_TRY(app_settings_integer(settings, "size", 1, INT64_C(1) << 32, &count));
@@ -368,7 +368,7 @@ static const app_option options[] = {
     {"format", "csv|rodinia", "of the input (default csv)"},
     {"header", "yes|no", "whether the first row names the columns (default: detect)"},
     {"decimal", "point|comma", "the input's decimal mark (default: detect)"},
-    {"size", "N", "points to generate (default 500000)"},
+    {"size", "N", "points to generate (default 1000000)"},
     {"features", "N", "of each generated point (default 16)"},
     {0},
 };
