@@ -1,0 +1,212 @@
+// Each app against values from independent implementations, on the suite's devices.
+#include "app.h"
+#include "program.hpp"
+#include "scratch_file.hpp"
+#include "support/runtime.hpp"
+
+#include <cmath>
+#include <functional>
+
+namespace
+{
+
+test::Json verified_result(const std::string &arguments)
+{
+    const test::Json run =
+        test::yoke_json("run " + arguments + " --devices " + test::suite_devices());
+    CHECK(run["verified"].dump() == "true");
+    double shares = 0;
+    for (const test::Json &device : run["devices"].items())
+        shares += device["share"].number();
+    CHECK(shares == Approx(1));
+    return run["result"];
+}
+
+// An app's steps one by one, so that a test can spoil them.
+class Steps
+{
+  public:
+    Steps(const app *subject, const app_settings &settings)
+        : app_(subject),
+          state_(nullptr, [subject](void *state) { app_state_destroy(subject, state); })
+    {
+        void *state = nullptr;
+        REQUIRE_OK(app_state_create(app_, &settings, &state));
+        state_.reset(state);
+        REQUIRE_OK(app_->set_up(state, runtime_));
+    }
+
+    void run()
+    {
+        REQUIRE_OK(app_->run(state_.get(), runtime_));
+    }
+
+    std::string verify()
+    {
+        return test::outcome(app_->verify(state_.get()));
+    }
+
+    template <class T> void add_to_output(int64_t element, T error)
+    {
+        yk_array *output = app_->output(state_.get());
+        REQUIRE(yk_array_type(output) == test::type_of<T>());
+        yk_view view;
+        REQUIRE_OK(yk_array_acquire(output, nullptr, YK_INOUT, &view));
+        static_cast<T *>(view.data)[view.offset + element] += error;
+        REQUIRE_OK(yk_array_release(output, &view));
+    }
+
+  private:
+    const app *app_;
+    std::unique_ptr<void, std::function<void(void *)>> state_;
+    test::Runtime runtime_;
+};
+
+} // namespace
+
+TEST_CASE("himeno gives the known gosa", "[apps]")
+{
+    CHECK(verified_result("himeno --size XS --steps 3")["gosa"].number() ==
+          Approx(6.229796e-3).epsilon(1e-5));
+    const test::Json result = verified_result("himeno --size S --steps 200");
+    CHECK(result["gosa"].number() == Approx(1.688480e-3).epsilon(1e-5));
+    CHECK(result["mflops"].number() > 0);
+}
+
+TEST_CASE("helmholtz gives the known residual, and converges", "[apps]")
+{
+    CHECK(verified_result("helmholtz --size 33 --steps 100")["residual"].number() ==
+          Approx(4.702662291e-5).epsilon(1e-9));
+    CHECK(verified_result("helmholtz --size 9 --steps 600")["residual"].number() < 1e-15);
+    CHECK(verified_result("helmholtz --size 3 --steps 1")["residual"].number() == Approx(1.0 / 9));
+}
+
+TEST_CASE("gemm gives PolyBench's closed form", "[apps]")
+{
+    const double n = 200, index_sum = n * (n - 1) / 2;
+    const double sum = index_sum * index_sum / n * (2123 + 32412 * (n - 1) * (2 * n - 1) / 6);
+    CHECK(verified_result("gemm --case polybench --size 200")["checksum"].number() ==
+          Approx(sum).epsilon(1e-5));
+}
+
+TEST_CASE("gemm takes any shape, and stays finite", "[apps]")
+{
+    const char *arguments = GENERATE("--size 67x131x45", "--size 1x1x3000", "--size 9 --steps 500");
+    const test::Json result = verified_result(std::string("gemm ") + arguments);
+    CHECK(result["checksum"].number() != 0);
+    CHECK(result["gflops"].number() > 0);
+}
+
+TEST_CASE("kmeans finds two plain clusters in either format", "[apps]")
+{
+    const test::ScratchFile csv("x,y,side\n0,0,l\n1,0,l\n10,1,r\n10,3,r\n2,0,l\n");
+    const test::ScratchFile rodinia("1 0 0\n2 1 0\n3 10 1\n4 10 3\n5 2 0\n");
+    const std::string input = GENERATE(false, true)
+                                  ? test::shell_word(rodinia.path()) + " --format rodinia"
+                                  : test::shell_word(csv.path());
+    const test::Json result = verified_result("kmeans --clusters 2 --input " + input);
+    CHECK(result["inertia"].number() == Approx(4));
+    CHECK(result["sizes"].dump() == "[3,2]");
+    CHECK(result["passes"].number() == 3);
+}
+
+TEST_CASE("kmeans gives a tie to the first centre, and keeps an empty cluster", "[apps]")
+{
+    const test::ScratchFile file("5\n5\n5\n");
+    const test::Json result =
+        verified_result("kmeans --clusters 2 --input " + test::shell_word(file.path()));
+    CHECK(result["sizes"].dump() == "[3,0]");
+    CHECK(result["inertia"].number() == 0);
+}
+
+TEST_CASE("kmeans on generated points improves until its passes run out", "[apps]")
+{
+    const std::string problem = "kmeans --size 5001 --features 3 --clusters 5";
+    const test::Json capped = verified_result(problem + " --steps 2"),
+                     full = verified_result(problem);
+    CHECK(capped["passes"].number() == 2);
+    CHECK(full["passes"].number() > 2);
+    CHECK(full["inertia"].number() < capped["inertia"].number());
+}
+
+TEST_CASE("the shares follow the ratio, and only accelerators move bytes", "[apps]")
+{
+    const std::string devices = test::suite_devices();
+    const bool cores = devices.find("cpu") != std::string::npos;
+    const bool accelerators = devices.find("opencl") != std::string::npos;
+    const test::Json run =
+        test::yoke_json("run helmholtz --size 82 --steps 4 --sched static --devices " + devices +
+                        (cores && accelerators ? " --ratio 0.25" : ""));
+    double on_cores = 0;
+    for (const test::Json &device : run["devices"].items())
+        on_cores += device["kind"].text() == "cpu" ? device["share"].number() : 0;
+    CHECK(on_cores == Approx(cores && accelerators ? 0.25 : cores));
+    CHECK((run["bytes_moved"].number() > 0) == accelerators);
+}
+
+TEST_CASE("verification finds one wrong element", "[apps]")
+{
+    const bool not_a_number = GENERATE(false, true);
+    SECTION("himeno")
+    {
+        Steps steps(&app_himeno, {2, {{"size", "XS"}, {"steps", "2"}}});
+        steps.run();
+        steps.add_to_output((20 * 32 + 5) * 64 + 7, not_a_number ? NAN : 1e-7f);
+        CHECK_THAT(steps.verify(), Mentions("pressure(20, 5, 7) is"));
+    }
+    SECTION("helmholtz")
+    {
+        Steps steps(&app_helmholtz, {2, {{"size", "20"}, {"steps", "5"}}});
+        steps.run();
+        steps.add_to_output<double>(19 * 20 + 3, not_a_number ? NAN : 1e-10);
+        CHECK_THAT(steps.verify(), Mentions("u(19, 3) is"));
+    }
+    SECTION("gemm")
+    {
+        Steps steps(&app_gemm, {1, {{"size", "30x70x50"}}});
+        steps.run();
+        steps.add_to_output(29 * 70 + 69, not_a_number ? NAN : 0.01f);
+        CHECK_THAT(steps.verify(), Mentions("row 29 of c"));
+    }
+    SECTION("gemm on PolyBench's inputs")
+    {
+        Steps steps(&app_gemm, {2, {{"size", "10"}, {"case", "polybench"}}});
+        steps.run();
+        steps.add_to_output(12, not_a_number ? NAN : 1000.0f);
+        CHECK_THAT(steps.verify(), Mentions("c(1, 2) is"));
+    }
+}
+
+TEST_CASE("verification finds one wrong label", "[apps]")
+{
+    Steps steps(&app_kmeans, {1, {{"size", "300"}}});
+    steps.run();
+    steps.add_to_output<int32_t>(299, 1);
+    CHECK_THAT(steps.verify(), Mentions("the cluster of point 299 is"));
+}
+
+TEST_CASE("verification finds a pass too many", "[apps]")
+{
+    const app *subject = GENERATE(&app_himeno, &app_helmholtz, &app_gemm);
+    Steps steps(subject, {2, {{"size", subject == &app_himeno ? "XS" : "40"}, {"steps", "1"}}});
+    steps.run();
+    steps.run();
+    CHECK_THAT(steps.verify(), Mentions("but should be"));
+}
+
+TEST_CASE("kmeans gives the known clusters of iris and Old Faithful", "[data]")
+{
+    const std::string folder = test::required_variable("TEST_DATA");
+    const std::string iris = folder + "/iris.csv", geyser = folder + "/geyser.csv";
+    if (!std::filesystem::exists(iris) || !std::filesystem::exists(geyser)) {
+        test::skip("iris.csv and geyser.csv from seaborn-data are not in " + folder);
+        return;
+    }
+    const test::Json flowers =
+        verified_result("kmeans --clusters 3 --input " + test::shell_word(iris));
+    CHECK(flowers["inertia"].number() == Approx(78.855665826).epsilon(1e-6));
+    CHECK(flowers["sizes"].dump() == "[39,61,50]");
+    const test::Json eruptions =
+        verified_result("kmeans --clusters 2 --input " + test::shell_word(geyser));
+    CHECK(eruptions["inertia"].number() == Approx(8901.768720947).epsilon(1e-6));
+}
