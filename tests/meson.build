@@ -23,6 +23,7 @@ if opencl_dep.found()
   device_suites += {'opencl': 'opencl:1', 'mixed': 'cpu:1,opencl:2'}
 endif
 
+subdir('property')
 subdir('codelets')
 subdir('apps')
 subdir('bench')

@@ -1,0 +1,18 @@
+// Makes random fields, loops and splits.
+#pragma once
+
+#include "property/serial.hpp"
+#include "support/random.hpp"
+
+namespace property
+{
+
+Field random_field(test::Random &random, int rank);
+
+// Most are valid. The others test that the runtime refuses them.
+Loop random_loop(test::Random &random, int loop_rank, const std::vector<Field> &fields);
+
+// Registers and seeds a scheduler that cuts each pass into random rounds and boxes, and gives its name.
+const char *random_scheduler(uint64_t seed);
+
+} // namespace property

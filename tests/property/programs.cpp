@@ -1,0 +1,256 @@
+// Random programs on integers must give what a serial run gives, bit for bit.
+// TEST_PROGRAMS and TEST_SEED choose how many and which.
+#include "property/generator.hpp"
+#include "support/runtime.hpp"
+
+#include <cstdlib>
+
+using namespace property;
+using test::Random;
+
+namespace
+{
+
+uint32_t &element(const yk_view &view, const Index &at)
+{
+    int64_t position = view.offset;
+    for (int axis = 0; axis < view.box.rank; axis++)
+        position += at.at(axis) * view.stride[axis];
+    return static_cast<uint32_t *>(view.data)[position];
+}
+
+// A field's twin in the runtime.
+struct Twin {
+    yk_array *array = nullptr;
+    std::vector<uint32_t> memory; // empty if Yoke created it
+    yk_view view = {};
+    bool persistent = true;
+};
+
+struct Callback {
+    const Access *access;
+    const Field *field;
+};
+
+yk_box box_by_callback(const yk_box *range, void *context)
+{
+    const auto *callback = static_cast<const Callback *>(context);
+    Index first = {}, last = {};
+    for (int axis = 0; axis < range->rank; axis++) {
+        first.at(axis) = range->axis[axis].begin;
+        last.at(axis) = range->axis[axis].end - 1;
+    }
+    return window_of(*callback->access, *callback->field, first, last);
+}
+
+class Program
+{
+  public:
+    Program(test::Runtime &runtime, uint64_t seed)
+        : runtime_(runtime), random_(seed), family_(property_families[seed % PROPERTY_FAMILIES]),
+          scheduler_(random_scheduler(seed)), sum_(runtime.scalar<uint32_t>()), highest_(runtime.scalar<uint32_t>())
+    {
+        for (Twin &twin : twins_) {
+            fields_.push_back(random_field(random_, family_.array_rank));
+            make_twin(fields_.back(), twin);
+        }
+    }
+
+    // Returns whether the runtime took it.
+    bool submit_random_loop()
+    {
+        Loop loop = random_loop(random_, family_.loop_rank, fields_);
+        const bool salt_in_scalar = random_.one_in(3);
+        loop.salt = salt_in_scalar ? totals_.sum : loop.salt;
+        std::array<yk_arg, ARRAY_PARAMS> args = {};
+        std::array<Callback, ARRAY_PARAMS> callbacks = {};
+        for (int param = 0; param < ARRAY_PARAMS; param++)
+            args.at(param) = argument_for(loop, param, callbacks.at(param));
+        const std::array<const char *, 4> built_in = {"static", "lp", "lp-split", "lp-quick"};
+        const yk_status status = YK_FOR(
+            runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range, args[0], args[1], args[2],
+            args[3], yk_all(table_for(loop)), salt_in_scalar ? yk_all(sum_) : yk_uint(loop.salt), yk_int(loop.colour),
+            yk_int(loop.updating), yk_scratch(1), yk_all(sum_), yk_all(highest_), yk_steps(loop.steps),
+            yk_split_axis(random_.below(family_.loop_rank)),
+            yk_sched(random_.one_in(6) ? built_in.at(random_.below(4)) : scheduler_));
+        if (status == YK_ERROR_ACCESS)
+            return false;
+        REQUIRE_OK(status);
+        totals_ = run_serially(loop, fields_);
+        return true;
+    }
+
+    void visit_from_host()
+    {
+        const int index = random_.below(int(twins_.size()));
+        const std::array<yk_mode, 3> modes = {YK_IN, YK_OUT, YK_INOUT};
+        switch (random_.below(3)) {
+        case 0:
+            acquire(fields_[index], twins_.at(index), random_.box_within(fields_[index].box), modes.at(random_.below(3)));
+            break;
+        case 1:
+            REQUIRE(test::get<uint32_t>(sum_) == totals_.sum);
+            REQUIRE(test::get<uint32_t>(highest_) == totals_.highest);
+            break;
+        default:
+            REQUIRE_OK(yk_wait(runtime_));
+            if (!twins_.at(index).persistent)
+                exchange(fields_[index], twins_.at(index).view, YK_INOUT);
+        }
+    }
+
+    void finish()
+    {
+        for (size_t index = 0; index < twins_.size(); index++) {
+            Twin &twin = twins_.at(index);
+            if (twin.memory.empty())
+                acquire(fields_[index], twin, fields_[index].box, YK_IN);
+            REQUIRE_OK(yk_array_destroy(twin.array));
+            if (twin.memory.empty())
+                continue;
+            exchange(fields_[index], twin.view, YK_IN);
+            for_each_index(twin.view.box, [&](const Index &at) { element(twin.view, at) = padding; });
+            REQUIRE(twin.memory == std::vector<uint32_t>(twin.memory.size(), padding));
+        }
+        REQUIRE(test::get<uint32_t>(sum_) == totals_.sum);
+        tables_.insert(tables_.end(), {sum_, highest_});
+        for (yk_array *array : tables_)
+            REQUIRE_OK(yk_array_destroy(array));
+    }
+
+  private:
+    void make_twin(Field &field, Twin &twin)
+    {
+        yk_shape shape = {field.box.rank, {}}, strides = shape;
+        int64_t stride = 1;
+        for (int axis = shape.rank - 1; axis >= 0; axis--) {
+            shape.extent[axis] = field.box.axis[axis].end;
+            twin.view.stride[axis] = strides.extent[axis] = stride;
+            stride = stride * shape.extent[axis] + (random_.one_in(2) ? random_.between(1, 3) : 0);
+        }
+        if (random_.one_in(3)) {
+            REQUIRE_OK(yk_array_create(runtime_, &twin.array, YK_U32, shape));
+        } else {
+            twin.memory.assign(stride, padding);
+            twin.view.data = twin.memory.data();
+            twin.view.box = field.box;
+            twin.persistent = random_.one_in(2);
+            REQUIRE_OK(yk_array_wrap_strided(runtime_, &twin.array, twin.view.data, YK_U32, shape, strides));
+            REQUIRE_OK(yk_array_set_persistent(twin.array, twin.persistent));
+        }
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (field.periodic.at(axis))
+                REQUIRE_OK(yk_array_set_periodic(twin.array, axis));
+        acquire(field, twin, field.box, YK_OUT);
+    }
+
+    // Compares what may be read, then gives both sides new values where they may be written.
+    void exchange(Field &field, const yk_view &view, yk_mode mode)
+    {
+        std::vector<uint32_t> found, expected;
+        for_each_index(view.box, [&](const Index &at) {
+            if (mode & YK_IN) {
+                found.push_back(element(view, at));
+                expected.push_back(field.values[field.position(at)]);
+            }
+            if (mode == YK_OUT || (mode == YK_INOUT && random_.one_in(3)))
+                element(view, at) = field.values[field.position(at)] = random_.bits();
+        });
+        REQUIRE(found == expected);
+    }
+
+    void acquire(Field &field, const Twin &twin, const yk_box &box, yk_mode mode)
+    {
+        yk_view view;
+        REQUIRE_OK(yk_array_acquire(twin.array, &box, mode, &view));
+        exchange(field, view, mode);
+        REQUIRE_OK(yk_array_release(twin.array, &view));
+    }
+
+    yk_arg argument_for(const Loop &loop, int param, Callback &callback)
+    {
+        const Access &access = loop.accesses.at(param);
+        const Field &field = fields_[access.field];
+        yk_arg arg = yk_map(twins_.at(access.field).array, field.box.rank, access.axes.data());
+        // A callback's box has no halo and no images. It is checked only where the split cuts, so it
+        // serves for the output only in loops that are safe whatever their split.
+        bool plain = yk_box_volume(&loop.range) > 0 &&
+                     (loop.colour != NO_COLOUR ? param != OUTPUT : access.field != loop.accesses[OUTPUT].field);
+        for (int axis = 0; axis < field.box.rank; axis++)
+            plain = plain && !field.periodic.at(axis) && !access.axes.at(axis).halo_before && !access.axes.at(axis).halo_after;
+        callback = {&access, &field};
+        if (plain && random_.one_in(2))
+            arg = yk_custom(arg.array, box_by_callback, &callback);
+        arg.flags = access.flags;
+        return arg;
+    }
+
+    yk_array *table_for(const Loop &loop)
+    {
+        yk_array *table = nullptr;
+        yk_view view;
+        REQUIRE_OK(yk_array_create(runtime_, &table, YK_I64, YK_SHAPE(ARRAY_PARAMS, family_.array_rank, COLUMNS)));
+        REQUIRE_OK(yk_array_acquire(table, nullptr, YK_OUT, &view));
+        auto *row = static_cast<int64_t *>(view.data);
+        for (const Access &access : loop.accesses)
+            for (int axis = 0; axis < family_.array_rank; axis++) {
+                const Field &field = fields_[access.field];
+                const yk_axis &map = access.axes.at(axis);
+                const yk_span span = window_of(access, field, {}, {}).axis[axis];
+                const bool follows = map.kind == YK_AXIS_FOLLOW;
+                const std::array<int64_t, COLUMNS> columns = {
+                    map.loop_axis, map.scale, follows ? map.low : span.begin, follows ? map.high : span.end - 1,
+                    follows ? map.divisor : 1, map.halo_before, map.halo_after, field.box.axis[axis].end,
+                    field.periodic.at(axis), !(access.flags & YK_WITHOUT_CORNERS)};
+                row = std::copy(columns.begin(), columns.end(), row);
+            }
+        REQUIRE_OK(yk_array_release(table, &view));
+        tables_.push_back(table);
+        return table;
+    }
+
+    static constexpr uint32_t padding = 0xDEADBEEF;
+    test::Runtime &runtime_;
+    Random random_;
+    const property_family &family_;
+    const char *scheduler_;
+    yk_array *sum_, *highest_;
+    Totals totals_ = {0, 0};
+    std::vector<Field> fields_;
+    std::array<Twin, 5> twins_;
+    std::vector<yk_array *> tables_;
+};
+
+uint64_t setting(const char *name, uint64_t otherwise)
+{
+    const char *text = std::getenv(name);
+    return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+} // namespace
+
+TEST_CASE("random programs match a serial run")
+{
+    constexpr int loops_per_program = 30;
+    const uint64_t first = setting("TEST_SEED", 0), programs = setting("TEST_PROGRAMS", 200);
+    std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
+    test::Runtime runtime;
+    uint64_t accepted = 0;
+    for (uint64_t seed = first; seed < first + programs; seed++) {
+        CAPTURE(seed);
+        program = std::make_unique<Program>(runtime, seed);
+        Random pace(seed);
+        for (int loop = 0; loop < loops_per_program; loop++) {
+            CAPTURE(loop);
+            accepted += program->submit_random_loop();
+            if (pace.one_in(5))
+                program->visit_from_host();
+        }
+        program->finish();
+    }
+    CHECK(accepted > programs * loops_per_program / 4);
+    CHECK(accepted < programs * loops_per_program);
+    REQUIRE_OK(yk_wait(runtime));
+    for (int device = 0; device < yk_device_count(runtime); device++)
+        CHECK(yk_device_usage(runtime, device)->launches > accepted / 4);
+}
