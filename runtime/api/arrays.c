@@ -12,7 +12,7 @@ static const int64_t most_bytes = (int64_t)1 << 50;
 
 enum {
     CACHE_LINE = 64,
-    PAGE = 4096,
+    PAGE = 4096, HUGE_PAGE = 2 << 20,
     STAGGER_STEP = 5 * CACHE_LINE
 };
 
@@ -122,6 +122,16 @@ yk_status yk_array_wrap_strided(yk_runtime *runtime, yk_array **array, void *dat
         least = yk_saturating_product(view.stride[axis], shape.extent[axis]);
     }
     return wrap_view(runtime, array, type, &view);
+}
+
+/* A stencil walks many arrays at once, which small pages' TLB entries do not cover. */
+static void ask_for_huge_pages(char *start, int64_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t gap = -(uintptr_t)start % PAGE;
+    if (bytes >= 2 * HUGE_PAGE)
+        madvise(start + gap, (size_t)bytes - gap, MADV_HUGEPAGE);
+#endif
 }
 
 yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type type, yk_shape shape)
