@@ -32,5 +32,6 @@ endif
 foreach name, extra_deps : benchmarks
   program = executable(name, name + '.cpp', dependencies: [bench_dep, extra_deps],
     build_by_default: false)
-  benchmark(name, program, env: bench_env, timeout: 900)
+  benchmark(name, find_program('build_and_run.sh'),
+    args: [meson.project_build_root(), name, program.full_path()], env: bench_env, timeout: 900)
 endforeach
