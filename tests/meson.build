@@ -4,9 +4,12 @@ catch_dep = dependency('catch2', include_type: 'system')
 glpk_dep = cc.find_library('glpk')
 
 support_include = include_directories('.')
+main_lib = static_library('test_main', 'support/main.cpp',
+  include_directories: support_include, dependencies: catch_dep)
+runtime_lib = static_library('test_runtime', 'support/runtime.cpp',
+  include_directories: support_include, dependencies: [catch_dep, yoke_dep])
 support_dep = declare_dependency(
-  link_with: static_library('test_support', 'support/main.cpp', 'support/runtime.cpp',
-    include_directories: support_include, dependencies: [catch_dep, yoke_dep]),
+  link_with: [runtime_lib, main_lib],
   include_directories: support_include,
   dependencies: [catch_dep, yoke_dep],
 )
@@ -23,6 +26,17 @@ if opencl_dep.found()
   device_suites += {'opencl': 'opencl:1', 'mixed': 'cpu:1,opencl:2'}
 endif
 
+# These link the planner alone, and see its insides.
+unit_test = executable('unit',
+  'plan/movement.cpp', 'plan/planning.cpp', 'region/region.cpp', 'sched/linear_program.cpp',
+  'sched/schedulers.cpp',
+  include_directories: [support_include, public_include, internal_include],
+  link_with: [main_lib, planner_lib],
+  dependencies: [catch_dep, glpk_dep],
+)
+test('planner and schedulers', unit_test, suite: 'unit', timeout: 120)
+
+subdir('api')
 subdir('property')
 subdir('codelets')
 subdir('apps')

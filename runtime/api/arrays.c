@@ -6,13 +6,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* More than any address space holds, and little enough that index arithmetic cannot overflow. */
 static const int64_t most_bytes = (int64_t)1 << 50;
 
 enum {
     CACHE_LINE = 64,
-    PAGE = 4096, HUGE_PAGE = 2 << 20,
+    PAGE = 4096,
+    HUGE_PAGE = 2 << 20,
     STAGGER_STEP = 5 * CACHE_LINE
 };
 
@@ -127,11 +129,9 @@ yk_status yk_array_wrap_strided(yk_runtime *runtime, yk_array **array, void *dat
 /* A stencil walks many arrays at once, which small pages' TLB entries do not cover. */
 static void ask_for_huge_pages(char *start, int64_t bytes)
 {
-#ifdef MADV_HUGEPAGE
     const size_t gap = -(uintptr_t)start % PAGE;
     if (bytes >= 2 * HUGE_PAGE)
         madvise(start + gap, (size_t)bytes - gap, MADV_HUGEPAGE);
-#endif
 }
 
 yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type type, yk_shape shape)
@@ -144,6 +144,7 @@ yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type type, y
     char *allocation = calloc(1, (size_t)bytes + alignment);
     if (!allocation)
         return YK_FAIL(YK_ERROR_MEMORY, "no host memory for an array of %" PRId64 " bytes", bytes);
+    ask_for_huge_pages(allocation, bytes);
     const uintptr_t gap =
         ((uintptr_t)next_stagger(runtime, bytes) - (uintptr_t)allocation) % alignment;
     const yk_view view = yk_view_dense(allocation + gap, &box);

@@ -36,18 +36,41 @@ static yk_status carve(yk_region_map *map, size_t index, const yk_box *box, uint
     return YK_OK;
 }
 
+/* Joining neighbours in pairs cannot undo a pinwheel, so a box that ends up uniform is made one
+ * region. */
+static yk_status overwrite(yk_region_map *map, const yk_box *box, uint32_t bits)
+{
+    yk_box covered = {.rank = box->rank};
+    for (size_t index = map->count; index-- > 0;)
+        if (yk_box_overlaps(&map->items[index].box, box)) {
+            YK_TRY(carve(map, index, box, bits));
+            covered = yk_box_hull(&covered, &map->items[index].box);
+            YK_REMOVE(*map, index);
+        }
+    return yk_region_map_add(map, &covered, bits);
+}
+
 yk_status yk_region_map_update(yk_region_map *map, const yk_box *box, uint32_t keep, uint32_t set)
 {
-    bool changed = false;
-    for (size_t index = 0, count = map->count; index < count; index++) {
-        const uint32_t bits = (map->items[index].bits & keep) | set;
-        if (bits != map->items[index].bits && yk_box_overlaps(&map->items[index].box, box)) {
-            YK_TRY(carve(map, index, box, bits));
-            changed = true;
+    bool changes = false;
+    uint32_t in_all = UINT32_MAX, in_any = 0;
+    YK_EACH(const yk_region, region, *map)
+        if (yk_box_overlaps(&region->box, box)) {
+            const uint32_t bits = (region->bits & keep) | set;
+            changes |= bits != region->bits;
+            in_all &= bits;
+            in_any |= bits;
         }
+    if (!changes)
+        return YK_OK;
+    if (in_all == in_any)
+        return overwrite(map, box, in_all);
+    for (size_t index = map->count; index-- > 0;) {
+        const uint32_t bits = (map->items[index].bits & keep) | set;
+        if (bits != map->items[index].bits && yk_box_overlaps(&map->items[index].box, box))
+            YK_TRY(carve(map, index, box, bits));
     }
-    if (changed)
-        merge_neighbours(map);
+    merge_neighbours(map);
     return YK_OK;
 }
 

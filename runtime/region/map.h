@@ -1,5 +1,5 @@
-/* A map from disjoint boxes to sets of bits. Neighbours with equal bits are merged, which keeps it
- * small however long it is in use. All zeros is an empty map. */
+/* A map from disjoint boxes, which together form a box, to sets of bits. Neighbours with equal bits
+ * are merged, which keeps it small however long it is in use. All zeros is an empty map. */
 #ifndef YOKE_REGION_MAP_H
 #define YOKE_REGION_MAP_H
 

@@ -21,7 +21,8 @@ Field random_field(Random &random, int rank)
 {
     Field field = {{rank, {}}, {}, {}};
     for (int axis = 0; axis < rank; axis++) {
-        field.box.axis[axis].end = random.one_in(12) ? random.between(1, 2) : usual_extent(rank) + random.between(0, 2);
+        field.box.axis[axis].end =
+            random.one_in(12) ? random.between(1, 2) : usual_extent(rank) + random.between(0, 2);
         field.periodic.at(axis) = random.one_in(2);
     }
     field.values.resize(yk_box_volume(&field.box));
@@ -32,7 +33,8 @@ Field random_field(Random &random, int rank)
 static yk_axis random_fixed(Random &random, int64_t extent)
 {
     const int64_t begin = random.between(0, extent - 1);
-    return yk_fixed(begin, std::min(extent, begin + (random.one_in(30) ? 0 : random.between(1, 3))));
+    return yk_fixed(begin,
+                    std::min(extent, begin + (random.one_in(30) ? 0 : random.between(1, 3))));
 }
 
 static yk_axis random_read_axis(Random &random, int axis, int loop_rank, int64_t extent)
@@ -60,13 +62,15 @@ static void add_halos(Random &random, Access &access, int rank)
 {
     for (int axis = 0; axis < rank; axis++)
         if (random.one_in(2))
-            access.axes.at(axis) = yk_widen(access.axes.at(axis), random.between(0, rank < 3 ? 2 : 1), random.between(0, 1));
+            access.axes.at(axis) = yk_widen(
+                access.axes.at(axis), random.between(0, rank < 3 ? 2 : 1), random.between(0, 1));
     access.flags |= random.one_in(2) ? YK_WITHOUT_CORNERS : 0;
 }
 
 static Access random_access(Random &random, int loop_rank, const std::vector<Field> &fields)
 {
-    Access access = {random.below(int(fields.size())), {}, random.one_in(8) ? 0U : unsigned{YK_CLIPPED}};
+    Access access = {
+        random.below(int(fields.size())), {}, random.one_in(8) ? 0U : unsigned{YK_CLIPPED}};
     const yk_box &box = fields[access.field].box;
     for (int axis = 0; axis < box.rank; axis++)
         access.axes.at(axis) = random_read_axis(random, axis, loop_rank, box.axis[axis].end);
@@ -81,9 +85,14 @@ static void separate_writes(Random &random, const Loop &loop, const Field &field
         const int axis = (loop_axis + rotation) % rank;
         const int64_t step = loop.steps.extent[loop_axis], last = field.box.axis[axis].end - 1;
         const std::array<yk_axis, 8> choices = {
-            yk_follow(loop_axis), yk_follow(loop_axis), yk_follow(loop_axis),
-            yk_window(loop_axis, 0, step - 1), yk_tiles(loop_axis, 2), yk_affine(loop_axis, -1, last, last, 1),
-            yk_affine(loop_axis, 1, 0, 0, step), yk_affine(loop_axis, 3, 0, random.between(0, 2), 2)};
+            yk_follow(loop_axis),
+            yk_follow(loop_axis),
+            yk_follow(loop_axis),
+            yk_window(loop_axis, 0, step - 1),
+            yk_tiles(loop_axis, 2),
+            yk_affine(loop_axis, -1, last, last, 1),
+            yk_affine(loop_axis, 1, 0, 0, step),
+            yk_affine(loop_axis, 3, 0, random.between(0, 2), 2)};
         access.axes.at(axis) = choices.at(random.below(choices.size()));
     }
 }
@@ -132,7 +141,8 @@ static yk_status cut(const yk_loop_info *loop, yk_round *round, yk_box box, int 
     const int axis = splits.one_in(2) ? round->axis : splits.below(box.rank);
     const yk_span span = box.axis[axis];
     if (depth == 0 || span.end - span.begin < 2)
-        return yk_round_add(round, {box, splits.below(loop->worker_count), loop->host_allowed && splits.one_in(10)});
+        return yk_round_add(round, {box, splits.below(loop->worker_count),
+                                    loop->host_allowed && splits.one_in(10)});
     yk_box rest = box;
     box.axis[axis].end = rest.axis[axis].begin = splits.between(span.begin + 1, span.end - 1);
     YK_TRY(cut(loop, round, box, splits.below(depth)));
@@ -151,7 +161,8 @@ static yk_status split_at_random(void * /*state*/, const yk_loop_info *loop, yk_
 
 const char *random_scheduler(uint64_t seed)
 {
-    static const yk_scheduler scheduler = {sizeof scheduler, "random", "", 0, 0, split_at_random, nullptr, nullptr};
+    static const yk_scheduler scheduler = {sizeof scheduler, "random", "",     0, 0,
+                                           split_at_random,  nullptr,  nullptr};
     splits = Random(seed);
     REQUIRE_OK(yk_scheduler_register(&scheduler));
     return scheduler.name;

@@ -48,7 +48,8 @@ class Program
   public:
     Program(test::Runtime &runtime, uint64_t seed)
         : runtime_(runtime), random_(seed), family_(property_families[seed % PROPERTY_FAMILIES]),
-          scheduler_(random_scheduler(seed)), sum_(runtime.scalar<uint32_t>()), highest_(runtime.scalar<uint32_t>())
+          scheduler_(random_scheduler(seed)), sum_(runtime.scalar<uint32_t>()),
+          highest_(runtime.scalar<uint32_t>())
     {
         for (Twin &twin : twins_) {
             fields_.push_back(random_field(random_, family_.array_rank));
@@ -67,12 +68,13 @@ class Program
         for (int param = 0; param < ARRAY_PARAMS; param++)
             args.at(param) = argument_for(loop, param, callbacks.at(param));
         const std::array<const char *, 4> built_in = {"static", "lp", "lp-split", "lp-quick"};
-        const yk_status status = YK_FOR(
-            runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range, args[0], args[1], args[2],
-            args[3], yk_all(table_for(loop)), salt_in_scalar ? yk_all(sum_) : yk_uint(loop.salt), yk_int(loop.colour),
-            yk_int(loop.updating), yk_scratch(1), yk_all(sum_), yk_all(highest_), yk_steps(loop.steps),
-            yk_split_axis(random_.below(family_.loop_rank)),
-            yk_sched(random_.one_in(6) ? built_in.at(random_.below(4)) : scheduler_));
+        const yk_status status =
+            YK_FOR(runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range,
+                   args[0], args[1], args[2], args[3], yk_all(table_for(loop)),
+                   salt_in_scalar ? yk_all(sum_) : yk_uint(loop.salt), yk_int(loop.colour),
+                   yk_int(loop.updating), yk_scratch(1), yk_all(sum_), yk_all(highest_),
+                   yk_steps(loop.steps), yk_split_axis(random_.below(family_.loop_rank)),
+                   yk_sched(random_.one_in(6) ? built_in.at(random_.below(4)) : scheduler_));
         if (status == YK_ERROR_ACCESS)
             return false;
         REQUIRE_OK(status);
@@ -86,7 +88,8 @@ class Program
         const std::array<yk_mode, 3> modes = {YK_IN, YK_OUT, YK_INOUT};
         switch (random_.below(3)) {
         case 0:
-            acquire(fields_[index], twins_.at(index), random_.box_within(fields_[index].box), modes.at(random_.below(3)));
+            acquire(fields_[index], twins_.at(index), random_.box_within(fields_[index].box),
+                    modes.at(random_.below(3)));
             break;
         case 1:
             REQUIRE(test::get<uint32_t>(sum_) == totals_.sum);
@@ -109,7 +112,8 @@ class Program
             if (twin.memory.empty())
                 continue;
             exchange(fields_[index], twin.view, YK_IN);
-            for_each_index(twin.view.box, [&](const Index &at) { element(twin.view, at) = padding; });
+            for_each_index(twin.view.box,
+                           [&](const Index &at) { element(twin.view, at) = padding; });
             REQUIRE(twin.memory == std::vector<uint32_t>(twin.memory.size(), padding));
         }
         REQUIRE(test::get<uint32_t>(sum_) == totals_.sum);
@@ -135,7 +139,8 @@ class Program
             twin.view.data = twin.memory.data();
             twin.view.box = field.box;
             twin.persistent = random_.one_in(2);
-            REQUIRE_OK(yk_array_wrap_strided(runtime_, &twin.array, twin.view.data, YK_U32, shape, strides));
+            REQUIRE_OK(yk_array_wrap_strided(runtime_, &twin.array, twin.view.data, YK_U32, shape,
+                                             strides));
             REQUIRE_OK(yk_array_set_persistent(twin.array, twin.persistent));
         }
         for (int axis = 0; axis < shape.rank; axis++)
@@ -172,12 +177,14 @@ class Program
         const Access &access = loop.accesses.at(param);
         const Field &field = fields_[access.field];
         yk_arg arg = yk_map(twins_.at(access.field).array, field.box.rank, access.axes.data());
-        // A callback's box has no halo and no images. It is checked only where the split cuts, so it
-        // serves for the output only in loops that are safe whatever their split.
+        // A callback's box has no halo and no images. It is checked only where the split cuts, so
+        // it serves for the output only in loops that are safe whatever their split.
         bool plain = yk_box_volume(&loop.range) > 0 &&
-                     (loop.colour != NO_COLOUR ? param != OUTPUT : access.field != loop.accesses[OUTPUT].field);
+                     (loop.colour != NO_COLOUR ? param != OUTPUT
+                                               : access.field != loop.accesses[OUTPUT].field);
         for (int axis = 0; axis < field.box.rank; axis++)
-            plain = plain && !field.periodic.at(axis) && !access.axes.at(axis).halo_before && !access.axes.at(axis).halo_after;
+            plain = plain && !field.periodic.at(axis) && !access.axes.at(axis).halo_before &&
+                    !access.axes.at(axis).halo_after;
         callback = {&access, &field};
         if (plain && random_.one_in(2))
             arg = yk_custom(arg.array, box_by_callback, &callback);
@@ -189,7 +196,8 @@ class Program
     {
         yk_array *table = nullptr;
         yk_view view;
-        REQUIRE_OK(yk_array_create(runtime_, &table, YK_I64, YK_SHAPE(ARRAY_PARAMS, family_.array_rank, COLUMNS)));
+        REQUIRE_OK(yk_array_create(runtime_, &table, YK_I64,
+                                   YK_SHAPE(ARRAY_PARAMS, family_.array_rank, COLUMNS)));
         REQUIRE_OK(yk_array_acquire(table, nullptr, YK_OUT, &view));
         auto *row = static_cast<int64_t *>(view.data);
         for (const Access &access : loop.accesses)
@@ -198,10 +206,16 @@ class Program
                 const yk_axis &map = access.axes.at(axis);
                 const yk_span span = window_of(access, field, {}, {}).axis[axis];
                 const bool follows = map.kind == YK_AXIS_FOLLOW;
-                const std::array<int64_t, COLUMNS> columns = {
-                    map.loop_axis, map.scale, follows ? map.low : span.begin, follows ? map.high : span.end - 1,
-                    follows ? map.divisor : 1, map.halo_before, map.halo_after, field.box.axis[axis].end,
-                    field.periodic.at(axis), !(access.flags & YK_WITHOUT_CORNERS)};
+                const std::array<int64_t, COLUMNS> columns = {map.loop_axis,
+                                                              map.scale,
+                                                              follows ? map.low : span.begin,
+                                                              follows ? map.high : span.end - 1,
+                                                              follows ? map.divisor : 1,
+                                                              map.halo_before,
+                                                              map.halo_after,
+                                                              field.box.axis[axis].end,
+                                                              field.periodic.at(axis),
+                                                              !(access.flags & YK_WITHOUT_CORNERS)};
                 row = std::copy(columns.begin(), columns.end(), row);
             }
         REQUIRE_OK(yk_array_release(table, &view));

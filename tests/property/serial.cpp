@@ -23,7 +23,8 @@ yk_box window_of(const Access &access, const Field &field, const Index &first, c
     for (int axis = 0; axis < box.rank; axis++) {
         const yk_axis &map = access.axes[axis];
         const auto image = [&](const Index &iteration, int64_t term) {
-            return std::lround(std::floor(double(map.scale * iteration[map.loop_axis] + term) / double(map.divisor)));
+            return std::lround(std::floor(double(map.scale * iteration[map.loop_axis] + term) /
+                                          double(map.divisor)));
         };
         if (map.kind == YK_AXIS_FIXED)
             box.axis[axis] = {map.low, map.high};
@@ -58,7 +59,8 @@ std::optional<Index> resolve(const Access &access, const Field &field, Index at,
     return at;
 }
 
-std::vector<Element> elements_of(const Access &access, const Field &field, const Index &iteration, bool reading)
+std::vector<Element> elements_of(const Access &access, const Field &field, const Index &iteration,
+                                 bool reading)
 {
     const yk_box middle = window_of(access, field, iteration, iteration);
     yk_box window = middle;
@@ -93,16 +95,20 @@ class Execution
 
     uint32_t iterate(const Index &iteration)
     {
-        uint32_t hash = loop_.salt + uint32_t(7 * iteration[0] + 101 * iteration[1] + 1009 * iteration[2]);
+        uint32_t hash =
+            loop_.salt + uint32_t(7 * iteration[0] + 101 * iteration[1] + 1009 * iteration[2]);
         count_++;
         for (int param = FIRST_INPUT; param <= (loop_.updating ? OUTPUT : SECOND_INPUT); param++)
-            for (const Element &element : elements_of(loop_.accesses[param], field(param), iteration, true))
+            for (const Element &element :
+                 elements_of(loop_.accesses[param], field(param), iteration, true))
                 if (element.colour != loop_.colour)
                     hash = hash * 31 + touch(param, element, false);
-        for (const Element &element : elements_of(loop_.accesses[OUTPUT], field(OUTPUT), iteration, false))
+        for (const Element &element :
+             elements_of(loop_.accesses[OUTPUT], field(OUTPUT), iteration, false))
             if (loop_.colour == NO_COLOUR || element.colour == loop_.colour)
                 touch(OUTPUT, element, true) = hash + element.number;
-        for (const Element &element : elements_of(loop_.accesses[BINS], field(BINS), iteration, false))
+        for (const Element &element :
+             elements_of(loop_.accesses[BINS], field(BINS), iteration, false))
             bins_[element.position] += hash ^ element.number;
         return hash;
     }
@@ -128,7 +134,8 @@ class Execution
     {
         const size_t position = element.position;
         if (&field(param) == &field(OUTPUT)) {
-            touched_[position] = touched_[position] == 0 || touched_[position] == count_ ? count_ : several;
+            touched_[position] =
+                touched_[position] == 0 || touched_[position] == count_ ? count_ : several;
             written_[position] = written_[position] || writing;
             if (written_[position] && touched_[position] == several)
                 FAIL("the runtime accepted iterations that depend on each other");

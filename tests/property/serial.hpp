@@ -1,4 +1,5 @@
-// Random loops, and what they mean when run serially. This shares no code with the runtime or the kernels.
+// Random loops, and what they mean when run serially. This shares no code with the runtime or the
+// kernels.
 #pragma once
 
 #include "property/kernels.h"
@@ -12,7 +13,8 @@ namespace property
 using Index = std::array<int64_t, YK_MAX_AXES>;
 
 // Visits a box's indices in storage order.
-template <class Visit> void for_each_index(const yk_box &box, Visit visit, int axis = 0, Index at = {})
+template <class Visit>
+void for_each_index(const yk_box &box, Visit visit, int axis = 0, Index at = {})
 {
     if (axis == box.rank)
         return visit(at);
@@ -50,8 +52,8 @@ struct Totals {
 // The box without its halo that iterations first to last touch.
 yk_box window_of(const Access &access, const Field &field, const Index &first, const Index &last);
 
-// Fails the test if the loop leaves an array or its iterations depend on each other, since the runtime
-// should have refused it.
+// Fails the test if the loop leaves an array or its iterations depend on each other, since the
+// runtime should have refused it.
 Totals run_serially(const Loop &loop, std::vector<Field> &fields);
 
 } // namespace property

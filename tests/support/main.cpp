@@ -1,8 +1,16 @@
 #define CATCH_CONFIG_RUNNER
 #include "support/catch.hpp"
-#include "support/runtime.hpp"
 
 #include <cstdlib>
+#include <iostream>
+
+static bool anything_skipped = false;
+
+void test::skip(const std::string &reason)
+{
+    std::cout << "skipped: " << reason << '\n';
+    anything_skipped = true;
+}
 
 int main(int argc, char **argv)
 {
@@ -14,5 +22,5 @@ int main(int argc, char **argv)
     constexpr int skipped = 77;
     if (Catch::Session().run(argc, argv) != 0)
         return EXIT_FAILURE;
-    return test::anything_skipped() ? skipped : EXIT_SUCCESS;
+    return anything_skipped ? skipped : EXIT_SUCCESS;
 }

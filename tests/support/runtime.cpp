@@ -1,28 +1,14 @@
 #include "support/runtime.hpp"
 
 #include <cstdlib>
-#include <iostream>
 
 namespace test
 {
-
-static bool skipped = false;
 
 std::string outcome(yk_status status)
 {
     const std::string text = yk_status_text(status);
     return status == YK_OK ? text : text + ": " + yk_error_message();
-}
-
-void skip(const std::string &reason)
-{
-    std::cout << "skipped: " << reason << '\n';
-    skipped = true;
-}
-
-bool anything_skipped()
-{
-    return skipped;
 }
 
 std::string suite_devices()

@@ -16,11 +16,6 @@ namespace test
 
 std::string outcome(yk_status status);
 
-// Says why, and makes the program exit as skipped unless something fails. Give a test that may skip
-// a Meson test of its own, so that it does not hide the others.
-void skip(const std::string &reason);
-bool anything_skipped();
-
 // TEST_DEVICES, or two cores.
 std::string suite_devices();
 
