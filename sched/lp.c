@@ -10,18 +10,24 @@ enum {
     TRAINING_ROUNDS = 2,
     /* With fewer samples than this, yk_rate_average cannot tell that one is wild. */
     TRUSTED_SAMPLES = 3,
-    LOSSES_TO_RETIRE = 2
+    LOSSES_TO_RETIRE = 2,
+    /* The paper retires an accelerator for good, but over hundreds of passes another process is
+     * sure to spoil two in a row. So it gets another try after this many rounds, and after twice as
+     * many each time that it fails one. */
+    FIRST_REST = 8
 };
 
-/* Retiring an accelerator is for good, so it must lose by more than timings scatter. */
+/* Retiring an accelerator moves its data, so it must lose by more than timings scatter. */
 static const double losing_margin = 1.25;
 /* The part of an even share that a worker keeps until its samples are trusted. */
 static const double trial_share = 1.0 / 64;
 
 typedef struct worker_state {
     yk_rate rate;
-    int losses;   /* rounds in a row that it lost to the slowest core */
-    bool retired; /* its worker now runs CPU chunks */
+    yk_rate host_rate;    /* an accelerator's, on the CPU chunks that it runs while retired */
+    int64_t wins, losses; /* rounds in a row, against the slowest core */
+    int64_t rest;         /* rounds until it is tried again; 0 unless it is retired */
+    int64_t last_rest;
 } worker_state;
 
 typedef struct lp_state {
@@ -40,7 +46,8 @@ static void estimate_times(const lp_state *state, const yk_loop_info *loop, doub
     double timed_speed = 0, timed_guess = 0;
     for (int worker = 0; worker < count; worker++) {
         guesses[worker] = fmax(guesses[worker], 1e-9);
-        times[worker] = yk_rate_average(&state->workers[worker].rate);
+        const worker_state *own = &state->workers[worker];
+        times[worker] = yk_rate_average(own->rest > 0 ? &own->host_rate : &own->rate);
         if (times[worker] > 0) {
             timed_speed += 1 / times[worker];
             timed_guess += guesses[worker];
@@ -99,11 +106,13 @@ static yk_status split_part(lp_state *state, const yk_loop_info *loop, yk_round 
     protect_untried_workers(state, count, shares);
     yk_shares_round(count, shares, slices, counts);
     give_everyone_a_slice(count, counts);
-    for (int worker = 0; worker < count; worker++)
-        on_host[worker] = state->workers[worker].retired;
 
     const bool training = state->rounds++ < TRAINING_ROUNDS || (round->pass == 0 && slices < left);
     round->await_timings = training && count > 1;
+    for (int worker = 0; worker < count; worker++) {
+        on_host[worker] = state->workers[worker].rest > 0;
+        state->workers[worker].rest -= on_host[worker];
+    }
     return yk_round_add_slabs(round, count, counts, on_host);
 }
 
@@ -152,23 +161,34 @@ static bool loses(const yk_timing *accelerator, const yk_timing *core)
            accelerator->seconds > core->seconds / 2;
 }
 
+static void judge(worker_state *worker, const yk_timing *accelerator, const yk_timing *core)
+{
+    if (!loses(accelerator, core)) {
+        worker->losses = 0;
+        if (++worker->wins >= FIRST_REST)
+            worker->last_rest = 0;
+        return;
+    }
+    worker->wins = 0;
+    if (++worker->losses < LOSSES_TO_RETIRE)
+        return;
+    worker->losses = 0;
+    worker->rest = worker->last_rest = worker->last_rest > 0 ? 2 * worker->last_rest : FIRST_REST;
+    worker->host_rate = (yk_rate){0};
+    yk_rate_record(&worker->host_rate, time_per_iteration(core));
+}
+
 static void observe(void *opaque, const yk_loop_info *loop, const yk_timing *timings, int count)
 {
     lp_state *state = opaque;
     const yk_timing *core = slowest_core(loop, timings, count);
     for (const yk_timing *timing = timings; timing < timings + count; timing++) {
         worker_state *worker = &state->workers[timing->chunk.worker];
-        /* Rounds planned before it retired still come in. */
-        if (worker->retired && !timing->chunk.on_host)
-            continue;
-        if (!yk_rate_record(&worker->rate, time_per_iteration(timing)) ||
-            ran_on_core(loop, timing) || !core || !loop->host_allowed)
-            continue;
-        worker->losses = loses(timing, core) ? worker->losses + 1 : 0;
-        if (worker->losses == LOSSES_TO_RETIRE) {
-            *worker = (worker_state){.retired = true};
-            yk_rate_record(&worker->rate, time_per_iteration(core));
-        }
+        yk_rate *rate = timing->chunk.on_host ? &worker->host_rate : &worker->rate;
+        const bool recorded = yk_rate_record(rate, time_per_iteration(timing));
+        if (recorded && core && loop->host_allowed && !ran_on_core(loop, timing) &&
+            worker->rest == 0)
+            judge(worker, timing, core);
     }
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/status.h"
 
-#include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,10 +16,33 @@ yk_status yk_opencl_check(cl_int error, const char *call)
                    starpu_opencl_error_string(error), error);
 }
 
-yk_status yk_opencl_finish(cl_command_queue queue, yk_status so_far)
+void yk_opencl_begin(yk_context *context)
 {
-    const cl_int error = clFinish(queue);
-    return so_far != YK_OK ? so_far : yk_opencl_check(error, "clFinish");
+    starpu_pthread_mutex_lock(&context->lock);
+}
+
+yk_status yk_opencl_end(yk_context *context, yk_status so_far)
+{
+    const cl_int error = clFinish(context->queue);
+    const yk_status status = so_far != YK_OK ? so_far : yk_opencl_check(error, "clFinish");
+    /* The table's upload may be what failed. No real table has a width of zero. */
+    if (status != YK_OK)
+        context->table.width = 0;
+    starpu_pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+yk_status yk_opencl_reserve(yk_context *context, int64_t bytes)
+{
+    if (bytes <= context->workspace_bytes)
+        return YK_OK;
+    if (context->workspace)
+        clReleaseMemObject(context->workspace);
+    cl_int error = CL_SUCCESS;
+    context->workspace =
+        clCreateBuffer(context->context, CL_MEM_READ_WRITE, (size_t)bytes, NULL, &error);
+    context->workspace_bytes = context->workspace ? bytes : 0;
+    return yk_opencl_check(error, "clCreateBuffer, for scratch, partial results or seams");
 }
 
 /* A property that the device will not tell reads as zero. */
@@ -131,10 +153,13 @@ static yk_status choose_geometry(yk_context *context)
 
 static void close_context(yk_context *context)
 {
-    if (context && context->table_buffer)
+    if (!context)
+        return;
+    if (context->table_buffer)
         clReleaseMemObject(context->table_buffer);
-    if (context && context->workspace)
+    if (context->workspace)
         clReleaseMemObject(context->workspace);
+    starpu_pthread_mutex_destroy(&context->lock);
     free(context);
 }
 
@@ -144,6 +169,7 @@ static yk_status open_context(const yk_device *device, yk_context **opened)
     if (!context)
         return YK_OUT_OF_MEMORY();
     context->device = device;
+    starpu_pthread_mutex_init(&context->lock, NULL);
     starpu_opencl_get_device(device->ordinal, &context->id);
     starpu_opencl_get_context(device->ordinal, &context->context);
     starpu_opencl_get_queue(device->ordinal, &context->queue);

@@ -6,6 +6,7 @@
 #include "device/source.h"
 
 #include <CL/cl.h>
+#include <starpu.h>
 
 struct yk_context {
     const yk_device *device;
@@ -15,10 +16,12 @@ struct yk_context {
     int group_size;
     int64_t most_groups;
 
-    /* The worker's alone. */
+    /* Guards the queue and the table. The submitting thread takes it to warm a program up. */
+    starpu_pthread_mutex_t lock;
     cl_mem table_buffer;
     yk_table table; /* what that buffer holds */
-    cl_mem workspace;
+
+    cl_mem workspace; /* the worker's alone */
     int64_t workspace_bytes;
 };
 
@@ -31,14 +34,18 @@ struct yk_program {
 yk_status yk_opencl_check(cl_int error, const char *call);
 #define YK_OPENCL(function, ...) yk_opencl_check(function(__VA_ARGS__), #function)
 
-/* Waits for the queue, even after a failure: its commands point into memory that is about to go. */
-yk_status yk_opencl_finish(cl_command_queue queue, yk_status so_far);
+/* These bracket every use of the queue. The end waits for it, even after a failure, since its
+ * commands point into memory that is about to go. */
+void yk_opencl_begin(yk_context *context);
+yk_status yk_opencl_end(yk_context *context, yk_status so_far);
 
-/* Sets the arguments of a generated kernel and enqueues it. `buffers` has one entry per parameter.
- */
-yk_status yk_opencl_enqueue(const yk_context *context, cl_command_queue queue, cl_kernel entry,
-                            const yk_kernel *kernel, cl_mem table, const cl_mem *buffers,
-                            int64_t groups);
+/* Makes the workspace at least this large. Its contents do not last. */
+yk_status yk_opencl_reserve(yk_context *context, int64_t bytes);
+
+/* Drivers finish compiling at the first launch, which would then be timed. This launches over
+ * nothing. */
+yk_status yk_opencl_warm_up(yk_context *context, const yk_program *program,
+                            const yk_kernel *kernel);
 
 yk_status yk_opencl_build(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
                           yk_program **program);

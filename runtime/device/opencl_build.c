@@ -33,29 +33,8 @@ static yk_status compile(const yk_context *context, const char *text, cl_program
     return error == CL_SUCCESS ? YK_OK : fail_with_log(context, *program, error);
 }
 
-/* Drivers finish compiling at the first launch, which would then be timed. So launch once over
- * nothing, on a queue that the worker does not use. */
-static yk_status warm_up(const yk_context *context, const yk_kernel *kernel, cl_kernel entry)
-{
-    yk_table nothing = {.width = 1};
-    const cl_mem buffers[YK_MAX_PARAMS] = {NULL};
-    cl_int error = CL_SUCCESS;
-    cl_command_queue queue = clCreateCommandQueue(context->context, context->id, 0, &error);
-    YK_TRY(yk_opencl_check(error, "clCreateCommandQueue"));
-    cl_mem table = clCreateBuffer(context->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                  sizeof nothing, &nothing, &error);
-    yk_status status = yk_opencl_check(error, "clCreateBuffer");
-    if (status == YK_OK) {
-        status = yk_opencl_finish(
-            queue, yk_opencl_enqueue(context, queue, entry, kernel, table, buffers, 1));
-        clReleaseMemObject(table);
-    }
-    clReleaseCommandQueue(queue);
-    return status;
-}
-
-static yk_status build_body(const yk_context *context, const yk_kernel_info *kernel,
-                            unsigned variant, yk_program *program)
+static yk_status build_body(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
+                            yk_program *program)
 {
     char *text = NULL;
     YK_TRY(yk_source_generate(kernel, variant, context->group_size, &text));
@@ -65,7 +44,7 @@ static yk_status build_body(const yk_context *context, const yk_kernel_info *ker
     cl_int error = CL_SUCCESS;
     program->kernel = clCreateKernel(program->program, YK_ENTRY_NAME, &error);
     YK_TRY(yk_opencl_check(error, "clCreateKernel"));
-    return warm_up(context, &kernel->source, program->kernel);
+    return yk_opencl_warm_up(context, program, &kernel->source);
 }
 
 yk_status yk_opencl_build(yk_context *context, const yk_kernel_info *kernel, unsigned variant,

@@ -90,12 +90,30 @@ static yk_status enqueue(cl_command_queue queue, const yk_copy *copy, const layo
     return YK_OK;
 }
 
-yk_status yk_opencl_copy(yk_context *context, const yk_copy *copy)
+static yk_status enqueue_box(cl_command_queue queue, const yk_copy *copy)
 {
     const layout shape = layout_of(copy);
-    const int64_t from =
-        yk_view_position(&copy->from.view, &copy->from.view.box) * copy->element_size;
-    const int64_t to = yk_view_position(&copy->to.view, &copy->to.view.box) * copy->element_size;
-    return yk_opencl_finish(context->queue, enqueue(context->queue, copy, &shape, shape.rank,
-                                                    (size_t)from, (size_t)to));
+    const int64_t from = yk_view_position(&copy->from.view, &copy->from.view.box);
+    const int64_t to = yk_view_position(&copy->to.view, &copy->to.view.box);
+    return enqueue(queue, copy, &shape, shape.rank, (size_t)(from * copy->element_size),
+                   (size_t)(to * copy->element_size));
+}
+
+/* Drivers refuse some rectangles within one buffer as overlapping, though they only interleave. */
+static yk_status enqueue_through_workspace(yk_context *context, const yk_copy *copy)
+{
+    const yk_box *box = &copy->from.view.box;
+    YK_TRY(yk_opencl_reserve(context, yk_box_volume(box) * copy->element_size));
+    yk_copy pack = *copy, unpack = *copy;
+    pack.to.view = unpack.from.view = yk_view_dense(context->workspace, box);
+    YK_TRY(enqueue_box(context->queue, &pack));
+    return enqueue_box(context->queue, &unpack);
+}
+
+yk_status yk_opencl_copy(yk_context *context, const yk_copy *copy)
+{
+    const bool interleaves = copy->from.piece == copy->to.piece && layout_of(copy).rank > 1;
+    yk_opencl_begin(context);
+    return yk_opencl_end(context, interleaves ? enqueue_through_workspace(context, copy)
+                                              : enqueue_box(context->queue, copy));
 }

@@ -35,48 +35,61 @@ static yk_status lay_out_workspace(yk_context *context, const yk_kernel *kernel,
             bytes += (slots * bytes_of(&kernel->params[index], &views[index]) / ALIGNMENT + 1) *
                      ALIGNMENT;
     }
-    if (bytes <= context->workspace_bytes)
-        return YK_OK;
-    if (context->workspace)
-        clReleaseMemObject(context->workspace);
-    cl_int error = CL_SUCCESS;
-    context->workspace =
-        clCreateBuffer(context->context, CL_MEM_READ_WRITE, (size_t)bytes, NULL, &error);
-    context->workspace_bytes = context->workspace ? bytes : 0;
-    return yk_opencl_check(error, "clCreateBuffer, for scratch and partial results");
+    return yk_opencl_reserve(context, bytes);
 }
 
-/* Reads the first `slots` copies of each reduction, and merges them into the chunk's partial
- * result. */
-static yk_status collect(yk_context *context, const yk_kernel *kernel, const yk_view *views,
-                         int64_t slots, const int64_t *starts, uint64_t *bytes_moved)
+/* ---- Partial results ---- */
+
+/* The first `slots` copies of each reduction, on their way to the host. */
+typedef struct readback {
+    int64_t slots;
+    int64_t places[YK_MAX_PARAMS]; /* in `data` */
+    char *data;
+} readback;
+
+static int64_t result_bytes(const yk_param *param, const yk_view *view)
 {
-    int64_t places[YK_MAX_PARAMS + 1] = {0};
+    return yk_param_reduces(param) ? bytes_of(param, view) : 0;
+}
+
+static yk_status enqueue_readback(yk_context *context, const yk_kernel *kernel,
+                                  const yk_view *views, const int64_t *starts, readback *results)
+{
+    int64_t total = 0;
+    for (int index = 0; index < kernel->param_count; index++) {
+        results->places[index] = total;
+        total += yk_ceil_div(results->slots * result_bytes(&kernel->params[index], &views[index]),
+                             ALIGNMENT) *
+                 ALIGNMENT;
+    }
+    results->data = malloc((size_t)total + 1);
+    if (!results->data)
+        return YK_OUT_OF_MEMORY();
+    for (int index = 0; index < kernel->param_count; index++) {
+        const int64_t bytes = results->slots * result_bytes(&kernel->params[index], &views[index]);
+        if (bytes > 0)
+            YK_TRY(YK_OPENCL(clEnqueueReadBuffer, context->queue, context->workspace, CL_FALSE,
+                             (size_t)starts[index], (size_t)bytes,
+                             results->data + results->places[index], 0, NULL, NULL));
+    }
+    return YK_OK;
+}
+
+/* Merges them into the chunk's partial results, and returns their size. */
+static uint64_t merge_readback(const yk_kernel *kernel, const yk_view *views,
+                               const readback *results)
+{
+    int64_t total = 0;
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
-        const int64_t bytes = yk_param_reduces(param) ? slots * bytes_of(param, &views[index]) : 0;
-        places[index + 1] =
-            places[index] + yk_ceil_div(bytes, sizeof(yk_value)) * (int64_t)sizeof(yk_value);
-    }
-    char *results = malloc((size_t)places[kernel->param_count] + 1);
-    yk_status status = results ? YK_OK : YK_OUT_OF_MEMORY();
-    for (int index = 0; status == YK_OK && index < kernel->param_count; index++)
-        if (places[index + 1] > places[index])
-            status = YK_OPENCL(clEnqueueReadBuffer, context->queue, context->workspace, CL_FALSE,
-                               (size_t)starts[index],
-                               (size_t)(slots * bytes_of(&kernel->params[index], &views[index])),
-                               results + places[index], 0, NULL, NULL);
-    status = yk_opencl_finish(context->queue, status);
-    for (int index = 0; status == YK_OK && index < kernel->param_count; index++)
-        for (int64_t slot = 0; slot < slots && places[index + 1] > places[index]; slot++) {
-            const yk_param *param = &kernel->params[index];
-            const int64_t bytes = bytes_of(param, &views[index]);
-            param->reduction->merge(views[index].data, results + places[index] + slot * bytes,
+        const int64_t bytes = result_bytes(param, &views[index]);
+        for (int64_t slot = 0; bytes > 0 && slot < results->slots; slot++)
+            param->reduction->merge(views[index].data,
+                                    results->data + results->places[index] + slot * bytes,
                                     yk_box_volume(&views[index].box));
-            *bytes_moved += (uint64_t)bytes;
-        }
-    free(results);
-    return status;
+        total += results->slots * bytes;
+    }
+    return (uint64_t)total;
 }
 
 /* ---- Hand-written versions ---- */
@@ -160,17 +173,34 @@ static yk_table_param table_entry(const yk_param *param, const yk_view *view, in
     return entry;
 }
 
-yk_status yk_opencl_enqueue(const yk_context *context, cl_command_queue queue, cl_kernel entry,
-                            const yk_kernel *kernel, cl_mem table, const cl_mem *buffers,
-                            int64_t groups)
+/* `buffers` has one entry per parameter. */
+static yk_status enqueue_program(yk_context *context, const yk_program *program,
+                                 const yk_kernel *kernel, const yk_table *table,
+                                 const cl_mem *buffers, int64_t groups)
 {
+    if (memcmp(table, &context->table, sizeof *table) != 0) {
+        context->table = *table;
+        YK_TRY(YK_OPENCL(clEnqueueWriteBuffer, context->queue, context->table_buffer, CL_FALSE, 0,
+                         sizeof context->table, &context->table, 0, NULL, NULL));
+    }
     cl_uint argument = 0;
-    YK_TRY(YK_OPENCL(clSetKernelArg, entry, argument++, sizeof(cl_mem), &table));
+    YK_TRY(YK_OPENCL(clSetKernelArg, program->kernel, argument++, sizeof(cl_mem),
+                     &context->table_buffer));
     for (int index = 0; index < kernel->param_count; index++)
         if (kernel->params[index].kind != YK_PARAM_VALUE)
-            YK_TRY(YK_OPENCL(clSetKernelArg, entry, argument++, sizeof(cl_mem), &buffers[index]));
+            YK_TRY(YK_OPENCL(clSetKernelArg, program->kernel, argument++, sizeof(cl_mem),
+                             &buffers[index]));
     const size_t local = (size_t)context->group_size, global = local * (size_t)groups;
-    return YK_OPENCL(clEnqueueNDRangeKernel, queue, entry, 1, NULL, &global, &local, 0, NULL, NULL);
+    return YK_OPENCL(clEnqueueNDRangeKernel, context->queue, program->kernel, 1, NULL, &global,
+                     &local, 0, NULL, NULL);
+}
+
+yk_status yk_opencl_warm_up(yk_context *context, const yk_program *program, const yk_kernel *kernel)
+{
+    const yk_table nothing = {.width = 1};
+    const cl_mem buffers[YK_MAX_PARAMS] = {NULL};
+    yk_opencl_begin(context);
+    return yk_opencl_end(context, enqueue_program(context, program, kernel, &nothing, buffers, 1));
 }
 
 static yk_status enqueue_body(yk_context *context, const yk_program *program,
@@ -183,13 +213,7 @@ static yk_status enqueue_body(yk_context *context, const yk_program *program,
         buffers[index] =
             is_private(&kernel->params[index]) ? context->workspace : views[index].data;
     }
-    if (memcmp(table, &context->table, sizeof *table) != 0) {
-        context->table = *table;
-        YK_TRY(YK_OPENCL(clEnqueueWriteBuffer, context->queue, context->table_buffer, CL_FALSE, 0,
-                         sizeof context->table, &context->table, 0, NULL, NULL));
-    }
-    return yk_opencl_enqueue(context, context->queue, program->kernel, kernel,
-                             context->table_buffer, buffers, groups);
+    return enqueue_program(context, program, kernel, table, buffers, groups);
 }
 
 yk_status yk_opencl_run(yk_context *context, const yk_program *program, const yk_run *run,
@@ -204,13 +228,16 @@ yk_status yk_opencl_run(yk_context *context, const yk_program *program, const yk
         slots = groups * context->group_size;
     }
     YK_TRY(lay_out_workspace(context, kernel, views, slots, starts));
+    readback results = {.slots = groups};
+    yk_opencl_begin(context);
     yk_status status = program->kernel
                            ? enqueue_body(context, program, kernel, views, starts, &table, groups)
                            : enqueue_native(context, program, run, views, starts);
-    status = status == YK_OK ? collect(context, kernel, views, groups, starts, bytes_moved)
-                             : yk_opencl_finish(context->queue, status);
-    /* The table's upload may be what failed. No real table has a width of zero. */
-    if (status != YK_OK)
-        context->table.width = 0;
+    if (status == YK_OK)
+        status = enqueue_readback(context, kernel, views, starts, &results);
+    status = yk_opencl_end(context, status);
+    if (status == YK_OK)
+        *bytes_moved = merge_readback(kernel, views, &results);
+    free(results.data);
     return status;
 }

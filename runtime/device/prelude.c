@@ -2,6 +2,8 @@
 
 static const char opencl_basics[] =
     "#pragma OPENCL FP_CONTRACT OFF\n"
+    "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"\n"
+    "#pragma clang diagnostic ignored \"-Wtautological-compare\"\n#endif\n"
     "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n"
     "#define YK_ENTRY __kernel __attribute__((reqd_work_group_size(YK_GROUP, 1, 1)))\n"
     "#define YK_GLOBAL __global\n"

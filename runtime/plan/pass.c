@@ -98,10 +98,8 @@ static yk_status fit_devices(const yk_pass *pass, const yk_machine *machine, yk_
         if (status != YK_OK && !pass->history->info.host_allowed)
             return status;
         YK_EACH(yk_assignment, assigned, *round)
-            if (status != YK_OK && assigned->memory == memory) {
+            if (status != YK_OK && assigned->memory == memory)
                 assigned->memory = YK_HOST;
-                assigned->chunk.on_host = true;
-            }
     }
     return YK_OK;
 }

@@ -5,6 +5,8 @@ if ! command -v oclgrind >/dev/null; then
     echo "skipped: Oclgrind is not installed"
     exit 77
 fi
+# hwloc's OpenCL plugin asks every device for vendors' extensions, which counts as a fault.
+export HWLOC_COMPONENTS=-opencl
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0

@@ -166,6 +166,21 @@ TEST_CASE("an accelerator that loses twice in a row gives its worker to the CPU"
         CHECK(trial.on_host == 0);
         CHECK(trial.pass() == Counts{300, 300, 300});
         CHECK(trial.on_host == 300);
+        // It is tried again ever more seldom, with a share that holds nobody up.
+        int tries = 0;
+        for (int pass = 0; pass < 1000; pass++) {
+            const Counts counts = trial.pass();
+            tries += trial.on_host == 0;
+            REQUIRE(counts[2] == (trial.on_host == 0 ? 128 : 300));
+        }
+        CHECK(tries == 2 * 6);
+    }
+    SECTION("and takes it back once it is fast again")
+    {
+        trial.times = {1, 1, 3};
+        trial.after(2);
+        trial.times = {1, 1, 0.5};
+        CHECK(trial.after(12) == Counts{225, 225, 450});
     }
     SECTION("but not if it beats the slowest core")
     {
