@@ -153,5 +153,5 @@ void compare_all(const Command &command)
 
 int main(int argc, char **argv)
 {
-    return run_command(argc, argv, {21, {"gemm", "himeno"}}, compare_all);
+    return run_command(argc, argv, {31, {"gemm", "himeno"}}, compare_all);
 }
