@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
+yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
 {
     yk_runtime *runtime = array->runtime;
     yk_flight *flight = NULL;
@@ -15,10 +15,17 @@ yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
         runtime,
         yk_planner_guard(&runtime->planner, yk_plan_host_use(&flight->batch, array, box, mode))));
     yk_engine_wait(&flight->batch);
-    if (yk_engine_has_failed(runtime->engine))
-        return yk_flights_drain(runtime);
-    yk_flights_retire(runtime, 0);
-    return YK_OK;
+    const bool failed = yk_engine_has_failed(runtime->engine);
+    yk_flights_retire(runtime, failed ? runtime->flights.count : 0);
+    return failed ? yk_engine_failure(runtime->engine) : YK_OK;
+}
+
+yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
+{
+    const yk_status status = yk_array_await(array, box, mode);
+    return status != YK_OK && yk_engine_has_failed(array->runtime->engine)
+               ? yk_flights_drain(array->runtime)
+               : status;
 }
 
 static yk_status check_box(const yk_array *array, const yk_box *box, const yk_box *whole)

@@ -175,7 +175,7 @@ yk_status yk_array_destroy(yk_array *array)
     yk_runtime *runtime = array->runtime;
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     yk_flight *flight = NULL;
-    yk_status status = yk_array_settle(array, &whole, array->allocation ? YK_OUT : YK_INOUT);
+    yk_status status = yk_array_await(array, &whole, array->allocation ? YK_OUT : YK_INOUT);
     if (status == YK_OK)
         status = yk_flight_begin(runtime, &flight);
     if (status == YK_OK)

@@ -55,5 +55,7 @@ void yk_flights_retire(yk_runtime *runtime, size_t count)
 yk_status yk_flights_drain(yk_runtime *runtime)
 {
     yk_flights_retire(runtime, runtime->flights.count);
-    return yk_engine_take_failure(runtime->engine);
+    const yk_status failure = yk_engine_failure(runtime->engine);
+    runtime->planner.broken |= !yk_engine_recover(runtime->engine);
+    return failure;
 }

@@ -43,7 +43,7 @@ static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigne
                             int device)
 {
     const int memory = yk_memory_of(&runtime->machine, device);
-    if (memory == YK_HOST || kernel->programs[memory][variant])
+    if (memory == YK_HOST || *yk_kernel_program(kernel, memory, variant))
         return YK_OK;
     yk_flights_retire(runtime, 0);
     YK_EACH(yk_flight, flight, runtime->flights)
@@ -97,6 +97,7 @@ static void hold_back(yk_runtime *runtime, const yk_history *history)
 /* On success, the last flight owns the loop. */
 static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history)
 {
+    const bool first_pass = history->passes == 0;
     yk_pass pass = yk_pass_begin(loop, history);
     yk_flight *flight = NULL;
     do {
@@ -111,6 +112,8 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         }
         YK_TRY(status);
         flight->history = history;
+        /* A driver may finish compiling a hand-written version at its first launch. */
+        flight->disturbed = loop->kernel->opencl && first_pass && pass.rounds == 1;
         flight->awaited = pass.await_timings;
     } while (!pass.finished);
     flight->loop = loop;

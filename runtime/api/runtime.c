@@ -19,7 +19,7 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the runtime is NULL");
     if (runtime->planner.broken)
         return YK_FAIL(YK_ERROR_STATE,
-                       "an earlier call failed halfway through planning; shut the runtime down");
+                       "an earlier copy or plan failed halfway; shut the runtime down");
     return YK_OK;
 }
 

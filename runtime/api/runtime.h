@@ -49,7 +49,10 @@ yk_status yk_flights_drain(yk_runtime *runtime);
 yk_status yk_array_check(const yk_array *array);
 /* Frees an array that no step uses, with its pieces. */
 void yk_array_discard(yk_array *array);
-/* Waits until the host may use `box` of an array. */
+/* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the
+ * next wait. */
+yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode);
+/* The same, but it counts as that wait. */
 yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode);
 
 #endif

@@ -11,8 +11,8 @@ typedef struct yk_context yk_context;
 typedef struct yk_backend {
     /* Adds this kind's devices, with StarPU's numbers as their ordinals. */
     void (*discover)(yk_machine *machine);
-    /* Once StarPU runs. */
-    yk_status (*open)(const yk_device *device, yk_context **context);
+    /* Once StarPU runs. It sets the device's group size. */
+    yk_status (*open)(yk_device *device, yk_context **context);
     void (*close)(yk_context *context);
     /* Leaves nothing to compile at the first launch. */
     yk_status (*build)(yk_context *context, const yk_kernel_info *kernel, unsigned variant,

@@ -141,7 +141,7 @@ static yk_status choose_geometry(yk_context *context)
         return YK_FAIL(YK_ERROR_ARGUMENT,
                        "YOKE_OPENCL_GROUP is '%s', not a power of two from 1 to %zu", text,
                        largest_group);
-    context->group_size = (int)size;
+    context->device->group_size = (int)size;
     /* A GPU needs many groups per unit to hide its memory's latency; a CPU a few, to balance. */
     const int units = compute_units(context->id);
     if (size > 1)
@@ -163,7 +163,7 @@ static void close_context(yk_context *context)
     free(context);
 }
 
-static yk_status open_context(const yk_device *device, yk_context **opened)
+static yk_status open_context(yk_device *device, yk_context **opened)
 {
     yk_context *context = calloc(1, sizeof *context);
     if (!context)

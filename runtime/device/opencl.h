@@ -9,11 +9,10 @@
 #include <starpu.h>
 
 struct yk_context {
-    const yk_device *device;
+    yk_device *device;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;
-    int group_size;
     int64_t most_groups;
 
     /* Guards the queue and the table. The submitting thread takes it to warm a program up. */

@@ -37,7 +37,7 @@ static yk_status build_body(yk_context *context, const yk_kernel_info *kernel, u
                             yk_program *program)
 {
     char *text = NULL;
-    YK_TRY(yk_source_generate(kernel, variant, context->group_size, &text));
+    YK_TRY(yk_source_generate(kernel, variant, context->device->group_size, &text));
     const yk_status status = compile(context, text, &program->program);
     free(text);
     YK_TRY(status);

@@ -127,7 +127,7 @@ static int64_t affordable_groups(const yk_context *context, const yk_kernel *ker
     for (int index = 0; index < kernel->param_count; index++)
         if (is_private(&kernel->params[index]))
             bytes_per_item += bytes_of(&kernel->params[index], &views[index]);
-    return yk_clamp(WORKSPACE_BUDGET / bytes_per_item / context->group_size, 1,
+    return yk_clamp(WORKSPACE_BUDGET / bytes_per_item / context->device->group_size, 1,
                     context->most_groups);
 }
 
@@ -143,16 +143,16 @@ static int64_t cut_into_tiles(const yk_context *context, const yk_range *range, 
         table->axis[slot].count = axis < 0 ? 1 : numbers.axis[axis].end;
     }
     const int64_t row = numbers.axis[numbers.rank - 1].end, iterations = yk_box_volume(&numbers);
-    table->width = context->group_size;
+    table->width = context->device->group_size;
     while (table->width / 2 >= row)
         table->width /= 2;
     /* Long tiles pay for the divisions that find them, but there must be enough to go round. */
-    const int64_t longest = context->group_size == 1 ? 16384 : 16;
+    const int64_t longest = context->device->group_size == 1 ? 16384 : 16;
     table->tile_length =
-        table->width * yk_clamp(iterations / (groups * context->group_size), 1, longest);
+        table->width * yk_clamp(iterations / (groups * context->device->group_size), 1, longest);
     table->tiles_per_row = yk_ceil_div(row, table->tile_length);
     table->tiles = iterations / row * table->tiles_per_row;
-    return yk_min(groups, yk_ceil_div(table->tiles, context->group_size / table->width));
+    return yk_min(groups, yk_ceil_div(table->tiles, context->device->group_size / table->width));
 }
 
 static yk_table_param table_entry(const yk_param *param, const yk_view *view, int64_t start)
@@ -190,7 +190,7 @@ static yk_status enqueue_program(yk_context *context, const yk_program *program,
         if (kernel->params[index].kind != YK_PARAM_VALUE)
             YK_TRY(YK_OPENCL(clSetKernelArg, program->kernel, argument++, sizeof(cl_mem),
                              &buffers[index]));
-    const size_t local = (size_t)context->group_size, global = local * (size_t)groups;
+    const size_t local = (size_t)context->device->group_size, global = local * (size_t)groups;
     return YK_OPENCL(clEnqueueNDRangeKernel, context->queue, program->kernel, 1, NULL, &global,
                      &local, 0, NULL, NULL);
 }
@@ -225,7 +225,7 @@ yk_status yk_opencl_run(yk_context *context, const yk_program *program, const yk
     if (program->kernel) {
         groups =
             cut_into_tiles(context, &run->range, affordable_groups(context, kernel, views), &table);
-        slots = groups * context->group_size;
+        slots = groups * context->device->group_size;
     }
     YK_TRY(lay_out_workspace(context, kernel, views, slots, starts));
     readback results = {.slots = groups};

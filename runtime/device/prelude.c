@@ -27,42 +27,73 @@ static const char opencl_basics[] =
     /* OpenCL's abs gives an unsigned result, so that abs(x) - 5 would never be negative. */
     "static inline int yk_abs(int x) { return x < 0 ? -x : x; }\n"
     "static inline long labs(long x) { return x < 0 ? -x : x; }\n"
-    "#define llabs labs\n#undef abs\n#define abs yk_abs\n"
-    /* Words that are C's to use, but OpenCL's own. */
-    "#define global yk_word_global\n#define local yk_word_local\n#define constant "
-    "yk_word_constant\n"
-    "#define private yk_word_private\n#define half yk_word_half\n#define pipe yk_word_pipe\n"
-    "#undef kernel\n#define kernel yk_word_kernel\n";
+    "#define llabs labs\n"
+    "#define yk_promoted(x) _Generic((x), float: 0.0f, default: 0.0)\n";
+
+/* Names that are C's to use, but OpenCL's own. A helper called `clamp` would else become one more
+ * overload, and lose to a built-in one without a word. */
+static const char *const reserved[] = {
+    "global",   "local",    "constant",  "private",  "kernel", "half",    "pipe",
+    "all",      "any",      "bitselect", "clamp",    "clz",    "cross",   "degrees",
+    "distance", "dot",      "fract",     "hadd",     "length", "mad",     "max",
+    "min",      "mix",      "normalize", "popcount", "pown",   "radians", "rootn",
+    "rotate",   "rsqrt",    "select",    "shuffle",  "sign",   "sincos",  "smoothstep",
+    "step",     "upsample", NULL};
 
 static const char *const unary[] = {
-    "acos", "acosh", "asin", "asinh", "atan", "atanh", "cbrt",   "ceil",   "cos",   "cosh",  "erf",
-    "erfc", "exp",   "exp2", "expm1", "fabs", "floor", "lgamma", "log",    "log10", "log1p", "log2",
-    "rint", "round", "sin",  "sinh",  "sqrt", "tan",   "tanh",   "tgamma", "trunc", NULL};
+    "acos", "acosh", "asin",  "asinh", "atan", "atanh", "cbrt",   "ceil", "cos",    "cosh",  "erf",
+    "erfc", "exp",   "exp2",  "expm1", "fabs", "floor", "lgamma", "log",  "log10",  "log1p", "log2",
+    "logb", "rint",  "round", "sin",   "sinh", "sqrt",  "tan",    "tanh", "tgamma", "trunc", NULL};
 static const char *const binary[] = {"atan2", "copysign",  "fdim", "fmax",      "fmin", "fmod",
                                      "hypot", "nextafter", "pow",  "remainder", NULL};
 static const char *const ternary[] = {"fma", NULL};
 
-/* OpenCL overloads these by type. C has sqrt for double and sqrtf for float, and converts
- * arguments. */
-static void write_math(FILE *out, const char *const *names, const char *parameters,
-                       const char *arguments)
+static const char *const scaling[] = {"ldexp", NULL};
+
+static const struct family {
+    const char *const *names;
+    const char *parameters, *arguments, *promoted;
+} families[] = {
+    {unary, "T x", "x", "yk_promoted(x)"},
+    {binary, "T x, T y", "x, y", "yk_promoted(x) + yk_promoted(y)"},
+    {ternary, "T x, T y, T z", "x, y, z", "yk_promoted(x) + yk_promoted(y) + yk_promoted(z)"},
+    {scaling, "T x, int n", "x, n", "yk_promoted(x)"},
+};
+
+/* OpenCL overloads these by type, and converts no argument. C has sqrt for double and sqrtf for
+ * float. C++'s sqrt is for double too, unless its arguments are floats. */
+static void write_math(FILE *out, const struct family *family, bool overloaded)
 {
+    const char *arguments = family->arguments;
     fprintf(
         out,
         "#undef YK_MATH\n#define YK_MATH(T, name, f) static inline T name(%s) { return f(%s); }\n",
-        parameters, arguments);
-    for (const char *name = *names; name; name = *++names)
+        family->parameters, arguments);
+    for (const char *const *each = family->names; *each; each++) {
+        const char *name = *each;
         fprintf(
             out,
-            "YK_MATH(float, %sf, %s)\n"
-            "#ifdef cl_khr_fp64\nYK_MATH(double, yk_%s, %s)\n#undef %s\n#define %s yk_%s\n#endif\n",
-            name, name, name, name, name, name, name);
+            "YK_MATH(float, %sf, %s)\n#ifdef cl_khr_fp64\nYK_MATH(double, yk_%s, %s)\n#undef %s\n",
+            name, name, name, name, name);
+        if (overloaded)
+            fprintf(out,
+                    "#define %s(%s) _Generic(%s, float: %sf(%s), default: yk_%s(%s))\n#endif\n",
+                    name, arguments, family->promoted, name, arguments, name, arguments);
+        else
+            fprintf(out, "#define %s yk_%s\n#endif\n", name, name);
+    }
 }
 
-void yk_prelude_write_opencl(FILE *out)
+void yk_prelude_write_opencl(FILE *out, bool overloaded_math)
 {
     fputs(opencl_basics, out);
-    write_math(out, unary, "T x", "x");
-    write_math(out, binary, "T x, T y", "x, y");
-    write_math(out, ternary, "T x, T y, T z", "x, y, z");
+    for (size_t family = 0; family < sizeof families / sizeof families[0]; family++)
+        write_math(out, &families[family], overloaded_math);
+    fputs(overloaded_math
+              ? "#undef abs\n#define abs(x) _Generic((x), float: fabsf(x), double: fabs(x), "
+                "long: labs(x), default: yk_abs(x))\n"
+              : "#undef abs\n#define abs yk_abs\n",
+          out);
+    for (const char *const *name = reserved; *name; name++)
+        fprintf(out, "#undef %s\n#define %s yk_word_%s\n", *name, *name, *name);
 }

@@ -2,8 +2,9 @@
 #ifndef YOKE_DEVICE_PRELUDE_H
 #define YOKE_DEVICE_PRELUDE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
-void yk_prelude_write_opencl(FILE *out);
+void yk_prelude_write_opencl(FILE *out, bool overloaded_math);
 
 #endif

@@ -21,6 +21,16 @@ static const char declarations[] =
 
 _Static_assert(YK_MAX_PARAMS == 32, "the device's yk_table must match");
 
+/* OpenCL's long has 64 bits and its long long 128, so the suffix LL becomes L. */
+static const char *write_number(FILE *out, const char *text)
+{
+    const char *end = text + yk_token_length(text);
+    for (const char *at = text; at < end; at++)
+        if ((*at != 'l' && *at != 'L') || at[1] != *at)
+            fputc(*at, out);
+    return end;
+}
+
 /* Copies the user's text, with C's qualifiers put as the device wants them. It has become one line,
  * so it is broken after each statement for the compiler's messages to point somewhere. */
 static void write_user_text(FILE *out, const char *label, const char *text, int depth)
@@ -32,6 +42,13 @@ static void write_user_text(FILE *out, const char *label, const char *text, int 
             fputs("YK_GLOBAL", out);
         } else if ((after = yk_tokens_match(text, "static const"))) {
             fputs(depth == 0 ? "YK_CONSTANT" : "const", out);
+        } else if ((after = yk_tokens_match(text, "long long"))) {
+            fputs("long", out);
+        } else if ((after = yk_tokens_match(text, "double ("))) {
+            fputs("(double)(", out); /* g++'s DBL_MAX and its like */
+            parentheses++;
+        } else if (*text >= '0' && *text <= '9') {
+            after = write_number(out, text);
         } else {
             after = text + yk_token_length(text);
             fwrite(text, 1, (size_t)(after - text), out);
@@ -88,15 +105,16 @@ static void write_head(FILE *out, const yk_kernel *kernel)
           out);
     write_each(out, kernel, INPUTS | OUTPUTS | SCRATCH | BINS,
                "const yk_layout $n_yk_layout = $p.layout;\n");
-    write_each(out, kernel, INPUTS, "YK_GLOBAL const $T *const $n = $n_yk_buffer;\n");
-    write_each(out, kernel, OUTPUTS, "YK_GLOBAL $T *const $n = $n_yk_buffer;\n");
+    write_each(out, kernel, INPUTS, "YK_GLOBAL const $T *const $n_yk_base = $n_yk_buffer;\n");
+    write_each(out, kernel, OUTPUTS, "YK_GLOBAL $T *const $n_yk_base = $n_yk_buffer;\n");
     write_each(out, kernel, VALUES | REDUCTIONS,
                "const union { int64_t bits; $T value; } $n_yk_given = {$p.bits};\n");
     write_each(out, kernel, VALUES, "const $T $n = $n_yk_given.value;\n");
     write_each(
         out, kernel, SCRATCH | REDUCTIONS,
         "YK_GLOBAL $T *const $n_yk_partial = $n_yk_buffer + $p.start + yk_slot * $p.elements;\n");
-    write_each(out, kernel, SCRATCH, "YK_GLOBAL $T *const $n = $n_yk_partial;\n");
+    write_each(out, kernel, SCRATCH,
+               "YK_GLOBAL $T *const $n = $n_yk_partial, *const $n_yk_base = $n;\n");
     write_each(out, kernel, REDUCTIONS,
                "for (int64_t yk_n = 0; yk_n < $p.elements; yk_n++) $n_yk_partial[yk_n] = "
                "$n_yk_given.value;\n");
@@ -153,7 +171,7 @@ static void write_program(FILE *out, const yk_kernel_info *info, unsigned varian
     const yk_kernel *kernel = &info->source;
     fprintf(out, "#define YK_GROUP %d\n#define YK_RESTRICT %s\n", group_size,
             variant & YK_ALIASED ? "" : "__restrict");
-    yk_prelude_write_opencl(out);
+    yk_prelude_write_opencl(out, kernel->overloaded_math);
     fputs(declarations, out);
     for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
         if (part->kind == YK_PART_SHARED)

@@ -4,9 +4,8 @@
 
 #include <stdlib.h>
 
-static yk_status open_accelerators(yk_engine *engine)
+static yk_status open_accelerators(yk_engine *engine, yk_machine *machine)
 {
-    const yk_machine *machine = engine->machine;
     for (int device = machine->core_count; device < machine->device_count; device++)
         YK_TRY(yk_engine_backend(engine, device)
                    ->open(&machine->devices[device],
@@ -25,7 +24,7 @@ yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, yk_engin
         free(made);
         return status;
     }
-    status = open_accelerators(made);
+    status = open_accelerators(made, machine);
     if (status == YK_OK)
         *engine = made;
     else
@@ -48,7 +47,8 @@ yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned va
 {
     const int memory = yk_memory_of(engine->machine, device);
     return yk_engine_backend(engine, device)
-        ->build(engine->contexts[memory], kernel, variant, &kernel->programs[memory][variant]);
+        ->build(engine->contexts[memory], kernel, variant,
+                yk_kernel_program(kernel, memory, variant));
 }
 
 void yk_engine_release_programs(yk_engine *engine, yk_kernel_info *kernel)
@@ -65,8 +65,13 @@ bool yk_engine_has_failed(const yk_engine *engine)
     return engine->failed;
 }
 
-yk_status yk_engine_take_failure(yk_engine *engine)
+yk_status yk_engine_failure(const yk_engine *engine)
 {
-    return atomic_exchange(&engine->failed, false) ? YK_FAIL(engine->failure, "%s", engine->message)
-                                                   : YK_OK;
+    return engine->failed ? YK_FAIL(engine->failure, "%s", engine->message) : YK_OK;
+}
+
+bool yk_engine_recover(yk_engine *engine)
+{
+    engine->failed = false;
+    return !engine->lost_data;
 }

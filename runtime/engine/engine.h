@@ -26,7 +26,9 @@ void yk_engine_release_piece(yk_piece *piece);
 
 /* Once a step has failed, kernels are cancelled. Copies go on, so that the maps stay true. */
 bool yk_engine_has_failed(const yk_engine *engine);
-/* With nothing in flight: returns the first failure, if any, and lets kernels run again. */
-yk_status yk_engine_take_failure(yk_engine *engine);
+/* With nothing in flight: gives the first failure, if any. */
+yk_status yk_engine_failure(const yk_engine *engine);
+/* With nothing in flight: lets kernels run again. Returns false if a copy failed. */
+bool yk_engine_recover(yk_engine *engine);
 
 #endif

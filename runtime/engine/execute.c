@@ -43,12 +43,13 @@ static yk_status run_chunk(yk_engine *engine, yk_step *step)
     for (int index = 0; index < loop->operand_count; index++)
         if (run->places[index].piece)
             views[index].data = buffer_of(run->places[index].piece);
-    const yk_status status = run->memory == YK_HOST
-                                 ? yk_cpu_run(run, views)
-                                 : yk_engine_backend(engine, step->worker)
-                                       ->run(engine->contexts[run->memory],
-                                             loop->kernel->programs[run->memory][loop->variant],
-                                             run, views, &step->outcome.bytes_moved);
+    const yk_status status =
+        run->memory == YK_HOST
+            ? yk_cpu_run(run, views)
+            : yk_engine_backend(engine, step->worker)
+                  ->run(engine->contexts[run->memory],
+                        *yk_kernel_program(loop->kernel, run->memory, loop->variant), run, views,
+                        &step->outcome.bytes_moved);
     if (status == YK_OK)
         return YK_OK;
     return YK_FAIL(status, "kernel '%s' failed over %s on %s: %s", loop->kernel->source.name,
@@ -70,6 +71,8 @@ void yk_engine_execute(yk_engine *engine, yk_step *step)
         yk_host_combine(&step->run);
     step->outcome.end = yk_clock_seconds();
     step->outcome.done = status == YK_OK;
+    if (status != YK_OK && step->kind == YK_STEP_COPY)
+        engine->lost_data = true;
     if (status != YK_OK && !atomic_exchange(&engine->failed, true)) {
         engine->failure = status;
         snprintf(engine->message, sizeof engine->message, "%s", yk_error_message());

@@ -13,7 +13,8 @@ struct yk_engine {
     int starpu_workers[YK_MAX_WORKERS];
     yk_context *contexts[YK_MAX_MEMORIES];
 
-    atomic_bool failed; /* whoever sets it writes the two below */
+    atomic_bool lost_data; /* a copy failed, so the maps are no longer true */
+    atomic_bool failed;    /* whoever sets it writes the two below */
     yk_status failure;
     char message[YK_MESSAGE_SIZE];
 };

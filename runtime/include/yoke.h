@@ -64,7 +64,7 @@ YK_API yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type 
 /* A new array of one element, zero: for a reduction's result or a `value` parameter. */
 YK_API yk_status yk_scalar_create(yk_runtime *runtime, yk_array **scalar, yk_type type);
 /* Waits for the work on this array, returns it to its owner if it is wrapped, and frees it, even
- * when it returns a failure as yk_wait does. Accepts NULL. */
+ * when it fails. It returns a kernel's failure, and so does the next wait. Accepts NULL. */
 YK_API yk_status yk_array_destroy(yk_array *array);
 
 YK_API yk_shape yk_array_shape(const yk_array *array);

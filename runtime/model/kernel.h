@@ -33,6 +33,12 @@ yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info);
 bool yk_kernel_is(const yk_kernel_info *info, const yk_kernel *kernel);
 bool yk_kernel_runs_on(const yk_kernel_info *info, yk_device_kind kind);
 
+/* A hand-written version has one program, whatever the loop is like. */
+static inline yk_program **yk_kernel_program(yk_kernel_info *info, int memory, unsigned variant)
+{
+    return &info->programs[memory][info->opencl ? 0 : variant];
+}
+
 static inline bool yk_param_is_array(const yk_param *param)
 {
     return param->kind <= YK_PARAM_INOUT;

@@ -16,6 +16,7 @@ typedef struct yk_device {
     yk_device_info info;
     int ordinal;             /* among the machine's devices of its kind */
     uint64_t largest_buffer; /* in bytes */
+    int group_size; /* the fewest work-items that run, each with scratch and partial results */
     char name[24], model[128];
 } yk_device;
 

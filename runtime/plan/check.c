@@ -60,6 +60,17 @@ static yk_status check_not_acquired(const yk_operand *operand, const yk_range *r
     return YK_OK;
 }
 
+static yk_status check_target(const yk_operand *operand, const yk_range *range)
+{
+    const yk_access *access = &operand->access;
+    if (!yk_param_reduces(operand->param) || access->function || (access->flags & YK_ACCUMULATE) ||
+        yk_access_is_dense(access, range))
+        return YK_OK;
+    return YK_FAIL(YK_ERROR_ACCESS,
+                   "the reduction would also reset the gaps between its iterations' elements; "
+                   "use yk_accumulate");
+}
+
 static yk_status check_own_writes(const yk_operand *operand, const yk_loop *loop)
 {
     const yk_access *access = &operand->access;
@@ -92,6 +103,7 @@ static yk_status check_operand(const yk_loop *loop, const yk_operand *operand)
         YK_TRY(check_function(operand, &loop->range));
     YK_TRY(check_bounds(operand, &loop->range));
     YK_TRY(check_not_acquired(operand, &loop->range));
+    YK_TRY(check_target(operand, &loop->range));
     return check_own_writes(operand, loop);
 }
 

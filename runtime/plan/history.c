@@ -56,8 +56,8 @@ static int default_split_axis(const yk_box *numbers, int worker_count)
 
 static bool same_key(const yk_history_key *a, const yk_history_key *b)
 {
-    return a->kernel == b->kernel && a->scheduler == b->scheduler && a->ratio == b->ratio &&
-           a->div == b->div && a->split_axis == b->split_axis && a->size_class == b->size_class &&
+    return a->kernel == b->kernel && a->scheduler == b->scheduler &&
+           a->split_axis == b->split_axis && a->size_class == b->size_class &&
            memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
 }
 
@@ -90,9 +90,7 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
     }
     made->info = (yk_loop_info){.kernel_name = key->kernel->source.name,
                                 .workers = made->workers,
-                                .cpu_lanes = machine->cpu_lanes,
-                                .ratio = key->ratio,
-                                .div = key->div};
+                                .cpu_lanes = machine->cpu_lanes};
     for (int device = 0; device < machine->device_count; device++)
         if (has_device(key, device)) {
             made->devices[made->info.worker_count] = device;
@@ -103,27 +101,35 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
     return YK_OK;
 }
 
+static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
+                             const yk_history_key *key, int count, yk_history **history)
+{
+    YK_EACH(yk_history *, known, *histories)
+        if (same_key(&(*known)->key, key)) {
+            *history = *known;
+            return YK_OK;
+        }
+    YK_TRY(YK_RESERVE(*histories, histories->count + 1));
+    YK_TRY(create(machine, key, count, history));
+    return YK_PUSH(*histories, *history);
+}
+
 yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
                           const yk_options *options, yk_history **history)
 {
     const yk_box numbers = yk_range_numbers(&loop->range);
     yk_history_key key = {.kernel = loop->kernel,
-                          .ratio = options->ratio,
-                          .div = options->div,
+
                           .size_class = ilogb((double)yk_box_volume(&numbers) + 1) / 2};
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options->devices, &key, &count));
     key.split_axis =
         options->split_axis >= 0 ? options->split_axis : default_split_axis(&numbers, count);
-    YK_EACH(yk_history *, known, *histories)
-        if (same_key(&(*known)->key, &key)) {
-            *history = *known;
-            return YK_OK;
-        }
-    YK_TRY(YK_RESERVE(*histories, histories->count + 1));
-    YK_TRY(create(machine, &key, count, history));
-    return YK_PUSH(*histories, *history);
+    YK_TRY(find_or_add(histories, machine, &key, count, history));
+    (*history)->info.ratio = options->ratio;
+    (*history)->info.div = options->div;
+    return YK_OK;
 }
 
 void yk_histories_clear(yk_histories *histories)

@@ -10,8 +10,7 @@ YK_BEGIN_DECLS
 typedef struct yk_history_key {
     const yk_kernel_info *kernel;
     const yk_scheduler *scheduler;
-    double ratio;
-    int div, split_axis;
+    int split_axis;
     int size_class; /* ranges within a factor of about four share one, so histories stay few */
     uint64_t device_bits[YK_MAX_WORKERS / 64];
 } yk_history_key;

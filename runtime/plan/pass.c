@@ -87,15 +87,17 @@ static yk_status ask_scheduler(yk_pass *pass, yk_round *round, yk_box *slab)
     return status;
 }
 
-/* A device whose chunks do not fit its memory leaves them to its worker's core, if that is allowed.
- */
+/* A device whose chunks do not fit its memory leaves them to its worker's core, if the loop may use
+ * cores or is too far along to be refused. */
 static yk_status fit_devices(const yk_pass *pass, const yk_machine *machine, yk_assignments *round)
 {
+    const bool may_use_host =
+        pass->history->info.host_allowed || (pass->rounds > 0 && pass->loop->kernel->cpu);
     for (int memory = YK_HOST + 1; memory < yk_memory_count(machine); memory++) {
         const yk_needs needs = yk_needs_of(pass->loop, round, memory);
         const yk_status status =
             yk_needs_check(&needs, &machine->devices[yk_device_of(machine, memory)]);
-        if (status != YK_OK && !pass->history->info.host_allowed)
+        if (status != YK_OK && !may_use_host)
             return status;
         YK_EACH(yk_assignment, assigned, *round)
             if (status != YK_OK && assigned->memory == memory)

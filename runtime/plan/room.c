@@ -5,8 +5,23 @@
 
 #include <inttypes.h>
 
+static int64_t private_bytes(const yk_loop *loop, const yk_range *range)
+{
+    int64_t bytes = 0;
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        bytes += operand->scratch_count * yk_type_size(operand->param->type);
+        if (yk_param_reduces(operand->param)) {
+            const yk_box box = yk_operand_hull(operand, range);
+            bytes += yk_array_info_bytes(&operand->access.array, &box);
+        }
+    }
+    return bytes;
+}
+
 static void add_needs(yk_needs *needs, const yk_loop *loop, const yk_range *range)
 {
+    needs->private_bytes = yk_max(needs->private_bytes, private_bytes(loop, range));
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!yk_param_is_array(operand->param))
@@ -38,9 +53,10 @@ typedef struct footprint {
     int64_t total, largest;
 } footprint;
 
-static footprint footprint_of(const yk_needs *needs)
+static footprint footprint_of(const yk_needs *needs, const yk_device *device)
 {
-    footprint bytes = {0, 0};
+    const int64_t workspace = yk_saturating_product(needs->private_bytes, device->group_size);
+    footprint bytes = {workspace, workspace};
     for (int slot = 0; slot < needs->count; slot++) {
         const int64_t size = yk_array_piece_bytes(needs->arrays[slot], &needs->boxes[slot]);
         bytes.total = yk_saturating_sum(bytes.total, size);
@@ -57,7 +73,7 @@ static bool fits(footprint bytes, const yk_device *device)
 
 yk_status yk_needs_check(const yk_needs *needs, const yk_device *device)
 {
-    const footprint bytes = footprint_of(needs);
+    const footprint bytes = footprint_of(needs, device);
     if (fits(bytes, device))
         return YK_OK;
     return YK_FAIL(YK_ERROR_MEMORY,
@@ -95,7 +111,7 @@ yk_status yk_plan_room(yk_batch *batch, const yk_needs *needs, int memory)
     for (int slot = 0; slot < needs->count; slot++)
         roomy.boxes[slot] = roomy_box(needs->arrays[slot], needs->arrays[slot]->pieces[memory],
                                       &needs->boxes[slot]);
-    const bool tight = !fits(footprint_of(&roomy), device);
+    const bool tight = !fits(footprint_of(&roomy, device), device);
 
     for (int slot = 0; slot < needs->count; slot++) {
         yk_array *array = needs->arrays[slot];

@@ -11,6 +11,7 @@ typedef struct yk_needs {
     int count;
     yk_array *arrays[YK_MAX_PARAMS];
     yk_box boxes[YK_MAX_PARAMS];
+    int64_t private_bytes; /* one work-item's scratch and partial results */
 } yk_needs;
 
 yk_needs yk_needs_of(const yk_loop *loop, const yk_assignments *round, int memory);

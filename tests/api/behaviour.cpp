@@ -89,6 +89,9 @@ TEST_CASE("a kernel's failure cancels what follows, and comes back from the next
     REQUIRE_OK(YK_FOR(runtime, &unlucky, YK_BOX({0, 50}), yk_own(array)));
     REQUIRE_OK(YK_FOR(runtime, &triple, YK_BOX({0, 50}), yk_own(array), yk_all(total)));
     int64_t value = 0;
+    // Few check a destructor's status, so it does not count as that wait.
+    CHECK(yk_array_destroy(array) == YK_ERROR_KERNEL);
+    array = runtime.wrap(x);
     CHECK((GENERATE(true, false) ? yk_wait(runtime) : yk_scalar_get(total, &value)) ==
           YK_ERROR_KERNEL);
     CHECK_THAT(yk_error_message(),

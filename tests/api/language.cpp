@@ -1,6 +1,7 @@
 // What a kernel may say, compiled as C++. The property test's kernels are C.
 #include "support/runtime.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -52,6 +53,17 @@ YK_KERNEL_WITH(extremes, (i),
     YK_REDUCE(first, (int16_t)i);
     YK_REDUCE(negative, (int8_t)(-5 - i % 100));
     YK_REDUCE(factor, (uint64_t)(84 + i * 126));
+})
+
+YK_SHARED(namesakes, static inline float clamp(double x, float low, float high) { return (float)x - low * high; })
+YK_KERNEL_WITH(pitfalls, (i), ((out, double, x)), ((uses, namesakes)), {
+    const unsigned long long hash = ((uint64_t)i * 0x9E3779B97F4A7C15ULL) >> 32;
+    const float third = (float)i / 3;
+    YK_AT(x, i, 0) = (double)hash;
+    YK_AT(x, i, 1) = abs(-2.5 * (double)i) + (double)abs(-i * 5000000000);
+    YK_AT(x, i, 2) = sqrt(third);
+    YK_AT(x, i, 3) = clamp(third, 2.0f, 3.0f);
+    YK_AT(x, i, 4) = ldexp(i, 200) + DBL_MAX * DBL_MIN * FLT_EPSILON;
 })
 
 YK_KERNEL(histogram, (i), ((in, uint8_t, bin), (array_sum, int32_t, counts), (array_min, float, firsts)), {
@@ -113,6 +125,22 @@ TEST_CASE(
     REQUIRE_OK(YK_FOR(runtime, &smooth, YK_BOX({0, n}), yk_halo(ring, 1), yk_own(runtime.wrap(v))));
     REQUIRE_OK(yk_wait(runtime));
     CHECK(v == expected);
+}
+
+TEST_CASE("where OpenCL C differs from the host's language, a body means what it does on the host")
+{
+    constexpr int n = 50;
+    std::vector<double> x(n * 5), expected;
+    for (int64_t i = 0; i < n; i++)
+        expected.insert(expected.end(),
+                        {double(uint32_t((uint64_t(i) * 0x9E3779B97F4A7C15U) >> 32)),
+                         5000000002.5 * double(i), std::sqrt(float(i) / 3), float(i) / 3 - 6,
+                         double(i) * 0x1p200 + DBL_MAX * DBL_MIN * FLT_EPSILON});
+    Runtime runtime("static");
+    REQUIRE_OK(
+        YK_FOR(runtime, &pitfalls, YK_BOX({0, n}), yk_rows(runtime.wrap(x, YK_SHAPE(n, 5)))));
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(x == expected);
 }
 
 TEST_CASE("scalar reductions")

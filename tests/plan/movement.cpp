@@ -230,6 +230,13 @@ TEST_CASE("no piece outgrows its device")
         CHECK(plan.try_pass({out}, YK_BOX({0, 101}), {yk_own(x)}, {101}) == YK_ERROR_MEMORY);
         CHECK_THAT(yk_error_message(), Mentions("opencl0 would need 808 bytes"));
     }
+    SECTION("a work-group's partial results count too")
+    {
+        Planning plan(made_up_machine(0, {8}, room));
+        const yk_arg bins = yk_all(plan.array(YK_SHAPE(26)));
+        CHECK(plan.try_pass({YK_PARAM_ARRAY_REDUCTION}, YK_BOX({0, 9}), {bins}, {9}) ==
+              YK_ERROR_MEMORY);
+    }
     SECTION("a share that is too large runs on the worker's core")
     {
         Planning plan(made_up_machine(1, {8}, room));

@@ -70,9 +70,15 @@ yk_kernel_info *Planning::kernel_for(const std::vector<yk_param_kind> &kinds, in
     Kernel &kernel = kernels_.emplace_back();
     for (const yk_param_kind kind : kinds)
         kernel.params.push_back({names[kernel.params.size()], kind, YK_F64, nullptr});
-    kernel.info.source = {
-        sizeof(yk_kernel),    "made_up", rank,   {"i", "j", "k"}, int(kinds.size()),
-        kernel.params.data(), 0,         nullptr};
+    kernel.info.source = {sizeof(yk_kernel),
+                          "made_up",
+                          rank,
+                          {"i", "j", "k"},
+                          int(kinds.size()),
+                          kernel.params.data(),
+                          0,
+                          nullptr,
+                          false};
     kernel.info.cpu = [](const yk_launch * /*launch*/) { return YK_OK; };
     kernel.info.body = "";
     return &kernel.info;

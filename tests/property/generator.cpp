@@ -130,7 +130,7 @@ Loop random_loop(Random &random, int loop_rank, const std::vector<Field> &fields
         else if (param != OUTPUT || loop.updating)
             add_halos(random, access, rank);
     }
-    loop.accesses[BINS].flags |= random.one_in(2) ? YK_ACCUMULATE : 0;
+    loop.accesses[BINS].flags |= random.one_in(3) ? 0 : YK_ACCUMULATE;
     return loop;
 }
 

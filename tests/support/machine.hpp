@@ -22,6 +22,7 @@ inline std::unique_ptr<yk_machine> made_up_machine(int cores,
         yk_machine_add(machine.get(), &device);
     device.ordinal = 0;
     device.info.kind = YK_OPENCL;
+    device.group_size = 4;
     device.info.memory_bytes = device.largest_buffer = memory_bytes;
     for (const int lanes : accelerator_lanes) {
         device.info.lanes = lanes;

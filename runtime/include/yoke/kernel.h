@@ -85,6 +85,7 @@ typedef struct yk_kernel {
     const yk_param *params;
     int part_count;
     const yk_part *parts;
+    bool overloaded_math; /* the text is C++, where sqrt and abs follow their arguments' types */
 } yk_kernel;
 
 YK_END_DECLS
@@ -115,7 +116,7 @@ YK_END_DECLS
         YK_TEXT_(__VA_ARGS__);
 
 /* An element of an array parameter, by global indices. */
-#define YK_AT(array, ...) array[YK_INDEX_(array##_yk_layout, __VA_ARGS__)]
+#define YK_AT(array, ...) array##_yk_base[YK_INDEX_(array##_yk_layout, __VA_ARGS__)]
 
 /* Combines `x` into a reduction. Unlike fmin and fmax, min and max keep a NaN. */
 #define YK_REDUCE(name, x) ((name) = name##_yk_combine(name, x))

@@ -1,6 +1,6 @@
 /* For authors of schedulers. The built-in ones use this header and nothing else.
  *
- * A scheduler keeps one state per loop, where a loop is a kernel with its options and a range of
+ * A scheduler keeps one state per loop, where a loop is a kernel with its devices and a range of
  * about the same size. One submission is a pass. A pass is handed out in one or more rounds, and
  * each round's timings come back later. All calls are made on the submitting thread.
  *
@@ -19,7 +19,7 @@ typedef struct yk_loop_info {
     const yk_device_info *const *workers;
     int cpu_lanes;     /* of one core */
     bool host_allowed; /* a chunk may have `on_host` set */
-    double ratio;      /* the user's part for the CPU cores, or negative */
+    double ratio;      /* the user's part for the CPU cores in this pass, or negative */
     int div;
 } yk_loop_info;
 

@@ -78,8 +78,12 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 #ifdef __cplusplus
 #define YK_STATIC_ASSERT_ static_assert
+#define YK_IS_NOT_BOOL_(T) ((T)2 != (T)1)
+#define YK_IS_CPP_ true
 #else
 #define YK_STATIC_ASSERT_ _Static_assert
+#define YK_IS_NOT_BOOL_(T) _Generic((T)0, bool: 0, default: 1)
+#define YK_IS_CPP_ false
 #endif
 
 #define YK_SUM_(a, b) (a + b)
@@ -111,7 +115,8 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 /* At file scope: how a reduction combines. */
 #define YK_FILE_SCOPE_ARRAY(K, kind, T, n, ...) \
-    YK_STATIC_ASSERT_(sizeof(T) <= 8, "a kernel parameter has an arithmetic type of 1 to 8 bytes");
+    YK_STATIC_ASSERT_(sizeof(T) <= 8 && YK_IS_NOT_BOOL_(T), \
+                      "a kernel parameter is a float, a double or an integer; use uint8_t for bool");
 #define YK_FILE_SCOPE_VALUE YK_FILE_SCOPE_ARRAY
 #define YK_FILE_SCOPE_BINS YK_FILE_SCOPE_SCALAR
 #define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity) \
@@ -144,7 +149,7 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 /* Pointers travel as function parameters, the one place where compilers honour restrict. Unlike
  * `ivdep` or `omp simd`, restrict stays right when a body has local arrays or repeats an index. */
-#define YK_PLAIN_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *const n YK_UNUSED_
+#define YK_PLAIN_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *const n##_yk_base YK_UNUSED_
 #define YK_PLAIN_VALUE(...)
 #define YK_PLAIN_SCALAR(...)
 #define YK_PLAIN_BINS(K, kind, T, n, ...) , T *const n##_yk_partial YK_UNUSED_
@@ -162,26 +167,45 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 #define YK_FETCH_BINS YK_FETCH_ARRAY
 
 /* A compiler may not reorder a floating-point sum. So neighbouring iterations reduce into separate
- * lanes, which is element-wise work that it does vectorise, and the lanes are combined at the end. */
-#define YK_LANES_ 256
+ * lanes, which is element-wise work that it does vectorise, and the lanes are combined at the end.
+ * The lanes are few enough to stay in registers. They are emptied into totals after each block of
+ * iterations, which keeps a long float sum accurate. */
+#define YK_LANES_ 8
+#define YK_BLOCK_ 256
 #define YK_NEEDS_LANES_ARRAY(...)
 #define YK_NEEDS_LANES_VALUE(...)
 #define YK_NEEDS_LANES_SCALAR(...) | 1
 #define YK_NEEDS_LANES_BINS(...)
 
+#define YK_NEW_LANES_(T, lanes, identity) \
+    T lanes[YK_LANES_]; \
+    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+        lanes[yk_lane] = (T)(identity);
+
 #define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
 
+/* Only scratch has a pointer of its own name. An array's x[i] would be right on the host alone. */
+#define YK_POINTER_IN(T, n)
+#define YK_POINTER_OUT(T, n)
+#define YK_POINTER_INOUT(T, n)
+#define YK_POINTER_ARRAY_REDUCTION(T, n)
+#define YK_POINTER_SCRATCH(T, n) T *const n YK_UNUSED_ = n##_yk_base;
+
 #define YK_BEFORE_LOOP_ARRAY(K, kind, T, n, ...) \
+    YK_POINTER_##kind(T, n) \
     const yk_layout n##_yk_layout YK_UNUSED_ = {YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], \
                                                 YK_VIEW_(K, n).stride[1], YK_VIEW_(K, n).stride[2]};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity) \
     YK_COMBINER_(K, T, n) \
-    T n##_yk_lanes[YK_LANES_]; \
-    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
-        n##_yk_lanes[yk_lane] = (T)(identity);
+    YK_NEW_LANES_(T, n##_yk_totals, identity)
 #define YK_BEFORE_LOOP_BINS(K, kind, T, n, ...) YK_COMBINER_(K, T, n) YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
+
+#define YK_BEFORE_BLOCK_ARRAY(...)
+#define YK_BEFORE_BLOCK_VALUE(...)
+#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity) YK_NEW_LANES_(T, n##_yk_lanes, identity)
+#define YK_BEFORE_BLOCK_BINS(...)
 
 #define YK_BEFORE_BODY_ARRAY(...)
 #define YK_BEFORE_BODY_VALUE(...)
@@ -193,13 +217,20 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 #define YK_AFTER_BODY_SCALAR(K, kind, T, n, ...) n##_yk_lanes[yk_lane] = n;
 #define YK_AFTER_BODY_BINS(...)
 
+#define YK_AFTER_BLOCK_ARRAY(...)
+#define YK_AFTER_BLOCK_VALUE(...)
+#define YK_AFTER_BLOCK_SCALAR(K, kind, T, n, ...) \
+    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+        n##_yk_totals[yk_lane] = K##_yk_combine_##n(n##_yk_totals[yk_lane], n##_yk_lanes[yk_lane]);
+#define YK_AFTER_BLOCK_BINS(...)
+
 #define YK_AFTER_LOOP_ARRAY(...)
 #define YK_AFTER_LOOP_VALUE(...)
 #define YK_AFTER_LOOP_SCALAR(K, kind, T, n, ...) \
-    for (int64_t yk_lane = 0; yk_lane < yk_block && yk_lane < yk_inner.count; yk_lane++) \
+    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
         K##_yk_merge_##n((T *)YK_VIEW_(K, n).data + YK_VIEW_(K, n).offset + \
                              YK_VIEW_(K, n).box.axis[0].begin, \
-                         &n##_yk_lanes[yk_lane], 1);
+                         &n##_yk_totals[yk_lane], 1);
 #define YK_AFTER_LOOP_BINS(...)
 
 /* ---- The CPU version ---- */
@@ -212,6 +243,14 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
     const int64_t i YK_UNUSED_ = yk_outer.begin + yk_plane * yk_outer.step; YK_INDICES_2(j, k)
 #define YK_INDICES_(...) YK_JOIN_(YK_INDICES_, YK_COUNT_(__VA_ARGS__))(__VA_ARGS__)
 
+#define YK_ITERATIONS_(count, K, indices, params, ...) \
+    for (int64_t yk_lane = 0; yk_lane < (count); yk_lane++) { \
+        YK_INDICES_ indices \
+        YK_EACH_PARAM_(YK_BEFORE_BODY_, K, params) \
+        do { __VA_ARGS__ } while (0); \
+        YK_EACH_PARAM_(YK_AFTER_BODY_, K, params) \
+    }
+
 #define YK_LOOP_NEST_(K, indices, params, ...) \
     YK_INLINE_ void K##_yk_nest(const yk_launch *yk_call, const int64_t yk_inner_step \
                                 YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
@@ -220,20 +259,21 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
         const yk_walk_ yk_outer = yk_walk_axis_(yk_call, 2); \
         const yk_walk_ yk_middle = yk_walk_axis_(yk_call, 1); \
         const yk_walk_ yk_inner = yk_walk_axis_(yk_call, 0); \
-        const int64_t yk_block = \
-            (0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params)) ? YK_LANES_ : yk_inner.count; \
+        const bool yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
+        const int64_t yk_block = yk_reduces ? YK_BLOCK_ : yk_inner.count; \
         YK_EACH_PARAM_(YK_BEFORE_LOOP_, K, params) \
         for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) \
             for (int64_t yk_row = 0; yk_row < yk_middle.count; yk_row++) \
-                for (int64_t yk_first = 0; yk_first < yk_inner.count; yk_first += yk_block) { \
-                    const int64_t yk_left = yk_inner.count - yk_first; \
-                    const int64_t yk_lanes = yk_left < yk_block ? yk_left : yk_block; \
-                    for (int64_t yk_lane = 0; yk_lane < yk_lanes; yk_lane++) { \
-                        YK_INDICES_ indices \
-                        YK_EACH_PARAM_(YK_BEFORE_BODY_, K, params) \
-                        do { __VA_ARGS__ } while (0); \
-                        YK_EACH_PARAM_(YK_AFTER_BODY_, K, params) \
+                for (int64_t yk_first = 0; yk_first < yk_inner.count;) { \
+                    const int64_t yk_end = yk_inner.count - yk_first < yk_block \
+                                               ? yk_inner.count : yk_first + yk_block; \
+                    YK_EACH_PARAM_(YK_BEFORE_BLOCK_, K, params) \
+                    for (; yk_reduces && yk_end - yk_first >= YK_LANES_; yk_first += YK_LANES_) { \
+                        YK_KEEP_ROLLED_ YK_ITERATIONS_(YK_LANES_, K, indices, params, __VA_ARGS__) \
                     } \
+                    YK_ITERATIONS_(yk_end - yk_first, K, indices, params, __VA_ARGS__) \
+                    yk_first = yk_end; \
+                    YK_EACH_PARAM_(YK_AFTER_BLOCK_, K, params) \
                 } \
         YK_EACH_PARAM_(YK_AFTER_LOOP_, K, params) \
     }
@@ -286,7 +326,7 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
         sizeof(yk_kernel), #K, \
         YK_COUNT_ indices, {YK_FOR_EACH_(YK_INDEX_NAME_, , , YK_UNWRAP_ indices)}, \
         YK_COUNT_ params, K##_yk_params, \
-        (int)(sizeof K##_yk_parts / sizeof K##_yk_parts[0]), K##_yk_parts};
+        (int)(sizeof K##_yk_parts / sizeof K##_yk_parts[0]), K##_yk_parts, YK_IS_CPP_};
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
