@@ -1,7 +1,8 @@
-/* Yoke: write a loop once, and run it on every core and accelerator.
+/* Yoke: write a loop or a task once, and run it on every core and accelerator.
  *
  * Every call that returns a yk_status sets yk_error_message() when it fails, and a refused call
- * changes nothing. One thread at a time may call into a runtime, and never from inside a kernel. */
+ * changes nothing. Any threads may call between yk_init and yk_shutdown. They take turns, so one
+ * that waits holds up the others. A call from inside a kernel or a host task is refused. */
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -20,15 +21,17 @@ YK_API const char *yk_version(void);
 typedef struct yk_config {
     size_t size;
     const char *devices;   /* such as "cpu:2,opencl:1"; NULL for every core and real accelerator */
-    const char *scheduler; /* NULL for "auto" */
+    const char *scheduler; /* NULL for "auto"; only here may it be "starpu:NAME" */
     double ratio;          /* see yk_ratio; YK_DEFAULT_RATIO takes it from the hardware */
     int div;               /* see yk_div */
+    bool prefetch;         /* a task's inputs travel to a device while the task before it runs */
+    double weight_limit; /* seconds: `hpiww` gives no more to a worker with more weight than this */
 } yk_config;
 
 #define YK_DEFAULT_RATIO (-1.0)
-#define YK_CONFIG_INIT                                      \
-    {                                                       \
-        sizeof(yk_config), NULL, NULL, YK_DEFAULT_RATIO, 10 \
+#define YK_CONFIG_INIT                                                  \
+    {                                                                   \
+        sizeof(yk_config), NULL, NULL, YK_DEFAULT_RATIO, 10, true, 1e-3 \
     }
 
 /* Starts the workers. `config` may be NULL. A process has one runtime at a time. It sets a few
@@ -47,6 +50,13 @@ YK_API yk_status yk_shutdown(yk_runtime *runtime);
  * that had not yet started were cancelled, and what they and the failed loop would have written is
  * undefined. */
 YK_API yk_status yk_wait(yk_runtime *runtime);
+
+/* As yk_wait, but copies nothing back: wrapped arrays remain Yoke's. */
+YK_API yk_status yk_wait_without_copying(yk_runtime *runtime);
+
+/* As yk_wait, for the work on one box alone. A wrapped array's box is then yours again, until you
+ * next submit work on it. */
+YK_API yk_status yk_wait_for_box(yk_array *array, yk_box box);
 
 /* ---- Arrays ---- */
 
@@ -87,7 +97,7 @@ YK_API yk_status yk_array_release(yk_array *array, const yk_view *view);
 YK_API yk_status yk_scalar_get(yk_array *scalar, void *value);
 YK_API yk_status yk_scalar_set(yk_array *scalar, const void *value);
 
-/* ---- Loops ---- */
+/* ---- Loops and tasks ---- */
 
 /* Submits `kernel` over `range`, split among the devices. The results are those of running all
  * submissions in order. It blocks only to build the kernel, while a few passes are already in
@@ -97,6 +107,22 @@ YK_API yk_status yk_scalar_set(yk_array *scalar, const void *value);
  * if no device can run it; MEMORY; SCHEDULER for an invalid split. */
 YK_API yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                         const yk_arg *args);
+
+/* As yk_for, but the range runs unsplit, on the one worker that the scheduler picks once the task
+ * is ready. Its iterations must be independent, which is not checked, so it may write a yk_tile. It
+ * blocks only to build the kernel, or while a thousand or two tasks are in flight. */
+YK_API yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
+                         const yk_arg *args);
+
+/* A host task. `views` has one entry per argument that is not an option. For a yk_int, yk_uint or
+ * yk_real, `data` points to an int64_t, a uint64_t or a double. */
+typedef yk_status (*yk_host_function)(const yk_view *views, void *context);
+
+/* Submits a call of `function` on a core, as a task. There may be up to 30 arguments: values, and
+ * accesses that follow no loop index, each wrapped in yk_in, yk_out or yk_inout. `context` is
+ * passed on as it is. */
+YK_API yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context,
+                         int arg_count, const yk_arg *args);
 
 /* Builds a kernel for the runtime's devices now, rather than at its first submission. */
 YK_API yk_status yk_kernel_prepare(yk_runtime *runtime, const yk_kernel *kernel);
@@ -120,6 +146,10 @@ typedef struct yk_usage {
     /* CPU chunks that an accelerator's worker ran on its core in the accelerator's place */
     uint64_t host_iterations;
     double host_seconds;
+    uint64_t uploads, downloads; /* of boxes, to and from this device */
+    double transfer_seconds;
+    double hidden_seconds; /* the part of that during which the device ran a kernel */
+    uint64_t builds;       /* of kernels from source */
 } yk_usage;
 
 YK_API const yk_usage *yk_device_usage(const yk_runtime *runtime, int device);
@@ -143,17 +173,26 @@ YK_API const char *yk_scheduler_summary(int index);
 
 YK_END_DECLS
 
-/* YK_FOR(runtime, &kernel, YK_BOX(...), arguments and options...) */
+/* YK_FOR(runtime, &kernel, YK_BOX(...), arguments and options...), YK_TASK likewise, and
+ * YK_CALL(runtime, function, context, arguments and options...). */
 #ifdef __cplusplus
-inline yk_status yk_for_literal_(yk_runtime *runtime, const yk_kernel *kernel, yk_box range,
-                                 std::initializer_list<yk_arg> args)
+template <class Submit, class What, class Where>
+yk_status yk_submit_literal_(Submit submit, yk_runtime *runtime, What what, Where where,
+                             std::initializer_list<yk_arg> args)
 {
-    return yk_for(runtime, kernel, range, static_cast<int>(args.size()), args.begin());
+    return submit(runtime, what, where, static_cast<int>(args.size()), args.begin());
 }
-#define YK_FOR(runtime, kernel, range, ...) (yk_for_literal_(runtime, kernel, range, {__VA_ARGS__}))
+#define YK_SUBMIT_(submit, runtime, what, where, ...) \
+    (yk_submit_literal_(submit, runtime, what, where, {__VA_ARGS__}))
 #else
-#define YK_FOR(runtime, kernel, range, ...) \
-    yk_for(runtime, kernel, range, YK_LENGTH_(yk_arg, __VA_ARGS__), (yk_arg[]){__VA_ARGS__})
+#define YK_SUBMIT_(submit, runtime, what, where, ...) \
+    submit(runtime, what, where, YK_LENGTH_(yk_arg, __VA_ARGS__), (yk_arg[]){__VA_ARGS__})
 #endif
+
+#define YK_FOR(runtime, kernel, range, ...) YK_SUBMIT_(yk_for, runtime, kernel, range, __VA_ARGS__)
+#define YK_TASK(runtime, kernel, range, ...) \
+    YK_SUBMIT_(yk_task, runtime, kernel, range, __VA_ARGS__)
+#define YK_CALL(runtime, function, context, ...) \
+    YK_SUBMIT_(yk_call, runtime, function, context, __VA_ARGS__)
 
 #endif

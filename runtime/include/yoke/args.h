@@ -1,5 +1,6 @@
-/* What follows the range in YK_FOR: one argument per kernel parameter, in order, and any options.
- * These calls only fill in a struct. The submission checks it and copies what it keeps. */
+/* What follows the range in YK_FOR and YK_TASK: one argument per kernel parameter, in order, and
+ * any options. These calls only fill in a struct. The submission checks it and copies what it
+ * keeps. */
 #ifndef YOKE_ARGS_H
 #define YOKE_ARGS_H
 
@@ -43,19 +44,26 @@ typedef enum yk_arg_kind {
     YK_OPTION_SCHEDULER,
     YK_OPTION_RATIO,
     YK_OPTION_DIV,
-    YK_OPTION_SPLIT_AXIS
+    YK_OPTION_SPLIT_AXIS,
+    YK_OPTION_TARGET,
+    YK_OPTION_PRIORITY,
+    YK_OPTION_NAME,
+    YK_OPTION_GROUP,
+    YK_OPTION_DEPEND
 } yk_arg_kind;
 
 enum {
     YK_CLIPPED = 1,
     YK_WITHOUT_CORNERS = 2,
     YK_IN_PLACE = 4,
-    YK_ACCUMULATE = 8
+    YK_ACCUMULATE = 8,
+    YK_RELATIVE = 16
 };
 
 typedef struct yk_arg {
     yk_arg_kind kind;
     unsigned flags;
+    yk_mode mode; /* for yk_call and yk_depend */
     yk_array *array;
     union {
         struct {
@@ -71,6 +79,7 @@ typedef struct yk_arg {
         uint64_t natural;
         double real;
         const char *text;
+        const void *address;
         yk_shape shape;
     } as;
 } yk_arg;
@@ -87,6 +96,8 @@ YK_API yk_arg yk_halo(yk_array *array, int64_t width);
 YK_API yk_arg yk_rows(yk_array *array);
 /* The last array axis follows the first loop axis; the others are whole. */
 YK_API yk_arg yk_columns(yk_array *array);
+/* A fixed box, whatever the iteration: what a task usually works on. */
+YK_API yk_arg yk_tile(yk_array *array, yk_box box);
 /* One yk_axis per array axis. YK_MAP(array, axes...) counts them. */
 YK_API yk_arg yk_map(yk_array *array, int rank, const yk_axis *axes);
 /* Row i of a CSR matrix: elements row_starts[i] up to row_starts[i + 1] of a 1-D array, where i is
@@ -119,6 +130,14 @@ YK_API yk_arg yk_in_place(yk_arg access);
 /* A reduction combines with its target's old value rather than overwriting it. */
 YK_API yk_arg yk_accumulate(yk_arg access);
 
+/* For a task: the kernel indexes from the box's first corner, which is element 0 on each axis. */
+YK_API yk_arg yk_relative(yk_arg access);
+
+/* For yk_call, which has no parameters to say so: how the function uses an access. */
+YK_API yk_arg yk_in(yk_arg access);
+YK_API yk_arg yk_out(yk_arg access);
+YK_API yk_arg yk_inout(yk_arg access);
+
 /* ---- Values, copied at submission. One that its parameter's type cannot hold is refused. ---- */
 
 YK_API yk_arg yk_int(int64_t value);
@@ -127,7 +146,7 @@ YK_API yk_arg yk_real(double value);
 /* For a `scratch` parameter: `count` elements of its own for each iteration, not initialised. */
 YK_API yk_arg yk_scratch(int64_t count);
 
-/* ---- Options, which override the runtime's configuration for one loop ---- */
+/* ---- Options, which override the runtime's configuration for one loop or task ---- */
 
 /* A positive step per loop axis. YK_STEP(2, 1) makes the shape. */
 YK_API yk_arg yk_steps(yk_shape steps);
@@ -140,10 +159,24 @@ YK_API yk_arg yk_ratio(double cpu_part);
 YK_API yk_arg yk_div(int parts);
 /* The loop axis to cut. By default, the first that has an iteration for every worker. */
 YK_API yk_arg yk_split_axis(int loop_axis);
+/* The kind of device that `static` runs a task on, if the task can run on one. Unlike yk_devices,
+ * it does not bind the other schedulers. */
+YK_API yk_arg yk_target(yk_device_kind kind);
+/* Among ready tasks, and chunks that are placed late, higher goes first. The default is 0. */
+YK_API yk_arg yk_priority(int priority);
+/* For messages and schedulers. It is copied, and cut at 31 bytes. */
+YK_API yk_arg yk_name(const char *name);
+/* For a task from a .cl file: the work-group size, per axis of the range. YK_WORK_GROUP(16, 16)
+ * makes it. */
+YK_API yk_arg yk_work_group(yk_shape size);
+/* For a task: orders it as if it read or wrote `address`, which is only a label. Nothing is moved.
+ */
+YK_API yk_arg yk_depend(yk_mode mode, const void *address);
 
 YK_END_DECLS
 
 #define YK_STEP(...) yk_steps(YK_SHAPE(__VA_ARGS__))
+#define YK_WORK_GROUP(...) yk_work_group(YK_SHAPE(__VA_ARGS__))
 
 #ifdef __cplusplus
 inline yk_arg yk_map_literal_(yk_array *array, std::initializer_list<yk_axis> axes)

@@ -62,16 +62,18 @@ typedef struct yk_param {
 } yk_param;
 
 typedef enum yk_part_kind {
-    YK_PART_BODY,   /* `text` is the body, for devices; `function` is the same on the CPU */
-    YK_PART_SHARED, /* `text` goes before the body on devices */
-    YK_PART_CPU,    /* `function` runs on the CPU in place of the body */
-    YK_PART_OPENCL  /* `function` enqueues the work; `text` is its OpenCL C source, or NULL */
+    YK_PART_BODY,       /* `text` is the body, for devices; `function` is the same on the CPU */
+    YK_PART_SHARED,     /* `text` goes before the body on devices */
+    YK_PART_CPU,        /* `function` runs on the CPU in place of the body */
+    YK_PART_OPENCL,     /* `function` enqueues the work; `text` is its OpenCL C source, or NULL */
+    YK_PART_OPENCL_FILE /* `text` is the path of a .cl file, and `entry` a kernel in it */
 } yk_part_kind;
 
 typedef struct yk_part {
     yk_part_kind kind;
     yk_version_function function;
     const char *text;
+    const char *entry;
 } yk_part;
 
 /* The macros below fill this in; a binding for another language may do so itself. What it points to
@@ -100,7 +102,10 @@ YK_END_DECLS
 /* A kernel with a list of further parts, each one of
  *   (uses, block)                 a YK_SHARED block that the body needs; list them in order
  *   (cpu, function)               a hand-written CPU version
- *   (opencl, function, source)    a hand-written OpenCL version */
+ *   (opencl, function, source)    a hand-written OpenCL version
+ *   (opencl_file, path, entry)    for tasks: an OpenCL kernel in your own file. It takes a pointer
+ * to a dense copy of each array's box, and each value, in the parameters' order. The task's range
+ * is its global range, axis 0 as dimension 0. */
 #define YK_KERNEL_WITH(name, indices, params, parts, ...) \
     YK_BODY_VERSION_(name, indices, params, __VA_ARGS__)  \
     YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts) YK_BODY_PART_(name, __VA_ARGS__))

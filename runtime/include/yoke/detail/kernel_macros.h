@@ -310,13 +310,14 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 /* ---- The description ---- */
 
-#define YK_BODY_PART_(K, ...) {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__},
+#define YK_BODY_PART_(K, ...) {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, NULL},
 #define YK_PARTS_(parts) YK_FOR_EACH_(YK_PART_, , , YK_UNWRAP_ parts)
 #define YK_PART_(a, b, part) YK_PART_OF_KIND_ part
 #define YK_PART_OF_KIND_(kind, ...) YK_PART_##kind(__VA_ARGS__)
-#define YK_PART_uses(block) {YK_PART_SHARED, NULL, block##_yk_text},
-#define YK_PART_cpu(function) {YK_PART_CPU, function, NULL},
-#define YK_PART_opencl(function, source) {YK_PART_OPENCL, function, source},
+#define YK_PART_uses(block) {YK_PART_SHARED, NULL, block##_yk_text, NULL},
+#define YK_PART_cpu(function) {YK_PART_CPU, function, NULL, NULL},
+#define YK_PART_opencl(function, source) {YK_PART_OPENCL, function, source, NULL},
+#define YK_PART_opencl_file(path, entry) {YK_PART_OPENCL_FILE, NULL, path, entry},
 #define YK_INDEX_NAME_(a, b, index) #index,
 
 #define YK_DESCRIPTION_(K, indices, params, ...) \
