@@ -7,6 +7,7 @@ project('yoke', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 math_dep = cc.find_library('m', required: false)
+glpk_dep = cc.find_library('glpk', has_headers: 'glpk.h')
 
 public_include = include_directories('runtime/include')
 

@@ -5,7 +5,23 @@
 
 const app *app_at(int index)
 {
-    static const app *const apps[] = {&app_himeno, &app_helmholtz, &app_gemm, &app_kmeans, NULL};
+    static const app *const apps[] = {&app_himeno,
+                                      &app_helmholtz,
+                                      &app_gemm,
+                                      &app_kmeans,
+                                      &app_matmul,
+                                      &app_nbody,
+                                      &app_blackscholes,
+                                      &app_stream,
+                                      &app_transpose,
+                                      &app_bitonic,
+                                      &app_convolution,
+                                      &app_reduction,
+                                      &app_mix,
+                                      &app_cholesky,
+                                      &app_sparselu,
+                                      &app_taskbench,
+                                      NULL};
     for (int at = 0; apps[at] != NULL; at++)
         if (at == index)
             return apps[at];

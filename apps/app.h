@@ -40,6 +40,8 @@ typedef struct app {
 } app;
 
 extern const app app_himeno, app_helmholtz, app_gemm, app_kmeans;
+extern const app app_matmul, app_nbody, app_blackscholes, app_stream, app_transpose, app_bitonic,
+    app_convolution, app_reduction, app_mix, app_cholesky, app_sparselu, app_taskbench;
 
 /* NULL after the last, and for an unknown name. */
 const app *app_at(int index);

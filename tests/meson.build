@@ -1,7 +1,6 @@
 add_languages('cpp', native: false)
 
 catch_dep = dependency('catch2', include_type: 'system')
-glpk_dep = cc.find_library('glpk')
 
 support_include = include_directories('.')
 main_lib = static_library('test_main', 'support/main.cpp',
@@ -40,4 +39,5 @@ subdir('api')
 subdir('property')
 subdir('codelets')
 subdir('apps')
+subdir('graphs')
 subdir('bench')

@@ -32,6 +32,8 @@ provided() {
     libhwloc-dev) have_module hwloc ;;
     ocl-icd-opencl-dev) have_module OpenCL ;;
     libjansson-dev) have_module jansson ;;
+    libopenblas-dev) have_module openblas ;;
+    liblapacke-dev) have_header lapacke.h ;;
     libglpk-dev) have_header glpk.h ;;
     catch2) have_module catch2 ;;
     pocl-opencl-icd) compgen -G '/etc/OpenCL/vendors/*pocl*' >/dev/null ;;
@@ -65,9 +67,9 @@ install_missing() {
 
 # shellcheck disable=SC2034 # for the scripts that source this
 run_packages=(gcc libc6-dev pkg-config meson ninja-build libstarpu-dev libhwloc-dev ocl-icd-opencl-dev
-    any-opencl-driver libjansson-dev)
+    any-opencl-driver libjansson-dev libglpk-dev libopenblas-dev liblapacke-dev)
 # shellcheck disable=SC2034
-test_packages=(g++ catch2 libglpk-dev pocl-opencl-icd oclgrind)
+test_packages=(g++ catch2 pocl-opencl-icd oclgrind)
 
 # Runs a command, and shows its output only if it fails.
 quietly() {
