@@ -192,18 +192,21 @@ static void observe(void *opaque, const yk_loop_info *loop, const yk_timing *tim
     }
 }
 
-#define LP_SCHEDULER(name_, summary_, split_)                                      \
+#define LP_SCHEDULER(name_, summary_, split_, tasks_)                              \
     {                                                                              \
         .size = sizeof(yk_scheduler), .name = (name_), .summary = (summary_),      \
         .state_size = sizeof(lp_state), .worker_state_size = sizeof(worker_state), \
-        .split = (split_), .observe = observe                                      \
+        .split = (split_), .observe = observe, .tasks = &(tasks_)                  \
     }
 
 const yk_scheduler yk_sched_lp =
-    LP_SCHEDULER("lp", "rebalances each pass from the measured speeds", split_adaptive);
-const yk_scheduler yk_sched_lp_split = LP_SCHEDULER(
-    "lp-split", "cuts each pass into div parts, and rebalances each", split_every_pass);
-const yk_scheduler yk_sched_lp_quick =
-    LP_SCHEDULER("lp-quick", "trains on a small part of the first pass, then as lp", split_quick);
+    LP_SCHEDULER("lp", "rebalances each pass, and each kernel's tasks, from the measured speeds",
+                 split_adaptive, yk_tasks_lp);
+const yk_scheduler yk_sched_lp_split =
+    LP_SCHEDULER("lp-split", "cuts each pass into div parts, and rebalances each", split_every_pass,
+                 yk_tasks_lp);
+const yk_scheduler yk_sched_lp_quick = LP_SCHEDULER(
+    "lp-quick", "trains on a small part of the first pass, then as lp", split_quick, yk_tasks_lp);
 const yk_scheduler yk_sched_auto =
-    LP_SCHEDULER("auto", "the default: the same as lp-quick", split_quick);
+    LP_SCHEDULER("auto", "the default: loops as lp-quick; tasks as ws, and across devices if idle",
+                 split_quick, yk_tasks_auto);

@@ -1,7 +1,9 @@
 # A library of its own, to hold the schedulers to the public headers.
 sched_lib = static_library('yoke_sched',
-  'lp.c', 'rate.c', 'shares.c', 'static.c',
+  'hpiww.c', 'icount.c', 'lp.c', 'lp_tasks.c', 'queue.c', 'rate.c', 'ratios.c', 'shares.c',
+  'static.c', 'weights.c', 'window.c', 'ws.c',
   include_directories: public_include,
+  dependencies: [glpk_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )

@@ -1,0 +1,34 @@
+/* Picks a worker's most urgent task from several queues. */
+#ifndef YOKE_SCHED_QUEUE_H
+#define YOKE_SCHED_QUEUE_H
+
+#include <yoke/scheduler.h>
+
+/* Start from all zeros. */
+typedef struct yk_task_pick {
+    yk_task_queue *queue;
+    yk_ready_task *task;
+} yk_task_pick;
+
+/* Among equal priorities, the queue that was considered first wins. */
+static inline void yk_task_pick_consider(yk_task_pick *pick, yk_task_queue *queue, int worker)
+{
+    for (yk_ready_task *task = queue->first; task; task = task->next) {
+        if (pick->task && task->priority <= pick->task->priority)
+            return;
+        if (yk_task_allows(task, worker)) {
+            *pick = (yk_task_pick){queue, task};
+            return;
+        }
+    }
+}
+
+/* Removes the picked task from its queue, or gives NULL. */
+static inline yk_ready_task *yk_task_pick_take(const yk_task_pick *pick)
+{
+    if (pick->task)
+        yk_task_queue_remove(pick->queue, pick->task);
+    return pick->task;
+}
+
+#endif
