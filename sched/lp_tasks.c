@@ -42,6 +42,7 @@ typedef struct kind_state {
 typedef struct worker_state {
     yk_task_queue queue;   /* of the device with this index */
     yk_task_queue undealt; /* that queue, while it is dealt again */
+    yk_task_queue probes;  /* for that device, ahead of its queue */
     int holding;
 } worker_state;
 
@@ -148,38 +149,69 @@ static bool needs_probe(const pairing *pair)
            (pair->rate.count < PROBES || pair->neglect > NEGLECT_TO_PROBE * pair->solved_seconds);
 }
 
-/* The device that the ratios owe most, unless one needs a probe; -1 without ratios. */
-static int choose_device(const lp_state *state, kind_state *kind)
+static int device_to_probe(const lp_state *state, const kind_state *kind)
 {
-    int owed = -1, probed = -1;
-    for (int device = 0; device < state->device_count; device++) {
-        pairing *pair = &kind->devices[device];
-        if (kind->device_count == 1 && pair->workers > 0)
+    for (int device = 0; kind->device_count > 1 && device < state->device_count; device++)
+        if (needs_probe(&kind->devices[device]))
             return device;
-        if (probed < 0 && needs_probe(pair))
-            probed = device;
-        if (pair->ratio > 0 &&
-            (owed < 0 ||
-             pair->credit + pair->ratio > kind->devices[owed].credit + kind->devices[owed].ratio))
+    return -1;
+}
+
+/* The device that the ratios owe most; -1 if the kind has a choice and no ratios yet. */
+static int device_owed(const lp_state *state, const kind_state *kind)
+{
+    int owed = -1;
+    double most = -INFINITY;
+    for (int device = 0; device < state->device_count; device++) {
+        const pairing *pair = &kind->devices[device];
+        const bool only_choice = kind->device_count == 1 && pair->workers > 0;
+        if ((pair->ratio > 0 || only_choice) && pair->credit + pair->ratio > most) {
             owed = device;
+            most = pair->credit + pair->ratio;
+        }
     }
-    if (owed < 0)
-        return -1;
-    if (probed >= 0)
-        return probed;
-    for (int device = 0; device < state->device_count; device++)
-        kind->devices[device].credit += kind->devices[device].ratio;
-    kind->devices[owed].credit -= 1;
     return owed;
+}
+
+static void send_probe(lp_state *state, kind_state *kind, yk_ready_task *task, int device)
+{
+    kind->devices[device].tasks++;
+    yk_task_queue_push(&state->workers[device].probes, task);
 }
 
 static void deal(lp_state *state, yk_ready_task *task)
 {
     kind_state *kind = find_kind(state, task);
-    const int device = kind ? choose_device(state, kind) : -1;
-    if (device >= 0)
-        kind->devices[device].tasks++;
-    yk_task_queue_push(device >= 0 ? &state->workers[device].queue : &state->untimed, task);
+    const int owed = kind ? device_owed(state, kind) : -1;
+    if (owed < 0) {
+        yk_task_queue_push(&state->untimed, task);
+        return;
+    }
+    const int probed = device_to_probe(state, kind);
+    if (probed >= 0) {
+        send_probe(state, kind, task, probed);
+        return;
+    }
+    for (int device = 0; device < state->device_count; device++)
+        kind->devices[device].credit += kind->devices[device].ratio;
+    kind->devices[owed].credit -= 1;
+    kind->devices[owed].tasks++;
+    yk_task_queue_push(&state->workers[owed].queue, task);
+}
+
+/* A probe may fall due when all of its kind's tasks are dealt. Then a device gives up its next. */
+static void spare_a_probe(lp_state *state, int device)
+{
+    yk_ready_task *task = state->workers[device].queue.first;
+    if (!task)
+        return;
+    kind_state *kind = find_kind(state, task);
+    const int probed = device_to_probe(state, kind);
+    if (probed < 0)
+        return;
+    yk_task_queue_remove(&state->workers[device].queue, task);
+    kind->devices[device].tasks--;
+    send_probe(state, kind, task, probed);
 }
 
 static bool comes_before(const yk_ready_task *task, const yk_ready_task *other)
@@ -304,6 +336,7 @@ static yk_ready_task *next(void *opaque, const yk_pool *pool, int worker)
     lp_state *state = opaque;
     const int device = device_of(state, worker);
     yk_task_pick pick = {0};
+    yk_task_pick_consider(&pick, &state->workers[device].probes, worker);
     yk_task_pick_consider(&pick, &state->workers[device].queue, worker);
     if (state->workers[worker].holding == 0)
         yk_task_pick_consider(&pick, &state->untimed, worker);
@@ -316,17 +349,8 @@ static yk_ready_task *next(void *opaque, const yk_pool *pool, int worker)
     return yk_task_pick_take(&pick);
 }
 
-static void done(void *opaque, const yk_pool *pool, const yk_ready_task *task, int worker,
-                 double seconds)
+static void learn(lp_state *state, kind_state *kind, pairing *pair, double seconds)
 {
-    (void)pool;
-    lp_state *state = opaque;
-    state->workers[worker].holding--;
-    kind_state *kind = find_kind(state, task);
-    if (!kind)
-        return;
-    pairing *pair = &kind->devices[device_of(state, worker)];
-    pair->tasks -= pair->tasks > 0; /* it may have started before there was memory to count it */
     if (!yk_rate_record(&pair->rate, seconds))
         return;
     for (int device = 0; device < state->device_count; device++)
@@ -339,6 +363,22 @@ static void done(void *opaque, const yk_pool *pool, const yk_ready_task *task, i
     state->unreviewed_seconds = 0;
     if (has_changed_markedly(state))
         solve(state);
+}
+
+static void done(void *opaque, const yk_pool *pool, const yk_ready_task *task, int worker,
+                 double seconds)
+{
+    (void)pool;
+    lp_state *state = opaque;
+    state->workers[worker].holding--;
+    kind_state *kind = find_kind(state, task);
+    if (!kind)
+        return;
+    const int device = device_of(state, worker);
+    pairing *pair = &kind->devices[device];
+    pair->tasks -= pair->tasks > 0; /* it may have started before there was memory to count it */
+    learn(state, kind, pair, seconds);
+    spare_a_probe(state, device);
 }
 
 static void finish(void *opaque)
