@@ -13,6 +13,6 @@ yk_status command_help(const request *request);
 yk_status command_version(const request *request);
 
 /* Each ends with a NULL name. */
-extern const app_option devices_options[], run_options[], compare_options[];
+extern const app_option devices_options[], list_options[], run_options[], compare_options[];
 
 #endif

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "measure.h"
 #include "output.h"
+#include "schedulers.h"
 #include "table.h"
 
 #include <stdio.h>
@@ -12,8 +13,11 @@ enum {
     MAX_REPEATS = 101
 };
 
+static const char default_schedulers[] =
+    "static,lp,lp-split,lp-quick,auto,ws,hpiww,icount,starpu:dmda";
+
 const app_option compare_options[] = {
-    {"sched", "A,B,...", "the first is the baseline (default static,lp,lp-split,lp-quick,auto)"},
+    {"sched", "A,B,...", "the first is the baseline (default: all of Yoke's, starpu:dmda, yours)"},
     {"repeat", "N", "runs of each scheduler, taken in turns (default 3)"},
     {"csv", NULL, "print CSV"},
     {0},
@@ -29,15 +33,22 @@ typedef struct comparison {
     int failures;
 } comparison;
 
+static yk_status choose_schedulers(name_list *list, const request *request)
+{
+    const char *named = app_settings_text(&request->settings, "sched");
+    YK_TRY(name_list_parse(list, "schedulers", named != NULL ? named : default_schedulers));
+    for (int index = 0; named == NULL && index < request->loaded.count; index++)
+        YK_TRY(name_list_add(list, "schedulers", request->loaded.names[index]));
+    return schedulers_check(list);
+}
+
 /* All apps are configured first, so that a mistake in the last does not wait for the others' runs.
  */
 static yk_status configure(comparison *c, const request *request)
 {
     if (request_has(request, "json") && request_has(request, "csv"))
         return yk_fail(YK_ERROR_ARGUMENT, "give --json or --csv, not both");
-    const char *schedulers = app_settings_text(&request->settings, "sched");
-    YK_TRY(name_list_parse(&c->schedulers, "schedulers",
-                           schedulers != NULL ? schedulers : "static,lp,lp-split,lp-quick,auto"));
+    YK_TRY(choose_schedulers(&c->schedulers, request));
     c->repeats = 3;
     YK_TRY(app_settings_integer(&request->settings, "repeat", 1, MAX_REPEATS, &c->repeats));
     YK_TRY(experiment_configure(&c->experiment, request));

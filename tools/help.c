@@ -1,7 +1,13 @@
 /* The commands that describe the program. */
 #include "commands.h"
+#include "schedulers.h"
 
 #include <stdio.h>
+
+const app_option list_options[] = {
+    {"load", "FILE.so", "add the scheduler in this shared object; may be repeated"},
+    {0},
+};
 
 static void print_options(const app_option *options, int indent)
 {
@@ -20,13 +26,14 @@ yk_status command_help(const request *request)
          "\n"
          "Usage:\n"
          "  yoke devices [--json]                the cores and accelerators that Yoke can use\n"
-         "  yoke list                            the apps with their options, and the schedulers\n"
+         "  yoke list [--load FILE.so]           the apps with their options, and the schedulers\n"
          "  yoke run APP [OPTIONS]               run an app once, and verify it\n"
          "  yoke compare APP[,APP...] [OPTIONS]  time apps under several schedulers\n"
          "  yoke help | --version\n"
          "\n"
          "Options of run and compare, besides the app's own, such as --size and --steps:");
     print_options(run_options, 2);
+    print_options(list_options, 2);
     puts("\nOptions of compare:");
     print_options(compare_options, 2);
     puts("\nExample:\n"
@@ -41,13 +48,12 @@ yk_status command_list(const request *request)
     (void)request;
     puts("Apps:");
     for (int index = 0; app_at(index) != NULL; index++) {
-        printf("  %-10s %s\n", app_at(index)->name, app_at(index)->summary);
+        printf("  %-12s %s\n", app_at(index)->name, app_at(index)->summary);
         print_options(app_at(index)->options, 4);
         putchar('\n');
     }
     puts("Schedulers:");
-    for (int index = 0; yk_scheduler_name(index) != NULL; index++)
-        printf("  %-10s %s\n", yk_scheduler_name(index), yk_scheduler_summary(index));
+    schedulers_print();
     return YK_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Picks the command, and turns its outcome into a message and an exit code. */
 #include "commands.h"
+#include "schedulers.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,9 +16,9 @@ static const struct {
     yk_status (*carry_out)(const request *request);
 } commands[] = {
     {{"devices", 0, {devices_options}}, command_devices},
-    {{"list", 0, {NULL}}, command_list},
-    {{"run", 1, {run_options}}, command_run},
-    {{"compare", MAX_NAMES, {compare_options, run_options}}, command_compare},
+    {{"list", 0, {list_options}}, command_list},
+    {{"run", 1, {run_options, list_options}}, command_run},
+    {{"compare", MAX_NAMES, {compare_options, run_options, list_options}}, command_compare},
     {{"--version", 0, {NULL}}, command_version},
 };
 
@@ -41,6 +42,7 @@ static yk_status dispatch(char **arguments)
     for (size_t index = 0; index < sizeof commands / sizeof *commands; index++)
         if (strcmp(*arguments, commands[index].syntax.command) == 0) {
             YK_TRY(request_parse(&request, &commands[index].syntax, arguments + 1));
+            YK_TRY(schedulers_load(&request));
             return commands[index].carry_out(&request);
         }
     return yk_fail(YK_ERROR_ARGUMENT, "unknown command '%s'; see `yoke help`", *arguments);

@@ -13,11 +13,13 @@ yk_status experiment_configure(experiment *experiment, const request *request)
     *config = (yk_config)YK_CONFIG_INIT;
     config->devices = app_settings_text(settings, "devices");
     config->scheduler = app_settings_text(settings, "sched");
+    config->prefetch = !request_has(request, "no-prefetch");
     experiment->verify = !request_has(request, "no-verify");
 
     int64_t div = config->div;
     YK_TRY(app_settings_integer(settings, "div", 1, 1000000, &div));
     config->div = (int)div;
+    YK_TRY(app_settings_real(settings, "weight-limit", 0, 1e6, &config->weight_limit));
     return app_settings_real(settings, "ratio", 0, 1, &config->ratio);
 }
 
@@ -51,6 +53,10 @@ static yk_usage total_usage(const yk_runtime *runtime)
         const yk_usage *usage = yk_device_usage(runtime, device);
         total.iterations += usage->iterations + usage->host_iterations;
         total.bytes_moved += usage->bytes_moved;
+        total.uploads += usage->uploads;
+        total.downloads += usage->downloads;
+        total.transfer_seconds += usage->transfer_seconds;
+        total.hidden_seconds += usage->hidden_seconds;
     }
     return total;
 }
@@ -98,6 +104,21 @@ static yk_status add_verdict(json_t *record, const experiment *experiment)
                : fail_json();
 }
 
+/* The verdict, the result and the devices are left to be filled in. */
+static json_t *new_record(const app *app, const yk_runtime *runtime, double seconds)
+{
+    const yk_usage total = total_usage(runtime);
+    json_t *hidden_share = total.transfer_seconds > 0
+                               ? json_real(total.hidden_seconds / total.transfer_seconds)
+                               : json_null();
+    return json_pack("{ss ss si sf sn sI sI sf so s{} s[]}", "app", app->name, "scheduler",
+                     yk_runtime_scheduler(runtime), "ranks", 1, "seconds", seconds, "verified",
+                     "bytes_moved", (json_int_t)total.bytes_moved, "transfers",
+                     (json_int_t)total.uploads + (json_int_t)total.downloads, "transfer_seconds",
+                     total.transfer_seconds, "hidden_transfer_share", hidden_share, "result",
+                     "devices");
+}
+
 static yk_status measure_on(const experiment *experiment, yk_runtime *runtime, json_t **record)
 {
     const app *app = experiment->app;
@@ -105,10 +126,7 @@ static yk_status measure_on(const experiment *experiment, yk_runtime *runtime, j
     YK_TRY(app->set_up(experiment->state, runtime));
     YK_TRY(run_timed(experiment, runtime, &seconds));
 
-    *record =
-        json_pack("{ss ss si sf sn sI s{} s[]}", "app", app->name, "scheduler",
-                  yk_runtime_scheduler(runtime), "ranks", 1, "seconds", seconds, "verified",
-                  "bytes_moved", (json_int_t)total_usage(runtime).bytes_moved, "result", "devices");
+    *record = new_record(app, runtime, seconds);
     if (*record == NULL)
         return fail_json();
     YK_TRY(add_devices(json_object_get(*record, "devices"), runtime));
@@ -144,6 +162,12 @@ yk_status measure(const experiment *experiment, json_t **record)
         *record = NULL;
     }
     return status;
+}
+
+bool record_has(const json_t *record, const char *key)
+{
+    const json_t *value = json_object_get(record, key);
+    return value != NULL && !json_is_null(value);
 }
 
 double record_number(const json_t *record, const char *key)

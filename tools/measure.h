@@ -18,6 +18,8 @@ yk_status experiment_configure(experiment *experiment, const request *request);
  * its verification is no error here: the record says so, and stderr says why. */
 yk_status measure(const experiment *experiment, json_t **record);
 
+/* False for a key that is absent or null. */
+bool record_has(const json_t *record, const char *key);
 double record_number(const json_t *record, const char *key);
 const char *record_text(const json_t *record, const char *key);
 bool record_failed(const json_t *record);

@@ -3,6 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
+yk_status name_list_add(name_list *list, const char *what, const char *name)
+{
+    if (strlen(name) >= sizeof *list->names)
+        return yk_fail(YK_ERROR_ARGUMENT, "the name '%s' is too long", name);
+    if (list->count == MAX_NAMES)
+        return yk_fail(YK_ERROR_ARGUMENT, "there are more than %d %s", MAX_NAMES, what);
+    snprintf(list->names[list->count++], sizeof *list->names, "%s", name);
+    return YK_OK;
+}
+
 yk_status name_list_parse(name_list *list, const char *what, const char *text)
 {
     list->count = 0;
@@ -11,9 +21,9 @@ yk_status name_list_parse(name_list *list, const char *what, const char *text)
         if (length == 0 || length >= sizeof *list->names)
             return yk_fail(YK_ERROR_ARGUMENT, "the %s in '%s' include a name that is %s", what,
                            text, length == 0 ? "empty" : "too long");
-        if (list->count == MAX_NAMES)
-            return yk_fail(YK_ERROR_ARGUMENT, "there are more than %d %s", MAX_NAMES, what);
-        snprintf(list->names[list->count++], sizeof *list->names, "%.*s", (int)length, name);
+        char item[sizeof *list->names];
+        snprintf(item, sizeof item, "%.*s", (int)length, name);
+        YK_TRY(name_list_add(list, what, item));
         name += length;
         if (*name == '\0')
             return YK_OK;
@@ -46,7 +56,8 @@ static yk_status parse_apps(request *request, const syntax *syntax, const char *
 static const app_option *find_command_option(const syntax *syntax, const char *name)
 {
     const app_option *option = NULL;
-    for (size_t table = 0; option == NULL && table < 2 && syntax->options[table] != NULL; table++)
+    for (size_t table = 0;
+         option == NULL && table < MAX_OPTION_TABLES && syntax->options[table] != NULL; table++)
         option = app_option_find(syntax->options[table], name);
     return option;
 }
@@ -72,7 +83,7 @@ static yk_status parse_option(request *request, const syntax *syntax, char ***cu
     if (option == NULL)
         return yk_fail(YK_ERROR_ARGUMENT, "%s has no option '%.*s'; see `yoke help`",
                        syntax->command, length, argument);
-    if (request_has(request, name))
+    if (request_has(request, name) && strcmp(name, "load") != 0)
         return yk_fail(YK_ERROR_ARGUMENT, "--%s is given twice", name);
     if (option->value == NULL && equals != NULL)
         return yk_fail(YK_ERROR_ARGUMENT, "--%s takes no value", name);

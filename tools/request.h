@@ -5,7 +5,8 @@
 #include "app.h"
 
 enum {
-    MAX_NAMES = 32
+    MAX_NAMES = 32,
+    MAX_OPTION_TABLES = 3
 };
 
 /* The items of a list such as "static,lp". */
@@ -15,17 +16,19 @@ typedef struct name_list {
 } name_list;
 
 yk_status name_list_parse(name_list *list, const char *what, const char *text);
+yk_status name_list_add(name_list *list, const char *what, const char *name);
 
 typedef struct syntax {
     const char *command;
-    int most_apps;                /* if not 0, at least one is needed */
-    const app_option *options[2]; /* either may be NULL */
+    int most_apps;                                /* if not 0, at least one is needed */
+    const app_option *options[MAX_OPTION_TABLES]; /* NULL after the last */
 } syntax;
 
 typedef struct request {
     int app_count;
     const app *apps[MAX_NAMES];
     app_settings settings; /* a flag's value is "" */
+    name_list loaded;      /* the schedulers that --load added */
 } request;
 
 /* `arguments` follow the command, end with NULL, and must outlive the request. */

@@ -6,9 +6,11 @@
 
 const app_option run_options[] = {
     {"devices", "LIST", "such as cpu:2,opencl:1 (default: all cores and real accelerators)"},
-    {"sched", "NAME", "the scheduler (default auto)"},
+    {"sched", "NAME", "one from `yoke list`, or starpu:NAME (default auto)"},
     {"ratio", "R", "the cores' part, 0 to 1: fixed under static, else a first guess"},
     {"div", "N", "sub-ranges for lp-split and lp-quick (default 10)"},
+    {"weight-limit", "SECONDS", "hpiww gives no more tasks to a worker with more weight"},
+    {"no-prefetch", NULL, "do not move a task's inputs while the task before it runs"},
     {"no-verify", NULL, "skip the check against a serial reference"},
     {"json", NULL, "print JSON"},
     {0},
@@ -23,12 +25,21 @@ static void print_result(json_t *result)
     }
 }
 
+static void print_transfers(const json_t *record)
+{
+    printf("%-12s %s\n", "moved", format_bytes(record_number(record, "bytes_moved")).text);
+    if (record_has(record, "hidden_transfer_share"))
+        printf("%-12s %.0f in %.4f seconds, %.1f%% of that hidden behind kernels\n", "transfers",
+               record_number(record, "transfers"), record_number(record, "transfer_seconds"),
+               100 * record_number(record, "hidden_transfer_share"));
+}
+
 static void print_summary(const json_t *record)
 {
     printf("%-12s %s\n", "app", record_text(record, "app"));
     printf("%-12s %s\n", "scheduler", record_text(record, "scheduler"));
     printf("%-12s %.4f\n", "seconds", record_number(record, "seconds"));
-    printf("%-12s %s\n", "moved", format_bytes(record_number(record, "bytes_moved")).text);
+    print_transfers(record);
     print_result(json_object_get(record, "result"));
     printf("%-12s %s\n", "verified", record_verdict(record));
 

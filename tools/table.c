@@ -37,7 +37,7 @@ static double share_of(const json_t *record, const char *name)
 
 static void print_csv_header(json_t *columns)
 {
-    printf("app,scheduler,seconds,speed_up,bytes_moved,verified");
+    printf("app,scheduler,seconds,speed_up,bytes_moved,verified,transfers,hidden_transfer_share");
     for (void *at = json_object_iter(columns); at != NULL; at = json_object_iter_next(columns, at))
         printf(",share_%s", json_object_iter_key(at));
     putchar('\n');
@@ -50,6 +50,9 @@ static void print_csv_row(const json_t *record, double speed_up, json_t *columns
     printf("%s,%s,%.6g,%.4f,%.0f,%s", record_text(record, "app"), record_text(record, "scheduler"),
            record_number(record, "seconds"), speed_up, record_number(record, "bytes_moved"),
            json_is_null(verified) ? "" : verdict);
+    printf(",%.0f,", record_number(record, "transfers"));
+    if (record_has(record, "hidden_transfer_share"))
+        printf("%.4f", record_number(record, "hidden_transfer_share"));
     for (void *at = json_object_iter(columns); at != NULL; at = json_object_iter_next(columns, at))
         printf(",%.4f", share_of(record, json_object_iter_key(at)));
     putchar('\n');
@@ -57,15 +60,15 @@ static void print_csv_row(const json_t *record, double speed_up, json_t *columns
 
 static void print_header(json_t *columns)
 {
-    printf("%-10s %-10s %9s %9s", "app", "scheduler", "seconds", "speed-up");
+    printf("%-12s %-13s %9s %9s", "app", "scheduler", "seconds", "speed-up");
     for (void *at = json_object_iter(columns); at != NULL; at = json_object_iter_next(columns, at))
         printf("  %6s", json_object_iter_key(at));
-    printf(" %9s  %s\n", "moved", "verified");
+    printf(" %9s %7s  %s\n", "moved", "hidden", "verified");
 }
 
 static void print_row(const json_t *record, double speed_up, json_t *columns)
 {
-    printf("%-10s %-10s %9.4f %9.2f", record_text(record, "app"), record_text(record, "scheduler"),
+    printf("%-12s %-13s %9.4f %9.2f", record_text(record, "app"), record_text(record, "scheduler"),
            record_number(record, "seconds"), speed_up);
     for (void *at = json_object_iter(columns); at != NULL;
          at = json_object_iter_next(columns, at)) {
@@ -73,8 +76,12 @@ static void print_row(const json_t *record, double speed_up, json_t *columns)
         const int width = strlen(name) > 6 ? (int)strlen(name) : 6;
         printf("  %*.1f%%", width - 1, 100 * share_of(record, name));
     }
-    printf(" %9s  %s\n", format_bytes(record_number(record, "bytes_moved")).text,
-           record_verdict(record));
+    printf(" %9s", format_bytes(record_number(record, "bytes_moved")).text);
+    if (record_has(record, "hidden_transfer_share"))
+        printf(" %6.1f%%", 100 * record_number(record, "hidden_transfer_share"));
+    else
+        printf(" %7s", "-");
+    printf("  %s\n", record_verdict(record));
 }
 
 yk_status table_print(const json_t *records, int rows_per_app, bool as_csv)

@@ -605,7 +605,7 @@ TEST_CASE("a weight runs from queue entry to completion, not from the kernel's t
 
 TEST_CASE("hpiww leaves less with a slow worker than icount does")
 {
-    double seconds[2];
+    double seconds[2] = {};
     for (const bool weighted : {false, true}) {
         Pool pool(weighted ? yk_sched_hpiww : yk_sched_icount, 1, 1);
         pool.pool.weight_limit = 10;
