@@ -3,7 +3,7 @@
 #include "shapes.h"
 #include "tiles.h"
 
-#include <yoke/codelets.h>
+#include <yoke/task_codelets.h>
 
 /* clang-format off */
 YK_SHARED(gemm_tile,
@@ -62,24 +62,48 @@ const yk_kernel *yk_gemm_kernel(void)
     return &gemm;
 }
 
+typedef struct sizes {
+    int64_t rows, columns, depth;
+} sizes;
+
+static yk_status get_sizes(const char *codelet, const yk_array *a, const yk_array *b,
+                           const yk_array *c, sizes *size)
+{
+    yk_shape a_shape, b_shape;
+    YK_TRY(shape_get(codelet, "a", a, 2, &a_shape));
+    YK_TRY(shape_get(codelet, "b", b, 2, &b_shape));
+    *size = (sizes){a_shape.extent[0], b_shape.extent[1], a_shape.extent[1]};
+    YK_TRY(shape_require(codelet, "b", b, YK_SHAPE(size->depth, size->columns)));
+    return shape_require(codelet, "c", c, YK_SHAPE(size->rows, size->columns));
+}
+
+static yk_box tiles_of(sizes size)
+{
+    return YK_BOX({0, tiles_count(size.rows, TILE_ROWS)},
+                  {0, tiles_count(size.columns, TILE_COLUMNS)});
+}
+
 yk_status yk_gemm(yk_runtime *runtime, float alpha, yk_array *a, yk_array *b, float beta,
                   yk_array *c)
 {
-    yk_shape a_shape, b_shape;
-    YK_TRY(shape_get(__func__, "a", a, 2, &a_shape));
-    YK_TRY(shape_get(__func__, "b", b, 2, &b_shape));
-    const int64_t rows = a_shape.extent[0];
-    const int64_t depth = a_shape.extent[1];
-    const int64_t columns = b_shape.extent[1];
-    YK_TRY(shape_require(__func__, "b", b, YK_SHAPE(depth, columns)));
-    YK_TRY(shape_require(__func__, "c", c, YK_SHAPE(rows, columns)));
-
+    sizes size;
+    YK_TRY(get_sizes(__func__, a, b, c, &size));
     const yk_axis tile_rows = tiles_axis(0, TILE_ROWS);
     const yk_axis tile_columns = tiles_axis(1, TILE_COLUMNS);
-    const yk_box tiles =
-        YK_BOX({0, tiles_count(rows, TILE_ROWS)}, {0, tiles_count(columns, TILE_COLUMNS)});
-    return YK_FOR(runtime, &gemm, tiles, yk_int(rows), yk_int(columns), yk_int(depth),
-                  yk_real(alpha), yk_clipped(YK_MAP(a, tile_rows, yk_whole())),
+    return YK_FOR(runtime, &gemm, tiles_of(size), yk_int(size.rows), yk_int(size.columns),
+                  yk_int(size.depth), yk_real(alpha), yk_clipped(YK_MAP(a, tile_rows, yk_whole())),
                   yk_clipped(YK_MAP(b, yk_whole(), tile_columns)), yk_real(beta),
                   yk_clipped(YK_MAP(c, tile_rows, tile_columns)));
+}
+
+yk_status yk_matmul_task(yk_runtime *runtime, yk_device_kind target, yk_span rows, yk_span columns,
+                         yk_span inner, yk_array *a, yk_array *b, yk_array *c)
+{
+    sizes whole;
+    YK_TRY(get_sizes(__func__, a, b, c, &whole));
+    const sizes block = {tiles_length(rows), tiles_length(columns), tiles_length(inner)};
+    return YK_TASK(runtime, &gemm, tiles_of(block), yk_int(block.rows), yk_int(block.columns),
+                   yk_int(block.depth), yk_real(1), tiles_block(a, rows, inner),
+                   tiles_block(b, inner, columns), yk_real(1), tiles_block(c, rows, columns),
+                   yk_target(target));
 }

@@ -2,6 +2,7 @@ codelets_include = include_directories('include')
 
 codelets_library = library('yoke-codelets',
   'gemm.c', 'helmholtz.c', 'himeno.c', 'kmeans.c', 'shapes.c',
+  'bitonic.c', 'blackscholes.c', 'convolution.c', 'nbody.c', 'stream.c', 'sum.c', 'transpose.c',
   include_directories: codelets_include,
   dependencies: [yoke_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
@@ -16,8 +17,8 @@ codelets_dep = declare_dependency(
 )
 meson.override_dependency('yoke-codelets', codelets_dep)
 
-install_headers('include/yoke/codelets.h', subdir: 'yoke')
+install_headers('include/yoke/codelets.h', 'include/yoke/task_codelets.h', subdir: 'yoke')
 import('pkgconfig').generate(codelets_library,
-  description: 'Himeno, Helmholtz, GEMM and k-means kernels for Yoke',
+  description: 'Stencil, matrix, clustering, sorting and other benchmark kernels for Yoke',
   requires: 'yoke',
 )

@@ -24,4 +24,16 @@ static inline yk_axis tiles_axis(int loop_axis, int64_t tile_size)
     return yk_affine(loop_axis, tile_size, 0, tile_size - 1, 1);
 }
 
+static inline int64_t tiles_length(yk_span span)
+{
+    return span.end - span.begin;
+}
+
+/* A task's block of a matrix. The kernel takes it for a whole matrix, so its tiles start at the
+ * block's corner, wherever that is. */
+static inline yk_arg tiles_block(yk_array *matrix, yk_span rows, yk_span columns)
+{
+    return yk_relative(yk_tile(matrix, YK_BOX(rows, columns)));
+}
+
 #endif
