@@ -27,7 +27,7 @@ typedef struct app {
     yk_status (*configure)(void *state, const app_settings *settings);
     /* Fills the arrays and builds the kernels. */
     yk_status (*set_up)(void *state, yk_runtime *runtime);
-    /* The timed phase. The caller waits for it, and brings `output` to the host. */
+    /* The timed phase. The caller brings `output` to the host, and calls yk_wait. */
     yk_status (*run)(void *state, yk_runtime *runtime);
     yk_array *(*output)(const void *state);
     /* Adds the app's own values to the object `result`. */

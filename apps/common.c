@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,35 @@ yk_status app_require_memory(const char *app_name, double bytes)
         return YK_OK;
     return yk_fail(YK_ERROR_ARGUMENT, "%s needs %.1f GB at this size, and the machine has %.1f GB",
                    app_name, bytes / 1e9, installed / 1e9);
+}
+
+yk_status app_settings_sides(const app_settings *settings, const char *name, int64_t most,
+                             int64_t *rows, int64_t *columns)
+{
+    const char *text = app_settings_text(settings, name), *rest = text;
+    if (text == NULL)
+        return YK_OK;
+    if (app_take_integer(&rest, 1, most, rows)) {
+        *columns = *rows;
+        if (*rest == '\0' ||
+            (*rest++ == 'x' && app_take_integer(&rest, 1, most, columns) && *rest == '\0'))
+            return YK_OK;
+    }
+    return yk_fail(YK_ERROR_ARGUMENT, "--%s is '%s'; it takes N or RxC, each from 1 to %" PRId64,
+                   name, text, most);
+}
+
+yk_status app_settings_csv_hints(const app_settings *settings, io_csv_hints *hints)
+{
+    int header = -1, decimal = -1;
+    YK_TRY(app_settings_choice(settings, "header", (const char *[]){"yes", "no", NULL}, &header));
+    YK_TRY(app_settings_choice(settings, "decimal", (const char *[]){"point", "comma", NULL},
+                               &decimal));
+    if (header >= 0)
+        hints->header = header == 0 ? IO_HEADER_YES : IO_HEADER_NO;
+    if (decimal >= 0)
+        hints->decimal_mark = ".,"[decimal];
+    return YK_OK;
 }
 
 yk_status app_array_create(yk_runtime *runtime, yk_array **array, const char *name, yk_type type,

@@ -3,6 +3,7 @@
 #define YOKE_APPS_COMMON_H
 
 #include "app.h"
+#include "io/points.h"
 
 enum {
     APP_MAX_STEPS = 1000000000
@@ -10,6 +11,12 @@ enum {
 
 /* Refuses a problem that this machine's memory cannot hold, before the system kills it. */
 yk_status app_require_memory(const char *app_name, double bytes);
+
+/* Reads an option that is N for a square, or RxC, as the getters of settings.h do. */
+yk_status app_settings_sides(const app_settings *settings, const char *name, int64_t most,
+                             int64_t *rows, int64_t *columns);
+/* Reads --header and --decimal, which the CSV reader's messages may ask for. */
+yk_status app_settings_csv_hints(const app_settings *settings, io_csv_hints *hints);
 
 /* A new array of zeros with a name for messages. */
 yk_status app_array_create(yk_runtime *runtime, yk_array **array, const char *name, yk_type type,
