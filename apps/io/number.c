@@ -186,3 +186,15 @@ const char *io_parse_float(io_span cell, char mark, float *value)
         return "is too large for single precision";
     return errno == ERANGE && *value == 0 ? "is too small for single precision" : NULL;
 }
+
+const char *io_parse_double(io_span cell, char mark, double *value)
+{
+    char plain[MAX_LENGTH];
+    if (!scan_number(&(scanner){cell, plain}, mark))
+        return why_not_a_number(cell, mark);
+    errno = 0;
+    *value = strtod(plain, NULL);
+    if (isinf(*value))
+        return "is too large for double precision";
+    return errno == ERANGE && *value == 0 ? "is too small for double precision" : NULL;
+}

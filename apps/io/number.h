@@ -20,7 +20,8 @@ bool io_is_number(io_span cell, char mark);
 /* Digits alone, and few enough to fit. */
 bool io_parse_natural(io_span cell, int64_t *value);
 
-/* Returns NULL, or what is wrong, as the words to follow the cell's text in a message. */
+/* Each returns NULL, or what is wrong, as the words to follow the cell's text in a message. */
 const char *io_parse_float(io_span cell, char mark, float *value);
+const char *io_parse_double(io_span cell, char mark, double *value);
 
 #endif
