@@ -1,17 +1,30 @@
 jansson_dep = dependency('jansson', include_type: 'system')
 apps_include = include_directories('.')
 
+# OpenBLAS and LAPACKE are loaded when they are needed, not linked: graphs/blas.c says why.
+openblas_dep = dependency('openblas', method: 'pkg-config', include_type: 'system')
+cc.has_header('lapacke.h', dependencies: openblas_dep, required: true)
+blas_library = static_library('yoke-blas', 'graphs/blas.c',
+  c_args: '-DOPENBLAS_FOLDER="@0@"'.format(openblas_dep.get_variable(pkgconfig: 'libdir')),
+  include_directories: [apps_include, public_include],
+  dependencies: [openblas_dep.partial_dependency(compile_args: true), dependency('dl')],
+)
+
 apps_library = static_library('yoke-apps',
   'app.c', 'common.c', 'settings.c',
   'gemm.c', 'helmholtz.c', 'himeno.c', 'kmeans.c',
   'bitonic.c', 'blackscholes.c', 'convolution.c', 'matmul.c', 'mix.c', 'nbody.c', 'reduction.c',
   'stream.c', 'transpose.c',
   'cholesky.c', 'sparselu.c', 'taskbench.c',
-  'io/csv.c', 'io/heading.c', 'io/number.c', 'io/records.c', 'io/rodinia.c', 'io/text.c',
+  'graphs/cholesky_tasks.c', 'graphs/metg.c', 'graphs/patterns.c', 'graphs/reference.c',
+  'graphs/sparselu_tasks.c', 'graphs/taskbench_tasks.c',
+  'io/csv.c', 'io/heading.c', 'io/matrix.c', 'io/matrix_market.c', 'io/number.c', 'io/records.c',
+  'io/rodinia.c', 'io/text.c',
   # The serial references must round as the kernels do, and are vectorised to keep checks short.
   c_args: ['-ffp-contract=off'],
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
   include_directories: apps_include,
+  link_with: blas_library,
   dependencies: [yoke_dep, codelets_dep, jansson_dep, math_dep],
 )
 

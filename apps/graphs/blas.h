@@ -1,0 +1,33 @@
+/* The four steps of a tiled Cholesky factorisation, by OpenBLAS and LAPACKE on the calling thread.
+ */
+#ifndef YOKE_APPS_GRAPHS_BLAS_H
+#define YOKE_APPS_GRAPHS_BLAS_H
+
+#include <yoke/types.h>
+
+YK_BEGIN_DECLS
+
+typedef struct blas_tile {
+    double *first; /* column after column */
+    int pitch;
+} blas_tile;
+
+/* Call it before the others. It sets environment variables meanwhile, so no other thread may use
+ * the environment. Errors: DEVICE if a library is missing. */
+yk_status blas_load(void);
+/* The processor whose kernels OpenBLAS has chosen. */
+const char *blas_core_name(void);
+
+/* The lower triangle of a becomes its factor L. The first pivot that is not positive becomes NaN.
+ */
+void blas_factor(int order, blas_tile a);
+/* a = a L^-T */
+void blas_solve(int rows, int columns, blas_tile factor, blas_tile a);
+/* c -= a a^T, in the lower triangle */
+void blas_update_diagonal(int order, int depth, blas_tile a, blas_tile c);
+/* c -= a b^T */
+void blas_update(int rows, int columns, int depth, blas_tile a, blas_tile b, blas_tile c);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,159 @@
+/* Each kernel has a body for devices, and calls BLAS on the CPU. A task runs its whole range, so
+ * the BLAS versions take their sizes from the values and ignore it. */
+#include "graphs/cholesky_tasks.h"
+
+#include "graphs/blas.h"
+#include "graphs/tiles.h"
+
+#include <math.h>
+
+static int integer_in(const yk_launch *launch, int position)
+{
+    return *(const int *)launch->views[position].data;
+}
+
+static blas_tile tile_in(const yk_launch *launch, int position)
+{
+    const yk_view *view = &launch->views[position];
+    return (blas_tile){(double *)view->data + view->offset, (int)view->stride[2]};
+}
+
+static yk_status factor_by_blas(const yk_launch *launch)
+{
+    blas_factor(integer_in(launch, 0), tile_in(launch, 1));
+    return YK_OK;
+}
+
+static yk_status solve_by_blas(const yk_launch *launch)
+{
+    blas_solve(integer_in(launch, 0), integer_in(launch, 1), tile_in(launch, 2),
+               tile_in(launch, 3));
+    return YK_OK;
+}
+
+static yk_status update_diagonal_by_blas(const yk_launch *launch)
+{
+    blas_update_diagonal(integer_in(launch, 0), integer_in(launch, 1), tile_in(launch, 2),
+                         tile_in(launch, 3));
+    return YK_OK;
+}
+
+static yk_status update_by_blas(const yk_launch *launch)
+{
+    const int size = integer_in(launch, 1);
+    blas_update(integer_in(launch, 0), size, size, tile_in(launch, 2), tile_in(launch, 3),
+                tile_in(launch, 4));
+    return YK_OK;
+}
+
+#define AT(tile, row, column) TILE_AT(tile, column, row)
+
+/* From row `first`, a strip of column j of c loses that of a b^T, over `depth` columns of both. */
+#define SUBTRACT_PRODUCT(c, a, b, first, rows, j, depth)                                 \
+    subtract_lines(&AT(c, first, j), strip_length(first, rows), depth, &AT(a, first, 0), \
+                   TILE_PITCH(a), &AT(b, j, 0), TILE_PITCH(b))
+
+/* clang-format off */
+/* Each column needs all those before it, so this is one iteration. */
+YK_KERNEL_WITH(potrf, (once), ((value, int, order), (inout, double, a)),
+               ((uses, strips), (cpu, factor_by_blas)), {
+    for (int64_t j = 0; j < order; j++) {
+        for (int64_t first = j; first < order; first += STRIP)
+            SUBTRACT_PRODUCT(a, a, a, first, order, j, j);
+        const double pivot = AT(a, j, j) > 0 ? sqrt(AT(a, j, j)) : NAN;
+        AT(a, j, j) = pivot;
+        for (int64_t i = j + 1; i < order; i++)
+            AT(a, i, j) /= pivot;
+    }
+})
+
+YK_KERNEL_WITH(trsm, (strip),
+               ((value, int, rows), (value, int, size), (in, double, factor), (inout, double, a)),
+               ((uses, strips), (cpu, solve_by_blas)), {
+    const int64_t first = strip * STRIP, end = first + strip_length(first, rows);
+    for (int64_t j = 0; j < size; j++) {
+        SUBTRACT_PRODUCT(a, a, factor, first, rows, j, j);
+        const double pivot = AT(factor, j, j);
+        for (int64_t i = first; i < end; i++)
+            AT(a, i, j) /= pivot;
+    }
+})
+
+YK_KERNEL_WITH(syrk, (j, strip),
+               ((value, int, order), (value, int, size), (in, double, a), (inout, double, c)),
+               ((uses, strips), (cpu, update_diagonal_by_blas)), {
+    const int64_t first = j + strip * STRIP;
+    if (first < order)
+        SUBTRACT_PRODUCT(c, a, a, first, order, j, size);
+})
+
+YK_KERNEL_WITH(gemm, (j, strip),
+               ((value, int, rows), (value, int, size), (in, double, a), (in, double, b),
+                (inout, double, c)),
+               ((uses, strips), (cpu, update_by_blas)), {
+    SUBTRACT_PRODUCT(c, a, b, strip * STRIP, rows, j, size);
+})
+/* clang-format on */
+
+yk_status cholesky_prepare(yk_runtime *runtime)
+{
+    YK_TRY(yk_kernel_prepare(runtime, &potrf));
+    YK_TRY(yk_kernel_prepare(runtime, &trsm));
+    YK_TRY(yk_kernel_prepare(runtime, &syrk));
+    return yk_kernel_prepare(runtime, &gemm);
+}
+
+typedef struct graph {
+    yk_runtime *runtime;
+    const cholesky_tiling *tiling;
+    yk_array *matrix;
+} graph;
+
+static yk_arg tile(const graph *g, int64_t i, int64_t j)
+{
+    return tile_access(g->matrix, i, j);
+}
+
+static yk_arg priority(const graph *g, int64_t i, int64_t j, int64_t k)
+{
+    return yk_priority(cholesky_priority(g->tiling, i, j, k));
+}
+
+static yk_status factor(const graph *g, int64_t k)
+{
+    return YK_TASK(g->runtime, &potrf, YK_BOX({0, 1}), yk_int(cholesky_extent(g->tiling, k)),
+                   tile(g, k, k), priority(g, k, k, k), yk_target(YK_CPU));
+}
+
+static yk_status solve(const graph *g, int64_t i, int64_t k)
+{
+    const int64_t rows = cholesky_extent(g->tiling, i);
+    return YK_TASK(g->runtime, &trsm, YK_BOX({0, strip_count(rows)}), yk_int(rows),
+                   yk_int(g->tiling->size), tile(g, k, k), tile(g, i, k), priority(g, i, k, k),
+                   yk_target(YK_CPU));
+}
+
+static yk_status update(const graph *g, int64_t i, int64_t j, int64_t k)
+{
+    const int64_t rows = cholesky_extent(g->tiling, i);
+    const yk_box range = YK_BOX({0, cholesky_extent(g->tiling, j)}, {0, strip_count(rows)});
+    if (i == j)
+        return YK_TASK(g->runtime, &syrk, range, yk_int(rows), yk_int(g->tiling->size),
+                       tile(g, i, k), tile(g, i, i), priority(g, i, i, k), yk_target(YK_OPENCL));
+    return YK_TASK(g->runtime, &gemm, range, yk_int(rows), yk_int(g->tiling->size), tile(g, i, k),
+                   tile(g, j, k), tile(g, i, j), priority(g, i, j, k), yk_target(YK_OPENCL));
+}
+
+yk_status cholesky_submit(yk_runtime *runtime, const cholesky_tiling *tiling, yk_array *matrix)
+{
+    const graph g = {runtime, tiling, matrix};
+    for (int64_t k = 0; k < tiling->count; k++) {
+        YK_TRY(factor(&g, k));
+        for (int64_t i = k + 1; i < tiling->count; i++)
+            YK_TRY(solve(&g, i, k));
+        for (int64_t j = k + 1; j < tiling->count; j++)
+            for (int64_t i = j; i < tiling->count; i++)
+                YK_TRY(update(&g, i, j, k));
+    }
+    return YK_OK;
+}
