@@ -45,15 +45,20 @@ typedef struct reader {
 
 #define FAIL_HERE(reader, ...) io_fail((reader)->source, (reader)->at.line, __VA_ARGS__)
 
+static bool starts_with_blank(io_span span)
+{
+    return *span.begin == ' ' || *span.begin == '\t' || io_take(&span, "\u00A0");
+}
+
 static void split_into_words(cursor *at)
 {
     at->word_count = 0;
     for (io_span rest = at->text; !io_is_empty(rest); at->word_count++) {
         io_span word = {rest.begin, rest.begin};
-        while (word.end < rest.end && *word.end != ' ' && *word.end != '\t')
+        while (word.end < rest.end && !starts_with_blank((io_span){word.end, rest.end}))
             word.end++;
         if (at->word_count < MAX_WORDS)
-            at->words[at->word_count] = io_trim(word);
+            at->words[at->word_count] = word;
         rest = io_trim((io_span){word.end, rest.end});
     }
 }
@@ -227,22 +232,16 @@ static yk_status read_array_entry(reader *reader)
 }
 
 /* Counting comes first, so that no memory is taken on the header's word alone. */
-static yk_status check_entry_count(const reader *reader)
+static yk_status require_enough_lines(const reader *reader)
 {
     cursor ahead = reader->at;
-    int64_t count = 0;
-    while (next_data_line(&ahead))
-        if (++count > reader->promised)
+    for (int64_t count = 0; count < reader->promised; count++)
+        if (!next_data_line(&ahead))
             return io_fail(reader->source, ahead.line,
-                           "'%.*s' is beyond the %" PRId64 " entries that line %" PRId64
-                           " announces",
-                           IO_SHOW(ahead.text), reader->promised, reader->size_line);
-    if (count == reader->promised)
-        return YK_OK;
-    return io_fail(reader->source, ahead.line,
-                   "the file ends after %" PRId64 " of the %" PRId64 " entries that line %" PRId64
-                   " announces",
-                   count, reader->promised, reader->size_line);
+                           "the file ends after %" PRId64 " of the %" PRId64
+                           " entries that line %" PRId64 " announces",
+                           count, reader->promised, reader->size_line);
+    return YK_OK;
 }
 
 static yk_status read_entries(reader *reader)
@@ -251,8 +250,13 @@ static yk_status read_entries(reader *reader)
     reader->matrix.entries = malloc(((size_t)room + 1) * sizeof(io_entry));
     if (reader->matrix.entries == NULL)
         return io_fail_memory(reader->source);
-    while (next_data_line(&reader->at))
+    for (int64_t count = 0; next_data_line(&reader->at); count++) {
+        if (count == reader->promised)
+            return FAIL_HERE(
+                reader, "'%.*s' is beyond the %" PRId64 " entries that line %" PRId64 " announces",
+                IO_SHOW(reader->at.text), reader->promised, reader->size_line);
         YK_TRY(reader->format == ARRAY ? read_array_entry(reader) : read_coordinate_entry(reader));
+    }
     return YK_OK;
 }
 
@@ -272,7 +276,7 @@ static yk_status read_matrix(reader *reader)
 {
     YK_TRY(read_banner(reader));
     YK_TRY(read_sizes(reader));
-    YK_TRY(check_entry_count(reader));
+    YK_TRY(require_enough_lines(reader));
     YK_TRY(read_entries(reader));
     return sort_entries(reader);
 }
