@@ -18,14 +18,22 @@ static bool parse_count(std::string_view text, int &count)
     return parsed.ec == std::errc() && parsed.ptr == end && count > 0;
 }
 
+static int *count_named(const std::string &option, Command &command)
+{
+    if (option == "--pairs" && command.pairs > 0)
+        return &command.pairs;
+    return option == "--tasks" && command.tasks > 0 ? &command.tasks : nullptr;
+}
+
 static std::optional<Command> parse(int argc, char **argv, const Command &defaults)
 {
-    Command command = {defaults.pairs, {}};
+    Command command = {defaults.pairs, {}, defaults.tasks};
     for (int index = 1; index < argc; index++) {
         const std::string word = argv[index];
+        int *count = count_named(word, command);
         if (std::count(defaults.apps.begin(), defaults.apps.end(), word) > 0)
             command.apps.push_back(word);
-        else if (word != "--pairs" || ++index == argc || !parse_count(argv[index], command.pairs))
+        else if (count == nullptr || ++index == argc || !parse_count(argv[index], *count))
             return std::nullopt;
     }
     if (command.apps.empty())
@@ -37,7 +45,8 @@ int run_command(int argc, char **argv, const Command &defaults, void (*benchmark
 {
     const std::optional<Command> command = parse(argc, argv, defaults);
     if (!command) {
-        std::fprintf(stderr, "usage: %s%s", argv[0], defaults.pairs > 0 ? " [--pairs N]" : "");
+        std::fprintf(stderr, "usage: %s%s%s", argv[0], defaults.pairs > 0 ? " [--pairs N]" : "",
+                     defaults.tasks > 0 ? " [--tasks N]" : "");
         for (const std::string &app : defaults.apps)
             std::fprintf(stderr, " [%s]", app.c_str());
         std::fputc('\n', stderr);

@@ -1,4 +1,4 @@
-// The command line that the benchmarks share: [--pairs N] [APP]...
+// The command line that the benchmarks share: [--pairs N] [--tasks N] [APP]...
 #pragma once
 
 #include <string>
@@ -8,8 +8,9 @@ namespace bench
 {
 
 struct Command {
-    int pairs; // 0 for a benchmark that times nothing
+    int pairs; // 0 for a benchmark that takes no pairs
     std::vector<std::string> apps;
+    int tasks = 0; // 0 for a benchmark of a fixed size
 };
 
 // Runs `benchmark` on `defaults` as the arguments change them; apps are chosen among the default

@@ -26,11 +26,16 @@ void await_quiet()
     throw std::runtime_error("idle threads keep spinning; is OMP_WAIT_POLICY set to active?");
 }
 
-double seconds_to_run(Workload &workload, int passes)
+double seconds_for(const std::function<void()> &work)
 {
     const auto start = std::chrono::steady_clock::now();
-    workload.run(passes);
+    work();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double seconds_to_run(Workload &workload, int passes)
+{
+    return seconds_for([&] { workload.run(passes); });
 }
 
 double median(std::vector<double> samples)

@@ -3,6 +3,7 @@
 
 #include "workload.hpp"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace bench
 // the other's time. Throws if they never stop.
 void await_quiet();
 
+double seconds_for(const std::function<void()> &work);
 double seconds_to_run(Workload &workload, int passes);
 
 double median(std::vector<double> samples);

@@ -9,7 +9,7 @@ bench_dep = declare_dependency(
 
 # Meson sets MALLOC_PERTURB_ unless told otherwise, and it would fill every allocation.
 bench_env = {'XDG_CACHE_HOME': test_env['XDG_CACHE_HOME'], 'MALLOC_PERTURB_': '0'}
-benchmarks = {'peak_memory': []}
+benchmarks = {'peak_memory': [], 'many_tasks': []}
 
 openmp_dep = dependency('openmp', language: 'cpp', required: false)
 if openmp_dep.found()
@@ -23,6 +23,13 @@ if openmp_dep.found()
     build_by_default: false,
   )
   benchmarks += {'versus_openmp': declare_dependency(link_with: peers, dependencies: openmp_dep)}
+
+  # Every side spends its time in the same BLAS calls, so these need no flags of their own.
+  cholesky_peers = static_library('bench_cholesky_peers',
+    'tiled_matrix.cpp', 'peers/cholesky_openmp.cpp', 'peers/cholesky_starpu.cpp',
+    dependencies: [apps_dep, openmp_dep, starpu_dep], build_by_default: false)
+  benchmarks += {'cholesky': declare_dependency(
+    link_with: [cholesky_peers, peers], dependencies: [apps_dep, openmp_dep, starpu_dep])}
 endif
 
 if opencl_dep.found()

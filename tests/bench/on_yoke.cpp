@@ -10,17 +10,24 @@
 namespace bench
 {
 
-static void check(yk_status status)
+void check(yk_status status)
 {
     if (status != YK_OK)
         throw std::runtime_error(std::string(yk_status_text(status)) + ": " + yk_error_message());
 }
 
-YokeWorkload::YokeWorkload(const yk_config &config)
+Runtime start_yoke(const char *devices, const char *scheduler)
 {
+    yk_config config = YK_CONFIG_INIT;
+    config.devices = devices;
+    config.scheduler = scheduler;
     yk_runtime *runtime = nullptr;
     check(yk_init(&runtime, &config));
-    runtime_.reset(runtime);
+    return {runtime, yk_shutdown};
+}
+
+YokeWorkload::YokeWorkload(Runtime runtime) : runtime_(std::move(runtime))
+{
 }
 
 void YokeWorkload::run(int passes)
@@ -68,7 +75,7 @@ yk_array *create_scalar(yk_runtime *runtime, yk_type type)
 class Himeno : public YokeWorkload
 {
   public:
-    explicit Himeno(const yk_config &config) : YokeWorkload(config)
+    explicit Himeno(Runtime started) : YokeWorkload(std::move(started))
     {
         const yk_shape grid = YK_SHAPE(himeno::planes, himeno::rows, himeno::columns);
         std::vector<yk_array *> fields;
@@ -104,7 +111,7 @@ class Himeno : public YokeWorkload
 class Helmholtz : public YokeWorkload
 {
   public:
-    explicit Helmholtz(const yk_config &config) : YokeWorkload(config)
+    explicit Helmholtz(Runtime started) : YokeWorkload(std::move(started))
     {
         const yk_shape grid = YK_SHAPE(helmholtz::n, helmholtz::n);
         f_ = create<double>(grid, helmholtz::source);
@@ -133,7 +140,7 @@ class Helmholtz : public YokeWorkload
 class Gemm : public YokeWorkload
 {
   public:
-    explicit Gemm(const yk_config &config) : YokeWorkload(config)
+    explicit Gemm(Runtime started) : YokeWorkload(std::move(started))
     {
         const yk_shape square = YK_SHAPE(gemm::n, gemm::n);
         a_ = create<float>(square, gemm::a);
@@ -159,7 +166,7 @@ class Gemm : public YokeWorkload
 class Kmeans : public YokeWorkload
 {
   public:
-    explicit Kmeans(const yk_config &config) : YokeWorkload(config)
+    explicit Kmeans(Runtime started) : YokeWorkload(std::move(started))
     {
         const yk_shape centres = YK_SHAPE(kmeans::clusters, kmeans::features);
         arrays_.points = create<float>(YK_SHAPE(kmeans::features, kmeans::points), kmeans::point);
@@ -197,17 +204,15 @@ class Kmeans : public YokeWorkload
 std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, const char *devices,
                                       const char *scheduler)
 {
-    yk_config config = YK_CONFIG_INIT;
-    config.devices = devices;
-    config.scheduler = scheduler;
+    Runtime runtime = start_yoke(devices, scheduler);
     if (app == "himeno")
-        return std::make_unique<Himeno>(config);
+        return std::make_unique<Himeno>(std::move(runtime));
     if (app == "helmholtz")
-        return std::make_unique<Helmholtz>(config);
+        return std::make_unique<Helmholtz>(std::move(runtime));
     if (app == "gemm")
-        return std::make_unique<Gemm>(config);
+        return std::make_unique<Gemm>(std::move(runtime));
     if (app == "kmeans")
-        return std::make_unique<Kmeans>(config);
+        return std::make_unique<Kmeans>(std::move(runtime));
     throw std::invalid_argument("no app is named " + app);
 }
 

@@ -11,6 +11,12 @@
 namespace bench
 {
 
+using Runtime = std::unique_ptr<yk_runtime, yk_status (*)(yk_runtime *)>;
+
+void check(yk_status status);
+// A null `scheduler` is the default one.
+Runtime start_yoke(const char *devices, const char *scheduler = nullptr);
+
 // A runtime of its own, with the app's arrays filled and its kernels built.
 class YokeWorkload : public Workload
 {
@@ -28,17 +34,16 @@ class YokeWorkload : public Workload
     }
 
   protected:
-    explicit YokeWorkload(const yk_config &config);
+    explicit YokeWorkload(Runtime runtime);
     virtual void submit_pass() = 0;
 
     template <class T, class Input> yk_array *create(yk_shape shape, Input input);
 
   private:
-    std::unique_ptr<yk_runtime, yk_status (*)(yk_runtime *)> runtime_{nullptr, yk_shutdown};
+    Runtime runtime_;
     size_t array_bytes_ = 0;
 };
 
-// A null `scheduler` is the default one.
 std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, const char *devices,
                                       const char *scheduler = nullptr);
 
