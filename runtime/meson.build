@@ -16,7 +16,8 @@ planner_lib = static_library('yoke_planner',
   'region/box.c', 'region/map.c', 'region/periodic.c',
   'model/access.c', 'model/kernel.c', 'model/machine.c', 'model/range.c', 'model/token.c',
   'model/type.c',
-  'plan/array.c', 'plan/check.c', 'plan/csr.c', 'plan/history.c', 'plan/loop.c', 'plan/pass.c',
+  'plan/array.c', 'plan/assign.c', 'plan/late.c', 'plan/options.c', 'plan/roaming.c',
+  'plan/check.c', 'plan/csr.c', 'plan/history.c', 'plan/loop.c', 'plan/pass.c',
   'plan/piece.c', 'plan/registry.c', 'plan/room.c', 'plan/round.c', 'plan/step.c',
   'plan/transfer.c',
   include_directories: [public_include, internal_include],
@@ -29,13 +30,16 @@ sources = files(
   'trace/usage.c',
   'device/cpu.c', 'device/guest.c', 'device/host_memory.c', 'device/launch.c', 'device/survey.c',
   'device/topology.c',
+  'engine/codelets.c', 'engine/handles.c', 'engine/placement.c', 'engine/threads.c',
   'engine/engine.c', 'engine/execute.c', 'engine/policy.c', 'engine/startup.c', 'engine/tasks.c',
-  'api/acquire.c', 'api/arrays.c', 'api/flights.c', 'api/loops.c', 'api/runtime.c',
+  'api/acquire.c', 'api/arrays.c', 'api/calls.c', 'api/flights.c', 'api/runtime.c',
+  'api/submit.c',
 )
 runtime_args = opencl_args + ['-DYK_VERSION="@0@"'.format(meson.project_version())]
 if opencl_dep.found()
   sources += files('device/opencl.c', 'device/opencl_build.c', 'device/opencl_copy.c',
-    'device/opencl_run.c', 'device/prelude.c', 'device/source.c')
+    'device/opencl_file.c', 'device/opencl_meter.c', 'device/opencl_run.c',
+    'device/prelude.c', 'device/source.c')
   runtime_args += '-DYK_HAVE_OPENCL'
 endif
 
@@ -43,7 +47,7 @@ yoke_lib = shared_library('yoke', sources,
   c_args: runtime_args,
   include_directories: [public_include, internal_include],
   link_whole: planner_lib,
-  dependencies: [starpu_dep, hwloc_dep, opencl_dep, math_dep],
+  dependencies: [starpu_dep, hwloc_dep, opencl_dep, glpk_dep, math_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

@@ -28,7 +28,7 @@ endif
 # These link the planner alone, and see its insides.
 unit_test = executable('unit',
   'plan/movement.cpp', 'plan/planning.cpp', 'region/region.cpp', 'sched/linear_program.cpp',
-  'sched/schedulers.cpp',
+  'sched/schedulers.cpp', 'sched/tasks.cpp',
   include_directories: [support_include, public_include, internal_include],
   link_with: [main_lib, planner_lib],
   dependencies: [catch_dep, glpk_dep],
@@ -40,4 +40,5 @@ subdir('property')
 subdir('codelets')
 subdir('apps')
 subdir('graphs')
+subdir('sched')
 subdir('bench')

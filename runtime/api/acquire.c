@@ -44,7 +44,7 @@ static yk_status check_box(const yk_array *array, const yk_box *box, const yk_bo
 
 yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view)
 {
-    YK_TRY(yk_array_check(array));
+    YK_ENTER_ARRAY(array);
     if (!view || mode < YK_IN || mode > YK_INOUT)
         return YK_FAIL(YK_ERROR_ARGUMENT, "an acquire needs a view, and YK_IN, YK_OUT or YK_INOUT");
     const yk_box whole = yk_box_of_shape(&array->info.shape), wanted = box ? *box : whole;
@@ -57,7 +57,7 @@ yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_
 
 yk_status yk_array_release(yk_array *array, const yk_view *view)
 {
-    YK_TRY(yk_array_check(array));
+    YK_ENTER_ARRAY(array);
     const bool ours = view && view->data == array->pieces[YK_HOST]->view.data;
     for (size_t index = 0; ours && index < array->acquired.count; index++)
         if (yk_box_equal(&array->acquired.items[index], &view->box)) {
@@ -67,9 +67,17 @@ yk_status yk_array_release(yk_array *array, const yk_view *view)
     return YK_FAIL(YK_ERROR_STATE, "that view is not acquired from this array");
 }
 
+yk_status yk_wait_for_box(yk_array *array, yk_box box)
+{
+    YK_ENTER_ARRAY(array);
+    const yk_box whole = yk_box_of_shape(&array->info.shape);
+    YK_TRY(check_box(array, &box, &whole));
+    const bool goes_back = !array->allocation && !array->persistent;
+    return yk_array_settle(array, &box, goes_back ? YK_INOUT : YK_IN);
+}
+
 static yk_status settle_scalar(yk_array *scalar, const void *value, yk_mode mode)
 {
-    YK_TRY(yk_array_check(scalar));
     const yk_box whole = yk_box_of_shape(&scalar->info.shape);
     if (yk_box_volume(&whole) != 1)
         return YK_FAIL(YK_ERROR_ARGUMENT, "an array of %s is not a scalar",
@@ -80,6 +88,7 @@ static yk_status settle_scalar(yk_array *scalar, const void *value, yk_mode mode
 
 yk_status yk_scalar_get(yk_array *scalar, void *value)
 {
+    YK_ENTER_ARRAY(scalar);
     YK_TRY(settle_scalar(scalar, value, YK_IN));
     memmove(value, scalar->pieces[YK_HOST]->view.data, (size_t)yk_type_size(scalar->info.type));
     return YK_OK;
@@ -87,6 +96,7 @@ yk_status yk_scalar_get(yk_array *scalar, void *value)
 
 yk_status yk_scalar_set(yk_array *scalar, const void *value)
 {
+    YK_ENTER_ARRAY(scalar);
     YK_TRY(settle_scalar(scalar, value, YK_OUT));
     memmove(scalar->pieces[YK_HOST]->view.data, value, (size_t)yk_type_size(scalar->info.type));
     return YK_OK;

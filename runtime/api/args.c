@@ -26,6 +26,14 @@ yk_arg yk_columns(yk_array *array)
     return (yk_arg){.kind = YK_ARG_COLUMNS, .array = array};
 }
 
+yk_arg yk_tile(yk_array *array, yk_box box)
+{
+    yk_axis axes[YK_MAX_AXES];
+    for (int axis = 0; axis < YK_MAX_AXES; axis++)
+        axes[axis] = yk_fixed(box.axis[axis].begin, box.axis[axis].end);
+    return yk_map(array, box.rank, axes);
+}
+
 yk_arg yk_map(yk_array *array, int rank, const yk_axis *axes)
 {
     yk_arg arg = {.kind = YK_ARG_MAP, .array = array, .as.map.rank = axes ? rank : 0};
@@ -112,6 +120,32 @@ yk_arg yk_accumulate(yk_arg access)
     return with_flag(access, YK_ACCUMULATE);
 }
 
+yk_arg yk_relative(yk_arg access)
+{
+    return with_flag(access, YK_RELATIVE);
+}
+
+static yk_arg with_mode(yk_arg access, yk_mode mode)
+{
+    access.mode = mode;
+    return access;
+}
+
+yk_arg yk_in(yk_arg access)
+{
+    return with_mode(access, YK_IN);
+}
+
+yk_arg yk_out(yk_arg access)
+{
+    return with_mode(access, YK_OUT);
+}
+
+yk_arg yk_inout(yk_arg access)
+{
+    return with_mode(access, YK_INOUT);
+}
+
 yk_arg yk_int(int64_t value)
 {
     return (yk_arg){.kind = YK_ARG_INT, .as.integer = value};
@@ -160,4 +194,29 @@ yk_arg yk_div(int parts)
 yk_arg yk_split_axis(int loop_axis)
 {
     return (yk_arg){.kind = YK_OPTION_SPLIT_AXIS, .as.integer = loop_axis};
+}
+
+yk_arg yk_target(yk_device_kind kind)
+{
+    return (yk_arg){.kind = YK_OPTION_TARGET, .as.integer = kind};
+}
+
+yk_arg yk_priority(int priority)
+{
+    return (yk_arg){.kind = YK_OPTION_PRIORITY, .as.integer = priority};
+}
+
+yk_arg yk_name(const char *name)
+{
+    return (yk_arg){.kind = YK_OPTION_NAME, .as.text = name};
+}
+
+yk_arg yk_work_group(yk_shape size)
+{
+    return (yk_arg){.kind = YK_OPTION_GROUP, .as.shape = size};
+}
+
+yk_arg yk_depend(yk_mode mode, const void *address)
+{
+    return (yk_arg){.kind = YK_OPTION_DEPEND, .mode = mode, .as.address = address};
 }

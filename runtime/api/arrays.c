@@ -18,13 +18,11 @@ enum {
     STAGGER_STEP = 5 * CACHE_LINE
 };
 
-static yk_status check_request(const yk_runtime *runtime, yk_array **array, yk_type type,
-                               const yk_shape *shape)
+static yk_status check_request(yk_array **array, yk_type type, const yk_shape *shape)
 {
     if (!array)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the array is NULL");
     *array = NULL;
-    YK_TRY(yk_runtime_check(runtime));
     if (!yk_type_is_valid(type))
         return YK_FAIL(YK_ERROR_ARGUMENT, "%d is not an element type", (int)type);
     if (shape->rank < 1 || shape->rank > YK_MAX_AXES)
@@ -100,7 +98,8 @@ static yk_status wrap_view(yk_runtime *runtime, yk_array **array, yk_type type, 
 yk_status yk_array_wrap(yk_runtime *runtime, yk_array **array, void *data, yk_type type,
                         yk_shape shape)
 {
-    YK_TRY(check_request(runtime, array, type, &shape));
+    YK_ENTER(runtime);
+    YK_TRY(check_request(array, type, &shape));
     const yk_box box = yk_box_of_shape(&shape);
     const yk_view view = yk_view_dense(data, &box);
     return wrap_view(runtime, array, type, &view);
@@ -109,7 +108,8 @@ yk_status yk_array_wrap(yk_runtime *runtime, yk_array **array, void *data, yk_ty
 yk_status yk_array_wrap_strided(yk_runtime *runtime, yk_array **array, void *data, yk_type type,
                                 yk_shape shape, yk_shape strides)
 {
-    YK_TRY(check_request(runtime, array, type, &shape));
+    YK_ENTER(runtime);
+    YK_TRY(check_request(array, type, &shape));
     if (strides.rank != shape.rank || strides.extent[shape.rank - 1] != 1)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array needs %d strides, of which the last is 1",
                        shape.rank);
@@ -136,7 +136,8 @@ static void ask_for_huge_pages(char *start, int64_t bytes)
 
 yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type type, yk_shape shape)
 {
-    YK_TRY(check_request(runtime, array, type, &shape));
+    YK_ENTER(runtime);
+    YK_TRY(check_request(array, type, &shape));
     const yk_box box = yk_box_of_shape(&shape);
     const int64_t bytes = yk_box_volume(&box) * yk_type_size(type);
     const uintptr_t alignment = bytes < PAGE ? CACHE_LINE : PAGE;
@@ -173,6 +174,7 @@ yk_status yk_array_destroy(yk_array *array)
     if (!array)
         return YK_OK;
     yk_runtime *runtime = array->runtime;
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     yk_flight *flight = NULL;
     yk_status status = yk_array_await(array, &whole, array->allocation ? YK_OUT : YK_INOUT);
@@ -194,6 +196,8 @@ void yk_array_discard(yk_array *array)
 {
     for (int memory = 0; memory < YK_MAX_MEMORIES; memory++)
         yk_engine_release_piece(array->pieces[memory]);
+    YK_EACH(yk_piece *, piece, array->roaming)
+        yk_engine_release_piece(*piece);
     yk_array_free(array);
 }
 
@@ -207,22 +211,16 @@ yk_type yk_array_type(const yk_array *array)
     return array ? array->info.type : (yk_type)-1;
 }
 
-yk_status yk_array_check(const yk_array *array)
-{
-    return array ? yk_runtime_check(array->runtime)
-                 : YK_FAIL(YK_ERROR_ARGUMENT, "the array is NULL");
-}
-
 yk_status yk_array_set_name(yk_array *array, const char *name)
 {
-    YK_TRY(yk_array_check(array));
+    YK_ENTER_ARRAY(array);
     snprintf(array->name, sizeof array->name, "%s", name ? name : "");
     return YK_OK;
 }
 
 yk_status yk_array_set_periodic(yk_array *array, int axis)
 {
-    YK_TRY(yk_array_check(array));
+    YK_ENTER_ARRAY(array);
     if (axis < 0 || axis >= array->info.shape.rank)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array has axes 0 to %d, not %d",
                        array->info.shape.rank - 1, axis);
@@ -231,7 +229,7 @@ yk_status yk_array_set_periodic(yk_array *array, int axis)
 
 yk_status yk_array_set_persistent(yk_array *array, bool persistent)
 {
-    YK_TRY(yk_array_check(array));
+    YK_ENTER_ARRAY(array);
     array->persistent = persistent;
     return YK_OK;
 }

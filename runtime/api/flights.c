@@ -1,5 +1,5 @@
-/* The queue of batches in flight. They retire in order, on the submitting thread, so that neither
- * the planner nor a scheduler needs a lock. */
+/* The queue of batches in flight. They retire in order, under the runtime's lock, so that no worker
+ * touches the planner. */
 #include "api/runtime.h"
 #include "trace/usage.h"
 
@@ -48,8 +48,10 @@ void yk_flights_retire(yk_runtime *runtime, size_t count)
            (retired < count || yk_engine_finished(&flights[retired].batch)))
         retire(runtime, &flights[retired++]);
     runtime->flights.count -= retired;
-    if (retired > 0)
-        memmove(flights, flights + retired, runtime->flights.count * sizeof *flights);
+    if (retired == 0)
+        return;
+    memmove(flights, flights + retired, runtime->flights.count * sizeof *flights);
+    yk_engine_collect(runtime->engine, runtime->usage);
 }
 
 yk_status yk_flights_drain(yk_runtime *runtime)

@@ -2,7 +2,9 @@
 #include "api/runtime.h"
 
 #include "base/status.h"
+#include "device/launch.h"
 #include "plan/registry.h"
+#include "plan/roaming.h"
 #include "plan/transfer.h"
 
 #include <stdlib.h>
@@ -13,10 +15,27 @@ const char *yk_version(void)
     return YK_VERSION;
 }
 
-yk_status yk_runtime_check(const yk_runtime *runtime)
+yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
 {
     if (!runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the runtime is NULL");
+    /* Even a submission may wait, and the work that it waits for may be this. */
+    if (yk_launch_in_progress())
+        return YK_FAIL(YK_ERROR_STATE,
+                       "a kernel or a task cannot wait, submit or otherwise call the runtime");
+    yk_lock_take(runtime->lock);
+    *entered = runtime;
+    return YK_OK;
+}
+
+void yk_runtime_leave(yk_runtime **entered)
+{
+    if (*entered)
+        yk_lock_give((*entered)->lock);
+}
+
+yk_status yk_runtime_check(const yk_runtime *runtime)
+{
     if (runtime->planner.broken)
         return YK_FAIL(YK_ERROR_STATE,
                        "an earlier copy or plan failed halfway; shut the runtime down");
@@ -44,8 +63,10 @@ static yk_status set_defaults(yk_runtime *runtime, const yk_config *config)
     const yk_scheduler *scheduler = NULL;
     const char *name = setting("YOKE_SCHED", config->scheduler ? config->scheduler : "auto");
     YK_TRY(blame_variable("YOKE_SCHED", yk_scheduler_find(name, &scheduler)));
-    runtime->defaults = (yk_options){
-        .scheduler = scheduler->name, .ratio = config->ratio, .div = config->div, .split_axis = -1};
+    if (!(config->weight_limit >= 0))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the weight limit is %g, not 0 or more",
+                       config->weight_limit);
+    runtime->defaults = yk_options_default(scheduler->name, config->ratio, config->div);
     return yk_options_check(&runtime->defaults);
 }
 
@@ -53,13 +74,18 @@ static yk_status start(yk_runtime *runtime, const yk_config *config)
 {
     YK_TRY(set_defaults(runtime, config));
     runtime->planner.machine = &runtime->machine;
+    runtime->lock = yk_lock_create();
+    if (!runtime->lock)
+        return YK_OUT_OF_MEMORY();
     yk_survey *survey = NULL;
     YK_TRY(yk_survey_create(&survey));
     const char *devices = setting("YOKE_DEVICES", config->devices);
     yk_status status =
         blame_variable("YOKE_DEVICES", yk_survey_select(survey, devices, &runtime->machine));
     if (status == YK_OK)
-        status = yk_engine_start(survey, &runtime->machine, &runtime->engine);
+        status = yk_engine_start(survey, &runtime->machine, config,
+                                 yk_scheduler_starpu_name(runtime->defaults.scheduler),
+                                 &runtime->engine);
     yk_survey_destroy(survey);
     return status;
 }
@@ -76,10 +102,12 @@ yk_status yk_init(yk_runtime **runtime, const yk_config *config)
     yk_runtime *made = calloc(1, sizeof *made);
     const yk_status status =
         made ? start(made, config ? config : &default_config) : YK_OUT_OF_MEMORY();
-    if (status == YK_OK)
+    if (status == YK_OK) {
         *runtime = made;
-    else
+    } else if (made) {
+        yk_lock_destroy(made->lock);
         free(made);
+    }
     return status;
 }
 
@@ -94,6 +122,7 @@ static yk_status plan_returns(yk_runtime *runtime, yk_batch *batch, bool persist
             continue;
         const yk_box whole = yk_box_of_shape(&array->info.shape);
         YK_TRY(yk_plan_fetch(batch, array, YK_HOST, &whole));
+        YK_TRY(yk_plan_recall(batch, array, &whole, NULL));
         YK_TRY(yk_array_mark_written(array, YK_HOST, &whole));
     }
     return YK_OK;
@@ -102,6 +131,7 @@ static yk_status plan_returns(yk_runtime *runtime, yk_batch *batch, bool persist
 /* Whatever goes wrong, nothing is running when this returns. */
 static yk_status finish(yk_runtime *runtime, bool persistent_too)
 {
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
     yk_flight *flight = NULL;
     yk_status status = yk_runtime_check(runtime);
     if (status == YK_OK)
@@ -116,7 +146,14 @@ static yk_status finish(yk_runtime *runtime, bool persistent_too)
 
 yk_status yk_wait(yk_runtime *runtime)
 {
-    return runtime ? finish(runtime, false) : yk_runtime_check(runtime);
+    return finish(runtime, false);
+}
+
+yk_status yk_wait_without_copying(yk_runtime *runtime)
+{
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
+    YK_TRY(yk_flights_drain(runtime));
+    return yk_runtime_check(runtime);
 }
 
 yk_status yk_shutdown(yk_runtime *runtime)
@@ -124,14 +161,21 @@ yk_status yk_shutdown(yk_runtime *runtime)
     if (!runtime)
         return YK_OK;
     const yk_status status = finish(runtime, true);
+    if (yk_launch_in_progress())
+        return status;
     YK_EACH(yk_array *, array, runtime->arrays)
         yk_array_discard(*array);
-    yk_histories_clear(&runtime->histories);
     YK_EACH(yk_kernel_info *, kernel, runtime->kernels) {
         yk_engine_release_programs(runtime->engine, *kernel);
         free(*kernel);
     }
     yk_engine_stop(runtime->engine);
+    yk_histories_clear(&runtime->histories);
+    YK_EACH(yk_host_kernel *, kernel, runtime->host_kernels)
+        free(*kernel);
+    free(runtime->host_kernels.items);
+    yk_piece_destroy(runtime->planner.labels);
+    yk_lock_destroy(runtime->lock);
     free(runtime->arrays.items);
     free(runtime->kernels.items);
     free(runtime->flights.items);
@@ -162,10 +206,10 @@ const yk_usage *yk_device_usage(const yk_runtime *runtime, int device)
     return device >= 0 && device < yk_device_count(runtime) ? &runtime->usage[device] : NULL;
 }
 
-void yk_usage_reset(yk_runtime *runtime)
+yk_status yk_usage_reset(yk_runtime *runtime)
 {
-    if (!runtime)
-        return;
+    YK_ENTER(runtime);
     yk_flights_retire(runtime, 0);
     memset(runtime->usage, 0, sizeof runtime->usage);
+    return YK_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef YOKE_API_RUNTIME_H
 #define YOKE_API_RUNTIME_H
 
+#include "base/lock.h"
 #include "engine/engine.h"
 #include "plan/history.h"
 
@@ -10,13 +11,16 @@
 /* A submitted batch, until it retires. */
 typedef struct yk_flight {
     yk_batch batch;
-    yk_history *history; /* NULL unless it is a round of a loop */
+    yk_history *history; /* NULL unless it is a task, or a round of a loop */
     yk_loop *loop;       /* a pass's last flight owns its loop */
     bool awaited;        /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
 } yk_flight;
 
+typedef struct yk_host_kernel yk_host_kernel;
+
 struct yk_runtime {
+    yk_lock *lock; /* guards all of this, and the arrays */
     yk_machine machine;
     yk_options defaults;
     yk_planner planner;
@@ -24,14 +28,35 @@ struct yk_runtime {
     YK_VECTOR(yk_array *) arrays;
     uint64_t arrays_made;
     YK_VECTOR(yk_kernel_info *) kernels;
+    YK_VECTOR(yk_host_kernel *) host_kernels;
     yk_histories histories;
-    YK_VECTOR(yk_flight) flights;             /* oldest first */
+    YK_VECTOR(yk_flight) flights; /* oldest first */
+    uint64_t tasks_submitted;
     double returned_seconds[YK_MAX_MEMORIES]; /* see yk_history_observe */
     yk_usage usage[YK_MAX_WORKERS];
 };
 
-/* Refuses NULL, and a runtime whose planner is broken. */
+/* Begins a public call: refuses NULL, a call from inside a kernel and a broken runtime, and holds
+ * the lock until the calling function returns. */
+#define YK_ENTER(runtime)             \
+    YK_ENTER_EVEN_IF_BROKEN(runtime); \
+    YK_TRY(yk_runtime_check(runtime))
+#define YK_ENTER_EVEN_IF_BROKEN(runtime)                                   \
+    __attribute__((cleanup(yk_runtime_leave))) yk_runtime *entered = NULL; \
+    YK_TRY(yk_runtime_enter(runtime, &entered))
+#define YK_ENTER_ARRAY(array)                                   \
+    if (!(array))                                               \
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the array is NULL"); \
+    YK_ENTER((array)->runtime)
+
+yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered);
+void yk_runtime_leave(yk_runtime **entered);
+/* Refuses a runtime whose planner is broken. */
 yk_status yk_runtime_check(const yk_runtime *runtime);
+
+/* What yk_for, yk_task and yk_call do, once they have entered. */
+yk_status yk_submit(yk_runtime *runtime, const yk_kernel *kernel, const yk_box *range,
+                    int arg_count, const yk_arg *args, bool is_task);
 
 /* Appends an empty flight to plan into. The pointer lasts until the next call that retires or
  * appends. */
@@ -45,8 +70,6 @@ void yk_flights_retire(yk_runtime *runtime, size_t count);
 /* Waits for everything, and returns the failure of a step, if there was one. */
 yk_status yk_flights_drain(yk_runtime *runtime);
 
-/* Refuses NULL, and whatever yk_runtime_check does. */
-yk_status yk_array_check(const yk_array *array);
 /* Frees an array that no step uses, with its pieces. */
 void yk_array_discard(yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the

@@ -4,7 +4,10 @@
 
 #include "plan/loop.h"
 
-/* One open accelerator. `build` is called on the submitting thread, `run` and `copy` on its worker.
+#include <yoke.h>
+
+/* One open accelerator. Its worker calls `run`, `copy` and `transfer`, and a submitting thread the
+ * rest.
  */
 typedef struct yk_context yk_context;
 
@@ -14,15 +17,22 @@ typedef struct yk_backend {
     /* Once StarPU runs. It sets the device's group size. */
     yk_status (*open)(yk_device *device, yk_context **context);
     void (*close)(yk_context *context);
-    /* Leaves nothing to compile at the first launch. */
+    /* Leaves nothing of a body to compile at the first launch. `twin` is NULL, or the same program
+     * on an equal device, whose binary it reuses. */
     yk_status (*build)(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
-                       yk_program **program);
+                       const yk_program *twin, yk_program **program);
     void (*release)(yk_program *program);
-    /* Both block until the device has finished. Arrays' views have their buffers filled in, and
-     * reductions' views are on the host. */
+    /* Arrays' views have their buffers filled in, and reductions' views are on the host. With
+     * `in_background` it may return before the device has finished, and StarPU's queue then waits
+     * for that. */
     yk_status (*run)(yk_context *context, const yk_program *program, const yk_run *run,
-                     const yk_view *views, uint64_t *bytes_moved);
+                     const yk_view *views, bool in_background, uint64_t *bytes_moved);
+    /* Blocks until the device has finished. */
     yk_status (*copy)(yk_context *context, const yk_copy *copy);
+    /* Moves a roaming piece, beside any kernel. It blocks if `event` is NULL, or it fails. */
+    yk_status (*transfer)(yk_context *context, const yk_copy *copy, void **event);
+    /* Adds to `usage` the transfers that have finished since the last call. */
+    void (*collect)(yk_context *context, yk_usage *usage);
 } yk_backend;
 
 extern const yk_backend yk_opencl_backend;

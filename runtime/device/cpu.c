@@ -86,8 +86,10 @@ static seam plan_seam(const yk_run *run, const yk_box *numbers)
 static void stage_in(const seam *part, int index, yk_view staged)
 {
     const yk_operand *operand = &part->run->loop->operands[index];
-    const yk_reads reads = operand->access.function ? (yk_reads){1, {staged.box}}
-                                                    : yk_operand_reads(operand, &part->range);
+    /* A task's seam may write only part of an `out` box. */
+    const yk_reads reads = operand->access.function || !operand->reads
+                               ? (yk_reads){1, {staged.box}}
+                               : yk_operand_reads(operand, &part->range);
     yk_view host = part->run->places[index].view;
     for (int box = 0; box < reads.count; box++)
         for (yk_image image = yk_images_of(&reads.boxes[box], &operand->access.array.shape);

@@ -4,13 +4,16 @@
 
 #include "plan/loop.h"
 
-/* Fills in one view per operand, all but scratch's data and devices' buffers, and starts each
- * partial result at its identity. */
-void yk_launch_views(const yk_run *run, yk_view *views);
+/* Takes the views of a run's places, and makes them what its kernel expects, all but scratch's
+ * data. It starts each partial result at its identity. */
+void yk_launch_complete_views(const yk_loop *loop, yk_view *views);
 
 yk_launch yk_launch_make(const yk_loop *loop, const yk_range *range, const yk_view *views);
 
 /* Calls a kernel's version, and makes sure that a failure has a message. */
 yk_status yk_launch_call(yk_version_function version, const yk_launch *launch);
+
+/* Whether this thread is inside such a call. */
+bool yk_launch_in_progress(void);
 
 #endif

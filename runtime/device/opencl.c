@@ -27,9 +27,20 @@ yk_status yk_opencl_end(yk_context *context, yk_status so_far)
     const yk_status status = so_far != YK_OK ? so_far : yk_opencl_check(error, "clFinish");
     /* The table's upload may be what failed. No real table has a width of zero. */
     if (status != YK_OK)
-        context->table.width = 0;
+        context->tables[context->newest_table].width = 0;
     starpu_pthread_mutex_unlock(&context->lock);
     return status;
+}
+
+yk_status yk_opencl_end_in_background(yk_context *context, cl_event event)
+{
+    yk_status status = YK_OPENCL(clFlush, context->queue);
+    if (status == YK_OK)
+        status = YK_OPENCL(clEnqueueMarkerWithWaitList, context->starpu_queue, 1, &event, NULL);
+    if (status != YK_OK)
+        return yk_opencl_end(context, status);
+    starpu_pthread_mutex_unlock(&context->lock);
+    return YK_OK;
 }
 
 yk_status yk_opencl_reserve(yk_context *context, int64_t bytes)
@@ -159,8 +170,28 @@ static void close_context(yk_context *context)
         clReleaseMemObject(context->table_buffer);
     if (context->workspace)
         clReleaseMemObject(context->workspace);
+    yk_meter_stop(&context->meter);
+    if (context->queue)
+        clReleaseCommandQueue(context->queue);
+    if (context->transfer_queue)
+        clReleaseCommandQueue(context->transfer_queue);
     starpu_pthread_mutex_destroy(&context->lock);
     free(context);
+}
+
+static yk_status create_queues_and_table(yk_context *context)
+{
+    cl_int error = CL_SUCCESS;
+    context->queue =
+        clCreateCommandQueue(context->context, context->id, CL_QUEUE_PROFILING_ENABLE, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateCommandQueue"));
+    context->transfer_queue =
+        clCreateCommandQueue(context->context, context->id, CL_QUEUE_PROFILING_ENABLE, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateCommandQueue"));
+    context->table_buffer =
+        clCreateBuffer(context->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof(yk_table),
+                       context->tables, &error);
+    return yk_opencl_check(error, "clCreateBuffer");
 }
 
 static yk_status open_context(yk_device *device, yk_context **opened)
@@ -172,12 +203,9 @@ static yk_status open_context(yk_device *device, yk_context **opened)
     starpu_pthread_mutex_init(&context->lock, NULL);
     starpu_opencl_get_device(device->ordinal, &context->id);
     starpu_opencl_get_context(device->ordinal, &context->context);
-    starpu_opencl_get_queue(device->ordinal, &context->queue);
-    cl_int error = CL_SUCCESS;
-    context->table_buffer =
-        clCreateBuffer(context->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                       sizeof context->table, &context->table, &error);
-    yk_status status = yk_opencl_check(error, "clCreateBuffer");
+    starpu_opencl_get_queue(device->ordinal, &context->starpu_queue);
+    yk_meter_start(&context->meter);
+    yk_status status = create_queues_and_table(context);
     if (status == YK_OK)
         status = choose_geometry(context);
     if (status == YK_OK)
@@ -185,6 +213,11 @@ static yk_status open_context(yk_device *device, yk_context **opened)
     else
         close_context(context);
     return status;
+}
+
+static void collect(yk_context *context, yk_usage *usage)
+{
+    yk_meter_collect(&context->meter, usage);
 }
 
 const yk_backend yk_opencl_backend = {
@@ -195,4 +228,6 @@ const yk_backend yk_opencl_backend = {
     .release = yk_opencl_release,
     .run = yk_opencl_run,
     .copy = yk_opencl_copy,
+    .transfer = yk_opencl_transfer,
+    .collect = collect,
 };

@@ -29,17 +29,18 @@ static layout layout_of(const yk_copy *copy)
     return out;
 }
 
-static yk_status enqueue_line(cl_command_queue queue, const yk_copy *copy, size_t bytes,
-                              size_t from, size_t to)
+static yk_status enqueue_line(yk_commands *commands, const yk_copy *copy, size_t bytes, size_t from,
+                              size_t to)
 {
     void *source = copy->from.view.data, *target = copy->to.view.data;
     if (!copy->from.piece)
-        return YK_OPENCL(clEnqueueWriteBuffer, queue, target, CL_FALSE, to, bytes,
-                         (char *)source + from, 0, NULL, NULL);
+        return YK_OPENCL(clEnqueueWriteBuffer, commands->queue, target, CL_FALSE, to, bytes,
+                         (char *)source + from, 0, NULL, yk_commands_event(commands));
     if (!copy->to.piece)
-        return YK_OPENCL(clEnqueueReadBuffer, queue, source, CL_FALSE, from, bytes,
-                         (char *)target + to, 0, NULL, NULL);
-    return YK_OPENCL(clEnqueueCopyBuffer, queue, source, target, from, to, bytes, 0, NULL, NULL);
+        return YK_OPENCL(clEnqueueReadBuffer, commands->queue, source, CL_FALSE, from, bytes,
+                         (char *)target + to, 0, NULL, yk_commands_event(commands));
+    return YK_OPENCL(clEnqueueCopyBuffer, commands->queue, source, target, from, to, bytes, 0, NULL,
+                     yk_commands_event(commands));
 }
 
 typedef struct side {
@@ -54,7 +55,7 @@ static side side_of(const size_t *pitch, int rank, size_t offset)
         {in_slice % pitch[1], in_slice / pitch[1], slice ? offset / slice : 0}, pitch[1], slice};
 }
 
-static yk_status enqueue_rectangle(cl_command_queue queue, const yk_copy *copy, const layout *shape,
+static yk_status enqueue_rectangle(yk_commands *commands, const yk_copy *copy, const layout *shape,
                                    int rank, size_t from_offset, size_t to_offset)
 {
     const size_t region[3] = {shape->length[0], shape->length[1], rank == 3 ? shape->length[2] : 1};
@@ -63,57 +64,81 @@ static yk_status enqueue_rectangle(cl_command_queue queue, const yk_copy *copy, 
                to = side_of(shape->to_pitch, rank, to_offset);
     void *source = copy->from.view.data, *target = copy->to.view.data;
     if (!copy->from.piece)
-        return YK_OPENCL(clEnqueueWriteBufferRect, queue, target, CL_FALSE, to.origin, zero, region,
-                         to.row, to.slice, from.row, from.slice, (char *)source + from_offset, 0,
-                         NULL, NULL);
+        return YK_OPENCL(clEnqueueWriteBufferRect, commands->queue, target, CL_FALSE, to.origin,
+                         zero, region, to.row, to.slice, from.row, from.slice,
+                         (char *)source + from_offset, 0, NULL, yk_commands_event(commands));
     if (!copy->to.piece)
-        return YK_OPENCL(clEnqueueReadBufferRect, queue, source, CL_FALSE, from.origin, zero,
-                         region, from.row, from.slice, to.row, to.slice, (char *)target + to_offset,
-                         0, NULL, NULL);
-    return YK_OPENCL(clEnqueueCopyBufferRect, queue, source, target, from.origin, to.origin, region,
-                     from.row, from.slice, to.row, to.slice, 0, NULL, NULL);
+        return YK_OPENCL(clEnqueueReadBufferRect, commands->queue, source, CL_FALSE, from.origin,
+                         zero, region, from.row, from.slice, to.row, to.slice,
+                         (char *)target + to_offset, 0, NULL, yk_commands_event(commands));
+    return YK_OPENCL(clEnqueueCopyBufferRect, commands->queue, source, target, from.origin,
+                     to.origin, region, from.row, from.slice, to.row, to.slice, 0, NULL,
+                     yk_commands_event(commands));
 }
 
 /* One command takes three axes at most, and only if the slices are whole rows apart. */
-static yk_status enqueue(cl_command_queue queue, const yk_copy *copy, const layout *shape, int rank,
+static yk_status enqueue(yk_commands *commands, const yk_copy *copy, const layout *shape, int rank,
                          size_t from, size_t to)
 {
     if (rank == 1)
-        return enqueue_line(queue, copy, shape->length[0], from, to);
+        return enqueue_line(commands, copy, shape->length[0], from, to);
     if (rank == 2 || (rank == 3 && shape->from_pitch[2] % shape->from_pitch[1] == 0 &&
                       shape->to_pitch[2] % shape->to_pitch[1] == 0))
-        return enqueue_rectangle(queue, copy, shape, rank, from, to);
+        return enqueue_rectangle(commands, copy, shape, rank, from, to);
     const int last = rank - 1;
     for (size_t n = 0; n < shape->length[last]; n++)
-        YK_TRY(enqueue(queue, copy, shape, last, from + n * shape->from_pitch[last],
+        YK_TRY(enqueue(commands, copy, shape, last, from + n * shape->from_pitch[last],
                        to + n * shape->to_pitch[last]));
     return YK_OK;
 }
 
-static yk_status enqueue_box(cl_command_queue queue, const yk_copy *copy)
+static yk_status enqueue_box(yk_commands *commands, const yk_copy *copy)
 {
     const layout shape = layout_of(copy);
     const int64_t from = yk_view_position(&copy->from.view, &copy->from.view.box);
     const int64_t to = yk_view_position(&copy->to.view, &copy->to.view.box);
-    return enqueue(queue, copy, &shape, shape.rank, (size_t)(from * copy->element_size),
+    return enqueue(commands, copy, &shape, shape.rank, (size_t)(from * copy->element_size),
                    (size_t)(to * copy->element_size));
 }
 
 /* Drivers refuse some rectangles within one buffer as overlapping, though they only interleave. */
-static yk_status enqueue_through_workspace(yk_context *context, const yk_copy *copy)
+static yk_status enqueue_through_workspace(yk_context *context, yk_commands *commands,
+                                           const yk_copy *copy)
 {
     const yk_box *box = &copy->from.view.box;
     YK_TRY(yk_opencl_reserve(context, yk_box_volume(box) * copy->element_size));
     yk_copy pack = *copy, unpack = *copy;
     pack.to.view = unpack.from.view = yk_view_dense(context->workspace, box);
-    YK_TRY(enqueue_box(context->queue, &pack));
-    return enqueue_box(context->queue, &unpack);
+    YK_TRY(enqueue_box(commands, &pack));
+    return enqueue_box(commands, &unpack);
 }
 
 yk_status yk_opencl_copy(yk_context *context, const yk_copy *copy)
 {
     const bool interleaves = copy->from.piece == copy->to.piece && layout_of(copy).rank > 1;
+    yk_commands commands = {.queue = context->queue};
     yk_opencl_begin(context);
-    return yk_opencl_end(context, interleaves ? enqueue_through_workspace(context, copy)
-                                              : enqueue_box(context->queue, copy));
+    return yk_opencl_end(context, interleaves ? enqueue_through_workspace(context, &commands, copy)
+                                              : enqueue_box(&commands, copy));
+}
+
+yk_status yk_opencl_transfer(yk_context *context, const yk_copy *copy, void **event)
+{
+    yk_commands commands = {.queue = context->transfer_queue, .timed = true};
+    /* The lock keeps a warm-up off a device that runs its commands as they are flushed. */
+    starpu_pthread_mutex_lock(&context->lock);
+    yk_status status = enqueue_box(&commands, copy);
+    if (status == YK_OK)
+        status = YK_OPENCL(clFlush, commands.queue);
+    if (status == YK_OK && event) {
+        *event = yk_commands_final(&commands);
+        clRetainEvent(*event);
+    } else {
+        const cl_int error = clFinish(commands.queue);
+        status = status != YK_OK ? status : yk_opencl_check(error, "clFinish");
+    }
+    starpu_pthread_mutex_unlock(&context->lock);
+    yk_meter_add_transfer(&context->meter, &commands, copy->to.piece != NULL,
+                          (uint64_t)(yk_box_volume(&copy->to.view.box) * copy->element_size));
+    return status;
 }

@@ -94,9 +94,17 @@ static uint64_t merge_readback(const yk_kernel *kernel, const yk_view *views,
 
 /* ---- Hand-written versions ---- */
 
+static yk_status mark_time(yk_commands *commands)
+{
+    return commands->timed ? YK_OPENCL(clEnqueueMarkerWithWaitList, commands->queue, 0, NULL,
+                                       yk_commands_event(commands))
+                           : YK_OK;
+}
+
 /* Each reduction gets one copy on the device, which starts at the identity. Scratch gets no buffer.
  */
-static yk_status enqueue_native(yk_context *context, const yk_program *program, const yk_run *run,
+static yk_status enqueue_native(yk_context *context, yk_commands *commands,
+                                const yk_program *program, const yk_run *run,
                                 const yk_view *host_views, const int64_t *starts)
 {
     const yk_kernel *kernel = &run->loop->kernel->source;
@@ -115,7 +123,9 @@ static yk_status enqueue_native(yk_context *context, const yk_program *program, 
     yk_launch launch = yk_launch_make(run->loop, &run->range, views);
     launch.queue = context->queue;
     launch.program = program->program;
-    return yk_launch_call(run->loop->kernel->opencl->function, &launch);
+    YK_TRY(mark_time(commands));
+    YK_TRY(yk_launch_call(run->loop->kernel->opencl->function, &launch));
+    return mark_time(commands);
 }
 
 /* ---- Generated programs ---- */
@@ -174,14 +184,15 @@ static yk_table_param table_entry(const yk_param *param, const yk_view *view, in
 }
 
 /* `buffers` has one entry per parameter. */
-static yk_status enqueue_program(yk_context *context, const yk_program *program,
-                                 const yk_kernel *kernel, const yk_table *table,
-                                 const cl_mem *buffers, int64_t groups)
+static yk_status enqueue_program(yk_context *context, yk_commands *commands,
+                                 const yk_program *program, const yk_kernel *kernel,
+                                 const yk_table *table, const cl_mem *buffers, int64_t groups)
 {
-    if (memcmp(table, &context->table, sizeof *table) != 0) {
-        context->table = *table;
+    if (memcmp(table, &context->tables[context->newest_table], sizeof *table) != 0) {
+        context->newest_table = (context->newest_table + 1) % YK_TABLES;
+        context->tables[context->newest_table] = *table;
         YK_TRY(YK_OPENCL(clEnqueueWriteBuffer, context->queue, context->table_buffer, CL_FALSE, 0,
-                         sizeof context->table, &context->table, 0, NULL, NULL));
+                         sizeof *table, &context->tables[context->newest_table], 0, NULL, NULL));
     }
     cl_uint argument = 0;
     YK_TRY(YK_OPENCL(clSetKernelArg, program->kernel, argument++, sizeof(cl_mem),
@@ -192,18 +203,20 @@ static yk_status enqueue_program(yk_context *context, const yk_program *program,
                              &buffers[index]));
     const size_t local = (size_t)context->device->group_size, global = local * (size_t)groups;
     return YK_OPENCL(clEnqueueNDRangeKernel, context->queue, program->kernel, 1, NULL, &global,
-                     &local, 0, NULL, NULL);
+                     &local, 0, NULL, yk_commands_event(commands));
 }
 
 yk_status yk_opencl_warm_up(yk_context *context, const yk_program *program, const yk_kernel *kernel)
 {
     const yk_table nothing = {.width = 1};
     const cl_mem buffers[YK_MAX_PARAMS] = {NULL};
+    yk_commands commands = {.queue = context->queue};
     yk_opencl_begin(context);
-    return yk_opencl_end(context, enqueue_program(context, program, kernel, &nothing, buffers, 1));
+    return yk_opencl_end(
+        context, enqueue_program(context, &commands, program, kernel, &nothing, buffers, 1));
 }
 
-static yk_status enqueue_body(yk_context *context, const yk_program *program,
+static yk_status enqueue_body(yk_context *context, yk_commands *commands, const yk_program *program,
                               const yk_kernel *kernel, const yk_view *views, const int64_t *starts,
                               yk_table *table, int64_t groups)
 {
@@ -213,31 +226,51 @@ static yk_status enqueue_body(yk_context *context, const yk_program *program,
         buffers[index] =
             is_private(&kernel->params[index]) ? context->workspace : views[index].data;
     }
-    return enqueue_program(context, program, kernel, table, buffers, groups);
+    return enqueue_program(context, commands, program, kernel, table, buffers, groups);
+}
+
+/* Gives the number of partial results that each reduction will have. */
+static yk_status enqueue_run(yk_context *context, yk_commands *commands, const yk_program *program,
+                             const yk_run *run, const yk_view *views, int64_t *starts,
+                             int64_t *groups)
+{
+    const yk_kernel_info *info = run->loop->kernel;
+    *groups = 1;
+    if (yk_kernel_is_from_file(info))
+        return yk_opencl_enqueue_file(commands, program->kernel, run, views);
+    if (info->opencl) {
+        YK_TRY(lay_out_workspace(context, &info->source, views, 1, starts));
+        return enqueue_native(context, commands, program, run, views, starts);
+    }
+    yk_table table = {0};
+    *groups = cut_into_tiles(context, &run->range, affordable_groups(context, &info->source, views),
+                             &table);
+    YK_TRY(lay_out_workspace(context, &info->source, views, *groups * context->device->group_size,
+                             starts));
+    return enqueue_body(context, commands, program, &info->source, views, starts, &table, *groups);
 }
 
 yk_status yk_opencl_run(yk_context *context, const yk_program *program, const yk_run *run,
-                        const yk_view *views, uint64_t *bytes_moved)
+                        const yk_view *views, bool in_background, uint64_t *bytes_moved)
 {
     const yk_kernel *kernel = &run->loop->kernel->source;
-    yk_table table = {0};
-    int64_t starts[YK_MAX_PARAMS], groups = 1, slots = 1;
-    if (program->kernel) {
-        groups =
-            cut_into_tiles(context, &run->range, affordable_groups(context, kernel, views), &table);
-        slots = groups * context->device->group_size;
-    }
-    YK_TRY(lay_out_workspace(context, kernel, views, slots, starts));
-    readback results = {.slots = groups};
+    yk_commands commands = {.queue = context->queue, .timed = run->placing != NULL};
+    int64_t starts[YK_MAX_PARAMS] = {0};
+    readback results = {0};
     yk_opencl_begin(context);
-    yk_status status = program->kernel
-                           ? enqueue_body(context, program, kernel, views, starts, &table, groups)
-                           : enqueue_native(context, program, run, views, starts);
-    if (status == YK_OK)
-        status = enqueue_readback(context, kernel, views, starts, &results);
-    status = yk_opencl_end(context, status);
-    if (status == YK_OK)
-        *bytes_moved = merge_readback(kernel, views, &results);
-    free(results.data);
+    yk_status status = enqueue_run(context, &commands, program, run, views, starts, &results.slots);
+    /* Partial results must be merged before the task ends. */
+    if (status == YK_OK && in_background && !yk_kernel_reduces(kernel)) {
+        status = yk_opencl_end_in_background(context, yk_commands_final(&commands));
+    } else {
+        if (status == YK_OK)
+            status = enqueue_readback(context, kernel, views, starts, &results);
+        status = yk_opencl_end(context, status);
+        if (status == YK_OK)
+            *bytes_moved = merge_readback(kernel, views, &results);
+        free(results.data);
+    }
+    if (commands.timed)
+        yk_meter_add_kernel(&context->meter, &commands);
     return status;
 }

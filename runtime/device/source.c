@@ -178,10 +178,7 @@ static void write_program(FILE *out, const yk_kernel_info *info, unsigned varian
             write_user_text(out, "shared block", part->text, 0);
     write_head(out, kernel);
     write_loops(out, info, variant);
-    bool reduces = false;
-    for (int index = 0; index < kernel->param_count; index++)
-        reduces |= yk_param_reduces(&kernel->params[index]);
-    if (reduces && group_size > 1)
+    if (yk_kernel_reduces(kernel) && group_size > 1)
         write_group_reduction(out, kernel);
     fputs("}\n", out);
 }

@@ -1,4 +1,4 @@
-/* Runs steps as StarPU tasks. Only the submitting thread calls these. */
+/* Runs steps as StarPU tasks. One submitting thread at a time calls these. */
 #ifndef YOKE_ENGINE_ENGINE_H
 #define YOKE_ENGINE_ENGINE_H
 
@@ -7,13 +7,15 @@
 
 typedef struct yk_engine yk_engine;
 
-/* `machine` must outlive the engine. */
-yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, yk_engine **engine);
+/* `machine` must outlive the engine. `starpu_policy` names one of StarPU's own, or is NULL. */
+yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
+                          const char *starpu_policy, yk_engine **engine);
 /* Every batch, piece and program must have been released. Accepts NULL. */
 void yk_engine_stop(yk_engine *engine);
 
-/* Builds a variant of a kernel for an accelerator. */
-yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned variant, int device);
+/* Builds a variant of a kernel for an accelerator, and counts that in `usage`. */
+yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned variant, int device,
+                          yk_usage *usage);
 void yk_engine_release_programs(yk_engine *engine, yk_kernel_info *kernel);
 
 /* On failure, the batch's later steps never run and count as finished. */
@@ -23,6 +25,9 @@ void yk_engine_wait(const yk_batch *batch);
 /* Frees the tasks of a finished batch, and the pieces of its free steps. */
 void yk_engine_release(yk_batch *batch);
 void yk_engine_release_piece(yk_piece *piece);
+
+/* Adds the finished transfers of roaming pieces to `usage`, which has an entry per device. */
+void yk_engine_collect(yk_engine *engine, yk_usage *usage);
 
 /* Once a step has failed, kernels are cancelled. Copies go on, so that the maps stay true. */
 bool yk_engine_has_failed(const yk_engine *engine);

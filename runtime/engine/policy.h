@@ -1,14 +1,26 @@
-/* Yoke's StarPU scheduling policy. Each task goes to the queue of the worker in its `workerid`, at
- * the front if it has a priority. A worker with nothing to do soon sleeps, where StarPU's own would
- * spin and take time from the caller and from an OpenCL device on the same core. */
+/* Yoke's StarPU scheduling policy. A task with a `workerid` goes to that worker's queue, at the
+ * front if it has a priority. Late work goes to its scheduler's yk_task_policy. A worker with
+ * nothing to do soon sleeps, where StarPU's own would spin and take time from the caller and from
+ * an OpenCL device on the same core. */
 #ifndef YOKE_ENGINE_POLICY_H
 #define YOKE_ENGINE_POLICY_H
+
+#include "engine/state.h"
 
 #include <starpu.h>
 
 extern struct starpu_sched_policy yk_policy;
 
-/* Wakes the workers for good, so that StarPU can stop them. */
-void yk_policy_stop_sleeping(void);
+/* Once StarPU runs, under this policy or one of its own. */
+void yk_policy_begin(yk_engine *engine);
+/* Wakes the workers for good so that StarPU can stop them. */
+void yk_policy_end(void);
+
+/* An accelerator's worker makes StarPU's transfers, but nothing tells it of them. So it polls while
+ * this count is above zero. */
+void yk_policy_expect_transfers(int change);
+
+/* The calling worker has done something, and should look for more at once. */
+void yk_policy_note_activity(void);
 
 #endif

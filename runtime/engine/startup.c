@@ -1,6 +1,5 @@
 #include "engine/startup.h"
 
-#include "base/clock.h"
 #include "base/status.h"
 #include "device/guest.h"
 #include "engine/policy.h"
@@ -13,11 +12,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-double yk_clock_seconds(void)
-{
-    return starpu_timing_now() * 1e-6;
-}
 
 /* StarPU measures the buses once and keeps the figures. It measures again whenever the set of
  * devices differs, so each set has a folder of its own. */
@@ -60,11 +54,22 @@ static yk_status lock_calibration_folder(char *path, int *lock)
     return YK_OK;
 }
 
-static void configure(const yk_machine *machine, struct starpu_conf *conf)
+static yk_status find_policy(const char *name, struct starpu_sched_policy **policy)
+{
+    *policy = name ? NULL : &yk_policy;
+    for (struct starpu_sched_policy **each = starpu_sched_get_predefined_policies(); name && *each;
+         each++)
+        if (strcmp((*each)->policy_name, name) == 0)
+            *policy = *each;
+    return *policy ? YK_OK : YK_FAIL(YK_ERROR_ARGUMENT, "this StarPU has no policy '%s'", name);
+}
+
+static void configure(const yk_machine *machine, struct starpu_sched_policy *policy,
+                      struct starpu_conf *conf)
 {
     starpu_conf_init(conf);
     conf->precedence_over_environment_variables = 1;
-    conf->sched_policy = &yk_policy;
+    conf->sched_policy = policy;
     conf->catch_signals = 0;
     conf->ncpus = machine->core_count;
     conf->ncuda = 0;
@@ -74,7 +79,8 @@ static void configure(const yk_machine *machine, struct starpu_conf *conf)
     conf->use_explicit_workers_opencl_gpuid = conf->nopencl > 0;
 }
 
-static yk_status initialise(const yk_survey *survey, const yk_machine *machine)
+static yk_status initialise(const yk_survey *survey, const yk_machine *machine,
+                            struct starpu_sched_policy *policy, bool prefetch)
 {
     char folder[PATH_MAX];
     int lock = -1;
@@ -89,8 +95,9 @@ static yk_status initialise(const yk_survey *survey, const yk_machine *machine)
     yk_guest_suggest(&guest, "STARPU_OPENCL_ON_CPUS", "1");
     /* StarPU 1.3 would bind outside the process's mask, and knows nothing of the held cores. */
     yk_guest_suggest(&guest, "STARPU_WORKERS_NOBIND", "1");
+    yk_guest_suggest(&guest, "STARPU_PREFETCH", prefetch ? "1" : "0");
     struct starpu_conf conf;
-    configure(machine, &conf);
+    configure(machine, policy, &conf);
     const int error = starpu_init(&conf);
     yk_topology_unbind(survey->topology);
     yk_guest_leave(&guest);
@@ -130,7 +137,7 @@ static void bind_worker(void *buffers[], void *argument)
     yk_topology_bind(wanted->topology, wanted->cores);
 }
 
-static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine,
+static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine, bool ours,
                               const int *starpu_workers)
 {
     static struct starpu_codelet codelet = {
@@ -141,6 +148,7 @@ static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine
         task->cl = &codelet;
         task->cl_arg = &wanted;
         task->workerid = (unsigned)starpu_workers[device];
+        task->execute_on_a_specific_worker = !ours;
         task->synchronous = 1;
         if (starpu_task_submit(task) != 0) {
             task->destroy = 0;
@@ -152,14 +160,17 @@ static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine
     return YK_OK;
 }
 
-yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, int *starpu_workers)
+yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const char *starpu_policy,
+                          bool prefetch, int *starpu_workers)
 {
     if (starpu_is_initialized())
         return YK_FAIL(YK_ERROR_STATE, "Yoke or StarPU is running in this process already");
-    YK_TRY(initialise(survey, machine));
+    struct starpu_sched_policy *policy = NULL;
+    YK_TRY(find_policy(starpu_policy, &policy));
+    YK_TRY(initialise(survey, machine, policy, prefetch));
     yk_status status = find_workers(machine, starpu_workers);
     if (status == YK_OK)
-        status = bind_workers(survey, machine, starpu_workers);
+        status = bind_workers(survey, machine, policy == &yk_policy, starpu_workers);
     if (status != YK_OK)
         yk_starpu_stop();
     return status;
@@ -167,6 +178,6 @@ yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, int *sta
 
 void yk_starpu_stop(void)
 {
-    yk_policy_stop_sleeping();
+    yk_policy_end();
     starpu_shutdown();
 }

@@ -5,8 +5,9 @@
 #include "device/survey.h"
 
 /* Fills in StarPU's number for each device's worker, and cuts each accelerator's memory down to
- * what StarPU will allocate. */
-yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, int *starpu_workers);
+ * what StarPU will allocate. `starpu_policy` names one of StarPU's own, or is NULL for Yoke's. */
+yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const char *starpu_policy,
+                          bool prefetch, int *starpu_workers);
 void yk_starpu_stop(void);
 
 #endif

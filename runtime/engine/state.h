@@ -11,7 +11,13 @@
 struct yk_engine {
     const yk_machine *machine;
     int starpu_workers[YK_MAX_WORKERS];
+    int devices_of_workers[YK_MAX_WORKERS]; /* the other way round */
     yk_context *contexts[YK_MAX_MEMORIES];
+    double
+        last_ends[YK_MAX_MEMORIES]; /* each worker's own: when its last background kernel ended */
+    YK_VECTOR(void *) codelets;
+    bool prefetch;
+    bool starpu_places; /* one of StarPU's own policies places late work */
 
     atomic_bool lost_data; /* a copy failed, so the maps are no longer true */
     atomic_bool failed;    /* whoever sets it writes the two below */
@@ -24,7 +30,8 @@ static inline const yk_backend *yk_engine_backend(const yk_engine *engine, int d
     return yk_backend_for(engine->machine->devices[device].info.kind);
 }
 
-/* Carries out a step on the calling thread. */
-void yk_engine_execute(yk_engine *engine, yk_step *step);
+/* Keep this thread's message as the engine's failure, unless it has one, and return the status. */
+yk_status yk_engine_fail(yk_engine *engine, yk_status status);
+yk_status yk_engine_fail_copy(yk_engine *engine, yk_status status, const yk_box *box, int device);
 
 #endif

@@ -110,7 +110,7 @@ YK_API yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box ran
 
 /* As yk_for, but the range runs unsplit, on the one worker that the scheduler picks once the task
  * is ready. Its iterations must be independent, which is not checked, so it may write a yk_tile. It
- * blocks only to build the kernel, or while a thousand or two tasks are in flight. */
+ * blocks only to build the kernel, or while 1024 tasks are in flight. */
 YK_API yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                          const yk_arg *args);
 
@@ -153,7 +153,7 @@ typedef struct yk_usage {
 } yk_usage;
 
 YK_API const yk_usage *yk_device_usage(const yk_runtime *runtime, int device);
-YK_API void yk_usage_reset(yk_runtime *runtime);
+YK_API yk_status yk_usage_reset(yk_runtime *runtime);
 
 /* ---- What the machine has. This needs no runtime; yk_init's rule on the environment applies. ----
  */

@@ -31,22 +31,39 @@ static yk_status check_signature(const yk_kernel *kernel)
     return YK_OK;
 }
 
+static bool part_is_valid(const yk_part *part)
+{
+    switch (part->kind) {
+    case YK_PART_BODY:
+    case YK_PART_SHARED:
+        return part->text;
+    case YK_PART_CPU:
+    case YK_PART_OPENCL:
+        return part->function;
+    case YK_PART_OPENCL_FILE:
+        return part->text && part->entry;
+    }
+    return false;
+}
+
 static yk_status pick_versions(yk_kernel_info *info)
 {
     for (int index = 0; info->source.parts && index < info->source.part_count; index++) {
         const yk_part *part = &info->source.parts[index];
-        const bool is_text = part->kind == YK_PART_BODY || part->kind == YK_PART_SHARED;
-        if (part->kind > YK_PART_OPENCL || (is_text ? !part->text : !part->function))
+        if (!part_is_valid(part))
             return YK_FAIL(YK_ERROR_ARGUMENT, "part %d is not fully described", index);
         if (part->kind == YK_PART_BODY)
             info->body = part->text;
         if (part->kind == YK_PART_CPU || (part->kind == YK_PART_BODY && !info->cpu))
             info->cpu = part->function;
-        if (part->kind == YK_PART_OPENCL)
+        if (part->kind == YK_PART_OPENCL || part->kind == YK_PART_OPENCL_FILE)
             info->opencl = part;
     }
     if (!info->cpu && !info->body && !info->opencl)
         return YK_FAIL(YK_ERROR_ARGUMENT, "it has neither a body nor a hand-written version");
+    for (int index = 0; yk_kernel_is_from_file(info) && index < info->source.param_count; index++)
+        if (info->source.params[index].kind > YK_PARAM_VALUE)
+            return YK_FAIL(YK_ERROR_ARGUMENT, "a kernel from a file takes arrays and values only");
     return YK_OK;
 }
 

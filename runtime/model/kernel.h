@@ -33,6 +33,11 @@ yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info);
 bool yk_kernel_is(const yk_kernel_info *info, const yk_kernel *kernel);
 bool yk_kernel_runs_on(const yk_kernel_info *info, yk_device_kind kind);
 
+static inline bool yk_kernel_is_from_file(const yk_kernel_info *info)
+{
+    return info->opencl && info->opencl->kind == YK_PART_OPENCL_FILE;
+}
+
 /* A hand-written version has one program, whatever the loop is like. */
 static inline yk_program **yk_kernel_program(yk_kernel_info *info, int memory, unsigned variant)
 {
@@ -52,6 +57,14 @@ static inline bool yk_param_writes(const yk_param *param)
 static inline bool yk_param_reduces(const yk_param *param)
 {
     return param->kind == YK_PARAM_REDUCTION || param->kind == YK_PARAM_ARRAY_REDUCTION;
+}
+
+static inline bool yk_kernel_reduces(const yk_kernel *kernel)
+{
+    for (int index = 0; index < kernel->param_count; index++)
+        if (yk_param_reduces(&kernel->params[index]))
+            return true;
+    return false;
 }
 
 YK_END_DECLS

@@ -29,6 +29,9 @@ void yk_array_free(yk_array *array)
         return;
     for (int memory = 0; memory < YK_MAX_MEMORIES; memory++)
         yk_piece_destroy(array->pieces[memory]);
+    YK_EACH(yk_piece *, piece, array->roaming)
+        yk_piece_destroy(*piece);
+    free(array->roaming.items);
     free(array->holders.items);
     free(array->acquired.items);
     free(array->allocation);

@@ -16,6 +16,7 @@ struct yk_array {
      * periodic end, a bit means that the device's piece has an up-to-date image there. */
     yk_region_map holders;
     yk_piece *pieces[YK_MAX_MEMORIES]; /* the host's is the whole array */
+    YK_VECTOR(yk_piece *) roaming;
     yk_boxes acquired;
     /* Bytes left free before the first element of storage that Yoke allocates. Equal arrays that
      * start at the same place in a page fight over cache sets, which halves Himeno's speed. */

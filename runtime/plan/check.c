@@ -92,6 +92,18 @@ static yk_status check_own_writes(const yk_operand *operand, const yk_loop *loop
     return YK_OK;
 }
 
+/* Seams run on copies of parts of the boxes, which have other corners. */
+static yk_status check_relative(const yk_operand *operand, const yk_loop *task)
+{
+    const yk_box array = yk_box_of_shape(&operand->access.array.shape),
+                 box = yk_operand_hull(operand, &task->range);
+    for (int index = 0; !yk_box_contains(&array, &box) && index < task->operand_count; index++)
+        if (task->operands[index].access.flags & YK_RELATIVE)
+            return YK_FAIL(YK_ERROR_ACCESS,
+                           "a task with yk_relative cannot read past a periodic end");
+    return YK_OK;
+}
+
 static yk_status check_operand(const yk_loop *loop, const yk_operand *operand)
 {
     /* An empty loop touches nothing but its reductions' targets. */
@@ -104,7 +116,7 @@ static yk_status check_operand(const yk_loop *loop, const yk_operand *operand)
     YK_TRY(check_bounds(operand, &loop->range));
     YK_TRY(check_not_acquired(operand, &loop->range));
     YK_TRY(check_target(operand, &loop->range));
-    return check_own_writes(operand, loop);
+    return loop->options.is_task ? check_relative(operand, loop) : check_own_writes(operand, loop);
 }
 
 /* ---- Two operands on one array ---- */
@@ -157,7 +169,7 @@ static yk_status check_pair(const yk_loop *loop, const yk_operand *one, const yk
         return yk_box_overlaps(&target, &written) ? conflict(one, other) : YK_OK;
     }
     /* A reduction's target changes only after the loop, so the loop may read it. */
-    if (!yk_param_writes(one->param) || yk_param_reduces(other->param) ||
+    if (!yk_param_writes(one->param) || yk_param_reduces(other->param) || loop->options.is_task ||
         yk_box_is_empty(&loop->range.box))
         return YK_OK;
     return stay_apart(one, other, &loop->range) ? YK_OK : conflict(one, other);
@@ -257,5 +269,5 @@ yk_status yk_loop_check(const yk_loop *loop)
         for (const yk_operand *other = first; one->array && other < end; other++)
             if (other != one && other->array == one->array && check_pair(loop, one, other) != YK_OK)
                 return yk_operand_blame(one, YK_ERROR_ACCESS);
-    return check_halves(loop);
+    return loop->options.is_task ? YK_OK : check_halves(loop);
 }

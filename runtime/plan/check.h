@@ -6,7 +6,8 @@
 
 YK_BEGIN_DECLS
 
-/* Needs no split, so a loop that is refused is refused on every machine. */
+/* A task's iterations are taken on trust. This needs no split, so a loop that is refused is refused
+ * on every machine. */
 yk_status yk_loop_check(const yk_loop *loop);
 
 /* What an access function does is known only for the ranges that it is asked about. This checks it

@@ -2,6 +2,7 @@
 
 #include "base/device_list.h"
 #include "base/status.h"
+#include "builtin.h"
 #include "plan/registry.h"
 
 #include <math.h>
@@ -101,6 +102,18 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
     return YK_OK;
 }
 
+static void set_up_placings(yk_history *history, const yk_machine *machine, int first_index)
+{
+    const yk_history_key *key = &history->key;
+    history->anywhere = history->on_cores =
+        (yk_placing){.kind = {key->kernel->source.name, first_index, 0},
+                     .policy = key->scheduler->tasks ? key->scheduler->tasks : yk_sched_auto.tasks};
+    history->on_cores.kind.index++;
+    memcpy(history->anywhere.workers, key->device_bits, sizeof key->device_bits);
+    for (int core = 0; core < machine->core_count; core++)
+        history->on_cores.workers[core / 64] |= (uint64_t)has_device(key, core) << (core % 64);
+}
+
 static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
                              const yk_history_key *key, int count, yk_history **history)
 {
@@ -111,21 +124,36 @@ static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
         }
     YK_TRY(YK_RESERVE(*histories, histories->count + 1));
     YK_TRY(create(machine, key, count, history));
+    set_up_placings(*history, machine, 2 * (int)histories->count);
     return YK_PUSH(*histories, *history);
 }
 
-yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
-                          const yk_options *options, yk_history **history)
+/* A task's work may show in its boxes alone. */
+static int size_class_of(const yk_loop *loop, const yk_box *numbers)
 {
-    const yk_box numbers = yk_range_numbers(&loop->range);
-    yk_history_key key = {.kernel = loop->kernel,
+    double size = (double)yk_box_volume(numbers) + 1;
+    for (int index = 0;
+         loop->options.is_task && !yk_box_is_empty(numbers) && index < loop->operand_count; index++)
+        if (yk_param_writes(loop->operands[index].param)) {
+            const yk_box box = yk_operand_hull(&loop->operands[index], &loop->range);
+            size += (double)yk_box_volume(&box);
+        }
+    return ilogb(size) / 2;
+}
 
-                          .size_class = ilogb((double)yk_box_volume(&numbers) + 1) / 2};
+yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
+                          yk_history **history)
+{
+    const yk_options *options = &loop->options;
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    yk_history_key key = {
+        .kernel = loop->kernel, .split_axis = -1, .size_class = size_class_of(loop, &numbers)};
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options->devices, &key, &count));
-    key.split_axis =
-        options->split_axis >= 0 ? options->split_axis : default_split_axis(&numbers, count);
+    if (!options->is_task)
+        key.split_axis =
+            options->split_axis >= 0 ? options->split_axis : default_split_axis(&numbers, count);
     YK_TRY(find_or_add(histories, machine, &key, count, history));
     (*history)->info.ratio = options->ratio;
     (*history)->info.div = options->div;
@@ -160,7 +188,8 @@ void yk_history_observe(yk_history *history, const yk_batch *batch, const double
         if (step->kind == YK_STEP_COPY)
             copying[yk_memory_of(machine, step->worker)] +=
                 step->copy.recurring * yk_step_seconds(step);
-        if (step->kind == YK_STEP_RUN && step->outcome.done) {
+        if (step->kind == YK_STEP_RUN && step->outcome.done &&
+            step->run.chunk.worker != YK_PLACED_LATE) {
             timings[count++] =
                 (yk_timing){step->run.chunk, yk_step_seconds(step) + copying[step->run.memory]};
             copying[step->run.memory] = 0;

@@ -10,7 +10,7 @@ YK_BEGIN_DECLS
 typedef struct yk_history_key {
     const yk_kernel_info *kernel;
     const yk_scheduler *scheduler;
-    int split_axis;
+    int split_axis; /* -1 for tasks */
     int size_class; /* ranges within a factor of about four share one, so histories stay few */
     uint64_t device_bits[YK_MAX_WORKERS / 64];
 } yk_history_key;
@@ -22,6 +22,9 @@ typedef struct yk_history {
     const yk_device_info **workers;
     void *state;
 
+    yk_placing anywhere, on_cores; /* for its late chunks */
+    int turn;                      /* the worker that got the last chunk that could not be late */
+
     int64_t passes;
     yk_range range;                   /* the latest pass's */
     yk_assignments previous, current; /* the chunks of the pass before, and of this one so far */
@@ -32,7 +35,7 @@ typedef YK_VECTOR(yk_history *) yk_histories;
 
 /* Finds or adds a loop's history. */
 yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
-                          const yk_options *options, yk_history **history);
+                          yk_history **history);
 void yk_histories_clear(yk_histories *histories);
 
 /* Gives the scheduler the timings of a finished round. `returned_seconds` is the time that each

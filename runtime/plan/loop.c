@@ -4,9 +4,17 @@
 #include "plan/csr.h"
 
 #include <inttypes.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <yoke.h>
+
+yk_title yk_loop_title(const yk_loop *loop)
+{
+    yk_title title;
+    const char *name = loop->options.name;
+    snprintf(title.text, sizeof title.text, "kernel '%s'%s%s%s", loop->kernel->source.name,
+             *name ? " (" : "", name, *name ? ")" : "");
+    return title;
+}
 
 yk_status yk_operand_blame(const yk_operand *operand, yk_status status)
 {
@@ -35,54 +43,6 @@ yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range)
         return (yk_reads){1, {yk_access_written(&operand->access, range)}};
     return yk_access_reads(&operand->access, range);
 }
-
-/* ---- Options ---- */
-
-static bool is_option(const yk_arg *arg)
-{
-    return arg->kind >= YK_OPTION_STEP;
-}
-
-static yk_status read_option(const yk_arg *arg, int rank, yk_options *options)
-{
-    switch (arg->kind) {
-    case YK_OPTION_STEP:
-        options->steps = arg->as.shape;
-        return YK_OK;
-    case YK_OPTION_DEVICES:
-        options->devices = arg->as.text;
-        return YK_OK;
-    case YK_OPTION_SCHEDULER:
-        options->scheduler = arg->as.text ? arg->as.text : options->scheduler;
-        return YK_OK;
-    case YK_OPTION_RATIO:
-        options->ratio = arg->as.real;
-        return yk_options_check(options);
-    case YK_OPTION_DIV:
-        options->div = (int)yk_clamp(arg->as.integer, INT_MIN, INT_MAX);
-        return yk_options_check(options);
-    case YK_OPTION_SPLIT_AXIS:
-        if (arg->as.integer < 0 || arg->as.integer >= rank)
-            return YK_FAIL(YK_ERROR_ARGUMENT,
-                           "the split axis is %" PRId64 ", but the loop has axes 0 to %d",
-                           arg->as.integer, rank - 1);
-        options->split_axis = (int)arg->as.integer;
-        return YK_OK;
-    default:
-        return YK_FAIL(YK_ERROR_ARGUMENT, "unknown option %d", (int)arg->kind);
-    }
-}
-
-yk_status yk_options_check(const yk_options *options)
-{
-    if (options->ratio != YK_DEFAULT_RATIO && !(options->ratio >= 0 && options->ratio <= 1))
-        return YK_FAIL(YK_ERROR_ARGUMENT, "the ratio is %g, not from 0 to 1", options->ratio);
-    if (options->div < 1)
-        return YK_FAIL(YK_ERROR_ARGUMENT, "div is %d, not 1 or more", options->div);
-    return YK_OK;
-}
-
-/* ---- Operands ---- */
 
 static bool is_access(const yk_arg *arg)
 {
@@ -137,6 +97,9 @@ static yk_status bind_array(const yk_loop *loop, const yk_arg *arg, yk_operand *
     if (arg->kind == YK_ARG_CSR)
         YK_TRY(yk_csr_bind(operand, arg->as.row_starts, &loop->range));
     YK_TRY(check_flags(operand));
+    if ((arg->flags & YK_RELATIVE) && !loop->options.is_task)
+        return YK_FAIL(YK_ERROR_ARGUMENT,
+                       "yk_relative is for tasks, since a loop's boxes follow its split");
     operand->reads = param->kind == YK_PARAM_OUT
                          ? !yk_access_is_dense(&operand->access, &loop->range)
                          : !yk_param_reduces(param);
@@ -183,8 +146,42 @@ static unsigned variant_of(const yk_loop *loop)
     return variant;
 }
 
-static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, const yk_arg *args,
-                         yk_options *options)
+static yk_status take_option(yk_loop *loop, const yk_arg *arg)
+{
+    YK_TRY(yk_options_read(&loop->options, arg, loop->kernel->source.rank));
+    if (arg->kind != YK_OPTION_DEPEND)
+        return YK_OK;
+    return YK_PUSH(loop->labels, ((yk_label){(int64_t)((uintptr_t)arg->as.address % INT64_MAX),
+                                             arg->mode & YK_OUT}));
+}
+
+static yk_status check_work_group(const yk_loop *loop)
+{
+    const yk_shape *group = &loop->options.work_group;
+    const yk_box *range = &loop->range.box;
+    if (!yk_kernel_is_from_file(loop->kernel))
+        return group->rank
+                   ? YK_FAIL(YK_ERROR_ARGUMENT, "only a kernel from a file takes a work-group size")
+                   : YK_OK;
+    if (!loop->options.is_task)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "a kernel from a file runs as a task, not as a loop");
+    if (group->rank != 0 && group->rank != range->rank)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "a %d-D work-group for a %d-D range", group->rank,
+                       range->rank);
+    for (int axis = 0; axis < range->rank; axis++) {
+        if (range->axis[axis].begin < 0 || loop->range.step[axis] != 1)
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "OpenCL's global range has no negative index and no step");
+        if (group->rank &&
+            (group->extent[axis] < 1 || yk_span_length(range->axis[axis]) % group->extent[axis]))
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "work-groups of %" PRId64 " do not divide axis %d of the range %s",
+                           group->extent[axis], axis, yk_box_format(range).text);
+    }
+    return YK_OK;
+}
+
+static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, const yk_arg *args)
 {
     const yk_kernel *kernel = &loop->kernel->source;
     if (range->rank != kernel->rank)
@@ -192,16 +189,16 @@ static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, cons
                        range->rank);
     int given = 0;
     for (int arg = 0; arg < arg_count; arg++)
-        if (is_option(&args[arg]))
-            YK_TRY(read_option(&args[arg], kernel->rank, options));
+        if (yk_arg_is_option(&args[arg]))
+            YK_TRY(take_option(loop, &args[arg]));
         else
             given++;
     if (given != kernel->param_count)
         return YK_FAIL(YK_ERROR_ARGUMENT, "it takes %d argument%s, but got %d", kernel->param_count,
                        kernel->param_count == 1 ? "" : "s", given);
-    YK_TRY(yk_range_make(range, &options->steps, &loop->range));
+    YK_TRY(yk_range_make(range, &loop->options.steps, &loop->range));
     for (int arg = 0; arg < arg_count; arg++) {
-        if (is_option(&args[arg]))
+        if (yk_arg_is_option(&args[arg]))
             continue;
         const yk_status status = bind_operand(loop, &args[arg], loop->operand_count);
         if (status != YK_OK)
@@ -209,19 +206,20 @@ static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, cons
         loop->operand_count++;
     }
     loop->variant = variant_of(loop);
-    return YK_OK;
+    return check_work_group(loop);
 }
 
 yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,
-                         const yk_arg *args, yk_options *options, yk_loop **loop)
+                         const yk_arg *args, const yk_options *defaults, yk_loop **loop)
 {
     yk_loop *made =
         calloc(1, sizeof *made + (size_t)kernel->source.param_count * sizeof(yk_operand));
     if (!made)
         return YK_OUT_OF_MEMORY();
     made->kernel = kernel;
+    made->options = *defaults;
     made->operands = (yk_operand *)(made + 1);
-    const yk_status status = fill_in(made, range, arg_count, args, options);
+    const yk_status status = fill_in(made, range, arg_count, args);
     if (status == YK_OK)
         *loop = made;
     else
@@ -236,5 +234,6 @@ void yk_loop_destroy(yk_loop *loop)
     YK_EACH(yk_partial, partial, loop->partials)
         free(partial->view.data);
     free(loop->partials.items);
+    free(loop->labels.items);
     free(loop);
 }

@@ -1,4 +1,5 @@
-/* One submission of a loop: a kernel, a range, and an operand for each parameter. */
+/* One submission: a kernel, a range, and an operand for each parameter. A task is a loop of one
+ * chunk. */
 #ifndef YOKE_PLAN_LOOP_H
 #define YOKE_PLAN_LOOP_H
 
@@ -6,6 +7,7 @@
 #include "model/kernel.h"
 #include "model/type.h"
 #include "plan/array.h"
+#include "plan/options.h"
 
 YK_BEGIN_DECLS
 
@@ -29,36 +31,39 @@ typedef struct yk_partial {
     uint64_t number;
 } yk_partial;
 
-/* The strings are the caller's, and last only for the submission. */
-typedef struct yk_options {
-    const char *devices; /* NULL for all of the runtime's */
-    const char *scheduler;
-    double ratio;
-    int div;
-    int split_axis; /* or -1 */
-    yk_shape steps;
-} yk_options;
-
-yk_status yk_options_check(const yk_options *options);
+/* A yk_depend. */
+typedef struct yk_label {
+    int64_t address;
+    bool writes;
+} yk_label;
 
 struct yk_loop {
     yk_kernel_info *kernel;
     yk_range range;
+    yk_options options;
     unsigned variant;
+    YK_VECTOR(yk_label) labels;
     YK_VECTOR(yk_partial) partials;
     int operand_count;
     yk_operand *operands;
 };
 
-/* Fits arguments to parameters. `options` comes in with the defaults. */
+/* Fits arguments to parameters. */
 yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,
-                         const yk_arg *args, yk_options *options, yk_loop **loop);
+                         const yk_arg *args, const yk_options *defaults, yk_loop **loop);
 void yk_loop_destroy(yk_loop *loop);
 
 /* The least box around all that `range` touches through an operand that has an array. */
 yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);
 /* The boxes whose values it needs. */
 yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range);
+
+/* For messages: "kernel 'name'", with the task's name if it has one. Use it within one expression.
+ */
+typedef struct yk_title {
+    char text[192];
+} yk_title;
+yk_title yk_loop_title(const yk_loop *loop);
 
 /* Puts the parameter's and the array's names before this thread's message. */
 yk_status yk_operand_blame(const yk_operand *operand, yk_status status);

@@ -1,8 +1,8 @@
 #include "plan/pass.h"
 
 #include "base/status.h"
+#include "plan/assign.h"
 #include "plan/check.h"
-#include "plan/room.h"
 #include "plan/round.h"
 
 #include <stdlib.h>
@@ -24,7 +24,8 @@ yk_status yk_round_add(yk_round *round, yk_chunk chunk)
 
 static yk_status check_chunk(const yk_loop_info *loop, const yk_round *round, const yk_chunk *chunk)
 {
-    if (chunk->worker < 0 || chunk->worker >= loop->worker_count)
+    if (chunk->worker != YK_PLACED_LATE &&
+        (chunk->worker < 0 || chunk->worker >= loop->worker_count))
         return YK_FAIL(YK_ERROR_SCHEDULER, "it chose worker %d of %d", chunk->worker,
                        loop->worker_count);
     if (chunk->on_host && !loop->host_allowed)
@@ -59,18 +60,46 @@ static yk_status check_round(const yk_loop_info *loop, const yk_round *round, yk
     return YK_OK;
 }
 
+/* Enough chunks that the last one is a small part of a slow worker's time, and few enough to be
+ * cheap. */
+enum {
+    LATE_CHUNKS_PER_WORKER = 8
+};
+
+static yk_status cut_for_late_placing(yk_round *round, int64_t parts)
+{
+    const yk_span all = round->remaining.axis[round->axis];
+    yk_chunk chunk = {.box = round->remaining, .worker = YK_PLACED_LATE};
+    yk_span *slab = &chunk.box.axis[round->axis];
+    for (; parts > 0; parts--, slab->begin = slab->end) {
+        slab->end = slab->begin + (all.end - slab->begin) / parts;
+        YK_TRY(yk_round_add(round, chunk));
+    }
+    return YK_OK;
+}
+
+static yk_status split(const yk_pass *pass, yk_round *round)
+{
+    const yk_history *history = pass->history;
+    if (pass->loop->options.is_task)
+        return cut_for_late_placing(round, 1);
+    if (!history->key.scheduler->split)
+        return cut_for_late_placing(round, LATE_CHUNKS_PER_WORKER * history->info.worker_count);
+    yk_fail(YK_OK, "it gave no reason");
+    return history->key.scheduler->split(history->state, &history->info, round);
+}
+
 static yk_status ask_scheduler(yk_pass *pass, yk_round *round, yk_box *slab)
 {
     const yk_history *history = pass->history;
     const yk_scheduler *scheduler = history->key.scheduler;
     *round = (yk_round){.remaining = pass->remaining,
-                        .axis = history->key.split_axis,
+                        .axis = (int)yk_max(0, history->key.split_axis),
                         .pass = history->passes,
                         .index = pass->rounds};
-    yk_fail(YK_OK, "it gave no reason");
-    yk_status status = scheduler->split(history->state, &history->info, round);
+    yk_status status = split(pass, round);
     round->remaining = pass->remaining;
-    round->axis = history->key.split_axis;
+    round->axis = (int)yk_max(0, history->key.split_axis);
     if (status == YK_OK)
         status = check_round(&history->info, round, slab);
     if (status != YK_OK)
@@ -87,38 +116,13 @@ static yk_status ask_scheduler(yk_pass *pass, yk_round *round, yk_box *slab)
     return status;
 }
 
-/* A device whose chunks do not fit its memory leaves them to its worker's core, if the loop may use
- * cores or is too far along to be refused. */
-static yk_status fit_devices(const yk_pass *pass, const yk_machine *machine, yk_assignments *round)
-{
-    const bool may_use_host =
-        pass->history->info.host_allowed || (pass->rounds > 0 && pass->loop->kernel->cpu);
-    for (int memory = YK_HOST + 1; memory < yk_memory_count(machine); memory++) {
-        const yk_needs needs = yk_needs_of(pass->loop, round, memory);
-        const yk_status status =
-            yk_needs_check(&needs, &machine->devices[yk_device_of(machine, memory)]);
-        if (status != YK_OK && !may_use_host)
-            return status;
-        YK_EACH(yk_assignment, assigned, *round)
-            if (status != YK_OK && assigned->memory == memory)
-                assigned->memory = YK_HOST;
-    }
-    return YK_OK;
-}
-
 static yk_status plan_chunks(yk_pass *pass, const yk_round *round, yk_batch *batch)
 {
-    const yk_machine *machine = batch->planner->machine;
     yk_history *history = pass->history;
     YK_TRY(YK_RESERVE(history->current, history->current.count + (size_t)round->chunk_count));
     yk_assignments assigned = {.items = history->current.items + history->current.count};
-    for (const yk_chunk *chunk = round->chunks; chunk < round->chunks + round->chunk_count;
-         chunk++) {
-        const int device = history->devices[chunk->worker];
-        const int memory = chunk->on_host ? YK_HOST : yk_memory_of(machine, device);
-        assigned.items[assigned.count++] = (yk_assignment){*chunk, device, memory};
-    }
-    YK_TRY(fit_devices(pass, machine, &assigned));
+    YK_TRY(yk_assign(batch->planner->machine, pass->loop, history, round, pass->rounds > 0,
+                     &assigned));
     YK_TRY(yk_plan_round(batch, pass->loop, &assigned, &history->previous));
     history->current.count += assigned.count;
     return YK_OK;

@@ -9,7 +9,7 @@ yk_status yk_piece_create(int memory, const yk_view *view, int64_t bytes, yk_pie
     *piece = malloc(sizeof **piece);
     if (!*piece)
         return YK_OUT_OF_MEMORY();
-    **piece = (yk_piece){.memory = memory, .view = *view, .bytes = bytes};
+    **piece = (yk_piece){.memory = memory, .view = *view, .bytes = bytes, .producer = -1};
     return YK_OK;
 }
 
@@ -22,7 +22,7 @@ void yk_piece_destroy(yk_piece *piece)
 
 yk_place yk_piece_place(yk_piece *piece, const yk_box *box)
 {
-    yk_place place = {piece->memory == YK_HOST ? NULL : piece, piece->view};
+    yk_place place = {.piece = piece->memory == YK_HOST ? NULL : piece, .view = piece->view};
     place.view.box = *box;
     return place;
 }

@@ -16,10 +16,15 @@ typedef struct yk_use {
 
 struct yk_piece {
     int memory;
-    yk_view view; /* `data` is set for the host only */
+    yk_view view; /* `data` is not set for a device's */
     int64_t bytes;
     YK_VECTOR(yk_use) uses;
-    void *handle; /* the engine's, for a device's piece */
+    void *handle; /* the engine's, for any piece but the host's */
+
+    /* A roaming piece's uses are in the host's piece. It has these instead. */
+    bool written; /* since its last flush */
+    uint64_t last_use;
+    int producer; /* the engine's: the worker that last wrote it, or -1 */
 };
 
 yk_status yk_piece_create(int memory, const yk_view *view, int64_t bytes, yk_piece **piece);

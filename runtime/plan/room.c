@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-static int64_t private_bytes(const yk_loop *loop, const yk_range *range)
+int64_t yk_private_bytes(const yk_loop *loop, const yk_range *range)
 {
     int64_t bytes = 0;
     for (int index = 0; index < loop->operand_count; index++) {
@@ -21,7 +21,7 @@ static int64_t private_bytes(const yk_loop *loop, const yk_range *range)
 
 static void add_needs(yk_needs *needs, const yk_loop *loop, const yk_range *range)
 {
-    needs->private_bytes = yk_max(needs->private_bytes, private_bytes(loop, range));
+    needs->private_bytes = yk_max(needs->private_bytes, yk_private_bytes(loop, range));
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!yk_param_is_array(operand->param))

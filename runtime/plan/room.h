@@ -14,6 +14,7 @@ typedef struct yk_needs {
     int64_t private_bytes; /* one work-item's scratch and partial results */
 } yk_needs;
 
+int64_t yk_private_bytes(const yk_loop *loop, const yk_range *range);
 yk_needs yk_needs_of(const yk_loop *loop, const yk_assignments *round, int memory);
 
 /* StarPU hangs or aborts on pieces that do not fit, so this must pass first. */

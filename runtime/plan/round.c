@@ -1,7 +1,8 @@
 #include "plan/round.h"
 
 #include "base/status.h"
-#include "plan/room.h"
+#include "plan/late.h"
+#include "plan/roaming.h"
 #include "plan/transfer.h"
 #include "region/periodic.h"
 
@@ -11,7 +12,14 @@
 /* A value in a Yoke scalar is read on the host, and passed to a device like any other. */
 static int memory_for(const yk_operand *operand, int chunk_memory)
 {
-    return operand->param->kind == YK_PARAM_VALUE ? YK_HOST : chunk_memory;
+    return operand->param->kind == YK_PARAM_VALUE || chunk_memory == YK_ROAMING ? YK_HOST
+                                                                                : chunk_memory;
+}
+
+/* The luggage sees to these operands. */
+static bool roams(const yk_operand *operand, int chunk_memory)
+{
+    return chunk_memory == YK_ROAMING && yk_param_is_array(operand->param);
 }
 
 /* ---- Partial results ---- */
@@ -75,14 +83,22 @@ static yk_status fetch_inputs(yk_batch *batch, const yk_loop *loop, const yk_ass
     const yk_range range = yk_range_part(&loop->range, &assigned->chunk.box);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
+        if (roams(operand, assigned->memory))
+            continue;
         const int memory = memory_for(operand, assigned->memory);
         const yk_reads reads = yk_operand_reads(operand, &range);
         const size_t first = batch->steps.count;
         for (int box = 0; box < reads.count; box++)
             YK_TRY(yk_plan_fetch(batch, operand->array, memory, &reads.boxes[box]));
-        for (size_t step = first; step < batch->steps.count; step++) {
-            yk_copy *copy = &batch->steps.items[step]->copy;
-            copy->recurring = recurring_part(loop, operand, memory, previous, &copy->from.view.box);
+        for (size_t at = first; at < batch->steps.count; at++) {
+            yk_step *step = batch->steps.items[at];
+            if (step->kind == YK_STEP_COPY)
+                step->copy.recurring =
+                    recurring_part(loop, operand, memory, previous, &step->copy.from.view.box);
+        }
+        if (yk_param_writes(operand->param) && operand->array->roaming.count > 0) {
+            const yk_box written = yk_access_written(&operand->access, &range);
+            YK_TRY(yk_plan_recall(batch, operand->array, &written, NULL));
         }
     }
     return YK_OK;
@@ -131,6 +147,8 @@ static yk_status visit_operands(const yk_planner *planner, yk_step *step, phase 
     const yk_loop *loop = step->run.loop;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
+        if (roams(operand, step->run.memory))
+            continue;
         if (operand->reads && now != RECORD_WRITES)
             YK_TRY(visit_reads(planner, step, operand, now));
         if (yk_param_writes(operand->param) && now != RECORD_READS)
@@ -148,8 +166,21 @@ static yk_status add_step_with_places(yk_batch *batch, yk_step_kind kind, int wo
     return (*step)->run.places ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
+static yk_status follow_labels(yk_planner *planner, yk_step *step)
+{
+    const yk_view nowhere = {0};
+    YK_EACH(const yk_label, label, step->run.loop->labels) {
+        const yk_box box = YK_BOX({label->address, label->address + 1});
+        if (!planner->labels)
+            YK_TRY(yk_piece_create(YK_HOST, &nowhere, 0, &planner->labels));
+        YK_TRY(yk_piece_use(planner->labels, planner, step, &box, label->writes));
+    }
+    return YK_OK;
+}
+
+/* The chunk's partial results are the loop's from `next_partial` on. */
 static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *assigned,
-                         size_t *next_partial)
+                         size_t next_partial)
 {
     yk_step *step = NULL;
     YK_TRY(add_step_with_places(batch, YK_STEP_RUN, assigned->device, loop, &step));
@@ -157,10 +188,11 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
     run->chunk = assigned->chunk;
     run->range = yk_range_part(&loop->range, &assigned->chunk.box);
     run->memory = assigned->memory;
+    run->placing = assigned->placing;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (yk_param_reduces(operand->param)) {
-            yk_partial *partial = &loop->partials.items[(*next_partial)++];
+            yk_partial *partial = &loop->partials.items[next_partial++];
             partial->step = step;
             partial->number = step->number;
             run->places[index].view = partial->view;
@@ -172,24 +204,53 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
                     yk_piece_place(operand->array->pieces[memory_for(operand, run->memory)], &box);
         }
     }
-    return YK_OK;
+    return follow_labels(batch->planner, step);
 }
 
-static yk_status plan_steps(yk_batch *batch, yk_loop *loop, const yk_assignments *round,
-                            const yk_assignments *previous, size_t next_partial)
+/* The runs of a round are independent, in-place ones too. So all of them await earlier steps before
+ * any is recorded, and writes are recorded first because a write erases the uses that it covers. */
+static yk_status order_runs(yk_batch *batch, size_t first_run)
 {
-    YK_TRY(make_room(batch, loop, round));
-    YK_EACH(const yk_assignment, assigned, *round)
-        YK_TRY(fetch_inputs(batch, loop, assigned, previous));
-    const size_t first_run = batch->steps.count;
-    YK_EACH(const yk_assignment, assigned, *round)
-        YK_TRY(add_run(batch, loop, assigned, &next_partial));
-    /* The runs of a round are independent, in-place ones too. So all of them await earlier steps
-     * before any is recorded, and writes are recorded first because a write erases the uses that it
-     * covers. */
     for (phase now = AWAIT; now <= RECORD_READS; now++)
         for (size_t step = first_run; step < batch->steps.count; step++)
             YK_TRY(visit_operands(batch->planner, batch->steps.items[step], now));
+    return YK_OK;
+}
+
+/* Each is planned as a task of its own, since a roaming piece travels whole. */
+static yk_status plan_roaming(yk_batch *batch, yk_loop *loop, const yk_assignment *assigned,
+                              size_t first_partial)
+{
+    const yk_range range = yk_range_part(&loop->range, &assigned->chunk.box);
+    const yk_assignments none = {0};
+    yk_luggage luggage;
+    yk_luggage_list(loop, &range, &luggage);
+    YK_TRY(fetch_inputs(batch, loop, assigned, &none));
+    YK_TRY(yk_luggage_pack(batch, &luggage));
+    YK_TRY(add_run(batch, loop, assigned, first_partial));
+    YK_TRY(order_runs(batch, batch->steps.count - 1));
+    return yk_luggage_hand_over(batch->planner, &luggage,
+                                batch->steps.items[batch->steps.count - 1]);
+}
+
+static yk_status plan_steps(yk_batch *batch, yk_loop *loop, const yk_assignments *round,
+                            const yk_assignments *previous, size_t first_partial)
+{
+    const size_t partials_each = (loop->partials.count - first_partial) / round->count;
+    YK_TRY(make_room(batch, loop, round));
+    YK_EACH(const yk_assignment, assigned, *round)
+        if (assigned->memory != YK_ROAMING)
+            YK_TRY(fetch_inputs(batch, loop, assigned, previous));
+    const size_t first_run = batch->steps.count;
+    for (size_t chunk = 0; chunk < round->count; chunk++)
+        if (round->items[chunk].memory != YK_ROAMING)
+            YK_TRY(
+                add_run(batch, loop, &round->items[chunk], first_partial + chunk * partials_each));
+    YK_TRY(order_runs(batch, first_run));
+    for (size_t chunk = 0; chunk < round->count; chunk++)
+        if (round->items[chunk].memory == YK_ROAMING)
+            YK_TRY(plan_roaming(batch, loop, &round->items[chunk],
+                                first_partial + chunk * partials_each));
     return YK_OK;
 }
 
@@ -216,6 +277,7 @@ static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
         targets[count] = yk_access_written(&operand->access, &loop->range);
         if (operand->access.flags & YK_ACCUMULATE)
             YK_TRY(yk_plan_fetch(batch, operand->array, YK_HOST, &targets[count]));
+        YK_TRY(yk_plan_recall(batch, operand->array, &targets[count], NULL));
         count++;
     }
     if (count == 0)

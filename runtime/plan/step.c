@@ -18,6 +18,14 @@ yk_status yk_batch_add(yk_batch *batch, yk_step_kind kind, int worker, yk_step *
     return YK_OK;
 }
 
+yk_status yk_batch_free_piece(yk_batch *batch, yk_piece *piece)
+{
+    yk_step *step = NULL;
+    YK_TRY(yk_batch_add(batch, YK_STEP_FREE, YK_ANY_WORKER, &step));
+    step->piece = piece;
+    return YK_OK;
+}
+
 static void destroy_step(yk_step *step)
 {
     if (step->kind == YK_STEP_RUN || step->kind == YK_STEP_COMBINE)

@@ -1,6 +1,7 @@
 #include "plan/transfer.h"
 
 #include "model/type.h"
+#include "plan/roaming.h"
 #include "region/periodic.h"
 
 #include <stdlib.h>
@@ -54,6 +55,7 @@ static yk_status download(const request *what, const yk_box *part)
 
 static yk_status bring_home(yk_batch *batch, yk_array *array, const yk_box *box)
 {
+    YK_TRY(yk_plan_flush(batch, array, box));
     for (int memory = YK_HOST + 1; memory < yk_memory_count(batch->planner->machine); memory++) {
         const request what = {.batch = batch, .array = array, .memory = memory, .shift = no_shift};
         if (array->pieces[memory])
@@ -103,15 +105,6 @@ yk_status yk_plan_fetch(yk_batch *batch, yk_array *array, int memory, const yk_b
     return YK_OK;
 }
 
-/* Steps retire in order, so this needs no dependencies to outlast the piece's users. */
-static yk_status add_free(yk_batch *batch, yk_piece *piece)
-{
-    yk_step *step = NULL;
-    YK_TRY(yk_batch_add(batch, YK_STEP_FREE, YK_ANY_WORKER, &step));
-    step->piece = piece;
-    return YK_OK;
-}
-
 static yk_status carry_over(const request *what, const yk_box *part)
 {
     return add_copy(what, what->old_piece, what->array->pieces[what->memory], part);
@@ -131,7 +124,7 @@ yk_status yk_plan_grow_piece(yk_batch *batch, yk_array *array, int memory, const
     if (!what.old_piece)
         return YK_OK;
     YK_TRY(for_each_part(&what, &what.old_piece->view.box, yk_memory_bit(memory), 0, carry_over));
-    return add_free(batch, what.old_piece);
+    return yk_batch_free_piece(batch, what.old_piece);
 }
 
 yk_status yk_plan_drop_piece(yk_batch *batch, yk_array *array, int memory, bool keep_values)
@@ -146,7 +139,7 @@ yk_status yk_plan_drop_piece(yk_batch *batch, yk_array *array, int memory, bool 
         YK_TRY(for_each_part(&what, &whole, device, ~device, download));
     YK_TRY(yk_region_map_update(&array->holders, &piece->view.box, ~device, 0));
     array->pieces[memory] = NULL;
-    return add_free(batch, piece);
+    return yk_batch_free_piece(batch, piece);
 }
 
 yk_status yk_plan_host_use(yk_batch *batch, yk_array *array, const yk_box *box, yk_mode mode)
@@ -154,6 +147,8 @@ yk_status yk_plan_host_use(yk_batch *batch, yk_array *array, const yk_box *box, 
     const bool writes = mode & YK_OUT;
     if (mode & YK_IN)
         YK_TRY(bring_home(batch, array, box));
+    if (writes)
+        YK_TRY(yk_plan_recall(batch, array, box, NULL));
     yk_step *join = NULL;
     YK_TRY(yk_batch_add(batch, YK_STEP_JOIN, YK_ANY_WORKER, &join));
     YK_TRY(yk_piece_await(array->pieces[YK_HOST], batch->planner, join, box, writes));

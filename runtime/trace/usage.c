@@ -2,7 +2,7 @@
 
 void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_step *step)
 {
-    if (step->worker == YK_ANY_WORKER || !step->outcome.done)
+    if (step->worker < 0 || !step->outcome.done)
         return;
     yk_usage *usage = &totals[step->worker];
     const double seconds = yk_step_seconds(step);
@@ -17,4 +17,8 @@ void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_step 
     usage->launches += ran;
     usage->busy_seconds += seconds;
     usage->bytes_moved += step->outcome.bytes_moved;
+    if (step->kind == YK_STEP_COPY && step->outcome.bytes_moved > 0) {
+        ++*(step->copy.to.piece ? &usage->uploads : &usage->downloads);
+        usage->transfer_seconds += seconds;
+    }
 }

@@ -1,10 +1,11 @@
-api_sources = files('behaviour.cpp', 'language.cpp', 'refusals.cpp')
+api_sources = files('behaviour.cpp', 'language.cpp', 'refusals.cpp', 'tasks.cpp')
 if opencl_dep.found()
   api_sources += files('versions.cpp')
 endif
 
 api_test = executable('api', api_sources,
-  cpp_args: opencl_args + ['-ffp-contract=off'], dependencies: [support_dep, opencl_dep])
+  cpp_args: opencl_args + ['-ffp-contract=off', '-DTEST_FOLDER="@0@"'.format(meson.current_source_dir())],
+  dependencies: [support_dep, opencl_dep, dependency('threads')])
 
 # A test tagged with a kind of device needs that kind.
 foreach suite, devices : device_suites

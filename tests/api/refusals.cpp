@@ -167,6 +167,7 @@ TEST_CASE_METHOD(Scene, "a scheduler that leaves iterations out or hands them ou
             return yk_round_add(round, {YK_BOX({second_begin, n}), 0, false});
         },
         nullptr,
+        nullptr,
         nullptr};
     REQUIRE_OK(yk_scheduler_register(&faulty));
     second_begin = 51;

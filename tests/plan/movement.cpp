@@ -244,3 +244,71 @@ TEST_CASE("no piece outgrows its device")
         CHECK(plan.steps(YK_STEP_RUN).at(1)->run.memory == YK_HOST);
     }
 }
+
+TEST_CASE("tasks are ordered by their boxes, partial overlaps included")
+{
+    Planning plan(made_up_machine(2, GENERATE(std::vector<int>{}, std::vector<int>{8})));
+    yk_array *x = plan.array(YK_SHAPE(100));
+    const auto part = [&](int begin, int end) { return yk_tile(x, YK_BOX({begin, end})); };
+    const yk_step *left = plan.task({out}, {part(0, 50)}),
+                  *right = plan.task({out}, {part(50, 100)});
+    const yk_step *middle = plan.task({in}, {part(40, 60)}), *edge = plan.task({in}, {part(0, 10)});
+    const yk_step *overwrite = plan.task({inout}, {part(55, 70)});
+    CHECK_FALSE(waits_for(right, left));
+    CHECK((waits_for(middle, left) && waits_for(middle, right)));
+    CHECK((waits_for(edge, left) && !waits_for(edge, right) && !waits_for(edge, middle)));
+    CHECK((waits_for(overwrite, middle) && !waits_for(overwrite, edge)));
+}
+
+TEST_CASE("a task on part of a loop's output waits for that chunk alone")
+{
+    Planning plan(made_up_machine(2, {8}));
+    yk_array *x = plan.array(YK_SHAPE(90));
+    plan.pass({out}, YK_BOX({0, 90}), {yk_own(x)}, {30, 30, 30});
+    const auto chunks = plan.steps(YK_STEP_RUN);
+    const yk_step *task = plan.task({in}, {yk_tile(x, YK_BOX({70, 80}))});
+    CHECK(plan.copies() == Copies{"1>0 [70, 80)"});
+    for (int chunk = 0; chunk < 3; chunk++)
+        CHECK(waits_for(task, chunks[chunk]) == (chunk == 2));
+}
+
+TEST_CASE("the same box again keeps its roaming piece, and a partial overlap goes through the host")
+{
+    Planning plan(made_up_machine(1, {8}));
+    yk_array *x = plan.array(YK_SHAPE(100));
+    const auto part = [&](int begin, int end) { return yk_tile(x, YK_BOX({begin, end})); };
+    const yk_piece *piece = plan.task({out}, {part(0, 50)})->run.places[0].piece;
+    const yk_step *reader = plan.task({in}, {part(0, 50)});
+    CHECK(reader->run.places[0].piece == piece);
+    CHECK(plan.steps(YK_STEP_FLUSH).empty());
+
+    plan.task({in}, {part(40, 60)});
+    CHECK(waits_for(plan.steps(YK_STEP_FLUSH).at(0), reader));
+    CHECK(plan.steps(YK_STEP_FREE).empty());
+    plan.task({out}, {part(45, 46)});
+    CHECK(plan.steps(YK_STEP_FREE).size() == 2);
+}
+
+TEST_CASE("an array keeps a bounded number of roaming pieces")
+{
+    Planning plan(made_up_machine(1, {8}));
+    yk_array *x = plan.array(YK_SHAPE(6000));
+    for (int at = 0; at < 6000; at++) {
+        plan.task({out}, {yk_tile(x, YK_BOX({at, at + 1}))});
+        plan.retire_all();
+    }
+    CHECK(x->roaming.count < 4200);
+}
+
+TEST_CASE("a label orders tasks that share no array")
+{
+    Planning plan(made_up_machine(2, {}));
+    const char file = 0;
+    const auto task = [&](yk_mode mode) {
+        return plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(mode, &file)});
+    };
+    const yk_step *writer = task(YK_OUT), *one = task(YK_IN), *other = task(YK_IN),
+                  *last = task(YK_INOUT);
+    CHECK((waits_for(one, writer) && waits_for(other, writer) && !waits_for(other, one)));
+    CHECK((waits_for(last, one) && waits_for(last, other)));
+}

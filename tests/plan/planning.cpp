@@ -26,10 +26,10 @@ static void listen(void * /*state*/, const yk_loop_info * /*loop*/, const yk_tim
 }
 
 Planning::Planning(std::unique_ptr<yk_machine> machine)
-    : machine_(std::move(machine)), planner_{machine_.get(), 0, 0, false}
+    : machine_(std::move(machine)), planner_{machine_.get(), 0, 0, false, nullptr}
 {
-    static const yk_scheduler told = {sizeof told, "told",        "",     0,
-                                      0,           split_as_told, listen, nullptr};
+    static const yk_scheduler told = {sizeof told,   "told", "",      0,      0,
+                                      split_as_told, listen, nullptr, nullptr};
     REQUIRE(yk_scheduler_register(&told) == YK_OK);
 }
 
@@ -37,6 +37,7 @@ Planning::~Planning()
 {
     retire_all();
     yk_histories_clear(&histories_);
+    yk_piece_destroy(planner_.labels);
     std::for_each(arrays_.begin(), arrays_.end(), yk_array_free);
 }
 
@@ -87,11 +88,13 @@ yk_kernel_info *Planning::kernel_for(const std::vector<yk_param_kind> &kinds, in
 yk_status Planning::try_pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
                              const std::vector<yk_arg> &args, const std::vector<int64_t> &slices)
 {
-    yk_options options = {nullptr, "told", YK_DEFAULT_RATIO, 1, 0, {}};
+    yk_options options = yk_options_default("told", YK_DEFAULT_RATIO, 1);
+    options.split_axis = 0;
+    options.is_task = slices.empty();
     YK_TRY(yk_loop_create(kernel_for(kinds, range.rank), &range, int(args.size()), args.data(),
                           &options, &loops_.emplace_back()));
     YK_TRY(yk_loop_check(loops_.back()));
-    YK_TRY(yk_history_find(&histories_, machine_.get(), loops_.back(), &options, &history_));
+    YK_TRY(yk_history_find(&histories_, machine_.get(), loops_.back(), &history_));
     next_slices = slices;
     yk_pass pass = yk_pass_begin(loops_.back(), history_);
     YK_TRY(yk_pass_plan(&pass, &batches_.emplace_back(yk_batch{&planner_, {}})));
@@ -104,6 +107,12 @@ void Planning::pass(const std::vector<yk_param_kind> &kinds, const yk_box &range
 {
     if (try_pass(kinds, range, args, slices) != YK_OK)
         FAIL(yk_error_message());
+}
+
+yk_step *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args)
+{
+    pass(kinds, YK_BOX({0, 1}), args, {});
+    return steps(YK_STEP_RUN).at(0);
 }
 
 void Planning::acquire(yk_array *array, const yk_box &box, yk_mode mode)

@@ -27,6 +27,8 @@ class Planning
                        const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
     void pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
               const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
+    // Gives its run step.
+    yk_step *task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args);
     void acquire(yk_array *array, const yk_box &box, yk_mode mode);
 
     // These ask about the latest call.

@@ -134,15 +134,16 @@ Loop random_loop(Random &random, int loop_rank, const std::vector<Field> &fields
     return loop;
 }
 
-static Random splits(0);
+static Random splits(0), placings(0);
 
 static yk_status cut(const yk_loop_info *loop, yk_round *round, yk_box box, int depth)
 {
     const int axis = splits.one_in(2) ? round->axis : splits.below(box.rank);
     const yk_span span = box.axis[axis];
     if (depth == 0 || span.end - span.begin < 2)
-        return yk_round_add(round, {box, splits.below(loop->worker_count),
-                                    loop->host_allowed && splits.one_in(10)});
+        return yk_round_add(
+            round, {box, splits.one_in(5) ? YK_PLACED_LATE : splits.below(loop->worker_count),
+                    loop->host_allowed && splits.one_in(10)});
     yk_box rest = box;
     box.axis[axis].end = rest.axis[axis].begin = splits.between(span.begin + 1, span.end - 1);
     YK_TRY(cut(loop, round, box, splits.below(depth)));
@@ -159,10 +160,25 @@ static yk_status split_at_random(void * /*state*/, const yk_loop_info *loop, yk_
     return cut(loop, round, slab, splits.below(4));
 }
 
+// Scatters the tasks, which moves data about far more than any real scheduler would.
+static void deal(void *state, const yk_pool *pool, yk_ready_task *task)
+{
+    int worker = placings.below(pool->worker_count);
+    while (!yk_task_allows(task, worker))
+        worker = (worker + 1) % pool->worker_count;
+    yk_task_queue_push(static_cast<yk_task_queue *>(state) + worker, task);
+}
+
+static yk_ready_task *take(void *state, const yk_pool * /*pool*/, int worker)
+{
+    return yk_task_queue_take(static_cast<yk_task_queue *>(state) + worker, worker);
+}
+
 const char *random_scheduler(uint64_t seed)
 {
-    static const yk_scheduler scheduler = {sizeof scheduler, "random", "",     0, 0,
-                                           split_at_random,  nullptr,  nullptr};
+    static const yk_task_policy tasks = {0, sizeof(yk_task_queue), deal, take, nullptr, nullptr};
+    static const yk_scheduler scheduler = {sizeof scheduler, "random", "",      0,     0,
+                                           split_at_random,  nullptr,  nullptr, &tasks};
     splits = Random(seed);
     REQUIRE_OK(yk_scheduler_register(&scheduler));
     return scheduler.name;

@@ -1,4 +1,4 @@
-// Random programs on integers must give what a serial run gives, bit for bit.
+// Random programs of loops and tasks on integers must give what a serial run gives, bit for bit.
 // TEST_PROGRAMS and TEST_SEED choose how many and which.
 #include "property/generator.hpp"
 #include "support/runtime.hpp"
@@ -58,27 +58,28 @@ class Program
     }
 
     // Returns whether the runtime took it.
-    bool submit_random_loop()
+    bool submit_at_random()
     {
-        Loop loop = random_loop(random_, family_.loop_rank, fields_);
+        // A repeat finds its data where the last time left it.
+        const bool repeat = !earlier_.empty() && random_.one_in(3), as_task = random_.one_in(2);
+        Loop loop = repeat ? earlier_[random_.below(int(earlier_.size()))]
+                           : random_loop(random_, family_.loop_rank, fields_);
         const bool salt_in_scalar = random_.one_in(3);
-        loop.salt = salt_in_scalar ? totals_.sum : loop.salt;
-        std::array<yk_arg, ARRAY_PARAMS> args = {};
-        std::array<Callback, ARRAY_PARAMS> callbacks = {};
-        for (int param = 0; param < ARRAY_PARAMS; param++)
-            args.at(param) = argument_for(loop, param, callbacks.at(param));
-        const std::array<const char *, 4> built_in = {"static", "lp", "lp-split", "lp-quick"};
+        loop.salt = salt_in_scalar ? totals_.sum : random_.bits();
+        std::vector<Field> after = fields_;
+        const Totals totals = run_serially(loop, after);
+        // The runtime takes a task's iterations on trust.
+        if (as_task && !totals.valid)
+            return false;
         const yk_status status =
-            YK_FOR(runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range,
-                   args[0], args[1], args[2], args[3], yk_all(table_for(loop)),
-                   salt_in_scalar ? yk_all(sum_) : yk_uint(loop.salt), yk_int(loop.colour),
-                   yk_int(loop.updating), yk_scratch(1), yk_all(sum_), yk_all(highest_),
-                   yk_steps(loop.steps), yk_split_axis(random_.below(family_.loop_rank)),
-                   yk_sched(random_.one_in(6) ? built_in.at(random_.below(4)) : scheduler_));
+            submit(loop, as_task, salt_in_scalar ? yk_all(sum_) : yk_uint(loop.salt));
         if (status == YK_ERROR_ACCESS)
             return false;
         REQUIRE_OK(status);
-        totals_ = run_serially(loop, fields_);
+        REQUIRE(totals.valid);
+        fields_ = after;
+        totals_ = totals;
+        earlier_.push_back(loop);
         return true;
     }
 
@@ -86,7 +87,7 @@ class Program
     {
         const int index = random_.below(int(twins_.size()));
         const std::array<yk_mode, 3> modes = {YK_IN, YK_OUT, YK_INOUT};
-        switch (random_.below(3)) {
+        switch (random_.below(4)) {
         case 0:
             acquire(fields_[index], twins_.at(index), random_.box_within(fields_[index].box),
                     modes.at(random_.below(3)));
@@ -95,6 +96,14 @@ class Program
             REQUIRE(test::get<uint32_t>(sum_) == totals_.sum);
             REQUIRE(test::get<uint32_t>(highest_) == totals_.highest);
             break;
+        case 2: {
+            yk_view part = twins_.at(index).view;
+            part.box = random_.box_within(fields_[index].box);
+            REQUIRE_OK(yk_wait_for_box(twins_.at(index).array, part.box));
+            if (!twins_.at(index).persistent)
+                exchange(fields_[index], part, YK_INOUT);
+            break;
+        }
         default:
             REQUIRE_OK(yk_wait(runtime_));
             if (!twins_.at(index).persistent)
@@ -123,6 +132,34 @@ class Program
     }
 
   private:
+    // StarPU's own policies place all tasks, so the others can then only split loops.
+    const char *pick_scheduler(bool as_task)
+    {
+        const std::array<const char *, 8> built_in = {"static", "lp", "lp-split", "lp-quick",
+                                                      "auto",   "ws", "hpiww",    "icount"};
+        const std::string own = yk_runtime_scheduler(runtime_);
+        if (own.rfind("starpu:", 0) == 0)
+            return as_task || random_.one_in(2) ? nullptr : scheduler_;
+        return random_.one_in(2) ? built_in.at(random_.below(built_in.size())) : scheduler_;
+    }
+
+    yk_status submit(const Loop &loop, bool as_task, const yk_arg &salt)
+    {
+        std::array<Callback, ARRAY_PARAMS> callbacks = {};
+        std::vector<yk_arg> args(ARRAY_PARAMS);
+        for (int param = 0; param < ARRAY_PARAMS; param++)
+            args[param] = argument_for(loop, param, callbacks.at(param));
+        args.insert(args.end(),
+                    {yk_all(table_for(loop)), salt, yk_int(loop.colour), yk_int(loop.updating),
+                     yk_scratch(1), yk_all(sum_), yk_all(highest_), yk_steps(loop.steps),
+                     yk_split_axis(random_.below(family_.loop_rank)),
+                     yk_sched(pick_scheduler(as_task)), yk_priority(random_.below(3)),
+                     yk_target(random_.one_in(2) ? YK_CPU : YK_OPENCL)});
+        return (as_task ? yk_task : yk_for)(runtime_,
+                                            loop.updating ? family_.updating : family_.overwriting,
+                                            loop.range, int(args.size()), args.data());
+    }
+
     void make_twin(Field &field, Twin &twin)
     {
         yk_shape shape = {field.box.rank, {}}, strides = shape;
@@ -229,7 +266,8 @@ class Program
     const property_family &family_;
     const char *scheduler_;
     yk_array *sum_, *highest_;
-    Totals totals_ = {0, 0};
+    Totals totals_ = {0, 0, true};
+    std::vector<Loop> earlier_;
     std::vector<Field> fields_;
     std::array<Twin, 5> twins_;
     std::vector<yk_array *> tables_;
@@ -241,30 +279,47 @@ uint64_t setting(const char *name, uint64_t otherwise)
     return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-} // namespace
+constexpr int submissions_per_program = 30;
 
-TEST_CASE("random programs match a serial run")
+// Gives the number of submissions that the runtime took. The seed picks the kernels, modulo their
+// number.
+uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
 {
-    constexpr int loops_per_program = 30;
-    const uint64_t first = setting("TEST_SEED", 0), programs = setting("TEST_PROGRAMS", 200);
     std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
-    test::Runtime runtime;
+    test::Runtime runtime(scheduler);
     uint64_t accepted = 0;
-    for (uint64_t seed = first; seed < first + programs; seed++) {
-        CAPTURE(seed);
+    for (uint64_t seed = setting("TEST_SEED", 0); count-- > 0; seed += seed_step) {
+        CAPTURE(scheduler, seed);
         program = std::make_unique<Program>(runtime, seed);
         Random pace(seed);
-        for (int loop = 0; loop < loops_per_program; loop++) {
-            CAPTURE(loop);
-            accepted += program->submit_random_loop();
+        for (int submission = 0; submission < submissions_per_program; submission++) {
+            CAPTURE(submission);
+            accepted += program->submit_at_random();
             if (pace.one_in(5))
                 program->visit_from_host();
         }
         program->finish();
     }
-    CHECK(accepted > programs * loops_per_program / 4);
-    CHECK(accepted < programs * loops_per_program);
     REQUIRE_OK(yk_wait(runtime));
     for (int device = 0; device < yk_device_count(runtime); device++)
-        CHECK(yk_device_usage(runtime, device)->launches > accepted / 4);
+        CHECK(yk_device_usage(runtime, device)->launches > accepted / 20);
+    return accepted;
+}
+
+} // namespace
+
+TEST_CASE("random programs match a serial run")
+{
+    const uint64_t programs = setting("TEST_PROGRAMS", 200),
+                   accepted = run_programs("auto", programs, 1);
+    CHECK(accepted > programs * submissions_per_program / 4);
+    CHECK(accepted < programs * submissions_per_program);
+}
+
+TEST_CASE("they do under StarPU's own policies too", "[starpu]")
+{
+    const std::string policy =
+        GENERATE("eager", "prio", "random", "ws", "lws", "dm", "dmda", "dmdar", "dmdas", "dmdasd");
+    CHECK(run_programs(("starpu:" + policy).c_str(), setting("TEST_PROGRAMS", 200) / 20,
+                       PROPERTY_FAMILIES) > 0);
 }

@@ -1,7 +1,5 @@
 #include "property/serial.hpp"
 
-#include "support/catch.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -38,6 +36,9 @@ yk_box window_of(const Access &access, const Field &field, const Index &first, c
 namespace
 {
 
+// Of the loop that is running.
+bool valid;
+
 struct Element {
     size_t position;
     int colour;
@@ -52,8 +53,7 @@ std::optional<Index> resolve(const Access &access, const Field &field, Index at,
             at[axis] += at[axis] < 0 ? extent : -extent;
         if (at[axis] >= 0 && at[axis] < extent)
             continue;
-        if (!(access.flags & YK_CLIPPED))
-            FAIL("the runtime accepted an access outside its array");
+        valid = valid && (access.flags & YK_CLIPPED);
         return std::nullopt;
     }
     return at;
@@ -137,8 +137,7 @@ class Execution
             touched_[position] =
                 touched_[position] == 0 || touched_[position] == count_ ? count_ : several;
             written_[position] = written_[position] || writing;
-            if (written_[position] && touched_[position] == several)
-                FAIL("the runtime accepted iterations that depend on each other");
+            valid = valid && !(written_[position] && touched_[position] == several);
         }
         return field(param).values[position];
     }
@@ -157,7 +156,8 @@ class Execution
 Totals run_serially(const Loop &loop, std::vector<Field> &fields)
 {
     Execution execution(loop, fields);
-    Totals totals = {0, 0};
+    Totals totals = {0, 0, true};
+    valid = true;
     Index first = {}, last = {};
     for (int axis = 0; axis < loop.range.rank; axis++) {
         const yk_span span = loop.range.axis[axis];
@@ -169,7 +169,7 @@ Totals run_serially(const Loop &loop, std::vector<Field> &fields)
             if ((iteration[axis] - first[axis]) % loop.steps.extent[axis] != 0)
                 return;
         const uint32_t hash = execution.iterate(iteration);
-        totals = {totals.sum + hash, std::max(totals.highest, hash)};
+        totals = {totals.sum + hash, std::max(totals.highest, hash), true};
     });
     const Access &bins = loop.accesses[BINS];
     yk_box target = window_of(bins, fields[bins.field], first, last);
@@ -179,6 +179,7 @@ Totals run_serially(const Loop &loop, std::vector<Field> &fields)
             target.axis[axis] = {0, 0};
     }
     execution.store_bins(target);
+    totals.valid = valid;
     return totals;
 }
 

@@ -47,13 +47,13 @@ struct Loop {
 
 struct Totals {
     uint32_t sum, highest;
+    // False if it left an array or its iterations depended on each other.
+    bool valid;
 };
 
 // The box without its halo that iterations first to last touch.
 yk_box window_of(const Access &access, const Field &field, const Index &first, const Index &last);
 
-// Fails the test if the loop leaves an array or its iterations depend on each other, since the
-// runtime should have refused it.
 Totals run_serially(const Loop &loop, std::vector<Field> &fields);
 
 } // namespace property

@@ -25,6 +25,11 @@ Runtime::Runtime(const char *scheduler, const std::string &devices)
     REQUIRE_OK(yk_init(&runtime_, &config));
 }
 
+Runtime::Runtime(const yk_config &config)
+{
+    REQUIRE_OK(yk_init(&runtime_, &config));
+}
+
 Runtime::~Runtime()
 {
     CHECK(outcome(yk_shutdown(runtime_)) == "success");

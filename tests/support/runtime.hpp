@@ -29,6 +29,7 @@ class Runtime
 {
   public:
     explicit Runtime(const char *scheduler = nullptr, const std::string &devices = suite_devices());
+    explicit Runtime(const yk_config &config);
     ~Runtime();
     Runtime(const Runtime &) = delete;
     Runtime &operator=(const Runtime &) = delete;

@@ -1,21 +1,25 @@
-/* Submitting a loop: check, build, then plan and submit round by round. */
+/* Submitting a loop or a task: check, build, then plan and submit round by round. */
 #include "api/runtime.h"
 #include "base/status.h"
 #include "plan/check.h"
 #include "plan/pass.h"
+#include "plan/registry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How far submission may run ahead. More would hold more memory, and make the timings that a
  * scheduler sees older, for no gain. */
 enum {
     PASSES_PER_LOOP = 4,
-    PASSES_IN_ALL = 32
+    PASSES_IN_ALL = 32,
+    MOST_FLIGHTS = 1024,
+    /* Retiring moves the queue, so tasks share the cost. */
+    TASKS_PER_RETIREMENT = 32
 };
 
 static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_kernel_info **info)
 {
-    YK_TRY(yk_runtime_check(runtime));
     if (!kernel)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the kernel is NULL");
     YK_EACH(yk_kernel_info *, known, runtime->kernels)
@@ -48,11 +52,12 @@ static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigne
     yk_flights_retire(runtime, 0);
     YK_EACH(yk_flight, flight, runtime->flights)
         flight->disturbed = true;
-    return yk_engine_build(runtime->engine, kernel, variant, device);
+    return yk_engine_build(runtime->engine, kernel, variant, device, &runtime->usage[device]);
 }
 
 yk_status yk_kernel_prepare(yk_runtime *runtime, const yk_kernel *kernel)
 {
+    YK_ENTER(runtime);
     yk_kernel_info *info = NULL;
     YK_TRY(find_kernel(runtime, kernel, &info));
     for (int device = 0; device < runtime->machine.device_count; device++)
@@ -87,11 +92,20 @@ static void hold_back(yk_runtime *runtime, const yk_history *history)
         const yk_flight *flight = &runtime->flights.items[count - 1];
         const bool same_loop = flight->history == history;
         own += same_loop && flight->loop;
-        all += flight->loop != NULL;
+        all += flight->loop && !flight->loop->options.is_task;
         if ((same_loop && flight->awaited) || own == PASSES_PER_LOOP || all == PASSES_IN_ALL)
             break;
     }
     yk_flights_retire(runtime, count);
+}
+
+/* A full queue is half emptied, so that the caller is not woken for every task. */
+static void hold_task_back(yk_runtime *runtime)
+{
+    if (runtime->flights.count >= MOST_FLIGHTS)
+        yk_flights_retire(runtime, runtime->flights.count / 2);
+    else if (++runtime->tasks_submitted % TASKS_PER_RETIREMENT == 0)
+        yk_flights_retire(runtime, 0);
 }
 
 /* On success, the last flight owns the loop. */
@@ -101,7 +115,10 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
     yk_pass pass = yk_pass_begin(loop, history);
     yk_flight *flight = NULL;
     do {
-        hold_back(runtime, history);
+        if (loop->options.is_task)
+            hold_task_back(runtime);
+        else
+            hold_back(runtime, history);
         yk_status status = yk_flight_begin(runtime, &flight);
         if (status == YK_OK)
             status = yk_flight_submit(runtime, yk_pass_plan(&pass, &flight->batch));
@@ -120,12 +137,31 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
     return YK_OK;
 }
 
-static yk_status submit(yk_runtime *runtime, yk_loop *loop, const yk_options *options)
+/* One of StarPU's own policies is chosen when StarPU starts, and then places all late work. */
+static yk_status check_scheduler(const yk_runtime *runtime, const yk_loop *loop,
+                                 const yk_scheduler *scheduler)
+{
+    const char *own = runtime->defaults.scheduler;
+    if (strcmp(scheduler->name, own) == 0)
+        return YK_OK;
+    if (yk_scheduler_starpu_name(scheduler->name))
+        return YK_FAIL(YK_ERROR_ARGUMENT,
+                       "'%s' can be chosen only for the whole runtime, at yk_init",
+                       scheduler->name);
+    if (yk_scheduler_starpu_name(own) && (loop->options.is_task || !scheduler->split))
+        return YK_FAIL(YK_ERROR_ARGUMENT,
+                       "'%s' cannot place it, since '%s' places all of this runtime's tasks",
+                       scheduler->name, own);
+    return YK_OK;
+}
+
+static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop)
 {
     yk_history *history = NULL;
     YK_TRY(settle_operands(runtime, loop));
     YK_TRY(yk_loop_check(loop));
-    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, options, &history));
+    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
+    YK_TRY(check_scheduler(runtime, loop, history->key.scheduler));
     /* Every build comes before any chunk, so that one which fails leaves the data as it was. */
     for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
          worker++)
@@ -133,17 +169,34 @@ static yk_status submit(yk_runtime *runtime, yk_loop *loop, const yk_options *op
     return submit_rounds(runtime, loop, history);
 }
 
-yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
-                 const yk_arg *args)
+yk_status yk_submit(yk_runtime *runtime, const yk_kernel *kernel, const yk_box *range,
+                    int arg_count, const yk_arg *args, bool is_task)
 {
     yk_kernel_info *info = NULL;
     YK_TRY(find_kernel(runtime, kernel, &info));
-    yk_options options = runtime->defaults;
+    yk_options defaults = runtime->defaults;
+    defaults.is_task = is_task;
     yk_loop *loop = NULL;
-    yk_status status = yk_loop_create(info, &range, args ? arg_count : 0, args, &options, &loop);
-    if (status == YK_OK)
-        status = submit(runtime, loop, &options);
-    if (status != YK_OK)
+    YK_TRY(blame_kernel(info,
+                        yk_loop_create(info, range, args ? arg_count : 0, args, &defaults, &loop)));
+    const yk_status status = check_and_submit(runtime, loop);
+    if (status != YK_OK) {
+        yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
         yk_loop_destroy(loop);
-    return blame_kernel(info, status);
+    }
+    return status;
+}
+
+yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
+                 const yk_arg *args)
+{
+    YK_ENTER(runtime);
+    return yk_submit(runtime, kernel, &range, arg_count, args, false);
+}
+
+yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
+                  const yk_arg *args)
+{
+    YK_ENTER(runtime);
+    return yk_submit(runtime, kernel, &range, arg_count, args, true);
 }

@@ -1,0 +1,13 @@
+/* A mutex. engine/ supplies it from StarPU, so that it also works in simulated time. */
+#ifndef YOKE_BASE_LOCK_H
+#define YOKE_BASE_LOCK_H
+
+typedef struct yk_lock yk_lock;
+
+/* NULL without memory. Destroying accepts NULL. */
+yk_lock *yk_lock_create(void);
+void yk_lock_destroy(yk_lock *lock);
+void yk_lock_take(yk_lock *lock);
+void yk_lock_give(yk_lock *lock);
+
+#endif

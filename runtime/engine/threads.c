@@ -1,0 +1,40 @@
+/* What base/ declares of locks and time. */
+#include "base/clock.h"
+#include "base/lock.h"
+
+#include <starpu.h>
+#include <stdlib.h>
+
+double yk_clock_seconds(void)
+{
+    return starpu_timing_now() * 1e-6;
+}
+
+struct yk_lock {
+    starpu_pthread_mutex_t mutex;
+};
+
+yk_lock *yk_lock_create(void)
+{
+    yk_lock *lock = malloc(sizeof *lock);
+    if (lock)
+        starpu_pthread_mutex_init(&lock->mutex, NULL);
+    return lock;
+}
+
+void yk_lock_destroy(yk_lock *lock)
+{
+    if (lock)
+        starpu_pthread_mutex_destroy(&lock->mutex);
+    free(lock);
+}
+
+void yk_lock_take(yk_lock *lock)
+{
+    starpu_pthread_mutex_lock(&lock->mutex);
+}
+
+void yk_lock_give(yk_lock *lock)
+{
+    starpu_pthread_mutex_unlock(&lock->mutex);
+}

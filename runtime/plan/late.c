@@ -1,0 +1,110 @@
+#include "plan/late.h"
+
+#include "plan/roaming.h"
+#include "plan/transfer.h"
+
+static bool must_share(const yk_luggage *luggage, int one, int other)
+{
+    const yk_needs *needs = &luggage->needs;
+    if (needs->arrays[one] != needs->arrays[other])
+        return false;
+    return (luggage->modes[one] | luggage->modes[other]) & YK_OUT
+               ? yk_box_overlaps(&needs->boxes[one], &needs->boxes[other])
+               : yk_box_equal(&needs->boxes[one], &needs->boxes[other]);
+}
+
+/* Joins need `gone` to an earlier one, and moves the last need into its place. */
+static void join_needs(yk_luggage *luggage, int operand_count, int kept, int gone)
+{
+    yk_needs *needs = &luggage->needs;
+    const int last = --needs->count;
+    needs->boxes[kept] = yk_box_hull(&needs->boxes[kept], &needs->boxes[gone]);
+    luggage->modes[kept] |= luggage->modes[gone] | YK_IN;
+    needs->arrays[gone] = needs->arrays[last];
+    needs->boxes[gone] = needs->boxes[last];
+    luggage->modes[gone] = luggage->modes[last];
+    for (int *need = luggage->need_of; need < luggage->need_of + operand_count; need++)
+        if (*need == gone)
+            *need = kept;
+        else if (*need == last)
+            *need = gone;
+}
+
+static bool join_a_pair(yk_luggage *luggage, int operand_count)
+{
+    for (int other = 1; other < luggage->needs.count; other++)
+        for (int one = 0; one < other; one++)
+            if (must_share(luggage, one, other)) {
+                join_needs(luggage, operand_count, one, other);
+                return true;
+            }
+    return false;
+}
+
+void yk_luggage_list(const yk_loop *loop, const yk_range *range, yk_luggage *luggage)
+{
+    yk_needs *needs = &luggage->needs;
+    needs->count = 0;
+    needs->private_bytes = yk_private_bytes(loop, range);
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        luggage->need_of[index] = -1;
+        if (!yk_param_is_array(operand->param))
+            continue;
+        needs->boxes[needs->count] = yk_operand_hull(operand, range);
+        if (yk_box_is_empty(&needs->boxes[needs->count]))
+            continue;
+        needs->arrays[needs->count] = operand->array;
+        luggage->modes[needs->count] =
+            (operand->reads ? YK_IN : 0) | (yk_param_writes(operand->param) ? YK_OUT : 0);
+        luggage->need_of[index] = needs->count++;
+    }
+    while (join_a_pair(luggage, loop->operand_count))
+        continue;
+}
+
+/* A piece that is still there has the newest values: any other write to its box would have recalled
+ * it. */
+static yk_status pack(yk_batch *batch, yk_array *array, const yk_box *box, yk_mode mode,
+                      yk_piece **piece)
+{
+    *piece = yk_roaming_find(array, box);
+    if (!*piece && (mode & YK_IN))
+        YK_TRY(yk_plan_fetch(batch, array, YK_HOST, box));
+    if (mode & YK_OUT)
+        YK_TRY(yk_plan_recall(batch, array, box, *piece));
+    return *piece ? YK_OK : yk_roaming_add(array, box, piece);
+}
+
+yk_status yk_luggage_pack(yk_batch *batch, yk_luggage *luggage)
+{
+    const yk_needs *needs = &luggage->needs;
+    for (int need = 0; need < needs->count; need++)
+        YK_TRY(yk_plan_trim(batch, needs->arrays[need]));
+    for (int need = 0; need < needs->count; need++)
+        YK_TRY(pack(batch, needs->arrays[need], &needs->boxes[need], luggage->modes[need],
+                    &luggage->pieces[need]));
+    return YK_OK;
+}
+
+yk_status yk_luggage_hand_over(const yk_planner *planner, const yk_luggage *luggage, yk_step *step)
+{
+    const yk_needs *needs = &luggage->needs;
+    for (int index = 0; index < step->run.loop->operand_count; index++) {
+        const int need = luggage->need_of[index];
+        if (need >= 0) {
+            step->run.places[index].piece = luggage->pieces[need];
+            step->run.places[index].mode = luggage->modes[need];
+        }
+    }
+    for (int need = 0; need < needs->count; need++) {
+        const bool writes = luggage->modes[need] & YK_OUT;
+        luggage->pieces[need]->written |= writes;
+        luggage->pieces[need]->last_use = step->number;
+        YK_TRY(yk_piece_use(needs->arrays[need]->pieces[YK_HOST], planner, step,
+                            &needs->boxes[need], writes));
+        if (writes)
+            YK_TRY(yk_array_mark_written(needs->arrays[need], YK_HOST, &needs->boxes[need]));
+    }
+    return YK_OK;
+}
