@@ -32,7 +32,7 @@ static yk_status configure(void *state, const app_settings *settings)
     int kind = PATTERN_STENCIL;
     YK_TRY(app_settings_choice(settings, "pattern", pattern_names, &kind));
     *graph = (pattern){(pattern_kind)kind, .steps = 1000, .width = 8, .radix = 3, .period = 3};
-    t->iterations = 8192;
+    t->iterations = 32768;
     t->sweeps = app_settings_text(settings, "metg") != NULL;
     YK_TRY(app_settings_integer(settings, "size", 1, MAX_WIDTH, &graph->width));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &graph->steps));
@@ -244,7 +244,7 @@ static const app_option options[] = {
     {"steps", "N", "its height (default 1000)"},
     {"radix", "N", "inputs per task in nearest, spread and random_nearest (default 3)"},
     {"period", "N", "steps after which spread repeats (default 3)"},
-    {"iterations", "N", "of 128 flop each, per task (default 8192)"},
+    {"iterations", "N", "of 128 flop each, per task (default 32768)"},
     {"metg", NULL, "halve the iterations again and again, to find METG(50%)"},
     {0},
 };

@@ -162,7 +162,8 @@ TEST_CASE("random_nearest keeps each task's own point and a quarter of the other
 
 TEST_CASE("a narrow graph counts a repeated input once", "[apps]")
 {
-    CHECK(verified_result("taskbench --pattern stencil_1d_periodic --size 2 --steps 3")["edges"]
+    CHECK(verified_result(
+              "taskbench --pattern stencil_1d_periodic --size 2 --steps 3 --iterations 1")["edges"]
               .number() == 8);
 }
 
