@@ -15,8 +15,8 @@ typedef struct blackscholes {
 static yk_status configure(void *state, const app_settings *settings)
 {
     blackscholes *b = state;
-    *b = (blackscholes){.tasks = {.blocks = 64, .steps = 10, .output = &b->prices},
-                        .count = 2000000};
+    b->tasks = (task_app){.blocks = 64, .steps = 6, .output = &b->prices};
+    b->count = 2000000;
     YK_TRY(app_settings_integer(settings, "size", 1, TASK_APP_MAX_LENGTH, &b->count));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &b->tasks.steps));
     YK_TRY(task_app_read_blocks(&b->tasks, settings, b->count));
@@ -105,7 +105,7 @@ static yk_status verify(void *state)
 static const app_option options[] = {
     {"size", "N", "options to price (default 2000000)"},
     {"blocks", "N", "tasks a step (default 64)"},
-    {"steps", "N", "repeats (default 10)"},
+    {"steps", "N", "repeats (default 6)"},
     TASK_APP_TARGET_OPTION,
     {0},
 };

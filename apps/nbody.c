@@ -107,7 +107,7 @@ static yk_status configure(void *state, const app_settings *settings)
 {
     nbody *n = state;
     const char *path = app_settings_text(settings, "input");
-    *n = (nbody){.tasks = {.blocks = 4, .steps = 16}, .count = 4096, .dt = 0.01};
+    *n = (nbody){.tasks = {.blocks = 4, .steps = 12}, .count = 4096, .dt = 0.01};
     n->softening = path != NULL ? 0 : 0.05;
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &n->tasks.steps));
     YK_TRY(app_settings_real(settings, "dt", 1e-30, 1e30, &n->dt));
@@ -211,7 +211,7 @@ static const app_option options[] = {
     {"header", "yes|no", "whether the file's first row names its columns (default: detected)"},
     {"decimal", "point|comma", "the file's decimal mark (default: detected)"},
     {"blocks", "N", "tasks a step (default 4)"},
-    {"steps", "N", "time steps (default 16)"},
+    {"steps", "N", "time steps (default 12)"},
     {"dt", "X", "the length of a step (default 0.01)"},
     {"softening", "X", "a length that blunts close encounters (default 0.05; 0 with --input)"},
     TASK_APP_TARGET_OPTION,

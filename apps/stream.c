@@ -16,7 +16,7 @@ typedef struct stream {
 static yk_status configure(void *state, const app_settings *settings)
 {
     stream *s = state;
-    *s = (stream){.tasks = {.blocks = 4, .steps = 10, .output = &s->a}, .length = 10000000};
+    *s = (stream){.tasks = {.blocks = 4, .steps = 10, .output = &s->a}, .length = 16000000};
     YK_TRY(app_settings_integer(settings, "size", 1, TASK_APP_MAX_LENGTH, &s->length));
     YK_TRY(app_settings_integer(settings, "steps", 1, MAX_ROUNDS, &s->tasks.steps));
     YK_TRY(task_app_read_blocks(&s->tasks, settings, s->length));
@@ -95,7 +95,7 @@ static yk_status verify(void *state)
 }
 
 static const app_option options[] = {
-    {"size", "N", "elements in each of the three arrays (default 10000000)"},
+    {"size", "N", "elements in each of the three arrays (default 16000000)"},
     {"blocks", "N", "blocks, each with four tasks a round (default 4)"},
     {"steps", "N", "rounds, up to 250 (default 10)"},
     TASK_APP_TARGET_OPTION,

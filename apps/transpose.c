@@ -11,7 +11,7 @@ static yk_status configure(void *state, const app_settings *settings)
 {
     transpose *t = state;
     *t = (transpose){
-        .tasks = {.blocks = 4, .steps = 40, .output = &t->out}, .rows = 3000, .columns = 4000};
+        .tasks = {.blocks = 4, .steps = 80, .output = &t->out}, .rows = 3000, .columns = 4000};
     YK_TRY(task_app_read_matrix(&t->tasks, settings, &t->rows, &t->columns));
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &t->tasks.steps));
     YK_TRY(task_app_add(&t->tasks, &t->in, "in", YK_F32, YK_SHAPE(t->columns, t->rows)));
@@ -60,7 +60,7 @@ static yk_status verify(void *state)
 static const app_option options[] = {
     {"size", "N|RxC", "rows and columns of the result (default 3000x4000)"},
     {"blocks", "N", "blocks along each side (default 4)"},
-    {"steps", "N", "repeats (default 40)"},
+    {"steps", "N", "repeats (default 80)"},
     TASK_APP_TARGET_OPTION,
     {0},
 };
