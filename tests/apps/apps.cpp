@@ -39,6 +39,15 @@ class Steps
     void run()
     {
         REQUIRE_OK(app_->run(state_.get(), runtime_));
+        REQUIRE_OK(yk_wait(runtime_));
+    }
+
+    uint64_t total(uint64_t yk_usage::*counter) const
+    {
+        uint64_t sum = 0;
+        for (int device = 0; device < yk_device_count(runtime_); device++)
+            sum += yk_device_usage(runtime_, device)->*counter;
+        return sum;
     }
 
     std::string verify()
@@ -61,6 +70,21 @@ class Steps
     std::unique_ptr<void, std::function<void(void *)>> state_;
     test::Runtime runtime_;
 };
+
+template <class T>
+void check_error_is_found(const app *subject, const char *size, int64_t element, T error,
+                          const char *message)
+{
+    Steps steps(subject, {3, {{"size", size}, {"steps", "1"}, {"blocks", "2"}}});
+    steps.run();
+    REQUIRE(steps.verify() == "success");
+    steps.add_to_output(element, error);
+    CHECK_THAT(steps.verify(), Mentions(message));
+    if constexpr (std::is_floating_point_v<T>) {
+        steps.add_to_output<T>(element, NAN);
+        CHECK_THAT(steps.verify(), Mentions("nan, but should be"));
+    }
+}
 
 } // namespace
 
@@ -192,6 +216,136 @@ TEST_CASE("verification finds a pass too many", "[apps]")
     steps.run();
     steps.run();
     CHECK_THAT(steps.verify(), Mentions("but should be"));
+}
+
+TEST_CASE("the task apps verify on ragged blocks, and on more blocks than elements", "[apps]")
+{
+    const char *arguments =
+        GENERATE("matmul --size 203 --blocks 3 --steps 2", "matmul --size 1 --steps 1",
+                 "transpose --size 53x101 --blocks 3 --steps 2", "transpose --size 1x7 --steps 1",
+                 "convolution --size 37x203 --mask 3x6 --blocks 3 --steps 2",
+                 "convolution --size 2 --mask 9 --steps 1", "bitonic --size 512 --blocks 4",
+                 "bitonic --size 4", "blackscholes --size 1001 --blocks 7 --steps 2");
+    const test::Json result = verified_result(arguments);
+    CHECK(result[result.keys().back().c_str()].number() > 0);
+}
+
+TEST_CASE("blackscholes gives the prices in Hull's and Haug's books", "[apps]")
+{
+    const test::Json hull = verified_result("blackscholes --size 1 --steps 1");
+    CHECK(hull["calls"].number() == Approx(4.759422393).epsilon(1e-9));
+    CHECK(hull["puts"].number() == Approx(0.808599373).epsilon(1e-9));
+    const test::Json both = verified_result("blackscholes --size 2 --steps 1");
+    CHECK(both["calls"].number() - hull["calls"].number() == Approx(2.133368445).epsilon(1e-9));
+}
+
+TEST_CASE("stream gives STREAM's closed form", "[apps]")
+{
+    const test::Json result = verified_result("stream --size 1003 --blocks 3");
+    CHECK(result["a"].number() == Approx(2 * std::pow(15, 10)).epsilon(1e-13));
+    CHECK(result["b"].number() == Approx(6 * std::pow(15, 9)).epsilon(1e-13));
+    CHECK(result["c"].number() == Approx(8 * std::pow(15, 9)).epsilon(1e-13));
+}
+
+TEST_CASE("reduction gives Gauss's sum, beyond 32 bits", "[apps]")
+{
+    const std::string blocks = GENERATE("1", "7");
+    CHECK(verified_result("reduction --size 100003 --steps 2 --blocks " + blocks)["sum"].dump() ==
+          std::to_string(INT64_C(100003) * 100002 / 2));
+}
+
+TEST_CASE("nbody keeps the energy of a cloud, and of a circular orbit", "[apps]")
+{
+    const test::Json cloud = verified_result("nbody --size 101 --blocks 3 --steps 5 --dt 0.001");
+    CHECK(cloud["energy"].number() == Approx(cloud["initial_energy"].number()).epsilon(1e-4));
+    CHECK(cloud["energy"].number() != cloud["initial_energy"].number());
+
+    // Masses 3 and 1, a distance of 1 apart, have the energy -3 / 2 when they move in circles.
+    const test::ScratchFile file("-0.25,0,0,0,-0.5,0,3\n0.75,0,0,0,1.5,0,1\n");
+    const test::Json orbit =
+        verified_result("nbody --steps 50 --input " + test::shell_word(file.path()));
+    CHECK(orbit["initial_energy"].number() == -1.5);
+    CHECK(orbit["energy"].number() == Approx(-1.5).epsilon(1e-3));
+}
+
+TEST_CASE("mix reports its eight apps, and static runs them where they ask", "[apps]")
+{
+    const std::string devices = test::suite_devices(), target = GENERATE("", "cpu");
+    const test::Json run = test::yoke_json("run mix --size 2 --sched static --devices " + devices +
+                                           (target.empty() ? "" : " --target " + target));
+    CHECK(run["verified"].dump() == "true");
+    CHECK(run["result"].keys() == std::vector<std::string>{"matmul", "transpose", "blackscholes",
+                                                           "bitonic", "convolution", "nbody",
+                                                           "stream", "reduction"});
+    CHECK(run["result"]["reduction"].number() == 1024 * 1023 / 2.0);
+
+    const std::string kind = target.empty() ? "opencl" : target;
+    double share = 0;
+    for (const test::Json &device : run["devices"].items())
+        share += device["kind"].text() == kind ? device["share"].number() : 0;
+    CHECK(share == Approx(devices.find(kind) != std::string::npos));
+}
+
+TEST_CASE("mix has the paper's tasks, and verifies its first app and its last", "[apps]")
+{
+    Steps steps(&app_mix, {1, {{"size", "2"}}});
+    CHECK_THAT(steps.verify(), Mentions("matmul: c(0, "));
+    steps.run();
+    // Of the 45 passes over 512 keys, all but one stay inside each of the two blocks.
+    CHECK(steps.total(&yk_usage::launches) == 8 + 4 + (44 * 2 + 1) + 5);
+    CHECK(steps.verify() == "success");
+    steps.add_to_output<int64_t>(0, 1);
+    CHECK_THAT(steps.verify(), Mentions("reduction: the sum is 523777, but should be 523776"));
+}
+
+TEST_CASE("a task app's verification finds one wrong element", "[apps]")
+{
+    SECTION("matmul")
+    {
+        check_error_is_found(&app_matmul, "9", 8 * 9 + 7, 1.0f, "c(8, 7) is");
+    }
+    SECTION("transpose")
+    {
+        check_error_is_found(&app_transpose, "5x9", 4 * 9 + 8, 1e-6f, "out(4, 8) is");
+    }
+    SECTION("convolution")
+    {
+        check_error_is_found(&app_convolution, "5x9", 4 * 9 + 8, 1e-6f, "out(4, 8) is");
+    }
+    SECTION("blackscholes")
+    {
+        check_error_is_found(&app_blackscholes, "9", 8 * 2 + 1, 1e-10, "prices(8, 1) is");
+    }
+    SECTION("nbody")
+    {
+        check_error_is_found(&app_nbody, "9", 8 * 4 + 2, 1e-15, "bodies(8, 2) is");
+    }
+    SECTION("stream")
+    {
+        check_error_is_found(&app_stream, "9", 8, 1e-13, "a(8) is");
+    }
+    SECTION("bitonic")
+    {
+        check_error_is_found<int32_t>(&app_bitonic, "16", 15, 1, "keys(15) is");
+    }
+    SECTION("reduction")
+    {
+        check_error_is_found<int64_t>(&app_reduction, "9", 0, 1, "the sum is 37");
+    }
+}
+
+TEST_CASE("nbody gives the Benchmarks Game's energies of the outer planets", "[data]")
+{
+    const std::string path = test::required_variable("TEST_DATA") + "/nbody_jovian.csv";
+    if (!std::filesystem::exists(path)) {
+        test::skip(path + " is not there");
+        return;
+    }
+    // The reader rounds to float, which moves the eighth digit. The steps move the fifth.
+    const test::Json result =
+        verified_result("nbody --steps 1000 --blocks 2 --input " + test::shell_word(path));
+    CHECK(result["initial_energy"].number() == Approx(-0.169075164).epsilon(2e-7));
+    CHECK(result["energy"].number() == Approx(-0.169087605).epsilon(2e-7));
 }
 
 TEST_CASE("kmeans gives the known clusters of iris and Old Faithful", "[data]")

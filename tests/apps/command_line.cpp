@@ -19,7 +19,8 @@ static std::string small_run(const std::string &more = "")
 static void check_shape(const Json &run)
 {
     CHECK(run.keys() == Words{"app", "scheduler", "ranks", "seconds", "verified", "bytes_moved",
-                              "result", "devices"});
+                              "transfers", "transfer_seconds", "hidden_transfer_share", "result",
+                              "devices"});
     CHECK(run["ranks"].dump() == "1");
     CHECK(run["seconds"].number() > 0);
     for (const Json &device : run["devices"].items())
@@ -97,9 +98,10 @@ TEST_CASE("compare prints a table or CSV", "[command-line]")
         CHECK_THAT(table, Mentions(word));
 
     const std::string csv = yoke(command + " --sched lp --csv").out;
-    CHECK_THAT(csv, Mentions("app,scheduler,seconds,speed_up,bytes_moved,verified,share_cpu0\n"
+    CHECK_THAT(csv, Mentions("app,scheduler,seconds,speed_up,bytes_moved,verified,transfers,hidden_"
+                             "transfer_share,share_cpu0\n"
                              "gemm,lp,"));
-    CHECK_THAT(csv, Mentions(",1.0000,0,true,1.0000\n"));
+    CHECK_THAT(csv, Mentions(",1.0000,0,true,0,,1.0000\n"));
     CHECK(std::count(csv.begin(), csv.end(), '\n') == 2);
 }
 
@@ -169,6 +171,17 @@ TEST_CASE("bad usage exits with 2 and names the fault", "[command-line]")
         {"run kmeans --format rodinia", "--format needs --input"},
         {"run kmeans --input absent.csv", "absent.csv: No such file"},
         {"run kmeans --input absent.csv --size 9", "cannot go with --input"},
+        {"run matmul --size 4096 --steps 1025", "from 1 to 1024"},
+        {"run matmul --size 1000000", "the machine has"},
+        {"run matmul --blocks 0", "--blocks is '0'"},
+        {"run matmul --target abacus", "one of cpu, opencl"},
+        {"run transpose --size 4x", "N or RxC"},
+        {"run convolution --mask 3x3x3", "--mask is '3x3x3'"},
+        {"run stream --steps 251", "from 1 to 250"},
+        {"run bitonic --size 1000", "--size is 1000; bitonic takes a power of two"},
+        {"run bitonic --blocks 3", "--blocks is 3"},
+        {"run nbody --input absent.csv --size 9", "cannot go with --input"},
+        {"run mix --size 4", "from 1 to 3"},
         {"compare gemm,", "empty"},
         {"compare gemm,himeno --size 64", "himeno: --size is '64'"},
         {"compare gemm --json --csv", "not both"},
@@ -194,6 +207,38 @@ TEST_CASE("bad input exits with 2 and names the place", "[command-line]")
         yoke("run kmeans --clusters 1 --input " + test::shell_word(file.path()));
     CHECK(outcome.exit_code == 2);
     CHECK_THAT(outcome.err, Mentions(file.path() + message));
+}
+
+TEST_CASE("a file that holds no system of bodies exits with 2", "[command-line]")
+{
+    const auto [content, message] = GENERATE(table<const char *, const char *>({
+        {"1,2,3\n4,5,6\n", ": a body has 7 numbers"},
+        {"1,2,3,0,0,0,1\n4,5,6,0,0,0,-2\n", ": body 2 has the negative mass -2"},
+        {"1,2,3,0,0,0,1\n1,2,3,0,0,1,2\n", ": two bodies are in the same place"},
+    }));
+    const test::ScratchFile file(content);
+    const Outcome outcome = yoke("run nbody --input " + test::shell_word(file.path()));
+    CHECK(outcome.exit_code == 2);
+    CHECK_THAT(outcome.err, Mentions(file.path() + message));
+}
+
+TEST_CASE("compare runs a task app many times from one state", "[command-line]")
+{
+    const Json report = yoke_json("compare matmul,nbody,stream,bitonic --size 16 --steps 3 "
+                                  "--devices cpu:1 --sched static,ws --repeat 1");
+    CHECK(report["runs"].items().size() == 8);
+    for (const Json &run : report["runs"].items())
+        CHECK(run["verified"].dump() == "true");
+}
+
+TEST_CASE("mix runs the paper's larger sets", "[command-line]")
+{
+    const Json first = yoke_json("run mix --size 1 --devices cpu");
+    CHECK(first["verified"].dump() == "true");
+    CHECK(first["result"]["reduction"].number() == 4096 * 4095 / 2.0);
+    // The serial product of its matrices would take seconds.
+    const Json third = yoke_json("run mix --size 3 --devices cpu --no-verify");
+    CHECK(third["result"]["reduction"].number() == 16384 * 16383 / 2.0);
 }
 
 TEST_CASE("a failure that is not the user's exits with 1", "[command-line]")
