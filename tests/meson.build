@@ -31,7 +31,7 @@ unit_test = executable('unit',
   'sched/schedulers.cpp', 'sched/tasks.cpp',
   include_directories: [support_include, public_include, internal_include],
   link_with: [main_lib, planner_lib],
-  dependencies: [catch_dep, glpk_dep],
+  dependencies: [catch_dep, glpk_dep, dependency('threads'), dependency('dl')],
 )
 test('planner and schedulers', unit_test, suite: 'unit', timeout: 120)
 
