@@ -37,7 +37,7 @@ yk_arg yk_tile(yk_array *array, yk_box box)
 yk_arg yk_map(yk_array *array, int rank, const yk_axis *axes)
 {
     yk_arg arg = {.kind = YK_ARG_MAP, .array = array, .as.map.rank = axes ? rank : 0};
-    for (int axis = 0; axis < arg.as.map.rank && axis < YK_MAX_AXES; axis++)
+    for (int axis = 0; axes && axis < rank && axis < YK_MAX_AXES; axis++)
         arg.as.map.axis[axis] = axes[axis];
     return arg;
 }

@@ -15,6 +15,8 @@ const char *yk_version(void)
     return YK_VERSION;
 }
 
+static _Thread_local bool inside;
+
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
 {
     if (!runtime)
@@ -23,15 +25,20 @@ yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
     if (yk_launch_in_progress())
         return YK_FAIL(YK_ERROR_STATE,
                        "a kernel or a task cannot wait, submit or otherwise call the runtime");
+    if (inside)
+        return YK_FAIL(YK_ERROR_STATE, "an access function or a scheduler cannot call the runtime");
     yk_lock_take(runtime->lock);
+    inside = true;
     *entered = runtime;
     return YK_OK;
 }
 
 void yk_runtime_leave(yk_runtime **entered)
 {
-    if (*entered)
-        yk_lock_give((*entered)->lock);
+    if (!*entered)
+        return;
+    inside = false;
+    yk_lock_give((*entered)->lock);
 }
 
 yk_status yk_runtime_check(const yk_runtime *runtime)
@@ -161,7 +168,7 @@ yk_status yk_shutdown(yk_runtime *runtime)
     if (!runtime)
         return YK_OK;
     const yk_status status = finish(runtime, true);
-    if (yk_launch_in_progress())
+    if (yk_launch_in_progress() || inside)
         return status;
     YK_EACH(yk_array *, array, runtime->arrays)
         yk_array_discard(*array);

@@ -55,6 +55,11 @@ static void settle(yk_job *job)
     yk_step *step = job->step;
     step->worker = job->engine->devices_of_workers[starpu_worker_get_id()];
     step->run.memory = yk_memory_of(job->engine->machine, step->worker);
+    if (!yk_task_allows(&job->ready, step->worker))
+        yk_engine_fail(job->engine,
+                       YK_FAIL(YK_ERROR_SCHEDULER, "%s was given to %s, which may not run it",
+                               yk_loop_title(step->run.loop).text,
+                               job->engine->machine->devices[step->worker].name));
     job->in_background = job->engine->prefetch && step->run.memory != YK_HOST;
     for (int index = 0; index < step->run.loop->operand_count; index++)
         if (step->run.places[index].mode & YK_OUT)

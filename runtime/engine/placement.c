@@ -66,7 +66,10 @@ static yk_status add_placer(const yk_task_policy *policy)
     YK_TRY(YK_RESERVE(shared.placers, shared.placers.count + 1));
     void *state = calloc(1, 1 + policy->state_size +
                                 (size_t)shared.pool.worker_count * policy->worker_state_size);
-    return state ? YK_PUSH(shared.placers, ((placer){policy, state, 0})) : YK_OUT_OF_MEMORY();
+    if (!state)
+        return YK_OUT_OF_MEMORY();
+    shared.placers.items[shared.placers.count++] = (placer){policy, state, 0};
+    return YK_OK;
 }
 
 yk_status yk_placement_admit(yk_placing *placing)

@@ -46,9 +46,9 @@ YK_API yk_status yk_shutdown(yk_runtime *runtime);
 
 /* Blocks until all submitted work is done and the wrapped arrays hold its results. You may then
  * read and write them, until you next submit a loop on them. Persistent and Yoke-created arrays
- * stay where they are. If a kernel failed while it ran, this returns its status once. The loops
- * that had not yet started were cancelled, and what they and the failed loop would have written is
- * undefined. */
+ * stay where they are. If a kernel failed while it ran, this returns its status once, to whichever
+ * thread waits first. The loops that had not yet started were cancelled, and what they and the
+ * failed loop would have written is undefined. */
 YK_API yk_status yk_wait(yk_runtime *runtime);
 
 /* As yk_wait, but copies nothing back: wrapped arrays remain Yoke's. */

@@ -67,9 +67,11 @@ static yk_status assign_late(const yk_machine *machine, const yk_loop *loop, yk_
     yk_luggage_list(loop, &range, &luggage);
     if (yk_kernel_is_from_file(loop->kernel))
         YK_TRY(check_own_buffers(loop, &range, &luggage));
-    /* Only a device's own piece can hold periodic images, so this cannot wait to be placed. */
-    if (passes_an_end(&luggage.needs)) {
-        *assigned = pinned(machine, chunk, next_in_turn(history, loop->options.target));
+    /* Only a device's own piece can hold periodic images, or be written in part. So a task stays on
+     * the cores if it may, and anything else cannot wait to be placed. */
+    if (passes_an_end(&luggage.needs) || luggage.overreaches) {
+        if (!loop->options.is_task || !history->info.host_allowed || loop->options.target > YK_CPU)
+            *assigned = pinned(machine, chunk, next_in_turn(history, loop->options.target));
         return YK_OK;
     }
     const yk_status status = check_accelerators(machine, history, &luggage.needs);

@@ -18,7 +18,11 @@ static void join_needs(yk_luggage *luggage, int operand_count, int kept, int gon
 {
     yk_needs *needs = &luggage->needs;
     const int last = --needs->count;
+    const yk_box common = yk_box_intersection(&needs->boxes[kept], &needs->boxes[gone]);
+    const int64_t named = yk_box_volume(&needs->boxes[kept]) - yk_box_volume(&common);
     needs->boxes[kept] = yk_box_hull(&needs->boxes[kept], &needs->boxes[gone]);
+    luggage->overreaches |=
+        yk_box_volume(&needs->boxes[kept]) - yk_box_volume(&needs->boxes[gone]) > named;
     luggage->modes[kept] |= luggage->modes[gone] | YK_IN;
     needs->arrays[gone] = needs->arrays[last];
     needs->boxes[gone] = needs->boxes[last];
@@ -32,10 +36,10 @@ static void join_needs(yk_luggage *luggage, int operand_count, int kept, int gon
 
 static bool join_a_pair(yk_luggage *luggage, int operand_count)
 {
-    for (int other = 1; other < luggage->needs.count; other++)
-        for (int one = 0; one < other; one++)
-            if (must_share(luggage, one, other)) {
-                join_needs(luggage, operand_count, one, other);
+    for (int gone = 1; gone < luggage->needs.count; gone++)
+        for (int kept = 0; kept < gone; kept++)
+            if (must_share(luggage, kept, gone)) {
+                join_needs(luggage, operand_count, kept, gone);
                 return true;
             }
     return false;
@@ -45,6 +49,7 @@ void yk_luggage_list(const yk_loop *loop, const yk_range *range, yk_luggage *lug
 {
     yk_needs *needs = &luggage->needs;
     needs->count = 0;
+    luggage->overreaches = false;
     needs->private_bytes = yk_private_bytes(loop, range);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
@@ -71,7 +76,8 @@ static yk_status pack(yk_batch *batch, yk_array *array, const yk_box *box, yk_mo
     *piece = yk_roaming_find(array, box);
     if (!*piece && (mode & YK_IN))
         YK_TRY(yk_plan_fetch(batch, array, YK_HOST, box));
-    if (mode & YK_OUT)
+    /* No other piece overlaps one that has been written since its last flush. */
+    if ((mode & YK_OUT) && !(*piece && (*piece)->written))
         YK_TRY(yk_plan_recall(batch, array, box, *piece));
     return *piece ? YK_OK : yk_roaming_add(array, box, piece);
 }

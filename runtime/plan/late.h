@@ -13,6 +13,7 @@ typedef struct yk_luggage {
     yk_mode modes[YK_MAX_PARAMS];    /* per need */
     yk_piece *pieces[YK_MAX_PARAMS]; /* per need, once it is packed */
     int need_of[YK_MAX_PARAMS];      /* per operand, or -1 */
+    bool overreaches; /* a shared piece would also write elements that no operand names */
 } yk_luggage;
 
 void yk_luggage_list(const yk_loop *loop, const yk_range *range, yk_luggage *luggage);

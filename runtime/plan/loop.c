@@ -130,7 +130,18 @@ static yk_status bind_operand(const yk_loop *loop, const yk_arg *arg, int index)
     if (param->kind == YK_PARAM_VALUE && arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL)
         return yk_value_convert(arg, param->type, &operand->value);
     YK_TRY(bind_array(loop, arg, operand));
-    return check_indexing(operand, index_counts, operand->array->info.shape.rank);
+    return check_indexing(operand, index_counts, operand->access.array.shape.rank);
+}
+
+/* Tiles of one array that are apart are as good as separate arrays. */
+static bool may_meet(const yk_operand *a, const yk_operand *b, const yk_range *range)
+{
+    if (a->access.function || b->access.function)
+        return true;
+    const yk_box array = yk_box_of_shape(&a->access.array.shape);
+    const yk_box one = yk_operand_hull(a, range), other = yk_operand_hull(b, range);
+    return !yk_box_contains(&array, &one) || !yk_box_contains(&array, &other) ||
+           yk_box_overlaps(&one, &other);
 }
 
 static unsigned variant_of(const yk_loop *loop)
@@ -140,7 +151,7 @@ static unsigned variant_of(const yk_loop *loop)
         for (int other = 0; other < loop->operand_count; other++) {
             const yk_operand *a = &loop->operands[one], *b = &loop->operands[other];
             if (a != b && a->array == b->array && yk_param_writes(a->param) &&
-                yk_param_is_array(b->param))
+                yk_param_is_array(b->param) && may_meet(a, b, &loop->range))
                 variant |= YK_ALIASED;
         }
     return variant;

@@ -159,8 +159,8 @@ yk_pass yk_pass_begin(yk_loop *loop, yk_history *history)
 
 yk_status yk_pass_plan(yk_pass *pass, yk_batch *batch)
 {
-    if (!yk_box_is_empty(&pass->remaining))
-        YK_TRY(plan_round(pass, batch));
+    YK_TRY(yk_box_is_empty(&pass->remaining) ? yk_plan_empty(batch, pass->loop)
+                                             : plan_round(pass, batch));
     pass->finished = yk_box_is_empty(&pass->remaining);
     return pass->finished ? yk_plan_combine(batch, pass->loop) : YK_OK;
 }

@@ -166,10 +166,10 @@ static yk_status add_step_with_places(yk_batch *batch, yk_step_kind kind, int wo
     return (*step)->run.places ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
-static yk_status follow_labels(yk_planner *planner, yk_step *step)
+static yk_status follow_labels(yk_planner *planner, const yk_loop *loop, yk_step *step)
 {
     const yk_view nowhere = {0};
-    YK_EACH(const yk_label, label, step->run.loop->labels) {
+    YK_EACH(const yk_label, label, loop->labels) {
         const yk_box box = YK_BOX({label->address, label->address + 1});
         if (!planner->labels)
             YK_TRY(yk_piece_create(YK_HOST, &nowhere, 0, &planner->labels));
@@ -204,7 +204,7 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
                     yk_piece_place(operand->array->pieces[memory_for(operand, run->memory)], &box);
         }
     }
-    return follow_labels(batch->planner, step);
+    return follow_labels(batch->planner, loop, step);
 }
 
 /* The runs of a round are independent, in-place ones too. So all of them await earlier steps before
@@ -261,6 +261,15 @@ yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *ro
     YK_TRY(add_partials(loop, round));
     return yk_planner_guard(batch->planner,
                             plan_steps(batch, loop, round, previous, first_partial));
+}
+
+yk_status yk_plan_empty(yk_batch *batch, const yk_loop *loop)
+{
+    if (loop->labels.count == 0)
+        return YK_OK;
+    yk_step *step = NULL;
+    YK_TRY(yk_batch_add(batch, YK_STEP_JOIN, YK_ANY_WORKER, &step));
+    return yk_planner_guard(batch->planner, follow_labels(batch->planner, loop, step));
 }
 
 /* ---- Reductions ---- */

@@ -12,6 +12,9 @@ YK_BEGIN_DECLS
 yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *round,
                         const yk_assignments *previous);
 
+/* In place of rounds, for an empty range: the task is still a link in its chain of labels. */
+yk_status yk_plan_empty(yk_batch *batch, const yk_loop *loop);
+
 /* After the last round: plans the reductions' results, if the loop has any. */
 yk_status yk_plan_combine(yk_batch *batch, const yk_loop *loop);
 

@@ -17,12 +17,13 @@ yk_image yk_images_of(const yk_box *box, const yk_shape *shape)
 
 bool yk_image_next(yk_image *image)
 {
-    if (image->next == image->count)
+    if (image->next >= image->count)
         return false;
     int64_t number = image->next++;
     image->shifted = false;
-    for (int axis = image->whole.rank - 1; axis >= 0; axis--) {
+    for (int axis = image->periods.rank - 1; axis >= 0; axis--) {
         const yk_span periods = image->periods.axis[axis];
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): with an empty axis, the count is zero */
         const int64_t period = periods.begin + number % yk_span_length(periods);
         number /= yk_span_length(periods);
         image->shift[axis] = period * image->shape.extent[axis];

@@ -312,3 +312,29 @@ TEST_CASE("a label orders tasks that share no array")
     CHECK((waits_for(one, writer) && waits_for(other, writer) && !waits_for(other, one)));
     CHECK((waits_for(last, one) && waits_for(last, other)));
 }
+
+TEST_CASE("a task with an empty range passes its labels' order on")
+{
+    Planning plan(made_up_machine(2, {}));
+    const char labels[2] = {};
+    const yk_step *first = plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(YK_OUT, &labels[0])});
+    plan.pass({YK_PARAM_VALUE}, YK_BOX({0, 0}),
+              {yk_real(1), yk_depend(YK_IN, &labels[0]), yk_depend(YK_OUT, &labels[1])}, {});
+    CHECK(
+        waits_for(plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(YK_IN, &labels[1])}), first));
+}
+
+TEST_CASE("a task's tiles of one array are aliased only if they meet, and no corner between them "
+          "is written")
+{
+    Planning plan(made_up_machine(0, {8}));
+    yk_array *x = plan.array(YK_SHAPE(6, 6));
+    const auto square = [&](int begin, int end) {
+        return yk_tile(x, YK_BOX({begin, end}, {begin, end}));
+    };
+    CHECK(plan.task({in, inout}, {square(0, 3), square(1, 4)})->run.loop->variant == YK_ALIASED);
+    plan.acquire(x, YK_BOX({0, 1}, {3, 4}), YK_IN);
+    CHECK(plan.copies().empty());
+    CHECK(plan.steps(YK_STEP_FLUSH).empty());
+    CHECK(plan.task({in, inout}, {square(0, 3), square(3, 6)})->run.loop->variant == 0);
+}

@@ -29,7 +29,7 @@ typedef struct yk_launch {
     /* One per parameter. A value's `data` points to the value, in host memory. A reduction's view
      * is private and holds a partial result, to be combined with and not overwritten. */
     const yk_view *views;
-    bool aliased;  /* an array that is written comes in through more than one parameter */
+    bool aliased;  /* a box that is written also comes in through another parameter */
     void *queue;   /* OpenCL: the cl_command_queue to use. Yoke waits for it. */
     void *program; /* OpenCL: the cl_program built from the version's source, if it has one */
 } yk_launch;
