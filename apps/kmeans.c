@@ -43,7 +43,7 @@ static yk_status refuse_any(const app_settings *settings, const char *const *nam
 static yk_status read_points(kmeans *k, const app_settings *settings, const char *path)
 {
     const io_source source = {path, stderr};
-    int format = CSV, header = -1, decimal = -1;
+    int format = CSV;
     YK_TRY(refuse_any(settings, (const char *[]){"size", "features", NULL},
                       "is for generated points, and cannot go with --input"));
     YK_TRY(
@@ -54,14 +54,8 @@ static yk_status read_points(kmeans *k, const app_settings *settings, const char
         return io_read_rodinia(&source, &k->points);
     }
 
-    YK_TRY(app_settings_choice(settings, "header", (const char *[]){"yes", "no", NULL}, &header));
-    YK_TRY(app_settings_choice(settings, "decimal", (const char *[]){"point", "comma", NULL},
-                               &decimal));
     io_csv_hints hints = {0};
-    if (header >= 0)
-        hints.header = header == 0 ? IO_HEADER_YES : IO_HEADER_NO;
-    if (decimal >= 0)
-        hints.decimal_mark = ".,"[decimal];
+    YK_TRY(app_settings_csv_hints(settings, &hints));
     return io_read_csv(&source, hints, &k->points);
 }
 
