@@ -37,6 +37,7 @@ struct Sample {
     double steady_seconds, whole_seconds;
     // Of the steady passes
     uint64_t core_iterations, device_iterations, host_iterations;
+    double busy_seconds; // the devices' mean
 };
 using Round = std::array<Sample, setting_count>;
 
@@ -47,6 +48,8 @@ void count_iterations(const yk_runtime *runtime, Sample &sample)
         const bool is_core = yk_device_describe(runtime, device)->kind == YK_CPU;
         (is_core ? sample.core_iterations : sample.device_iterations) += usage->iterations;
         sample.host_iterations += usage->host_iterations;
+        sample.busy_seconds +=
+            (usage->busy_seconds + usage->host_seconds) / yk_device_count(runtime);
     }
 }
 
@@ -128,6 +131,11 @@ void report(const Contest &contest, const std::vector<Round> &rounds)
                     1e3 * seconds / contest.steady_passes);
     }
     report_shares(rounds);
+    // Beyond what this leaves idle, a low ratio means that the devices slow each other down.
+    std::printf("  time that the two were busy       %.3f\n",
+                median(each(rounds, [](const Round &round) {
+                    return round[together].busy_seconds / round[together].steady_seconds;
+                })));
     std::printf("  ratio, steady passes only         %s\n",
                 describe_ratios(ratios(rounds, &Sample::steady_seconds), contest.target).c_str());
     std::printf("  ratio, with training and uploads  %s\n",
