@@ -71,7 +71,8 @@ static void configure(const yk_machine *machine, struct starpu_sched_policy *pol
     conf->precedence_over_environment_variables = 1;
     conf->sched_policy = policy;
     conf->catch_signals = 0;
-    /* Left to itself, StarPU starts timing a kernel while a task of it runs, and aborts on the half timing. */
+    /* Left to itself, StarPU starts timing a kernel while a task of it runs, and aborts on the half
+     * timing. */
     conf->calibrate = 1;
     conf->ncpus = machine->core_count;
     conf->ncuda = 0;
