@@ -35,6 +35,7 @@ provided() {
     libopenblas-dev) have_module openblas ;;
     liblapacke-dev) have_header lapacke.h ;;
     libglpk-dev) have_header glpk.h ;;
+    libomp-dev) have clang && echo '#include <omp.h>' | clang -E -x c - >/dev/null 2>&1 ;;
     catch2) have_module catch2 ;;
     pocl-opencl-icd) compgen -G '/etc/OpenCL/vendors/*pocl*' >/dev/null ;;
     any-opencl-driver) compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null ;;

@@ -3,14 +3,14 @@
 #include "plan/roaming.h"
 #include "plan/transfer.h"
 
-static bool must_share(const yk_luggage *luggage, int one, int other)
+static bool must_share(const yk_luggage *luggage, int kept, int gone)
 {
     const yk_needs *needs = &luggage->needs;
-    if (needs->arrays[one] != needs->arrays[other])
+    if (needs->arrays[kept] != needs->arrays[gone])
         return false;
-    return (luggage->modes[one] | luggage->modes[other]) & YK_OUT
-               ? yk_box_overlaps(&needs->boxes[one], &needs->boxes[other])
-               : yk_box_equal(&needs->boxes[one], &needs->boxes[other]);
+    return (luggage->modes[kept] | luggage->modes[gone]) & YK_OUT
+               ? yk_box_overlaps(&needs->boxes[kept], &needs->boxes[gone])
+               : yk_box_equal(&needs->boxes[kept], &needs->boxes[gone]);
 }
 
 /* Joins need `gone` to an earlier one, and moves the last need into its place. */
