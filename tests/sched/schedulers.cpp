@@ -33,7 +33,8 @@ class Trial
     Counts pass()
     {
         rounds.clear();
-        awaited = on_host = 0;
+        awaited = 0;
+        on_host = 0;
         Counts total(workers_.size());
         for (int64_t done = 0; done < iterations_;) {
             yk_round round = {
