@@ -7,19 +7,26 @@
 
 YK_BEGIN_DECLS
 
+/* What every search reads of a use. It is small, since thousands may be in flight. */
 typedef struct yk_use {
-    yk_box box;
-    yk_step *step; /* dangling once its number is retired */
+    yk_span
+        positions; /* from its first element to its last: boxes that overlap, overlap here too */
     uint64_t number;
     bool writes;
 } yk_use;
+
+typedef struct yk_use_detail {
+    yk_box box;
+    yk_step *step; /* dangling once its number is retired */
+} yk_use_detail;
 
 struct yk_piece {
     int memory;
     yk_view view; /* `data` is not set for a device's */
     int64_t bytes;
     YK_VECTOR(yk_use) uses;
-    void *handle; /* the engine's, for any piece but the host's */
+    YK_VECTOR(yk_use_detail) details; /* one for each */
+    void *handle;                     /* the engine's, for any piece but the host's */
 
     /* A roaming piece's uses are in the host's piece. It has these instead. */
     bool written; /* since its last flush */

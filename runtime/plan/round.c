@@ -168,11 +168,11 @@ static yk_status add_step_with_places(yk_batch *batch, yk_step_kind kind, int wo
 
 static yk_status follow_labels(yk_planner *planner, const yk_loop *loop, yk_step *step)
 {
-    const yk_view nowhere = {0};
+    const yk_view addresses = {.stride = {1}};
     YK_EACH(const yk_label, label, loop->labels) {
         const yk_box box = YK_BOX({label->address, label->address + 1});
         if (!planner->labels)
-            YK_TRY(yk_piece_create(YK_HOST, &nowhere, 0, &planner->labels));
+            YK_TRY(yk_piece_create(YK_HOST, &addresses, 0, &planner->labels));
         YK_TRY(yk_piece_use(planner->labels, planner, step, &box, label->writes));
     }
     return YK_OK;
