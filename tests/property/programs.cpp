@@ -1,5 +1,5 @@
 // Random programs of loops and tasks on integers must give what a serial run gives, bit for bit.
-// TEST_PROGRAMS and TEST_SEED choose how many and which.
+// TEST_PROGRAMS and TEST_SEED choose how many and which. TEST_LOCKSTEP waits after each.
 #include "property/generator.hpp"
 #include "support/runtime.hpp"
 
@@ -295,6 +295,8 @@ uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
         for (int submission = 0; submission < submissions_per_program; submission++) {
             CAPTURE(submission);
             accepted += program->submit_at_random();
+            if (setting("TEST_LOCKSTEP", 0) != 0)
+                REQUIRE_OK(yk_wait_without_copying(runtime));
             if (pace.one_in(5))
                 program->visit_from_host();
         }
