@@ -1,9 +1,9 @@
 /* The host's way to an array's elements between waits. */
-#include "api/ranks.h"
+#include "api/distributed_submit.h"
 #include "api/sequences.h"
+#include "backend/cpu/host_memory.h"
 #include "base/status.h"
-#include "device/host_memory.h"
-#include "plan/transfer.h"
+#include "plan/memory/transfer.h"
 
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
 {
@@ -53,7 +53,7 @@ static yk_status check_acquire(yk_mode mode, const yk_view *view)
 
 static yk_status acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view)
 {
-    if (array->spread)
+    if (array->distributed)
         return yk_ranks_acquire(array, box, mode, view);
     array->used = true;
     YK_TRY(YK_RESERVE(array->acquired, array->acquired.count + 1));
@@ -64,7 +64,7 @@ static yk_status acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_vi
 
 static yk_status release(yk_array *array, const yk_view *view)
 {
-    if (array->spread)
+    if (array->distributed)
         return yk_ranks_release(array, view);
     const bool ours = view && view->data == array->pieces[YK_HOST]->view.data;
     for (size_t index = 0; ours && index < array->acquired.count; index++)
@@ -91,8 +91,8 @@ yk_status yk_array_acquire_owned(yk_array *array, yk_mode mode, yk_view *view)
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     YK_TRY(check_acquire(mode, view));
-    return array->spread ? yk_ranks_acquire_owned(array, mode, view)
-                         : acquire(array, &whole, mode, view);
+    return array->distributed ? yk_ranks_acquire_owned(array, mode, view)
+                              : acquire(array, &whole, mode, view);
 }
 
 yk_status yk_array_release(yk_array *array, const yk_view *view)
@@ -107,7 +107,7 @@ yk_status yk_wait_for_box(yk_array *array, yk_box box)
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     YK_TRY(check_box(array, &box, &whole));
-    if (array->spread)
+    if (array->distributed)
         return yk_ranks_wait_for_box(array, &box);
     return yk_array_settle(array, &box, array->wrapped && !array->persistent ? YK_INOUT : YK_IN);
 }
@@ -173,8 +173,8 @@ yk_status yk_array_gather(yk_array *array, yk_box box, int root, void *block)
     YK_ENTER_ARRAY(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     YK_TRY(check_copy(array, &box, root, YK_ALL_RANKS, block));
-    return array->spread ? yk_ranks_gather(array, &box, root, block)
-                         : copy(array, &box, block, YK_IN);
+    return array->distributed ? yk_ranks_gather(array, &box, root, block)
+                              : copy(array, &box, block, YK_IN);
 }
 
 yk_status yk_array_scatter(yk_array *array, yk_box box, int root, const void *block)
@@ -182,6 +182,6 @@ yk_status yk_array_scatter(yk_array *array, yk_box box, int root, const void *bl
     YK_ENTER_ARRAY(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     YK_TRY(check_copy(array, &box, root, 0, block));
-    return array->spread ? yk_ranks_scatter(array, &box, root, block)
-                         : copy(array, &box, (void *)block, YK_OUT);
+    return array->distributed ? yk_ranks_scatter(array, &box, root, block)
+                              : copy(array, &box, (void *)block, YK_OUT);
 }

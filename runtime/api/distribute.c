@@ -1,8 +1,8 @@
 /* Making, distributing and destroying arrays on several ranks. */
-#include "api/ranks.h"
+#include "api/distributed_submit.h"
 #include "base/status.h"
-#include "engine/post.h"
-#include "plan/ranks/allreduce.h"
+#include "exec/mpi/communicator.h"
+#include "plan/distributed/allreduce.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,12 +20,12 @@ static yk_status give_storage(yk_array *array, const yk_view *host)
 {
     yk_runtime *runtime = array->runtime;
     const yk_box whole = yk_box_of_shape(&array->info.shape);
-    yk_shard *home = NULL;
-    YK_TRY(yk_spread_create(array, runtime->ranks, runtime->arrays_made));
+    yk_block *home = NULL;
+    YK_TRY(yk_distributed_create(array, runtime->ranks, runtime->arrays_made));
     if (!host && (yk_box_volume(&whole) != 1 || array->wrapped))
         return YK_OK;
-    YK_TRY(host ? yk_shard_wrap(array, host, &home) : yk_shard_create(array, &whole, &home));
-    return yk_spread_replicate(array->spread, home);
+    YK_TRY(host ? yk_block_wrap(array, host, &home) : yk_block_create(array, &whole, &home));
+    return yk_distributed_replicate(array->distributed, home);
 }
 
 yk_status yk_ranks_add_array(yk_array *array, const yk_view *host)
@@ -33,7 +33,7 @@ yk_status yk_ranks_add_array(yk_array *array, const yk_view *host)
     const uint64_t kind =
         4 * (uint64_t)array->info.type + 2 * (uint64_t)array->wrapped + (host != NULL);
     yk_ranks_note_call(array->runtime, YK_CALL_CREATE, hash_shape(kind, &array->info.shape));
-    return yk_post_abort(give_storage(array, host));
+    return yk_comm_abort(give_storage(array, host));
 }
 
 static void keep_nonzero(void *into, const void *from, int64_t count)
@@ -43,23 +43,23 @@ static void keep_nonzero(void *into, const void *from, int64_t count)
 }
 
 /* Each rank fills in its own row of a table of zeros, and the tables are merged. */
-static yk_status plan_sharing(yk_mail *mail, yk_box *blocks)
+static yk_status plan_sharing(yk_exchange *exchange, yk_box *blocks)
 {
     static const yk_reduction merging = {.merge = keep_nonzero};
     static const yk_param param = {.type = YK_I64, .reduction = &merging};
     const yk_param *params = &param;
-    const int64_t words = mail->ranks->count * (int64_t)(sizeof *blocks / sizeof(int64_t));
+    const int64_t words = exchange->ranks->count * (int64_t)(sizeof *blocks / sizeof(int64_t));
     const yk_array table = {.info = {YK_I64, YK_SHAPE(words), {false}}};
     const yk_box whole = YK_BOX({0, words});
     const yk_view view = yk_view_dense(blocks, &whole);
-    yk_shard *shard = NULL;
-    YK_TRY(yk_shard_wrap(&table, &view, &shard));
-    yk_status status = yk_plan_allreduce(mail, &shard, &params, 1);
+    yk_block *block = NULL;
+    YK_TRY(yk_block_wrap(&table, &view, &block));
+    yk_status status = yk_plan_allreduce(exchange, &block, &params, 1);
     if (status == YK_OK)
-        status = yk_shard_discard(mail->batch, shard);
+        status = yk_block_discard(exchange->batch, block);
     if (status != YK_OK) {
-        yk_array_free(shard->array);
-        yk_shard_free(shard);
+        yk_array_free(block->array);
+        yk_block_free(block);
     }
     return status;
 }
@@ -69,15 +69,15 @@ static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribut
     yk_runtime *runtime = array->runtime;
     yk_box *blocks = calloc((size_t)runtime->ranks->count, sizeof *blocks);
     if (!blocks)
-        return yk_post_abort(YK_OUT_OF_MEMORY());
+        return yk_comm_abort(YK_OUT_OF_MEMORY());
     yk_box *own = &blocks[runtime->ranks->rank];
     own->rank = owned->rank;
     for (int axis = 0; axis < owned->rank; axis++)
         own->axis[axis] = owned->axis[axis];
-    yk_mail mail;
-    yk_status status = yk_ranks_begin_flight(runtime, &mail);
+    yk_exchange exchange;
+    yk_status status = yk_ranks_begin_batch(runtime, &exchange);
     if (status == YK_OK)
-        status = yk_ranks_end_flight(runtime, &mail, plan_sharing(&mail, blocks), true);
+        status = yk_ranks_end_batch(runtime, &exchange, plan_sharing(&exchange, blocks), true);
     if (status == YK_OK)
         status = yk_distribution_of_blocks(made, &array->info.shape, blocks, runtime->ranks->count);
     else
@@ -89,28 +89,28 @@ static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribut
 yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view *stored)
 {
     yk_distribution made = {0};
-    yk_shard *home = NULL;
+    yk_block *home = NULL;
     const yk_status status = share_blocks(array, owned, &made);
     if (status != YK_OK) {
         yk_distribution_free(&made);
         return status;
     }
-    YK_TRY(yk_post_abort(yk_spread_redistribute(array->spread, &made)));
-    YK_TRY(yk_post_abort(yk_shard_wrap(array, stored, &home)));
-    yk_spread_use_block(array->spread, home);
+    YK_TRY(yk_comm_abort(yk_distributed_redistribute(array->distributed, &made)));
+    YK_TRY(yk_comm_abort(yk_block_wrap(array, stored, &home)));
+    yk_distributed_use_block(array->distributed, home);
     return YK_OK;
 }
 
-static yk_status update_wrapping(yk_shard *shard, void *whole)
+static yk_status update_wrapping(yk_block *block, void *whole)
 {
-    return yk_shard_update_wrapping(shard, whole);
+    return yk_block_update_wrapping(block, whole);
 }
 
 yk_status yk_ranks_set_periodic(yk_array *array, int axis)
 {
     yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE,
-                       yk_hash_word(array->spread->number, (uint64_t)axis));
-    return yk_post_abort(yk_spread_visit(array->spread, update_wrapping, &array->info));
+                       yk_hash_word(array->distributed->number, (uint64_t)axis));
+    return yk_comm_abort(yk_distributed_visit(array->distributed, update_wrapping, &array->info));
 }
 
 /* ---- Distributing ---- */
@@ -127,12 +127,13 @@ static yk_status check_unused(const yk_array *array, const char *what, int rank)
 
 static yk_status adopt(yk_array *array, yk_status status, yk_distribution *made, uint64_t detail)
 {
-    detail = hash_shape(hash_shape(yk_hash_word(detail, array->spread->number), &made->grid),
+    detail = hash_shape(hash_shape(yk_hash_word(detail, array->distributed->number), &made->grid),
                         &made->tile);
     yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE, detail);
     if (status != YK_OK)
         yk_distribution_free(made);
-    return yk_post_abort(status == YK_OK ? yk_spread_redistribute(array->spread, made) : status);
+    return yk_comm_abort(status == YK_OK ? yk_distributed_redistribute(array->distributed, made)
+                                         : status);
 }
 
 yk_status yk_array_distribute(yk_array *array, yk_shape grid)
@@ -141,7 +142,7 @@ yk_status yk_array_distribute(yk_array *array, yk_shape grid)
     const int count = yk_rank_count(array->runtime);
     YK_TRY(check_unused(array, "grid", grid.rank));
     YK_TRY(yk_grid_check(&grid, count));
-    if (!array->spread)
+    if (!array->distributed)
         return YK_OK;
     yk_distribution made;
     grid = yk_grid_complete(&grid, &array->info.shape, count);
@@ -162,7 +163,7 @@ yk_status yk_array_distribute_cyclic(yk_array *array, yk_shape grid, yk_shape ti
                            tile.extent[axis], axis);
         tiles.extent[axis] = yk_ceil_div(array->info.shape.extent[axis], tile.extent[axis]);
     }
-    if (!array->spread)
+    if (!array->distributed)
         return YK_OK;
     yk_distribution made;
     grid = yk_grid_complete(&grid, &tiles, count);
@@ -176,20 +177,21 @@ yk_status yk_array_distribute_like(yk_array *array, const yk_array *model)
     if (!model || model->runtime != array->runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the model is NULL, or not this runtime's");
     YK_TRY(check_unused(array, "model", model->info.shape.rank));
-    if (!array->spread)
+    if (!array->distributed)
         return YK_OK;
     yk_distribution made;
     return adopt(array,
-                 yk_distribution_like(&made, &array->info.shape, &model->spread->distribution),
-                 &made, model->spread->number);
+                 yk_distribution_like(&made, &array->info.shape, &model->distributed->distribution),
+                 &made, model->distributed->number);
 }
 
 yk_box yk_array_owned(const yk_array *array)
 {
     if (!array)
         return (yk_box){0};
-    return array->spread ? yk_distribution_block(&array->spread->distribution, array->spread->rank)
-                         : yk_box_of_shape(&array->info.shape);
+    return array->distributed
+               ? yk_distribution_block(&array->distributed->distribution, array->distributed->rank)
+               : yk_box_of_shape(&array->info.shape);
 }
 
 /* ---- Destroying ---- */
@@ -198,35 +200,35 @@ static yk_status hand_back(yk_array *array)
 {
     yk_runtime *runtime = array->runtime;
     const yk_box whole = yk_box_of_shape(&array->info.shape);
-    yk_mail mail;
+    yk_exchange exchange;
     YK_TRY(yk_runtime_check(runtime));
-    yk_ranks_note_call(runtime, YK_CALL_DESTROY, array->spread->number);
+    yk_ranks_note_call(runtime, YK_CALL_DESTROY, array->distributed->number);
     if (!array->wrapped)
         return YK_OK;
-    YK_TRY(yk_ranks_begin_flight(runtime, &mail));
-    return yk_ranks_end_flight(runtime, &mail, yk_plan_give_back(&mail, array->spread, &whole),
-                               false);
+    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
+    return yk_ranks_end_batch(runtime, &exchange,
+                              yk_plan_give_back(&exchange, array->distributed, &whole), false);
 }
 
-/* Any of its shards may be in use, so this waits for everything. */
+/* Any of its blocks may be in use, so this waits for everything. */
 yk_status yk_ranks_retire_array(yk_array *array)
 {
     const yk_status status = hand_back(array), failure = yk_flights_drain(array->runtime);
     return failure != YK_OK ? failure : status;
 }
 
-static yk_status discard(yk_shard *shard, void *unused)
+static yk_status discard(yk_block *block, void *unused)
 {
     (void)unused;
-    yk_array_discard(shard->array);
-    yk_shard_free(shard);
+    yk_array_discard(block->array);
+    yk_block_free(block);
     return YK_OK;
 }
 
-void yk_ranks_discard_shards(yk_array *array)
+void yk_ranks_discard_blocks(yk_array *array)
 {
-    if (array->spread)
-        yk_spread_visit(array->spread, discard, NULL);
-    yk_spread_free(array->spread);
-    array->spread = NULL;
+    if (array->distributed)
+        yk_distributed_visit(array->distributed, discard, NULL);
+    yk_distributed_free(array->distributed);
+    array->distributed = NULL;
 }

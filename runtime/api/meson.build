@@ -1,2 +1,4 @@
-sources += files('acquire.c', 'arrays.c', 'calls.c', 'distribute.c', 'flights.c', 'ranks.c',
-  'runtime.c', 'sequences.c', 'spelling.c', 'start.c', 'submit.c', 'tracing.c', 'visit.c')
+planner_sources += files('args.c')
+sources += files('acquire.c', 'array_lifetime.c', 'distribute.c', 'distributed_access.c',
+  'distributed_submit.c', 'host_tasks.c', 'runtime.c', 'sequences.c', 'start.c', 'submit.c',
+  'tracing.c')

@@ -1,17 +1,17 @@
 /* Entering the runtime, waiting and stopping. */
-#include "api/ranks.h"
+#include "api/distributed_submit.h"
 #include "api/sequences.h"
 #include "api/tracing.h"
 
+#include "backend/launch.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "check/provenance.h"
-#include "device/launch.h"
-#include "engine/post.h"
-#include "engine/simulated/hooks.h"
+#include "exec/mpi/communicator.h"
+#include "exec/simulated/hooks.h"
 
+#include "plan/memory/transfer.h"
 #include "plan/roaming.h"
-#include "plan/transfer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -96,7 +96,7 @@ void yk_runtime_leave(yk_runtime **entered)
 yk_status yk_runtime_check(const yk_runtime *runtime)
 {
     if (runtime->ranks)
-        YK_TRY(yk_post_failure());
+        YK_TRY(yk_comm_failure());
     if (runtime->planner.broken)
         return YK_FAIL(YK_ERROR_STATE,
                        "an earlier copy or plan failed halfway; shut the runtime down");
@@ -158,7 +158,7 @@ yk_status yk_wait_without_copying(yk_runtime *runtime)
 
 static void destroy(yk_runtime *runtime)
 {
-    yk_post_close();
+    yk_comm_close();
     yk_sequences_clear(runtime);
     YK_EACH(yk_array *, array, runtime->arrays) {
         yk_provenance_warn(*array);

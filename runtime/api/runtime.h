@@ -3,10 +3,10 @@
 #define YOKE_API_RUNTIME_H
 
 #include "base/lock.h"
-#include "engine/engine.h"
-#include "plan/history.h"
-#include "plan/ranks/ranks.h"
-#include "trace/recorder.h"
+#include "exec/executor.h"
+#include "plan/distributed/ranks.h"
+#include "plan/partition/history.h"
+#include "trace/record/recorder.h"
 
 #include <yoke.h>
 
@@ -108,10 +108,10 @@ void yk_flights_make_room(yk_runtime *runtime);
 void yk_flights_await_timings(yk_runtime *runtime, const yk_history *history);
 /* Has the tasks' paths brought up to date, if enough are new to make that worth while. */
 void yk_flights_update_paths(yk_runtime *runtime, size_t enough);
-/* Waits for everything, and returns the failure of a step, if there was one. */
+/* Waits for everything, and returns the failure of a command, if there was one. */
 yk_status yk_flights_drain(yk_runtime *runtime);
 
-/* Frees an array that no step uses, with its pieces. */
+/* Frees an array that no command uses, with its pieces. */
 void yk_array_discard(yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the
  * next wait. */

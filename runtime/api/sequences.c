@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 #include "engine/replay.h"
-#include "plan/check.h"
+#include "plan/validate/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +22,8 @@ struct yk_sequence {
     const char *outdated;           /* NULL, or what was done to one of its arrays */
     yk_script *script;              /* or NULL */
     yk_replayer *replayer;
-    uint64_t ends[REPLAYS_IN_FLIGHT]; /* the number after each replay's last step, newest first */
+    uint64_t
+        ends[REPLAYS_IN_FLIGHT]; /* the number after each replay's last command, newest first */
 };
 
 /* Those begun in the process, and that count when this thread last began one. */
@@ -126,7 +127,7 @@ static void drop_script(yk_sequence *sequence)
     sequence->script = NULL;
 }
 
-/* A script's run does not report its steps to a trace, and is not checked. */
+/* A script's run does not report its commands to a trace, and is not checked. */
 static bool suits_a_script(const yk_sequence *sequence)
 {
     const yk_runtime *runtime = sequence->runtime;
@@ -143,7 +144,7 @@ static yk_status write_script(yk_sequence *sequence)
     yk_flights_retire(runtime, runtime->flights.count);
     YK_TRY(yk_script_create(&runtime->planner, sequence->recorded.items, sequence->recorded.count,
                             &sequence->script));
-    if (sequence->script->batch.steps.count > 0)
+    if (sequence->script->batch.commands.count > 0)
         YK_TRY(yk_replayer_create(sequence->script, &sequence->replayer));
     if (!sequence->replayer || !yk_replayer_pays(sequence->replayer))
         drop_script(sequence);

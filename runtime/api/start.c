@@ -1,11 +1,11 @@
 /* Starting the runtime. */
-#include "api/spelling.h"
 #include "api/tracing.h"
 #include "base/folder.h"
 #include "base/numbers.h"
 #include "base/variables.h"
-#include "engine/post.h"
-#include "plan/registry.h"
+#include "exec/mpi/communicator.h"
+#include "plan/partition/registry.h"
+#include "platform/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,11 +134,11 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
 static yk_status create(yk_runtime **runtime, const yk_config *config, const int64_t *communicator)
 {
     yk_membership own;
-    YK_TRY(yk_post_open(communicator, config->distribute, &own));
+    YK_TRY(yk_comm_open(communicator, config->distribute, &own));
     yk_survey *survey = NULL;
     yk_runtime *made = calloc(1, sizeof *made);
     yk_status status = made ? start_here(made, config, &own, &survey) : YK_OUT_OF_MEMORY();
-    status = yk_post_start(status, made ? made->engine : NULL, survey);
+    status = yk_comm_start(status, made ? made->engine : NULL, survey);
     yk_survey_destroy(survey);
     if (status == YK_OK) {
         yk_tracing_start(made);

@@ -1,14 +1,14 @@
 /* Submitting a loop or a task: check, build, then plan and submit round by round. */
-#include "api/ranks.h"
+#include "api/distributed_submit.h"
 #include "api/sequences.h"
+#include "backend/cpu/host_memory.h"
 #include "base/clock.h"
 #include "base/status.h"
-#include "check/rehearse.h"
-#include "device/host_memory.h"
-#include "engine/post.h"
-#include "plan/check.h"
-#include "plan/pass.h"
-#include "plan/registry.h"
+#include "check/check.h"
+#include "exec/mpi/communicator.h"
+#include "plan/partition/pass.h"
+#include "plan/partition/registry.h"
+#include "plan/validate/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,8 +90,8 @@ static yk_status settle_operands(const yk_runtime *runtime, const yk_loop *loop)
                                     YK_FAIL(YK_ERROR_ARGUMENT, "the array is not this runtime's"));
         if (starts && !starts->known_sorted && !yk_is_recording(runtime)) {
             const yk_box whole = yk_box_of_shape(&starts->info.shape);
-            YK_TRY(starts->spread ? yk_ranks_settle_row_starts(starts)
-                                  : yk_array_settle(starts, &whole, YK_IN));
+            YK_TRY(starts->distributed ? yk_ranks_settle_row_starts(starts)
+                                       : yk_array_settle(starts, &whole, YK_IN));
         }
     }
     return YK_OK;
@@ -146,7 +146,7 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         }
         YK_TRY(status);
         if (pass.await_any) {
-            runtime->flights.count--; /* it has no steps */
+            runtime->flights.count--; /* it has no commands */
             continue;
         }
         flight->history = history;
@@ -191,7 +191,7 @@ static bool is_rehearsing(const yk_runtime *runtime)
 /* Every rank gets all of the box, so all rehearse the same and refuse alike. */
 static yk_status copy_for_rehearsal(yk_array *array, const yk_box *box, void *block)
 {
-    if (array->spread)
+    if (array->distributed)
         return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
     YK_TRY(yk_array_await(array, box, YK_IN));
     const yk_view from = yk_piece_place(array->pieces[YK_HOST], box).view;
@@ -203,8 +203,8 @@ static yk_status copy_for_rehearsal(yk_array *array, const yk_box *box, void *bl
 /* Of a rehearsal's failures, only running out of memory can be one rank's alone. */
 static yk_status rehearse(const yk_runtime *runtime, const yk_loop *loop)
 {
-    const yk_status status = yk_rehearse(loop, copy_for_rehearsal);
-    return runtime->ranks && status == YK_ERROR_MEMORY ? yk_post_abort(status) : status;
+    const yk_status status = yk_check_loop(loop, copy_for_rehearsal);
+    return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
 }
 
 static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop)

@@ -1,12 +1,12 @@
 #include "api/tracing.h"
 
 #include "base/status.h"
-#include "engine/post.h"
+#include "exec/mpi/communicator.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
 
-static const yk_courier courier = {yk_post_send, yk_post_receive};
+static const yk_transport transport = {yk_comm_send, yk_comm_receive};
 
 yk_status yk_tracing_open(yk_runtime *runtime, int rank, const char *path, bool prints_summary)
 {
@@ -20,7 +20,7 @@ yk_status yk_tracing_open(yk_runtime *runtime, int rank, const char *path, bool 
 void yk_tracing_start(yk_runtime *runtime)
 {
     bool records = false;
-    yk_post_abort(yk_trace_start(runtime->trace, &courier, &runtime->machine, yk_rank(runtime),
+    yk_comm_abort(yk_trace_start(runtime->trace, &transport, &runtime->machine, yk_rank(runtime),
                                  yk_rank_count(runtime), &records));
     if (!records)
         return;
@@ -36,7 +36,7 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
     yk_message_keep(&message);
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),
                                 run != YK_OK};
-    const yk_status written = yk_trace_finish(runtime->trace, &courier, &facts);
+    const yk_status written = yk_trace_finish(runtime->trace, &transport, &facts);
     return run != YK_OK ? YK_FAIL(run, "%s", message.text) : written;
 }
 

@@ -24,7 +24,7 @@ __attribute__((format(printf, 2, 3))) static void append(phrase *words, const ch
     va_end(arguments);
 }
 
-static phrase name_turn(const yk_rehearsal *rehearsal, int64_t turn)
+static phrase name_turn(const yk_checked_run *rehearsal, int64_t turn)
 {
     const yk_box box = yk_turn_range(rehearsal, turn).box;
     phrase words = {""};
@@ -68,7 +68,7 @@ static const char *verb_for(yk_element_use use)
     return use == YK_READS ? "reads" : "touches";
 }
 
-static phrase describe(const yk_rehearsal *rehearsal, const yk_deed *deed)
+static phrase describe(const yk_checked_run *rehearsal, const yk_deed *deed)
 {
     const bool reduces = yk_param_reduces(deed->role->operand->param) && (deed->use & YK_WRITES);
     phrase words = name_role(deed->role);
@@ -88,7 +88,7 @@ static bool is_beyond_array(const yk_deed *deed)
     return !yk_box_has(&box, &deed->point);
 }
 
-void yk_halo_need_add(yk_halo_need *need, const yk_rehearsal *rehearsal, const yk_deed *read)
+void yk_halo_need_add(yk_halo_need *need, const yk_checked_run *rehearsal, const yk_deed *read)
 {
     const yk_range range = yk_turn_range(rehearsal, read->turn);
     const yk_box own = yk_access_written(&read->role->operand->access, &range);
@@ -133,7 +133,7 @@ static void advise_halo(phrase *words, const yk_access *access, int loop_rank,
         append(words, ": use yk_widen");
 }
 
-static void explain_outside(phrase *words, const yk_rehearsal *rehearsal, const yk_deed *deed,
+static void explain_outside(phrase *words, const yk_checked_run *rehearsal, const yk_deed *deed,
                             const yk_halo_need *need)
 {
     const yk_operand *operand = deed->role->operand;
@@ -158,7 +158,7 @@ static void explain_outside(phrase *words, const yk_rehearsal *rehearsal, const 
         advise_halo(words, access, range.box.rank, need);
 }
 
-yk_status yk_found_outside(const yk_rehearsal *rehearsal, const yk_deed *deed,
+yk_status yk_found_outside(const yk_checked_run *rehearsal, const yk_deed *deed,
                            const yk_halo_need *need)
 {
     const yk_operand *operand = deed->role->operand;
@@ -173,12 +173,12 @@ yk_status yk_found_outside(const yk_rehearsal *rehearsal, const yk_deed *deed,
     return YK_FAIL(YK_ERROR_ACCESS, "%s", words.text);
 }
 
-yk_status yk_found_signal(yk_rehearsal *rehearsal, int64_t turn, const yk_escape *escape)
+yk_status yk_found_signal(yk_checked_run *rehearsal, int64_t turn, const yk_escape *escape)
 {
     yk_deed deed = {.turn = turn, .use = YK_TOUCHES};
     YK_EACH_ROLE(role, rehearsal) {
         deed.role = role;
-        if (role->is_exposed && yk_stage_fences(role->stage, escape->address, &deed.point))
+        if (role->is_exposed && yk_shadow_fences(role->stage, escape->address, &deed.point))
             return yk_found_outside(rehearsal, &deed, NULL);
     }
     return YK_FAIL(YK_ERROR_ACCESS, "%s %s", name_turn(rehearsal, turn).text,
@@ -188,7 +188,7 @@ yk_status yk_found_signal(yk_rehearsal *rehearsal, int64_t turn, const yk_escape
 
 /* ---- Inside it ---- */
 
-yk_status yk_found_dependence(const yk_rehearsal *rehearsal, const yk_deed *deed,
+yk_status yk_found_dependence(const yk_checked_run *rehearsal, const yk_deed *deed,
                               int64_t other_turn, yk_element_use other_use)
 {
     bool in_place = false;
@@ -201,14 +201,14 @@ yk_status yk_found_dependence(const yk_rehearsal *rehearsal, const yk_deed *deed
                             : "iterations must be independent");
 }
 
-yk_status yk_found_early_read(const yk_rehearsal *rehearsal, const yk_deed *read)
+yk_status yk_found_early_read(const yk_checked_run *rehearsal, const yk_deed *read)
 {
     return YK_FAIL(YK_ERROR_ACCESS, "%s before writing it; %s", describe(rehearsal, read).text,
                    read->role->must_write ? "an `out` does not get the old values, so use `inout`"
                                           : "scratch is not initialised");
 }
 
-yk_status yk_found_undefined(const yk_rehearsal *rehearsal, const yk_deed *read)
+yk_status yk_found_undefined(const yk_checked_run *rehearsal, const yk_deed *read)
 {
     return YK_FAIL(YK_ERROR_ACCESS,
                    "%s, which was never written: the work that was to write it failed or was "
@@ -216,7 +216,7 @@ yk_status yk_found_undefined(const yk_rehearsal *rehearsal, const yk_deed *read)
                    describe(rehearsal, read).text);
 }
 
-static yk_status found_unwritten(const yk_rehearsal *rehearsal, const yk_deed *deed,
+static yk_status found_unwritten(const yk_checked_run *rehearsal, const yk_deed *deed,
                                  const yk_box *box)
 {
     const bool is_anyones =
@@ -229,9 +229,9 @@ static yk_status found_unwritten(const yk_rehearsal *rehearsal, const yk_deed *d
                    name_element(deed->role, &deed->point).text, yk_box_format(box).text);
 }
 
-yk_status yk_find_unwritten(yk_rehearsal *rehearsal, const yk_role *role)
+yk_status yk_find_unwritten(yk_checked_run *rehearsal, const yk_role *role)
 {
-    const yk_stage *stage = role->stage;
+    const yk_shadow *stage = role->stage;
     const int64_t turns = role->must_write ? yk_turn_count(rehearsal) : 0;
     yk_box last = {.rank = role->hull.rank};
     for (int64_t turn = 1; turn <= turns; turn++) {
@@ -242,14 +242,14 @@ yk_status yk_find_unwritten(yk_rehearsal *rehearsal, const yk_role *role)
         last = box;
         /* A pointer's write shows only against poison. */
         YK_EACH_POINT(point, &box)
-            if (!stage->writers[yk_stage_position(stage, &point)] &&
-                !(stage->is_exposed && yk_rehearsal_fetches(rehearsal, stage, &point)))
+            if (!stage->writers[yk_shadow_position(stage, &point)] &&
+                !(stage->is_exposed && yk_checked_run_fetches(rehearsal, stage, &point)))
                 return found_unwritten(rehearsal, &(yk_deed){role, turn, point, YK_WRITES}, &box);
     }
     return YK_OK;
 }
 
-yk_status yk_keep_first_reads(yk_rehearsal *rehearsal)
+yk_status yk_keep_first_reads(yk_checked_run *rehearsal)
 {
     YK_EACH_ROLE(role, rehearsal) {
         yk_array *array = role->operand->array;

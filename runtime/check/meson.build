@@ -1,2 +1,2 @@
-sources += files('findings.c', 'probe.c', 'provenance.c', 'rehearsal.c', 'rehearse.c', 'stage.c',
-  'trap.c', 'uses.c', 'watch.c')
+sources += files('access_checker.c', 'check.c', 'checked_run.c', 'findings.c', 'parameter_uses.c',
+  'probe.c', 'provenance.c', 'shadow.c', 'trap.c')

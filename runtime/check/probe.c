@@ -6,8 +6,8 @@
 
 #include "base/hash.h"
 #include "base/status.h"
+#include "check/access_checker.h"
 #include "check/findings.h"
-#include "check/watch.h"
 
 #include <stdlib.h>
 
@@ -29,12 +29,12 @@ typedef struct stage_poison {
 } stage_poison;
 
 typedef struct place {
-    yk_stage *stage; /* or NULL */
+    yk_shadow *stage; /* or NULL */
     int64_t position;
 } place;
 
 typedef struct probe {
-    yk_rehearsal *rehearsal;
+    yk_checked_run *rehearsal;
     stage_poison poisons[YK_MAX_PARAMS];  /* by stage */
     yk_window_boxes shown[YK_MAX_PARAMS]; /* by role */
     uint64_t *digests;                    /* of each turn's results */
@@ -43,28 +43,28 @@ typedef struct probe {
     int stopping_poison;
 } probe;
 
-static bool takes_part(const yk_stage *stage)
+static bool takes_part(const yk_shadow *stage)
 {
     return stage->is_exposed || stage->is_mutable;
 }
 
 /* ---- Showing and hiding elements ---- */
 
-static bool has_changed(const yk_stage *stage, int64_t position)
+static bool has_changed(const yk_shadow *stage, int64_t position)
 {
-    return yk_stage_load(stage, stage->live, position) !=
-           yk_stage_load(stage, stage->expected, position);
+    return yk_shadow_load(stage, stage->live, position) !=
+           yk_shadow_load(stage, stage->expected, position);
 }
 
-static void put(probe *test, yk_stage *stage, int64_t position, uint64_t bits)
+static void put(probe *test, yk_shadow *stage, int64_t position, uint64_t bits)
 {
     if (!test->stray.stage && has_changed(stage, position))
         test->stray = (place){stage, position};
-    yk_stage_store(stage, stage->live, position, bits);
-    yk_stage_store(stage, stage->expected, position, bits);
+    yk_shadow_store(stage, stage->live, position, bits);
+    yk_shadow_store(stage, stage->expected, position, bits);
 }
 
-static uint64_t poison_at(const probe *test, const yk_stage *stage, int64_t position)
+static uint64_t poison_at(const probe *test, const yk_shadow *stage, int64_t position)
 {
     const stage_poison *poison = &test->poisons[stage - test->rehearsal->stages];
     return position < poison->boundary ? poison->early : poison->late;
@@ -72,15 +72,16 @@ static uint64_t poison_at(const probe *test, const yk_stage *stage, int64_t posi
 
 static void poison_all(probe *test, poisoning how)
 {
-    yk_rehearsal *rehearsal = test->rehearsal;
-    YK_EACH_STAGE(stage, rehearsal) {
+    yk_checked_run *rehearsal = test->rehearsal;
+    YK_EACH_SHADOW(stage, rehearsal)
+    {
         if (!takes_part(stage))
             continue;
         test->poisons[stage - rehearsal->stages] = (stage_poison){
-            yk_stage_poison(stage, how.early), yk_stage_poison(stage, how.late), how.boundary};
+            yk_shadow_poison(stage, how.early), yk_shadow_poison(stage, how.late), how.boundary};
         how.boundary -= stage->count;
         for (int64_t position = 0; position < stage->count; position++)
-            yk_stage_store(stage, stage->live, position, poison_at(test, stage, position));
+            yk_shadow_store(stage, stage->live, position, poison_at(test, stage, position));
         memcpy(stage->expected, stage->live, (size_t)(stage->count * stage->size));
     }
     for (int index = 0; index < rehearsal->loop->operand_count; index++)
@@ -88,15 +89,15 @@ static void poison_all(probe *test, poisoning how)
     test->stray.stage = NULL;
 }
 
-static void hide_box(probe *test, yk_stage *stage, const yk_box *box)
+static void hide_box(probe *test, yk_shadow *stage, const yk_box *box)
 {
     YK_EACH_POINT(point, box) {
-        const int64_t position = yk_stage_position(stage, &point);
+        const int64_t position = yk_shadow_position(stage, &point);
         put(test, stage, position, poison_at(test, stage, position));
     }
 }
 
-static void hide(probe *test, yk_stage *stage, const yk_window_boxes *window)
+static void hide(probe *test, yk_shadow *stage, const yk_window_boxes *window)
 {
     for (int index = 0; index < window->given.count; index++)
         hide_box(test, stage, &window->given.boxes[index]);
@@ -104,14 +105,14 @@ static void hide(probe *test, yk_stage *stage, const yk_window_boxes *window)
         hide_box(test, stage, &window->written);
 }
 
-static void show(probe *test, yk_stage *stage, const yk_reads *given, int64_t turn)
+static void show(probe *test, yk_shadow *stage, const yk_reads *given, int64_t turn)
 {
     for (const yk_box *box = given->boxes; box < given->boxes + given->count; box++)
         YK_EACH_POINT(point, box) {
-            const int64_t position = yk_stage_position(stage, &point);
-            const int64_t writer = yk_stage_writer(stage, &point);
-            if ((!writer || writer == turn) && !yk_stage_is_undefined(stage, &point))
-                put(test, stage, position, yk_stage_load(stage, stage->original, position));
+            const int64_t position = yk_shadow_position(stage, &point);
+            const int64_t writer = yk_shadow_writer(stage, &point);
+            if ((!writer || writer == turn) && !yk_shadow_is_undefined(stage, &point))
+                put(test, stage, position, yk_shadow_load(stage, stage->original, position));
         }
 }
 
@@ -126,7 +127,7 @@ static bool are_equal(const yk_reads *one, const yk_reads *other)
 /* Roles may share a stage, so all are hidden before any is shown. */
 static void set_scene(probe *test, int64_t turn)
 {
-    yk_rehearsal *rehearsal = test->rehearsal;
+    yk_checked_run *rehearsal = test->rehearsal;
     const yk_range range = yk_turn_range(rehearsal, turn);
     uint32_t changing = 0;
     for (int index = 0; index < rehearsal->loop->operand_count; index++) {
@@ -150,18 +151,18 @@ static void set_scene(probe *test, int64_t turn)
 
 static yk_status collect(const probe *test, const yk_role *role, int64_t turn, uint64_t *digest)
 {
-    const yk_stage *stage = role->stage;
+    const yk_shadow *stage = role->stage;
     const bool is_result = role->operand->param->kind != YK_PARAM_SCRATCH;
     YK_EACH_POINT(point, &test->shown[role - test->rehearsal->roles].written) {
-        const int64_t position = yk_stage_position(stage, &point);
+        const int64_t position = yk_shadow_position(stage, &point);
         const int64_t writer = stage->is_shared ? stage->writers[position] : 0;
-        const uint64_t bits = yk_stage_load(stage, stage->live, position);
+        const uint64_t bits = yk_shadow_load(stage, stage->live, position);
         if (writer != turn && !has_changed(stage, position))
             continue;
         if (writer && writer != turn)
             return yk_found_dependence(test->rehearsal, &(yk_deed){role, turn, point, YK_WRITES},
                                        writer, YK_WRITES);
-        yk_stage_store(stage, stage->expected, position, bits);
+        yk_shadow_store(stage, stage->expected, position, bits);
         if (stage->is_shared)
             stage->writers[position] = turn;
         if (is_result)
@@ -175,7 +176,7 @@ static yk_status collect(const probe *test, const yk_role *role, int64_t turn, u
 static yk_status try_turn(probe *test, int64_t turn, uint64_t *digest, bool *stopped)
 {
     set_scene(test, turn);
-    *stopped = yk_watch_bounds(test->rehearsal, turn) != YK_OK;
+    *stopped = yk_check_bounds(test->rehearsal, turn) != YK_OK;
     *digest = yk_hash_text(YK_HASH_START, *stopped ? yk_error_message() : NULL);
     YK_EACH_ROLE(role, test->rehearsal)
         if (role->stage->is_mutable)
@@ -192,7 +193,7 @@ static yk_status try_alone(probe *test, int64_t turn, poisoning how, uint64_t *d
 
 /* ---- Finding the culprit ---- */
 
-static const yk_role *exposing_role(yk_rehearsal *rehearsal, const yk_stage *stage)
+static const yk_role *exposing_role(yk_checked_run *rehearsal, const yk_shadow *stage)
 {
     const yk_role *found = NULL;
     YK_EACH_ROLE(role, rehearsal)
@@ -203,10 +204,10 @@ static const yk_role *exposing_role(yk_rehearsal *rehearsal, const yk_stage *sta
 
 static yk_status blame_read(const probe *test, int64_t turn, place element)
 {
-    yk_rehearsal *rehearsal = test->rehearsal;
-    const yk_stage *stage = element.stage;
-    yk_deed read = {NULL, turn, yk_stage_point(stage, element.position), YK_READS};
-    const int64_t writer = yk_stage_writer(stage, &read.point);
+    yk_checked_run *rehearsal = test->rehearsal;
+    const yk_shadow *stage = element.stage;
+    yk_deed read = {NULL, turn, yk_shadow_point(stage, element.position), YK_READS};
+    const int64_t writer = yk_shadow_writer(stage, &read.point);
     YK_EACH_ROLE(role, rehearsal) {
         const yk_window_boxes *window = &test->shown[role - rehearsal->roles];
         const bool is_given = yk_window_gives(window, &read.point);
@@ -223,10 +224,11 @@ static yk_status blame_read(const probe *test, int64_t turn, place element)
 }
 
 /* The element at a position in the buffers laid end to end; past them, their length. */
-static place place_at(yk_rehearsal *rehearsal, int64_t position)
+static place place_at(yk_checked_run *rehearsal, int64_t position)
 {
     int64_t start = 0;
-    YK_EACH_STAGE(stage, rehearsal) {
+    YK_EACH_SHADOW(stage, rehearsal)
+    {
         if (!takes_part(stage))
             continue;
         if (position - start < stage->count)
@@ -260,11 +262,11 @@ static yk_status find_read(probe *test, int64_t turn, int poison)
 
 static yk_status find_stray_writer(probe *test, int poison)
 {
-    yk_rehearsal *rehearsal = test->rehearsal;
+    yk_checked_run *rehearsal = test->rehearsal;
     const place stray = test->stray;
     const int64_t turns = yk_turn_count(rehearsal);
     yk_deed write = {exposing_role(rehearsal, stray.stage), 0,
-                     yk_stage_point(stray.stage, stray.position), YK_WRITES};
+                     yk_shadow_point(stray.stage, stray.position), YK_WRITES};
     poison_all(test, (poisoning){poison, poison, 0});
     while (write.turn < turns && !has_changed(stray.stage, stray.position)) {
         uint64_t digest = 0;
@@ -278,11 +280,11 @@ static yk_status find_stray_writer(probe *test, int poison)
 
 static void look_for_strays(probe *test)
 {
-    YK_EACH_STAGE(stage, test->rehearsal)
-        for (int64_t position = 0;
-             stage->is_exposed && !test->stray.stage && position < stage->count; position++)
-            if (has_changed(stage, position))
-                test->stray = (place){stage, position};
+    YK_EACH_SHADOW(stage, test->rehearsal)
+    for (int64_t position = 0; stage->is_exposed && !test->stray.stage && position < stage->count;
+         position++)
+        if (has_changed(stage, position))
+            test->stray = (place){stage, position};
 }
 
 static yk_status run_pass(probe *test, int poison)
@@ -318,12 +320,12 @@ static yk_status run_passes(probe *test)
     /* No one element was to blame, so what stopped it is all there is to say. */
     poison_all(test, (poisoning){test->stopping_poison, test->stopping_poison, 0});
     set_scene(test, test->stopped_turn);
-    return yk_watch_bounds(test->rehearsal, test->stopped_turn);
+    return yk_check_bounds(test->rehearsal, test->stopped_turn);
 }
 
 /* ---- Setting up ---- */
 
-static int64_t cost_of_a_turn(yk_rehearsal *rehearsal)
+static int64_t cost_of_a_turn(yk_checked_run *rehearsal)
 {
     const yk_range range = yk_turn_range(rehearsal, 1);
     int64_t elements = 0;
@@ -335,7 +337,7 @@ static int64_t cost_of_a_turn(yk_rehearsal *rehearsal)
     return elements;
 }
 
-static bool is_affordable(yk_rehearsal *rehearsal)
+static bool is_affordable(yk_checked_run *rehearsal)
 {
     const yk_box turn = yk_turn_numbers(rehearsal, 1);
     const int64_t cost = cost_of_a_turn(rehearsal);
@@ -344,7 +346,7 @@ static bool is_affordable(yk_rehearsal *rehearsal)
 }
 
 /* A larger turn helps only where iterations share their boxes, as those of a task share a tile. */
-static void choose_turns(yk_rehearsal *rehearsal)
+static void choose_turns(yk_checked_run *rehearsal)
 {
     for (int axis = rehearsal->numbers.rank - 1; axis >= 0; axis--) {
         int64_t *size = &rehearsal->turn_size[axis];
@@ -359,9 +361,10 @@ static void choose_turns(yk_rehearsal *rehearsal)
     }
 }
 
-static yk_status prepare_stages(yk_rehearsal *rehearsal)
+static yk_status prepare_stages(yk_checked_run *rehearsal)
 {
-    YK_EACH_STAGE(stage, rehearsal) {
+    YK_EACH_SHADOW(stage, rehearsal)
+    {
         if (stage->is_shared)
             memset(stage->writers, 0, (size_t)stage->count * sizeof *stage->writers);
         if (takes_part(stage) && !(stage->expected = malloc((size_t)(stage->count * stage->size))))
@@ -370,7 +373,7 @@ static yk_status prepare_stages(yk_rehearsal *rehearsal)
     return YK_OK;
 }
 
-yk_status yk_probe_loop(yk_rehearsal *rehearsal)
+yk_status yk_probe_loop(yk_checked_run *rehearsal)
 {
     YK_TRY(prepare_stages(rehearsal));
     choose_turns(rehearsal);

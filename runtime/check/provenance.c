@@ -1,21 +1,21 @@
 #include "check/provenance.h"
 
-#include "plan/ranks/spread.h"
+#include "plan/distributed/distributed_array.h"
 #include "region/set.h"
 
 #include <stdio.h>
 
 /* Running out of memory here only lets a mistake go unseen. */
-static void note_failure(const yk_step *step, int index)
+static void note_failure(const yk_command *command, int index)
 {
-    const yk_operand *operand = &step->run.loop->operands[index];
-    const bool combines = step->kind == YK_STEP_COMBINE;
+    const yk_operand *operand = &command->run.loop->operands[index];
+    const bool combines = command->kind == YK_COMMAND_COMBINE;
     if (!(combines ? yk_param_reduces(operand->param) : yk_param_writes(operand->param)))
         return;
     const yk_box box = combines || operand->access.function
-                           ? step->run.places[index].view.box
-                           : yk_access_written(&operand->access, &step->run.range);
-    /* An array is freed only after the steps that touch it have ended well or retired. */
+                           ? command->run.places[index].view.box
+                           : yk_access_written(&operand->access, &command->run.range);
+    /* An array is freed only after the commands that touch it have ended well or retired. */
     if (yk_box_is_empty(&box))
         return;
     /* Its owner may write a wrapped array at any wait, unseen. */
@@ -27,13 +27,14 @@ static void note_failure(const yk_step *step, int index)
 /* With several ranks, a failure ends the runtime. */
 void yk_provenance_note_failures(const yk_batch *batch)
 {
-    YK_EACH(yk_step *const, each, batch->steps) {
-        const yk_step *step = *each;
-        if (step->outcome.done || (step->kind != YK_STEP_RUN && step->kind != YK_STEP_COMBINE) ||
-            step->run.loop->on_shards || !step->run.places)
+    YK_EACH(yk_command *const, each, batch->commands) {
+        const yk_command *command = *each;
+        if (command->outcome.done ||
+            (command->kind != YK_COMMAND_RUN && command->kind != YK_COMMAND_COMBINE) ||
+            command->run.loop->on_blocks || !command->run.places)
             continue;
-        for (int index = 0; index < step->run.loop->operand_count; index++)
-            note_failure(step, index);
+        for (int index = 0; index < command->run.loop->operand_count; index++)
+            note_failure(command, index);
     }
 }
 
@@ -41,7 +42,7 @@ void yk_provenance_warn(const yk_array *array)
 {
     const yk_provenance *provenance = &array->provenance;
     if (provenance->first_read && !provenance->written &&
-        (!array->spread || array->spread->rank == 0))
+        (!array->distributed || array->distributed->rank == 0))
         fprintf(stderr,
                 "yoke: warning: %s, but the array was never written, and holds only the zeros that "
                 "it was created with\n",

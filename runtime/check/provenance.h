@@ -4,7 +4,7 @@
 
 #include "plan/loop.h"
 
-/* Before a batch retires: notes what its failed and cancelled steps left undefined. */
+/* Before a batch retires: notes what its failed and cancelled commands left undefined. */
 void yk_provenance_note_failures(const yk_batch *batch);
 
 /* As an array's life ends: warns on stderr if kernels read it and nothing ever wrote it. */

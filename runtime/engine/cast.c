@@ -1,27 +1,27 @@
 #include "engine/cast.h"
 
+#include "backend/launch.h"
 #include "base/status.h"
-#include "device/launch.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_one_call(const yk_step *step)
+static bool is_one_call(const yk_command *command)
 {
-    return step->kind == YK_STEP_RUN && yk_launch_is_plain(&step->run);
+    return command->kind == YK_COMMAND_RUN && yk_launch_is_plain(&command->run);
 }
 
-static size_t bytes_of_line(const yk_step *step, const yk_cue *turn)
+static size_t bytes_of_line(const yk_command *command, const yk_cue *turn)
 {
-    const size_t views = is_one_call(step) ? (size_t)step->run.loop->operand_count : 0;
+    const size_t views = is_one_call(command) ? (size_t)command->run.loop->operand_count : 0;
     return sizeof(yk_line) + views * (sizeof(yk_view) + sizeof(yk_value)) +
            (size_t)turn->await_count * sizeof(yk_await);
 }
 
 static void prepare_launch(yk_line *own)
 {
-    const yk_run *run = &own->step->run;
+    const yk_run *run = &own->command->run;
     const yk_loop *loop = run->loop;
     yk_view *views = (yk_view *)(own + 1);
     yk_value *values = (yk_value *)(views + loop->operand_count);
@@ -37,10 +37,11 @@ static void prepare_launch(yk_line *own)
     own->kernel = loop->kernel->cpu;
 }
 
-static void append_line(yk_role *own, yk_step *step, const yk_cue *turn, const yk_strands *strands)
+static void append_line(yk_role *own, yk_command *command, const yk_cue *turn,
+                        const yk_strands *strands)
 {
     yk_line *added = (yk_line *)(own->lines + own->bytes);
-    const size_t bytes = bytes_of_line(step, turn);
+    const size_t bytes = bytes_of_line(command, turn);
     own->bytes += bytes;
     yk_await *awaits = (yk_await *)(own->lines + own->bytes) - turn->await_count;
     for (int index = 0; index < turn->await_count; index++)
@@ -50,8 +51,8 @@ static void append_line(yk_role *own, yk_step *step, const yk_cue *turn, const y
                        .await_count = turn->await_count,
                        .awaited = turn->awaited,
                        .awaits = awaits,
-                       .step = step};
-    if (is_one_call(step))
+                       .command = command};
+    if (is_one_call(command))
         prepare_launch(added);
 }
 
@@ -79,8 +80,8 @@ static yk_status allocate_roles(const yk_script *script, yk_cast *cast)
         return YK_OUT_OF_MEMORY();
     memset(cast->roles, 0, bytes);
     const yk_cue *turn = cast->strands.turns;
-    YK_EACH(yk_step *const, step, script->batch.steps) {
-        cast->roles[turn->worker].bytes += bytes_of_line(*step, turn);
+    YK_EACH(yk_command *const, command, script->batch.commands) {
+        cast->roles[turn->worker].bytes += bytes_of_line(*command, turn);
         turn++;
     }
     for (yk_role *own = cast->roles; own < cast->roles + cast->core_count; own++) {
@@ -99,13 +100,13 @@ yk_status yk_cast_make(const yk_script *script, const double *seconds, int most_
                       .seconds = {INFINITY, INFINITY}};
     YK_TRY(yk_strands_make(script, seconds, most_workers, &cast->strands));
     YK_TRY(allocate_roles(script, cast));
-    for (size_t place = 0; place < script->batch.steps.count; place++) {
-        yk_step *step = script->order[place];
-        const size_t index = yk_script_index(script, step->number);
+    for (size_t place = 0; place < script->batch.commands.count; place++) {
+        yk_command *command = script->order[place];
+        const size_t index = yk_script_index(script, command->number);
         const yk_cue *turn = &cast->strands.turns[index];
-        append_line(&cast->roles[turn->worker], step, turn, &cast->strands);
-        if (step->kind == YK_STEP_RUN)
-            YK_TRY(add_to_tallies(&cast->roles[turn->worker], &step->run, seconds[index]));
+        append_line(&cast->roles[turn->worker], command, turn, &cast->strands);
+        if (command->kind == YK_COMMAND_RUN)
+            YK_TRY(add_to_tallies(&cast->roles[turn->worker], &command->run, seconds[index]));
     }
     return YK_OK;
 }

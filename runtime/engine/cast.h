@@ -3,7 +3,7 @@
 #ifndef YOKE_ENGINE_CAST_H
 #define YOKE_ENGINE_CAST_H
 
-#include "plan/replay/strands.h"
+#include "plan/dependencies/schedule.h"
 
 #include <stdatomic.h>
 
@@ -13,8 +13,8 @@ typedef struct yk_line {
     int await_count;
     bool awaited;
     const yk_await *awaits;
-    yk_step *step;
-    yk_version_function kernel; /* NULL if the step takes more than one call of it */
+    yk_command *command;
+    yk_version_function kernel; /* NULL if the command takes more than one call of it */
     yk_launch launch;
 } yk_line;
 

@@ -1,6 +1,6 @@
 #include "engine/codelets.h"
 
-#include "engine/simulated/hooks.h"
+#include "exec/simulated/hooks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,12 +51,12 @@ static yk_status add_peer_codelet(yk_engine *engine, int source)
     return YK_OK;
 }
 
-yk_status yk_codelet_for_pinned(yk_engine *engine, const yk_step *step,
+yk_status yk_codelet_for_pinned(yk_engine *engine, const yk_command *command,
                                 struct starpu_codelet **codelet)
 {
-    const yk_piece *source = step->kind == YK_STEP_COPY ? step->copy.from.piece : NULL;
+    const yk_piece *source = command->kind == YK_COMMAND_COPY ? command->copy.from.piece : NULL;
     *codelet = &yk_codelet_pinned;
-    if (!source || source->memory == yk_memory_of(engine->machine, step->worker))
+    if (!source || source->memory == yk_memory_of(engine->machine, command->worker))
         return YK_OK;
     if (!engine->peer_codelets[source->memory])
         YK_TRY(add_peer_codelet(engine, source->memory));
@@ -82,7 +82,7 @@ static uint32_t hash_shape(const yk_box *box, uint32_t hash)
  * lacks. */
 static uint32_t footprint_of(struct starpu_task *task)
 {
-    const yk_run *run = &((const yk_job *)task)->step->run;
+    const yk_run *run = &((const yk_job *)task)->command->run;
     uint32_t hash = hash_shape(&run->range.box, 0);
     for (int index = 0; index < run->loop->operand_count; index++)
         hash = hash_shape(&run->places[index].view.box, hash);
@@ -106,9 +106,10 @@ static void add_history_model(late_codelet *late, const yk_task_kind *kind)
     late->codelet.model = &late->model;
 }
 
-yk_status yk_codelet_for(yk_engine *engine, yk_placing *placing, struct starpu_codelet **codelet)
+yk_status yk_codelet_for(yk_engine *engine, yk_placement *placement,
+                         struct starpu_codelet **codelet)
 {
-    if (!placing->codelet) {
+    if (!placement->codelet) {
         YK_TRY(YK_RESERVE(engine->codelets, engine->codelets.count + 1));
         late_codelet *late = calloc(1, sizeof *late);
         if (!late)
@@ -124,13 +125,13 @@ yk_status yk_codelet_for(yk_engine *engine, yk_placing *placing, struct starpu_c
                                     .can_execute = can_execute,
                                     .flags = STARPU_CODELET_SIMGRID_EXECUTE,
                                     .nbuffers = STARPU_VARIABLE_NBUFFERS,
-                                    .name = placing->kind.kernel_name};
+                                    .name = placement->kind.kernel_name};
         if (yk_is_simulated())
             late->codelet.model = yk_simulated_model();
         else if (engine->starpu_places)
-            add_history_model(late, &placing->kind);
-        engine->codelets.items[engine->codelets.count++] = placing->codelet = late;
+            add_history_model(late, &placement->kind);
+        engine->codelets.items[engine->codelets.count++] = placement->codelet = late;
     }
-    *codelet = placing->codelet;
+    *codelet = placement->codelet;
     return YK_OK;
 }

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "engine/direct.h"
-#include "engine/placement.h"
-#include "engine/spin.h"
+#include "exec/placement.h"
+#include "exec/spin.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -138,10 +138,10 @@ static bool sleep_for(int worker, wakefulness state, double seconds)
 /* In order of planning, which is the order in which the program's own loops would use the cache. */
 static void enqueue(seat *own, yk_job *job)
 {
-    const uint64_t number = job->step->number;
-    yk_job *before = own->first && own->last->step->number < number ? own->last : NULL;
+    const uint64_t number = job->command->number;
+    yk_job *before = own->first && own->last->command->number < number ? own->last : NULL;
     job->next = before ? NULL : own->first;
-    for (; job->next && job->next->step->number < number; job->next = before->next)
+    for (; job->next && job->next->command->number < number; job->next = before->next)
         before = job->next;
     if (!job->next)
         own->last = job;
@@ -153,12 +153,12 @@ static void enqueue(seat *own, yk_job *job)
 
 void yk_crew_offer(yk_job *job, int waker)
 {
-    if (job->step->worker == YK_PLACED_LATE) {
+    if (job->command->worker == YK_PLACED_LATE) {
         yk_placement_ready(job, waker);
         spread_news();
         return;
     }
-    const int worker = job->step->worker;
+    const int worker = job->command->worker;
     seat *own = &crew.seats[worker];
     yk_spin_take(&own->queue_lock);
     enqueue(own, job);
@@ -187,7 +187,7 @@ static yk_job *take_late(seat *own, int worker)
 
 static void run(yk_job *job, int worker)
 {
-    const bool late = job->step->worker == YK_PLACED_LATE;
+    const bool late = job->command->worker == YK_PLACED_LATE;
     job->device = worker;
     yk_job_execute(job);
     if (late && yk_placement_done(job))

@@ -1,8 +1,8 @@
 #include "engine/direct.h"
 
 #include "engine/crew.h"
-#include "engine/placement.h"
 #include "engine/replay.h"
+#include "exec/placement.h"
 
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ static const double brief_seconds = 200e-6;
  * chunk. */
 static void release(yk_job *job, int waker, yk_job **own)
 {
-    if (job->step->worker != YK_ANY_WORKER) {
+    if (job->command->worker != YK_ANY_WORKER) {
         yk_crew_offer(job, waker);
         return;
     }
@@ -76,16 +76,16 @@ static double elements_of(const yk_run *run)
 }
 
 /* A host function may block until the caller has gone on, so it is never brief. */
-static bool may_be_long(const yk_step *step, double elements)
+static bool may_be_long(const yk_command *command, double elements)
 {
-    if (step->kind == YK_STEP_STRAND)
-        return !(yk_replayer_seconds(step->strand.replayer) < brief_seconds);
-    if (step->kind != YK_STEP_RUN)
+    if (command->kind == YK_COMMAND_STRAND)
+        return !(yk_replayer_seconds(command->strand.replayer) < brief_seconds);
+    if (command->kind != YK_COMMAND_RUN)
         return false;
-    const yk_loop *loop = step->run.loop;
+    const yk_loop *loop = command->run.loop;
     const double pace = loop->kernel->seconds_per_iteration;
     return loop->options.is_call || pace == 0 ||
-           pace * (double)yk_box_volume(&step->run.chunk.box) > brief_seconds ||
+           pace * (double)yk_box_volume(&command->run.chunk.box) > brief_seconds ||
            loop->kernel->seconds_per_element * elements > brief_seconds;
 }
 
@@ -98,23 +98,23 @@ static bool follow(yk_job *job, yk_job *earlier, yk_edge *edge)
     return false;
 }
 
-static yk_status create_job(yk_engine *engine, yk_step *step)
+static yk_status create_job(yk_engine *engine, yk_command *command)
 {
-    yk_job *job = malloc(sizeof *job + step->after.count * sizeof(yk_edge));
+    yk_job *job = malloc(sizeof *job + command->after.count * sizeof(yk_edge));
     if (!job)
         return YK_OUT_OF_MEMORY();
     job->engine = engine;
-    job->step = step;
+    job->command = command;
     job->in_background = false;
-    job->elements = step->kind == YK_STEP_RUN ? elements_of(&step->run) : 0;
-    job->is_long = may_be_long(step, job->elements);
+    job->elements = command->kind == YK_COMMAND_RUN ? elements_of(&command->run) : 0;
+    job->is_long = may_be_long(command, job->elements);
     atomic_init(&job->executed, false);
     atomic_init(&job->finished, false);
     atomic_init(&job->followers, NULL);
-    atomic_init(&job->blockers, step->after.count + 1);
-    const yk_status status = step->worker == YK_PLACED_LATE ? yk_placement_admit(job) : YK_OK;
+    atomic_init(&job->blockers, command->after.count + 1);
+    const yk_status status = command->worker == YK_PLACED_LATE ? yk_placement_admit(job) : YK_OK;
     if (status == YK_OK)
-        step->task = job;
+        command->task = job;
     else
         free(job);
     return status;
@@ -124,11 +124,11 @@ static void start_job(yk_job *job)
 {
     yk_edge *edge = (yk_edge *)(job + 1);
     size_t passed = 1;
-    YK_EACH(const yk_link, earlier, job->step->after)
-        passed += !earlier->step->task || !follow(job, earlier->step->task, edge++);
+    YK_EACH(const yk_link, earlier, job->command->after)
+        passed += !earlier->command->task || !follow(job, earlier->command->task, edge++);
     if (atomic_fetch_sub(&job->blockers, passed) > passed)
         return;
-    if (job->step->worker == YK_ANY_WORKER) {
+    if (job->command->worker == YK_ANY_WORKER) {
         yk_job_execute(job);
         yk_direct_finish(job, -1);
     } else {
@@ -141,22 +141,22 @@ yk_status yk_direct_submit(yk_engine *engine, yk_batch *batch)
 {
     yk_status status = YK_OK;
     int long_jobs = 0;
-    YK_EACH(yk_step *, step, batch->steps)
-        if (status == YK_OK && (*step)->kind != YK_STEP_FREE) {
-            status = create_job(engine, *step);
-            long_jobs += status == YK_OK && ((yk_job *)(*step)->task)->is_long;
+    YK_EACH(yk_command *, command, batch->commands)
+        if (status == YK_OK && (*command)->kind != YK_COMMAND_FREE) {
+            status = create_job(engine, *command);
+            long_jobs += status == YK_OK && ((yk_job *)(*command)->task)->is_long;
         }
     if (status != YK_OK) {
-        YK_EACH(yk_step *, step, batch->steps) {
-            free((*step)->task);
-            (*step)->task = NULL;
+        YK_EACH(yk_command *, command, batch->commands) {
+            free((*command)->task);
+            (*command)->task = NULL;
         }
         return status;
     }
     yk_crew_expect(long_jobs);
-    YK_EACH(yk_step *, step, batch->steps)
-        if ((*step)->task)
-            start_job((*step)->task);
+    YK_EACH(yk_command *, command, batch->commands)
+        if ((*command)->task)
+            start_job((*command)->task);
     return YK_OK;
 }
 
@@ -174,11 +174,11 @@ void yk_direct_wait(yk_job *job)
 
 void yk_direct_release(yk_job *job)
 {
-    const yk_step *step = job->step;
-    if (step->kind == YK_STEP_RUN && step->outcome.done) {
-        yk_kernel_info *kernel = step->run.loop->kernel;
-        const double seconds = yk_step_seconds(step) + 1e-9;
-        kernel->seconds_per_iteration = seconds / (double)yk_box_volume(&step->run.chunk.box);
+    const yk_command *command = job->command;
+    if (command->kind == YK_COMMAND_RUN && command->outcome.done) {
+        yk_kernel_info *kernel = command->run.loop->kernel;
+        const double seconds = yk_command_seconds(command) + 1e-9;
+        kernel->seconds_per_iteration = seconds / (double)yk_box_volume(&command->run.chunk.box);
         kernel->seconds_per_element = seconds / job->elements;
     }
     free(job);

@@ -1,4 +1,4 @@
-/* Orders steps for the crew, as StarPU otherwise does. */
+/* Orders commands for the crew, as StarPU otherwise does. */
 #ifndef YOKE_ENGINE_DIRECT_H
 #define YOKE_ENGINE_DIRECT_H
 

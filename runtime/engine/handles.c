@@ -3,8 +3,8 @@
  * by row, with 32-bit sizes, and abort on any error. */
 #include "engine/handles.h"
 
-#include "engine/policy.h"
-#include "engine/post.h"
+#include "exec/mpi/communicator.h"
+#include "exec/starpu/policy.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -66,7 +66,7 @@ static starpu_ssize_t allocate_through(yk_context *context, replica *own, unsign
     if (status == YK_OK)
         return buffer ? bytes : -ENOMEM;
     own->engine->lost_data = true;
-    yk_post_abort(
+    yk_comm_abort(
         yk_engine_fail(own->engine, YK_FAIL(status, "allocating %" PRId64 " bytes on %s: %s", bytes,
                                             context->device->name, yk_error_message())));
     return bytes;
@@ -132,7 +132,7 @@ static yk_place place_of(const replica *own, unsigned node)
 static void fail_transfer(void *source, yk_status status)
 {
     const replica *from = source;
-    yk_post_abort(yk_engine_fail_copy(from->engine, status, &from->piece->view.box,
+    yk_comm_abort(yk_engine_fail_copy(from->engine, status, &from->piece->view.box,
                                       from->engine->devices_of_workers[starpu_worker_get_id()]));
 }
 

@@ -1,9 +1,9 @@
-/* A step as the engine has it: a StarPU task, or on the crew just a count and a list. StarPU does
- * not free the task, so later ones can still depend on it. */
+/* A command as the engine has it: a StarPU task, or on the crew just a count and a list. StarPU
+ * does not free the task, so later ones can still depend on it. */
 #ifndef YOKE_ENGINE_JOB_H
 #define YOKE_ENGINE_JOB_H
 
-#include "engine/state.h"
+#include "exec/state.h"
 
 #include <starpu.h>
 
@@ -16,7 +16,7 @@ typedef struct yk_job {
     bool ended;
 
     yk_engine *engine;
-    yk_step *step;
+    yk_command *command;
     yk_ready_task ready;  /* for late work */
     bool in_background;   /* its device is still at it when its function returns */
     atomic_bool executed; /* its function has returned, and written its outcome */
@@ -31,10 +31,10 @@ typedef struct yk_job {
     struct yk_job *next;
 } yk_job;
 
-/* Carries out a step on the calling thread. */
+/* Carries out a command on the calling thread. */
 void yk_job_execute(yk_job *job);
-/* The same, for a step on the host that has a worker but no job. */
-void yk_step_carry_out(yk_engine *engine, yk_step *step);
+/* The same, for a command on the host that has a worker but no job. */
+void yk_command_carry_out(yk_engine *engine, yk_command *command);
 /* Once a late job's device is done with it. A second call does nothing. */
 void yk_job_end(yk_job *job);
 

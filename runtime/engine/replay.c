@@ -1,10 +1,10 @@
 #include "engine/replay.h"
 
+#include "backend/launch.h"
 #include "base/clock.h"
-#include "device/launch.h"
 #include "engine/cast.h"
 #include "engine/job.h"
-#include "engine/spin.h"
+#include "exec/spin.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,8 +17,8 @@ enum {
 
 /* For the first guesses, from declared costs. */
 static const double flop_per_second = 10e9, bytes_per_second = 10e9, launch_seconds = 100e-9;
-/* Beside steps of this length, a submission's cost is lost in the noise. */
-static const double long_step_seconds = 200e-6;
+/* Beside commands of this length, a submission's cost is lost in the noise. */
+static const double long_command_seconds = 200e-6;
 static const double most_spin_seconds = 1e-3;
 static const useconds_t pause_microseconds = 50;
 
@@ -52,12 +52,12 @@ static double seconds_of_work(const yk_cast *cast)
 static bool is_in_doubt(const yk_replayer *replayer)
 {
     const yk_cast *shared = &replayer->shared;
-    const size_t count = replayer->script->batch.steps.count;
+    const size_t count = replayer->script->batch.commands.count;
     const double work = seconds_of_work(shared);
     return replayer->replays == TIMED_REPLAYS && replayer->script->has_tasks &&
            shared->strands.turn_counts[0] < count &&
            work < doubtful_gain * shared->strands.seconds &&
-           work < long_step_seconds / 10 * (double)count;
+           work < long_command_seconds / 10 * (double)count;
 }
 
 yk_status yk_replayer_revise(yk_replayer *replayer)
@@ -73,11 +73,11 @@ yk_status yk_replayer_revise(yk_replayer *replayer)
                                  : YK_OK;
 }
 
-static double guess_seconds(const yk_step *step)
+static double guess_seconds(const yk_command *command)
 {
-    if (step->kind != YK_STEP_RUN)
+    if (command->kind != YK_COMMAND_RUN)
         return launch_seconds;
-    const yk_cost cost = yk_launch_cost(&step->run);
+    const yk_cost cost = yk_launch_cost(&command->run);
     const double most_seconds = 1e6;
     return fmin(most_seconds,
                 launch_seconds + fmax(cost.flop / flop_per_second, cost.bytes / bytes_per_second));
@@ -89,9 +89,9 @@ yk_status yk_replayer_create(const yk_script *script, yk_replayer **replayer)
     if (!made)
         return YK_OUT_OF_MEMORY();
     made->script = script;
-    made->seconds = calloc(script->batch.steps.count, sizeof(double));
-    for (size_t index = 0; made->seconds && index < script->batch.steps.count; index++)
-        made->seconds[index] = guess_seconds(script->batch.steps.items[index]);
+    made->seconds = calloc(script->batch.commands.count, sizeof(double));
+    for (size_t index = 0; made->seconds && index < script->batch.commands.count; index++)
+        made->seconds[index] = guess_seconds(script->batch.commands.items[index]);
     const yk_status status = made->seconds ? yk_replayer_revise(made) : YK_OUT_OF_MEMORY();
     if (status == YK_OK)
         *replayer = made;
@@ -129,7 +129,7 @@ bool yk_replayer_pays(const yk_replayer *replayer)
 {
     return replayer->script->tiled || replayer->replays == 1 ||
            seconds_of_work(&replayer->shared) <
-               long_step_seconds * (double)replayer->script->batch.steps.count;
+               long_command_seconds * (double)replayer->script->batch.commands.count;
 }
 
 double yk_replayer_seconds(const yk_replayer *replayer)
@@ -157,7 +157,7 @@ yk_status yk_replayer_plan(yk_replayer *replayer, yk_batch *batch)
         (yk_strand){.replayer = replayer, .cast = cast, .replay = replayer->replays++});
 }
 
-static void note_time(const yk_step *strand)
+static void note_time(const yk_command *strand)
 {
     yk_cast *cast = strand->strand.cast;
     if (cast->last_retired != strand->strand.replay + 1) {
@@ -165,14 +165,14 @@ static void note_time(const yk_step *strand)
         cast->seconds[1] = cast->seconds[0];
         cast->seconds[0] = 0;
     }
-    cast->seconds[0] = fmax(cast->seconds[0], yk_step_seconds(strand));
+    cast->seconds[0] = fmax(cast->seconds[0], yk_command_seconds(strand));
     strand->strand.replayer->expected_seconds = cast->seconds[0];
 }
 
-void yk_strand_account(const yk_step *strand, yk_usage *usage)
+void yk_strand_account(const yk_command *strand, yk_usage *usage)
 {
     const yk_role *own = &strand->strand.cast->roles[strand->worker];
-    const double seconds = yk_step_seconds(strand) - strand->strand.waiting_seconds;
+    const double seconds = yk_command_seconds(strand) - strand->strand.waiting_seconds;
     if (!strand->outcome.done)
         return;
     note_time(strand);
@@ -207,21 +207,21 @@ static double await_turns(const yk_role *other, uint64_t turns)
 static void run_line(yk_engine *engine, const yk_line *own, int worker)
 {
     if (!own->kernel) {
-        own->step->worker = worker;
-        yk_step_carry_out(engine, own->step);
+        own->command->worker = worker;
+        yk_command_carry_out(engine, own->command);
         return;
     }
     const yk_status status = yk_launch_call(own->kernel, &own->launch);
     if (status != YK_OK) {
-        own->step->worker = worker;
-        yk_engine_fail_run(engine, status, own->step);
+        own->command->worker = worker;
+        yk_engine_fail_run(engine, status, own->command);
     }
 }
 
-static void time_line(yk_engine *engine, const yk_line *own, const yk_step *strand)
+static void time_line(yk_engine *engine, const yk_line *own, const yk_command *strand)
 {
     yk_replayer *replayer = strand->strand.replayer;
-    double *kept = &replayer->seconds[yk_script_index(replayer->script, own->step->number)];
+    double *kept = &replayer->seconds[yk_script_index(replayer->script, own->command->number)];
     const double start = yk_clock_seconds();
     run_line(engine, own, strand->worker);
     const double seconds = yk_clock_seconds() - start + 1e-9;
@@ -229,11 +229,11 @@ static void time_line(yk_engine *engine, const yk_line *own, const yk_step *stra
 }
 
 /* After a failure it goes on counting its turns, since other strands wait for them. */
-yk_status yk_strand_run(yk_engine *engine, yk_step *strand)
+yk_status yk_strand_run(yk_engine *engine, yk_command *strand)
 {
     const yk_replayer *replayer = strand->strand.replayer;
     yk_role *own = &strand->strand.cast->roles[strand->worker];
-    const uint64_t before = strand->strand.replay * replayer->script->batch.steps.count;
+    const uint64_t before = strand->strand.replay * replayer->script->batch.commands.count;
     const bool timed = is_timed(replayer, strand->strand.replay);
     for (const char *at = own->lines, *end = at + own->bytes; at < end;) {
         const yk_line *next = (const yk_line *)at;

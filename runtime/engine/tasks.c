@@ -1,13 +1,13 @@
-/* One StarPU task per step. */
+/* One StarPU task per command. */
 #include "base/clock.h"
-#include "device/guest.h"
 #include "engine/codelets.h"
 #include "engine/direct.h"
 #include "engine/handles.h"
-#include "engine/placement.h"
-#include "engine/policy.h"
-#include "engine/post.h"
-#include "engine/simulated/hooks.h"
+#include "exec/mpi/communicator.h"
+#include "exec/placement.h"
+#include "exec/simulated/hooks.h"
+#include "exec/starpu/policy.h"
+#include "platform/process_state.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ static void add_piece(yk_job *job, yk_piece *piece, enum starpu_data_access_mode
     task->nbuffers += slot == task->nbuffers;
 }
 
-/* A step writes only part of a device's piece, so it must keep the rest. */
+/* A command writes only part of a device's piece, so it must keep the rest. */
 static enum starpu_data_access_mode mode_of(const yk_place *place, const yk_param *param)
 {
     if (place->mode == YK_OUT)
@@ -37,24 +37,24 @@ static enum starpu_data_access_mode mode_of(const yk_place *place, const yk_para
 
 static yk_status add_pieces(yk_job *job)
 {
-    const yk_step *step = job->step;
-    if (step->kind == YK_STEP_RUN && step->run.memory == YK_HOST)
+    const yk_command *command = job->command;
+    if (command->kind == YK_COMMAND_RUN && command->run.memory == YK_HOST)
         return YK_OK;
     /* StarPU frees these. */
     job->task.dyn_handles = malloc(YK_MAX_PARAMS * sizeof(starpu_data_handle_t));
     job->task.dyn_modes = malloc(YK_MAX_PARAMS * sizeof *job->task.dyn_modes);
     if (!job->task.dyn_handles || !job->task.dyn_modes)
         return YK_OUT_OF_MEMORY();
-    if (step->kind == YK_STEP_ALLOCATE) {
-        add_piece(job, step->piece, STARPU_W);
-    } else if (step->kind == YK_STEP_COPY) {
-        add_piece(job, step->copy.from.piece, STARPU_R);
-        add_piece(job, step->copy.to.piece, STARPU_RW);
+    if (command->kind == YK_COMMAND_ALLOCATE) {
+        add_piece(job, command->piece, STARPU_W);
+    } else if (command->kind == YK_COMMAND_COPY) {
+        add_piece(job, command->copy.from.piece, STARPU_R);
+        add_piece(job, command->copy.to.piece, STARPU_RW);
     } else {
-        const yk_loop *loop = step->run.loop;
+        const yk_loop *loop = command->run.loop;
         for (int index = 0; index < loop->operand_count; index++)
-            add_piece(job, step->run.places[index].piece,
-                      mode_of(&step->run.places[index], loop->operands[index].param));
+            add_piece(job, command->run.places[index].piece,
+                      mode_of(&command->run.places[index], loop->operands[index].param));
     }
     return YK_OK;
 }
@@ -68,7 +68,7 @@ static void execute_anywhere(void *job)
 
 static void start_message(void *job)
 {
-    yk_post_start_message(job);
+    yk_comm_start_message(job);
 }
 
 static void end_late_job(void *job)
@@ -80,9 +80,9 @@ static void end_roaming_job(void *argument)
 {
     yk_job *job = argument;
     /* StarPU does all of a flush's work, and tells only when it is over. */
-    if (job->step->kind == YK_STEP_FLUSH) {
+    if (job->command->kind == YK_COMMAND_FLUSH) {
         const double now = yk_clock_seconds();
-        job->step->outcome = (yk_outcome){.done = true, .start = now, .end = now};
+        job->command->outcome = (yk_outcome){.done = true, .start = now, .end = now};
     }
     yk_job_end(job);
     yk_policy_expect_transfers(-1);
@@ -97,8 +97,8 @@ static void watch_transfers(yk_job *job)
 
 static yk_status describe_late(yk_job *job)
 {
-    const yk_run *run = &job->step->run;
-    YK_TRY(yk_codelet_for(job->engine, run->placing, &job->task.cl));
+    const yk_run *run = &job->command->run;
+    YK_TRY(yk_codelet_for(job->engine, run->placement, &job->task.cl));
     YK_TRY(add_pieces(job));
     YK_TRY(yk_placement_admit(job));
     if (job->engine->starpu_places)
@@ -112,12 +112,12 @@ static yk_status describe_late(yk_job *job)
 
 static yk_status describe_pinned(yk_job *job)
 {
-    const yk_step *step = job->step;
-    YK_TRY(yk_codelet_for_pinned(job->engine, step, &job->task.cl));
-    job->task.workerid = (unsigned)job->engine->starpu_workers[step->worker];
+    const yk_command *command = job->command;
+    YK_TRY(yk_codelet_for_pinned(job->engine, command, &job->task.cl));
+    job->task.workerid = (unsigned)job->engine->starpu_workers[command->worker];
     job->task.execute_on_a_specific_worker = job->engine->starpu_places;
     /* Another worker is waiting for a download. */
-    job->task.priority = step->kind == YK_STEP_COPY && !step->copy.to.piece;
+    job->task.priority = command->kind == YK_COMMAND_COPY && !command->copy.to.piece;
     return add_pieces(job);
 }
 
@@ -126,15 +126,15 @@ static yk_status describe(yk_job *job)
     struct starpu_task *task = &job->task;
     task->detach = 0;
     task->cl_arg = task->callback_arg = task->prologue_callback_arg = job;
-    if (job->step->worker == YK_PLACED_LATE)
+    if (job->command->worker == YK_PLACED_LATE)
         return describe_late(job);
-    if (job->step->worker != YK_ANY_WORKER)
+    if (job->command->worker != YK_ANY_WORKER)
         return describe_pinned(job);
-    if (job->step->kind == YK_STEP_FLUSH) {
+    if (job->command->kind == YK_COMMAND_FLUSH) {
         task->cl = &yk_codelet_flush;
-        task->handles[0] = job->step->piece->handle;
+        task->handles[0] = job->command->piece->handle;
         watch_transfers(job);
-    } else if (job->step->kind == YK_STEP_SEND || job->step->kind == YK_STEP_RECEIVE) {
+    } else if (job->command->kind == YK_COMMAND_SEND || job->command->kind == YK_COMMAND_RECEIVE) {
         task->prologue_callback_func = start_message;
         starpu_task_end_dep_add(task, 1);
     } else {
@@ -147,9 +147,9 @@ static yk_status describe(yk_job *job)
 
 /* ---- Submitting ---- */
 
-static bool is_finished(const yk_step *step)
+static bool is_finished(const yk_command *command)
 {
-    yk_job *job = step->task;
+    yk_job *job = command->task;
     return !job || (job->engine->has_crew ? job->finished : starpu_task_finished(&job->task));
 }
 
@@ -205,27 +205,27 @@ static int hand_over(yk_job *job)
     return error;
 }
 
-static yk_status submit_step(yk_engine *engine, yk_step *step)
+static yk_status submit_command(yk_engine *engine, yk_command *command)
 {
-    yk_simulated_spend_on_step();
+    yk_simulated_spend_on_command();
     yk_job *job = calloc(1, sizeof *job);
     if (!job)
         return YK_OUT_OF_MEMORY();
     start_job(job);
     job->engine = engine;
-    job->step = step;
+    job->command = command;
     const yk_status status = describe(job);
     if (status != YK_OK) {
         destroy_job(job);
         return status;
     }
-    YK_EACH(const yk_link, earlier, step->after)
-        if (!is_finished(earlier->step))
-            follow(job, earlier->step->task);
+    YK_EACH(const yk_link, earlier, command->after)
+        if (!is_finished(earlier->command))
+            follow(job, earlier->command->task);
     /* The job is then left to StarPU, whose other tasks may point to it. */
     if (hand_over(job) != 0)
         return YK_FAIL(YK_ERROR_DEVICE, "StarPU refused a task");
-    step->task = job;
+    command->task = job;
     return YK_OK;
 }
 
@@ -233,26 +233,26 @@ yk_status yk_engine_submit(yk_engine *engine, yk_batch *batch)
 {
     if (engine->has_crew)
         return yk_direct_submit(engine, batch);
-    YK_EACH(yk_step *, step, batch->steps)
-        if ((*step)->kind != YK_STEP_FREE)
-            YK_TRY(submit_step(engine, *step));
+    YK_EACH(yk_command *, command, batch->commands)
+        if ((*command)->kind != YK_COMMAND_FREE)
+            YK_TRY(submit_command(engine, *command));
     return YK_OK;
 }
 
 bool yk_engine_finished(const yk_batch *batch)
 {
-    for (size_t index = batch->steps.count; index-- > 0;)
-        if (!is_finished(batch->steps.items[index]))
+    for (size_t index = batch->commands.count; index-- > 0;)
+        if (!is_finished(batch->commands.items[index]))
             return false;
     return true;
 }
 
-/* The last step first, since the others have usually finished by then: each wake-up costs a worker
- * time. */
+/* The last command first, since the others have usually finished by then: each wake-up costs a
+ * worker time. */
 void yk_engine_wait(const yk_engine *engine, const yk_batch *batch)
 {
-    for (size_t index = batch->steps.count; index-- > 0;) {
-        yk_job *job = batch->steps.items[index]->task;
+    for (size_t index = batch->commands.count; index-- > 0;) {
+        yk_job *job = batch->commands.items[index]->task;
         if (job && engine->has_crew)
             yk_direct_wait(job);
         else if (job && starpu_task_wait(&job->task) != 0)
@@ -262,13 +262,13 @@ void yk_engine_wait(const yk_engine *engine, const yk_batch *batch)
 
 void yk_engine_release(yk_batch *batch)
 {
-    YK_EACH(yk_step *, step, batch->steps) {
-        yk_job *job = (*step)->task;
+    YK_EACH(yk_command *, command, batch->commands) {
+        yk_job *job = (*command)->task;
         if (job && job->engine->has_crew)
             yk_direct_release(job);
         else
             destroy_job(job);
-        if ((*step)->kind == YK_STEP_FREE)
-            yk_engine_release_piece((*step)->piece);
+        if ((*command)->kind == YK_COMMAND_FREE)
+            yk_engine_release_piece((*command)->piece);
     }
 }

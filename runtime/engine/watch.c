@@ -31,11 +31,11 @@ void yk_engine_wait_until(const yk_engine *engine, bool (*test)(void *context), 
 
 bool yk_engine_timed(const yk_batch *batch)
 {
-    YK_EACH(yk_step *const, each, batch->steps) {
-        const yk_step *step = *each;
-        const yk_job *job = step->task;
-        const bool counts =
-            step->kind == YK_STEP_COPY || (step->kind == YK_STEP_RUN && !step->run.placing);
+    YK_EACH(yk_command *const, each, batch->commands) {
+        const yk_command *command = *each;
+        const yk_job *job = command->task;
+        const bool counts = command->kind == YK_COMMAND_COPY ||
+                            (command->kind == YK_COMMAND_RUN && !command->run.placement);
         if (counts && job && !job->executed)
             return false;
     }

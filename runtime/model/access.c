@@ -125,7 +125,7 @@ static inline void find_middle(const yk_access *access, const yk_range *range, y
         middle->axis[axis] = span_of(&access->axis[axis], shape->extent[axis], range);
 }
 
-/* Clips a box of the whole array, and puts it in the shard's indices. */
+/* Clips a box of the whole array, and puts it in the block's indices. */
 static inline void clip(const yk_access *access, yk_box *box, bool reading)
 {
     for (int axis = 0; axis < access->whole.shape.rank; axis++) {

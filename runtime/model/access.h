@@ -12,7 +12,7 @@ YK_BEGIN_DECLS
 typedef struct yk_access {
     unsigned flags;
     /* The boxes that it gives are in `array`, which is the part of `whole` from `origin` on. The
-     * two differ only for a rank's shard. */
+     * two differ only for a rank's block. */
     yk_array_info array, whole;
     int64_t origin[YK_MAX_AXES];
     /* Either `function`, which may be called only during the submission, or the axes. */

@@ -60,9 +60,9 @@ typedef struct yk_simulated_machine {
     const yk_slowdown *slowdowns;
 } yk_simulated_machine;
 
-struct yk_simulated_letter;
+struct yk_simulated_request;
 
-/* For yk_post_send. */
+/* For yk_comm_send. */
 typedef struct yk_simulated_inbox {
     struct yk_simulated_note *notes;
     void *bell; /* a semaphore, once its rank has had to listen */
@@ -74,7 +74,7 @@ typedef struct yk_simulation {
     /* Reports a failure, and ends the process. */
     void (*fail)(yk_status status, const char *message);
     /* Each rank fills in its own: how a message reaches it. */
-    void (*deliver[YK_MOST_SIMULATED_RANKS])(struct yk_simulated_letter *letter);
+    void (*deliver[YK_MOST_SIMULATED_RANKS])(struct yk_simulated_request *request);
     yk_simulated_inbox inboxes[YK_MOST_SIMULATED_RANKS];
 } yk_simulation;
 

@@ -4,13 +4,13 @@
 #define YOKE_PLAN_ARRAY_H
 
 #include "model/array.h"
-#include "plan/piece.h"
+#include "plan/memory/allocation.h"
 #include "region/map.h"
 
 YK_BEGIN_DECLS
 
 typedef struct yk_history yk_history;
-typedef struct yk_spread yk_spread;
+typedef struct yk_distributed_array yk_distributed_array;
 
 /* The latest write to an array, if a loop made it slice by slice. */
 typedef struct yk_authorship {
@@ -44,8 +44,9 @@ struct yk_array {
 
     yk_runtime *runtime;
     uint64_t number; /* of a user's array, from 1 */
-    /* With several ranks, the user's array has this in place of elements; see ranks/spread.h. */
-    yk_spread *spread;
+    /* With several ranks, the user's array has this in place of elements; see ranks/distributed.h.
+     */
+    yk_distributed_array *distributed;
     bool wrapped, persistent;
     bool used; /* so its distribution is final */
 };

@@ -1,12 +1,12 @@
 #include "plan/late.h"
 
 #include "base/invariant.h"
+#include "plan/memory/transfer.h"
 #include "plan/roaming.h"
-#include "plan/transfer.h"
 
 static bool must_share(const yk_luggage *luggage, int kept, int gone)
 {
-    const yk_needs *needs = &luggage->needs;
+    const yk_footprint *needs = &luggage->needs;
     if (needs->arrays[kept] != needs->arrays[gone])
         return false;
     return (luggage->modes[kept] | luggage->modes[gone]) & YK_OUT
@@ -17,7 +17,7 @@ static bool must_share(const yk_luggage *luggage, int kept, int gone)
 /* Joins need `gone` to an earlier one, and moves the last need into its place. */
 static void join_needs(yk_luggage *luggage, int operand_count, int kept, int gone)
 {
-    yk_needs *needs = &luggage->needs;
+    yk_footprint *needs = &luggage->needs;
     const int last = --needs->count;
     const yk_box common = yk_box_intersection(&needs->boxes[kept], &needs->boxes[gone]);
     const int64_t named = yk_box_volume(&needs->boxes[kept]) - yk_box_volume(&common);
@@ -48,7 +48,7 @@ static bool join_a_pair(yk_luggage *luggage, int operand_count)
 
 void yk_luggage_list(const yk_loop *loop, const yk_range *range, yk_luggage *luggage)
 {
-    yk_needs *needs = &luggage->needs;
+    yk_footprint *needs = &luggage->needs;
     needs->count = 0;
     luggage->overreaches = false;
     needs->private_bytes = yk_private_bytes(loop, range);
@@ -90,7 +90,7 @@ static yk_status pack(yk_batch *batch, yk_array *array, const yk_box *box, yk_mo
 
 yk_status yk_luggage_pack(yk_batch *batch, yk_luggage *luggage)
 {
-    const yk_needs *needs = &luggage->needs;
+    const yk_footprint *needs = &luggage->needs;
     for (int need = 0; need < needs->count; need++)
         YK_TRY(yk_plan_trim(batch, needs->arrays[need]));
     for (int need = 0; need < needs->count; need++)
@@ -99,21 +99,22 @@ yk_status yk_luggage_pack(yk_batch *batch, yk_luggage *luggage)
     return YK_OK;
 }
 
-yk_status yk_luggage_hand_over(const yk_planner *planner, const yk_luggage *luggage, yk_step *step)
+yk_status yk_luggage_hand_over(const yk_planner *planner, const yk_luggage *luggage,
+                               yk_command *command)
 {
-    const yk_needs *needs = &luggage->needs;
-    for (int index = 0; index < step->run.loop->operand_count; index++) {
+    const yk_footprint *needs = &luggage->needs;
+    for (int index = 0; index < command->run.loop->operand_count; index++) {
         const int need = luggage->need_of[index];
         if (need >= 0) {
-            step->run.places[index].piece = luggage->pieces[need];
-            step->run.places[index].mode = luggage->modes[need];
+            command->run.places[index].piece = luggage->pieces[need];
+            command->run.places[index].mode = luggage->modes[need];
         }
     }
     for (int need = 0; need < needs->count; need++) {
         const bool writes = luggage->modes[need] & YK_OUT;
         luggage->pieces[need]->written |= writes;
-        luggage->pieces[need]->last_use = step->number;
-        YK_TRY(yk_piece_use(needs->arrays[need]->pieces[YK_HOST], planner, step,
+        luggage->pieces[need]->last_use = command->number;
+        YK_TRY(yk_piece_use(needs->arrays[need]->pieces[YK_HOST], planner, command,
                             &needs->boxes[need], writes));
         if (writes)
             YK_TRY(yk_array_mark_written(needs->arrays[need], YK_HOST, &needs->boxes[need]));

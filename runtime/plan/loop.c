@@ -1,7 +1,7 @@
 #include "plan/loop.h"
 
 #include "base/status.h"
-#include "plan/csr.h"
+#include "plan/validate/csr.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -269,8 +269,8 @@ void yk_loop_destroy(yk_loop *loop)
     free(loop);
 }
 
-yk_status yk_loop_add_step(const yk_loop *loop, yk_batch *batch, yk_step_kind kind, int worker,
-                           yk_step **step)
+yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
+                              int worker, yk_command **step)
 {
     YK_TRY(yk_batch_add(batch, kind, worker, step));
     (*step)->run.loop = loop;

@@ -7,7 +7,7 @@
 #include "model/kernel.h"
 #include "model/type.h"
 #include "plan/array.h"
-#include "plan/options.h"
+#include "plan/validate/options.h"
 
 YK_BEGIN_DECLS
 
@@ -38,7 +38,7 @@ struct yk_loop {
     unsigned variant;
     bool reads_scalar; /* some value is a Yoke scalar, and is not known until it runs */
     bool has_function; /* some access is one */
-    bool on_shards;    /* its arrays' indices are not the kernel's; see yk_access */
+    bool on_blocks;    /* its arrays' indices are not the kernel's; see yk_access */
     yk_box
         interior; /* the iteration numbers that wait for no message; empty if that is of no use */
     YK_VECTOR(yk_label) labels;
@@ -55,8 +55,8 @@ yk_status yk_loop_copy(const yk_loop *loop, yk_loop **copy);
 void yk_loop_destroy(yk_loop *loop);
 
 /* Appends a run or a combine step, with a blank place for each operand. */
-yk_status yk_loop_add_step(const yk_loop *loop, yk_batch *batch, yk_step_kind kind, int worker,
-                           yk_step **step);
+yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
+                              int worker, yk_command **step);
 
 /* The least box around all that `range` touches through an operand that has an array. */
 yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);

@@ -1,9 +1,9 @@
 #include "plan/reduce.h"
 
 #include "base/status.h"
-#include "plan/blocks.h"
+#include "plan/memory/transfer.h"
+#include "plan/partition/reduction_blocks.h"
 #include "plan/roaming.h"
-#include "plan/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,8 @@ yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned)
     if (!yk_kernel_reduces(&loop->kernel->source))
         return YK_OK;
     assigned->first_partial = loop->partials.count;
-    for (yk_block block = yk_blocks_of(loop, &assigned->chunk.box); yk_block_next(&block);) {
+    for (yk_reduction_block block = yk_reduction_blocks_of(loop, &assigned->chunk.box);
+         yk_reduction_block_next(&block);) {
         const yk_range range = yk_range_part(&loop->range, &block.box);
         for (int operand = 0; operand < loop->operand_count; operand++)
             if (yk_param_reduces(loop->operands[operand].param))
@@ -38,21 +39,21 @@ yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned)
     return YK_OK;
 }
 
-/* The step gets a copy, since the loop's list moves as later rounds add to it. */
-yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_step *step)
+/* The command gets a copy, since the loop's list moves as later rounds add to it. */
+yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_command *command)
 {
     if (assigned->partial_count == 0)
         return YK_OK;
     yk_partial *partials = loop->partials.items + assigned->first_partial;
     for (size_t index = 0; index < assigned->partial_count; index++) {
-        partials[index].step = step;
-        partials[index].number = step->number;
+        partials[index].command = command;
+        partials[index].number = command->number;
     }
-    step->run.partials = malloc(assigned->partial_count * sizeof *partials);
-    if (!step->run.partials)
+    command->run.partials = malloc(assigned->partial_count * sizeof *partials);
+    if (!command->run.partials)
         return YK_OUT_OF_MEMORY();
-    memcpy(step->run.partials, partials, assigned->partial_count * sizeof *partials);
-    step->run.partial_count = assigned->partial_count;
+    memcpy(command->run.partials, partials, assigned->partial_count * sizeof *partials);
+    command->run.partial_count = assigned->partial_count;
     return YK_OK;
 }
 
@@ -83,14 +84,14 @@ static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
     }
     if (count == 0)
         return YK_OK;
-    yk_step *step = NULL;
-    YK_TRY(yk_loop_add_step(loop, batch, YK_STEP_COMBINE, YK_ANY_WORKER, &step));
+    yk_command *command = NULL;
+    YK_TRY(yk_loop_add_command(loop, batch, YK_COMMAND_COMBINE, YK_ANY_WORKER, &command));
     YK_EACH(const yk_partial, partial, loop->partials)
-        YK_TRY(yk_step_follow(batch->planner, step, partial->step, partial->number));
+        YK_TRY(yk_command_follow(batch->planner, command, partial->command, partial->number));
     for (int n = 0; n < count; n++) {
         yk_array *array = loop->operands[reductions[n]].array;
-        step->run.places[reductions[n]] = yk_piece_place(array->pieces[YK_HOST], &targets[n]);
-        YK_TRY(yk_piece_use(array->pieces[YK_HOST], batch->planner, step, &targets[n], true));
+        command->run.places[reductions[n]] = yk_piece_place(array->pieces[YK_HOST], &targets[n]);
+        YK_TRY(yk_piece_use(array->pieces[YK_HOST], batch->planner, command, &targets[n], true));
         YK_TRY(yk_array_mark_written(array, YK_HOST, &targets[n]));
     }
     return YK_OK;
@@ -98,7 +99,7 @@ static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
 
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop)
 {
-    if (yk_loop_has_blocks(loop) && loop->partials.count > 1)
+    if (yk_loop_has_reduction_blocks(loop) && loop->partials.count > 1)
         qsort(loop->partials.items, loop->partials.count, sizeof(yk_partial), compare_corners);
     return yk_planner_guard(batch->planner, plan_combine(batch, loop));
 }

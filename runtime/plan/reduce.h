@@ -1,4 +1,4 @@
-/* Plans a loop's reductions: private partial results, and the step that combines them. */
+/* Plans a loop's reductions: private partial results, and the command that combines them. */
 #ifndef YOKE_PLAN_REDUCE_H
 #define YOKE_PLAN_REDUCE_H
 
@@ -8,8 +8,8 @@ YK_BEGIN_DECLS
 
 /* Allocates a chunk's partial results, which the loop owns. */
 yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned);
-/* Gives them to the step that runs the chunk. */
-yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_step *step);
+/* Gives them to the command that runs the chunk. */
+yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_command *command);
 
 /* After the last round: plans the reductions' results, if the loop has any. */
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop);

@@ -27,11 +27,11 @@ static yk_status flush(yk_batch *batch, yk_array *array, yk_piece *piece)
 {
     if (!piece->written)
         return YK_OK;
-    yk_step *step = NULL;
-    YK_TRY(yk_batch_add(batch, YK_STEP_FLUSH, YK_ANY_WORKER, &step));
-    step->piece = piece;
+    yk_command *command = NULL;
+    YK_TRY(yk_batch_add(batch, YK_COMMAND_FLUSH, YK_ANY_WORKER, &command));
+    command->piece = piece;
     piece->written = false;
-    return yk_piece_use(array->pieces[YK_HOST], batch->planner, step, &piece->view.box, true);
+    return yk_piece_use(array->pieces[YK_HOST], batch->planner, command, &piece->view.box, true);
 }
 
 yk_status yk_plan_flush(yk_batch *batch, yk_array *array, const yk_box *box)

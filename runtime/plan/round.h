@@ -1,4 +1,4 @@
-/* Turns a round's chunks into steps. */
+/* Turns a round's chunks into commands. */
 #ifndef YOKE_PLAN_ROUND_H
 #define YOKE_PLAN_ROUND_H
 

@@ -9,9 +9,13 @@ summary_dep = declare_dependency(
 
 # It needs a clock, but no StarPU.
 trace_lib = static_library('yoke_trace',
-  'areas.c', 'clocks.c', 'dot.c', 'event.c', 'format.c', 'graph.c', 'json.c', 'lanes.c',
-  'moments.c', 'names.c', 'output.c', 'paje.c', 'paraver.c', 'recorder.c', 'sorter.c', 'spool.c',
-  'timeline.c', 'touches.c', 'trace.c', 'usage.c',
+  'trace.c',
+  'record/access_records.c', 'record/event.c', 'record/names.c', 'record/recorder.c',
+  'record/spill_file.c', 'record/usage.c',
+  'merge/areas.c', 'merge/clocks.c', 'merge/graph.c', 'merge/lanes.c', 'merge/sorter.c',
+  'merge/timeline.c',
+  'formats/dot.c', 'formats/event_order.c', 'formats/format.c', 'formats/json.c',
+  'formats/output.c', 'formats/paje.c', 'formats/paraver.c',
   c_args: '-DYK_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_include, internal_include],
   link_whole: summary_lib,

@@ -1,5 +1,5 @@
 /* At the end, rank 0 first calls the roll, and then asks each rank in turn for its journal. After a
- * failure, a rank may never come to the roll call, so the courier gives up on that in time. Those
+ * failure, a rank may never come to the roll call, so the transport gives up on that in time. Those
  * that have come wait for the verdict, since mpirun would end rank 0 once one of them had left. */
 #include "trace/trace.h"
 
@@ -34,7 +34,7 @@ static char block[64 << 10];
 
 /* ---- Starting ---- */
 
-yk_status yk_trace_start(yk_trace *trace, const yk_courier *courier, const yk_machine *machine,
+yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const yk_machine *machine,
                          int rank, int rank_count, bool *records)
 {
     const yk_output *output = &trace->output;
@@ -44,13 +44,13 @@ yk_status yk_trace_start(yk_trace *trace, const yk_courier *courier, const yk_ma
                 output->format && output->format->has_graph};
     /* Down a tree, since every run pays for this. */
     if (rank > 0)
-        YK_TRY(courier->receive((rank - 1) / 2, &wanted, sizeof wanted, false));
+        YK_TRY(transport->receive((rank - 1) / 2, &wanted, sizeof wanted, false));
     for (int child = 2 * rank + 1; child <= 2 * rank + 2 && child < rank_count; child++)
-        YK_TRY(courier->send(child, &wanted, sizeof wanted));
+        YK_TRY(transport->send(child, &wanted, sizeof wanted));
     if (wanted.records && rank > 0)
-        YK_TRY(yk_clock_sight(courier, &trace->first_sighting));
+        YK_TRY(yk_clock_sight(transport, &trace->first_sighting));
     for (int other = 1; wanted.records && rank == 0 && other < rank_count; other++)
-        YK_TRY(yk_clock_answer(courier, other));
+        YK_TRY(yk_clock_answer(transport, other));
     trace->recorder = (yk_recorder){.machine = machine,
                                     .rank = rank,
                                     .rank_count = rank_count,
@@ -74,7 +74,7 @@ static greeting greeting_of(const yk_recorder *recorder)
     greeting own = {.machine = {.device_count = recorder->machine->device_count,
                                 .core_count = recorder->machine->core_count},
                     .began = recorder->began,
-                    .journal_bytes = yk_spool_size(&recorder->journal),
+                    .journal_bytes = yk_spill_file_size(&recorder->journal),
                     .recording.status = recorder->failure};
     gethostname(own.machine.host, sizeof own.machine.host - 1);
     snprintf(own.recording.message, sizeof own.recording.message,
@@ -96,17 +96,18 @@ static size_t block_size(uint64_t offset, uint64_t total)
 }
 
 /* Rank 0 takes zeros for a damaged journal. */
-static yk_status send_journal(const yk_recorder *recorder, const yk_courier *courier)
+static yk_status send_journal(const yk_recorder *recorder, const yk_transport *transport)
 {
     for (int device = 0; device < recorder->machine->device_count; device++) {
         const yk_traced_device described = describe_device(&recorder->machine->devices[device]);
-        YK_TRY(courier->send(0, &described, sizeof described));
+        YK_TRY(transport->send(0, &described, sizeof described));
     }
-    const uint64_t total = yk_spool_size(&recorder->journal);
+    const uint64_t total = yk_spill_file_size(&recorder->journal);
     for (uint64_t offset = 0; offset < total; offset += sizeof block) {
-        if (yk_spool_read(&recorder->journal, offset, block_size(offset, total), block) != YK_OK)
+        if (yk_spill_file_read(&recorder->journal, offset, block_size(offset, total), block) !=
+            YK_OK)
             memset(block, 0, sizeof block);
-        YK_TRY(courier->send(0, block, block_size(offset, total)));
+        YK_TRY(transport->send(0, block, block_size(offset, total)));
     }
     return YK_OK;
 }
@@ -116,19 +117,19 @@ static yk_status status_of(const verdict *given)
     return given->status == YK_OK ? YK_OK : YK_FAIL(given->status, "%s", given->message);
 }
 
-static yk_status report_to_first(const yk_trace *trace, const yk_courier *courier)
+static yk_status report_to_first(const yk_trace *trace, const yk_transport *transport)
 {
     greeting own = greeting_of(&trace->recorder);
     yk_sighting last;
-    YK_TRY(yk_clock_sight(courier, &last));
+    YK_TRY(yk_clock_sight(transport, &last));
     own.clock = yk_clock_map_between(trace->first_sighting, last);
-    YK_TRY(courier->send(0, &own, sizeof own));
+    YK_TRY(transport->send(0, &own, sizeof own));
     for (;;) {
         order next;
-        YK_TRY(courier->receive(0, &next, sizeof next, true));
+        YK_TRY(transport->receive(0, &next, sizeof next, true));
         if (!next.send_journal)
             return status_of(&next.writing);
-        YK_TRY(send_journal(&trace->recorder, courier));
+        YK_TRY(send_journal(&trace->recorder, transport));
     }
 }
 
@@ -136,7 +137,7 @@ static yk_status report_to_first(const yk_trace *trace, const yk_courier *courie
 
 typedef struct gathering {
     yk_trace *trace;
-    const yk_courier *courier;
+    const yk_transport *transport;
     yk_timeline timeline;
     greeting *greetings; /* a rank that has not answered has no devices */
     int64_t origin;
@@ -160,8 +161,8 @@ static void call_roll(gathering *all)
     all->origin = all->trace->recorder.began;
     for (int rank = 0; rank < all->trace->recorder.rank_count; rank++) {
         greeting answer = greeting_of(&all->trace->recorder);
-        if (rank > 0 && !(note(all, yk_clock_answer(all->courier, rank)) &&
-                          note(all, all->courier->receive(rank, &answer, sizeof answer, false))))
+        if (rank > 0 && !(note(all, yk_clock_answer(all->transport, rank)) &&
+                          note(all, all->transport->receive(rank, &answer, sizeof answer, false))))
             continue;
         note(all, status_of(&answer.recording));
         all->origin = yk_min(all->origin, yk_clock_map_apply(&answer.clock, answer.began));
@@ -175,9 +176,9 @@ static int64_t on_trace_clock(const gathering *all, int rank, int64_t time)
     return yk_max(0, yk_clock_map_apply(&all->greetings[rank].clock, time) - all->origin);
 }
 
-static yk_status read_journal(gathering *all, int rank, const yk_spool *journal)
+static yk_status read_journal(gathering *all, int rank, const yk_spill_file *journal)
 {
-    yk_cursor cursor = {.spool = journal, .end = yk_spool_size(journal)};
+    yk_cursor cursor = {.spool = journal, .end = yk_spill_file_size(journal)};
     const yk_frame *record = NULL;
     yk_status status = YK_OK;
     while (status == YK_OK && (status = yk_cursor_next(&cursor, &record)) == YK_OK && record) {
@@ -195,20 +196,20 @@ static yk_status read_journal(gathering *all, int rank, const yk_spool *journal)
 }
 
 /* It takes every message even if it cannot keep them, since the other rank waits for that. */
-static yk_status receive_journal(gathering *all, int rank, yk_spool *journal)
+static yk_status receive_journal(gathering *all, int rank, yk_spill_file *journal)
 {
     const greeting *answer = &all->greetings[rank];
     const order request = {.send_journal = true};
-    YK_TRY(all->courier->send(rank, &request, sizeof request));
+    YK_TRY(all->transport->send(rank, &request, sizeof request));
     for (int device = 0; device < answer->machine.device_count; device++)
-        YK_TRY(all->courier->receive(rank, &all->timeline.ranks[rank].devices[device],
-                                     sizeof(yk_traced_device), false));
+        YK_TRY(all->transport->receive(rank, &all->timeline.ranks[rank].devices[device],
+                                       sizeof(yk_traced_device), false));
     bool keeps = true;
     for (uint64_t offset = 0; offset < answer->journal_bytes; offset += sizeof block) {
         const size_t size = block_size(offset, answer->journal_bytes);
         void *place = NULL;
-        keeps = keeps && note(all, yk_spool_claim(journal, size, &place));
-        YK_TRY(all->courier->receive(rank, block, size, false));
+        keeps = keeps && note(all, yk_spill_file_claim(journal, size, &place));
+        YK_TRY(all->transport->receive(rank, block, size, false));
         if (keeps)
             memcpy(place, block, size);
     }
@@ -233,7 +234,7 @@ static yk_status gather_rank(gathering *all, int rank)
         described->machine = all->greetings[rank].machine;
         status = read_journal(all, rank, &own->journal);
     }
-    yk_spool_clear(&own->journal);
+    yk_spill_file_clear(&own->journal);
     return status;
 }
 
@@ -253,11 +254,12 @@ static void gather_and_write(gathering *all, const yk_run_facts *facts)
     note(all, yk_output_write(&all->trace->output, &all->timeline));
 }
 
-static yk_status lead(yk_trace *trace, const yk_courier *courier, const yk_run_facts *facts)
+static yk_status lead(yk_trace *trace, const yk_transport *transport, const yk_run_facts *facts)
 {
     const int count = trace->recorder.rank_count;
-    gathering all = {
-        .trace = trace, .courier = courier, .greetings = calloc((size_t)count, sizeof(greeting))};
+    gathering all = {.trace = trace,
+                     .transport = transport,
+                     .greetings = calloc((size_t)count, sizeof(greeting))};
     call_roll(&all);
     if (note(&all, all.greetings ? yk_timeline_start(&all.timeline, count, trace->output.folder)
                                  : YK_OUT_OF_MEMORY()))
@@ -265,16 +267,16 @@ static yk_status lead(yk_trace *trace, const yk_courier *courier, const yk_run_f
     const order last = {.writing = all.first_failure};
     for (int rank = 1; rank < count; rank++)
         if (!all.greetings || all.greetings[rank].machine.device_count > 0)
-            courier->send(rank, &last, sizeof last);
+            transport->send(rank, &last, sizeof last);
     yk_timeline_clear(&all.timeline);
     free(all.greetings);
     return status_of(&all.first_failure);
 }
 
-yk_status yk_trace_finish(yk_trace *trace, const yk_courier *courier, const yk_run_facts *facts)
+yk_status yk_trace_finish(yk_trace *trace, const yk_transport *transport, const yk_run_facts *facts)
 {
     while (trace->recorder.phases.count > 0)
         yk_recorder_end_phase(&trace->recorder);
-    return trace->recorder.rank == 0 ? lead(trace, courier, facts)
-                                     : report_to_first(trace, courier);
+    return trace->recorder.rank == 0 ? lead(trace, transport, facts)
+                                     : report_to_first(trace, transport);
 }

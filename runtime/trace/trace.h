@@ -2,9 +2,9 @@
 #ifndef YOKE_TRACE_TRACE_H
 #define YOKE_TRACE_TRACE_H
 
-#include "trace/clocks.h"
-#include "trace/output.h"
-#include "trace/recorder.h"
+#include "trace/formats/output.h"
+#include "trace/merge/clocks.h"
+#include "trace/record/recorder.h"
 
 /* It starts as all zeros. */
 typedef struct yk_trace {
@@ -14,7 +14,7 @@ typedef struct yk_trace {
 } yk_trace;
 
 /* On all ranks, once rank 0 has opened its output. That decides for all whether to record. */
-yk_status yk_trace_start(yk_trace *trace, const yk_courier *courier, const yk_machine *machine,
+yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const yk_machine *machine,
                          int rank, int rank_count, bool *records);
 
 typedef struct yk_run_facts {
@@ -24,7 +24,8 @@ typedef struct yk_run_facts {
 } yk_run_facts;
 
 /* On all ranks that record. They all return the first failure to record or to write. */
-yk_status yk_trace_finish(yk_trace *trace, const yk_courier *courier, const yk_run_facts *facts);
+yk_status yk_trace_finish(yk_trace *trace, const yk_transport *transport,
+                          const yk_run_facts *facts);
 void yk_trace_clear(yk_trace *trace);
 
 #endif

@@ -4,10 +4,10 @@
 #include "measure.hpp"
 
 #include "../support/machine.hpp"
-#include "plan/check.h"
-#include "plan/pass.h"
-#include "plan/ranks/share.h"
-#include "plan/ranks/spread.h"
+#include "plan/distributed/distributed_array.h"
+#include "plan/distributed/share.h"
+#include "plan/partition/pass.h"
+#include "plan/validate/validate.h"
 
 #include <cstdio>
 #include <stdexcept>
@@ -42,12 +42,12 @@ class Rank
             field = array(YK_SHAPE(extent_, extent_, extent_));
         change_ = array(YK_SHAPE(1));
         const yk_box one = YK_BOX({0, 1});
-        yk_shard *home = nullptr;
-        require(yk_shard_create(change_, &one, &home));
-        require(yk_spread_replicate(change_->spread, home));
+        yk_block *home = nullptr;
+        require(yk_block_create(change_, &one, &home));
+        require(yk_distributed_replicate(change_->distributed, home));
     }
 
-    // Returns the number of steps.
+    // Returns the number of commands.
     size_t plan_pass()
     {
         const yk_box range = YK_BOX({1, extent_ - 1}, {1, extent_ - 1}, {1, extent_ - 1});
@@ -55,21 +55,21 @@ class Rank
         const yk_options options = yk_options_default("static", YK_DEFAULT_RATIO, 1);
         yk_loop *loop = nullptr, *local = nullptr;
         yk_batch batch = {&planner_, {}};
-        yk_mail mail = {&batch, ranks_, {}};
+        yk_exchange exchange = {&batch, ranks_, {}};
         yk_share share;
         require(yk_loop_create(&kernel_, &range, 3, args, &options, &loop));
         require(yk_loop_check(loop));
         require(yk_share_begin(ranks_, loop, &share));
-        require(yk_share_plan_before(&share, &mail, &local));
+        require(yk_share_plan_before(&share, &exchange, &local));
         plan_own(local, &batch);
-        require(yk_share_plan_after(&share, &mail));
-        const size_t steps = batch.steps.count;
-        free(mail.items.items);
+        require(yk_share_plan_after(&share, &exchange));
+        const size_t commands = batch.commands.count;
+        free(exchange.items.items);
         yk_batch_retire(&batch);
         yk_loop_destroy(local);
         yk_loop_destroy(loop);
         std::swap(fields_[0], fields_[1]);
-        return steps;
+        return commands;
     }
 
   private:
@@ -79,7 +79,7 @@ class Rank
         const yk_view view = yk_view_dense(nullptr, &box);
         yk_array *made = nullptr;
         require(yk_array_new(YK_F64, &view, &made));
-        require(yk_spread_create(made, ranks_, arrays_made_++));
+        require(yk_distributed_create(made, ranks_, arrays_made_++));
         return made;
     }
 

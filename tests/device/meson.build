@@ -1,8 +1,8 @@
 # The accelerators' back ends.
-device_folder = meson.project_source_root() / 'runtime' / 'device'
+runtime_folder = meson.project_source_root() / 'runtime'
 
 device_units = executable('device_units', 'selection.cpp', 'tuning.cpp',
-  device_folder / 'selection.c', device_folder / 'tuning.c',
+  runtime_folder / 'platform' / 'selection.c', runtime_folder / 'backend' / 'tuning.c',
   include_directories: [support_include, public_include, internal_include],
   link_with: [main_lib, planner_lib],
   dependencies: catch_dep)

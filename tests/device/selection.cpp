@@ -1,5 +1,5 @@
 // Which accelerators a device list gets, on made-up machines.
-#include "device/selection.h"
+#include "platform/selection.h"
 #include "support/catch.hpp"
 
 #include <cstdio>

@@ -1,5 +1,5 @@
 // The choice of a work-group shape, on made-up times.
-#include "device/tuning.h"
+#include "backend/tuning.h"
 #include "support/catch.hpp"
 
 #include <functional>

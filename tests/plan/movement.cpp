@@ -51,8 +51,8 @@ TEST_CASE("a steady stencil pass moves only its halos, with one launch per devic
         CHECK(jacobi.copies() == Copies{"0>1 [30, 31) x [1, 51)", "0>1 [61, 62) x [1, 51)",
                                         "0>2 [60, 61) x [1, 51)", "1>0 [31, 32) x [1, 51)",
                                         "1>0 [60, 61) x [1, 51)", "2>0 [61, 62) x [1, 51)"});
-        CHECK(jacobi.steps(YK_STEP_RUN).size() == 3);
-        CHECK(jacobi.steps(YK_STEP_ALLOCATE).empty());
+        CHECK(jacobi.commands(YK_COMMAND_RUN).size() == 3);
+        CHECK(jacobi.commands(YK_COMMAND_ALLOCATE).empty());
     }
 }
 
@@ -70,14 +70,14 @@ TEST_CASE("a shifted split moves only the difference")
         jacobi.sweep({57, 43});
         // Three rows of u and of f, u's new halo row, and the boundary at the ends of u's rows.
         CHECK(jacobi.bytes_moved() == (3 + 3 + 1) * Jacobi::row_bytes + 3 * 2 * 8);
-        CHECK(jacobi.steps(YK_STEP_ALLOCATE).empty());
+        CHECK(jacobi.commands(YK_COMMAND_ALLOCATE).empty());
     }
     SECTION("towards the device, into larger pieces that are filled within the device")
     {
         jacobi.sweep({20, 80});
         CHECK(jacobi.bytes_moved() == (40 + 40 + 1) * Jacobi::row_bytes + 40 * 2 * 8);
-        CHECK(jacobi.steps(YK_STEP_ALLOCATE).size() == 3);
-        CHECK(jacobi.steps(YK_STEP_FREE).size() == 3);
+        CHECK(jacobi.commands(YK_COMMAND_ALLOCATE).size() == 3);
+        CHECK(jacobi.commands(YK_COMMAND_FREE).size() == 3);
     }
 }
 
@@ -86,7 +86,7 @@ TEST_CASE("an array that is small for its device gets room for any split at once
     Jacobi jacobi({64}, 1 << 30);
     jacobi.sweep({90, 10}, 2);
     jacobi.sweep({5, 95});
-    CHECK(jacobi.steps(YK_STEP_ALLOCATE).empty());
+    CHECK(jacobi.commands(YK_COMMAND_ALLOCATE).empty());
 }
 
 TEST_CASE("cores compute in place")
@@ -182,7 +182,7 @@ TEST_CASE("a chunk waits for the chunks that its boxes meet, and for no others")
             plan.pass({inout}, YK_BOX({1, 41}), {yk_in_place(yk_halo(u, 1))}, even);
         else
             plan.pass({in, out}, YK_BOX({1, 41}), {yk_halo(u, 1), yk_own(v)}, even);
-        return plan.steps(YK_STEP_RUN);
+        return plan.commands(YK_COMMAND_RUN);
     };
     const auto first = sweep();
     if (!in_place)
@@ -200,12 +200,12 @@ TEST_CASE("a pass does not wait for the last one's reduction, unless it reads it
     Planning plan(made_up_machine(2, {}));
     yk_array *x = plan.array(YK_SHAPE(10)), *total = plan.array(YK_SHAPE(1));
     plan.pass({inout, YK_PARAM_REDUCTION}, YK_BOX({0, 10}), {yk_own(x), yk_all(total)}, {5, 5});
-    const yk_step *combine = plan.steps(YK_STEP_COMBINE).at(0);
+    const yk_command *combine = plan.commands(YK_COMMAND_COMBINE).at(0);
     CHECK(combine->after.count == 2);
     plan.pass({inout}, YK_BOX({0, 10}), {yk_own(x)}, {5, 5});
-    CHECK_FALSE(waits_for(plan.steps(YK_STEP_RUN).at(0), combine));
+    CHECK_FALSE(waits_for(plan.commands(YK_COMMAND_RUN).at(0), combine));
     plan.pass({inout, YK_PARAM_VALUE}, YK_BOX({0, 10}), {yk_own(x), yk_all(total)}, {5, 5});
-    CHECK(waits_for(plan.steps(YK_STEP_RUN).at(0), combine));
+    CHECK(waits_for(plan.commands(YK_COMMAND_RUN).at(0), combine));
 }
 
 TEST_CASE("what the planner keeps stays small under a split that never settles")
@@ -215,7 +215,7 @@ TEST_CASE("what the planner keeps stays small under a split that never settles")
     for (int pass = 0; pass < 3000; pass++) {
         const int64_t first = 20 + pass * 7 % 23, second = 20 + pass * 11 % 19;
         jacobi.sweep({first, second, 100 - first - second});
-        allocations += jacobi.steps(YK_STEP_ALLOCATE).size();
+        allocations += jacobi.commands(YK_COMMAND_ALLOCATE).size();
         jacobi.retire_all();
         REQUIRE(jacobi.u->holders.count < 40);
         for (int memory = 0; memory < 3; memory++)
@@ -252,7 +252,7 @@ TEST_CASE("no piece outgrows its device")
         Planning plan(made_up_machine(1, {8}, room));
         plan.pass({out}, YK_BOX({0, 300}), {yk_own(plan.array(YK_SHAPE(300)))}, {50, 250});
         CHECK(plan.info().capacity[1] == 100);
-        const auto runs = plan.steps(YK_STEP_RUN);
+        const auto runs = plan.commands(YK_COMMAND_RUN);
         REQUIRE(runs.size() == 3);
         CHECK((runs[1]->run.memory == 1 && runs[1]->run.range.box.axis[0].begin == 200));
         CHECK((runs[2]->run.memory == YK_HOST && runs[2]->worker == 1));
@@ -262,7 +262,7 @@ TEST_CASE("no piece outgrows its device")
     {
         Planning plan(made_up_machine(0, {8}, room));
         plan.pass({inout}, YK_BOX({0, 400}), {yk_own(plan.array(YK_SHAPE(400)))}, {400});
-        const auto runs = plan.steps(YK_STEP_RUN);
+        const auto runs = plan.commands(YK_COMMAND_RUN);
         REQUIRE(runs.size() == 4);
         for (size_t part = 1; part < runs.size(); part++) {
             CHECK(runs[part]->run.places[0].piece == runs[0]->run.places[0].piece);
@@ -279,7 +279,7 @@ TEST_CASE("no piece outgrows its device")
                    YK_MAP(plan.array(square), yk_whole(), yk_follow(1)),
                    yk_own(plan.array(square))},
                   {16});
-        CHECK(plan.steps(YK_STEP_RUN).size() == 16);
+        CHECK(plan.commands(YK_COMMAND_RUN).size() == 16);
     }
 }
 
@@ -317,9 +317,9 @@ TEST_CASE("a task's path is the longest chain that starts with it")
 {
     Planning plan(made_up_machine(2, {}));
     yk_array *x = plan.array(YK_SHAPE(4)), *y = plan.array(YK_SHAPE(4));
-    yk_times_record(&plan.task({out}, {yk_all(x)})->run.placing->times, 1, YK_HOST, 2);
+    yk_times_record(&plan.task({out}, {yk_all(x)})->run.placement->times, 1, YK_HOST, 2);
     plan.task({out}, {yk_all(y)});
-    yk_times_record(&plan.task({in}, {yk_all(x)})->run.placing->times, 1, YK_HOST, 5);
+    yk_times_record(&plan.task({in}, {yk_all(x)})->run.placement->times, 1, YK_HOST, 5);
     plan.task({out}, {yk_all(x)});
     CHECK(plan.paths() == std::vector<double>{9, 2, 7, 2});
 }
@@ -329,10 +329,11 @@ TEST_CASE("tasks are ordered by their boxes, partial overlaps included")
     Planning plan(made_up_machine(2, GENERATE(std::vector<int>{}, std::vector<int>{8})));
     yk_array *x = plan.array(YK_SHAPE(100));
     const auto part = [&](int begin, int end) { return yk_tile(x, YK_BOX({begin, end})); };
-    const yk_step *left = plan.task({out}, {part(0, 50)}),
-                  *right = plan.task({out}, {part(50, 100)});
-    const yk_step *middle = plan.task({in}, {part(40, 60)}), *edge = plan.task({in}, {part(0, 10)});
-    const yk_step *overwrite = plan.task({inout}, {part(55, 70)});
+    const yk_command *left = plan.task({out}, {part(0, 50)}),
+                     *right = plan.task({out}, {part(50, 100)});
+    const yk_command *middle = plan.task({in}, {part(40, 60)}),
+                     *edge = plan.task({in}, {part(0, 10)});
+    const yk_command *overwrite = plan.task({inout}, {part(55, 70)});
     CHECK_FALSE(waits_for(right, left));
     CHECK((waits_for(middle, left) && waits_for(middle, right)));
     CHECK((waits_for(edge, left) && !waits_for(edge, right) && !waits_for(edge, middle)));
@@ -344,8 +345,8 @@ TEST_CASE("a task on part of a loop's output waits for that chunk alone")
     Planning plan(made_up_machine(2, {8}));
     yk_array *x = plan.array(YK_SHAPE(90));
     plan.pass({out}, YK_BOX({0, 90}), {yk_own(x)}, {30, 30, 30});
-    const auto chunks = plan.steps(YK_STEP_RUN);
-    const yk_step *task = plan.task({in}, {yk_tile(x, YK_BOX({70, 80}))});
+    const auto chunks = plan.commands(YK_COMMAND_RUN);
+    const yk_command *task = plan.task({in}, {yk_tile(x, YK_BOX({70, 80}))});
     CHECK(plan.copies() == Copies{"1>0 [70, 80)"});
     for (int chunk = 0; chunk < 3; chunk++)
         CHECK(waits_for(task, chunks[chunk]) == (chunk == 2));
@@ -357,15 +358,15 @@ TEST_CASE("the same box again keeps its roaming piece, and a partial overlap goe
     yk_array *x = plan.array(YK_SHAPE(100));
     const auto part = [&](int begin, int end) { return yk_tile(x, YK_BOX({begin, end})); };
     const yk_piece *piece = plan.task({out}, {part(0, 50)})->run.places[0].piece;
-    const yk_step *reader = plan.task({in}, {part(0, 50)});
+    const yk_command *reader = plan.task({in}, {part(0, 50)});
     CHECK(reader->run.places[0].piece == piece);
-    CHECK(plan.steps(YK_STEP_FLUSH).empty());
+    CHECK(plan.commands(YK_COMMAND_FLUSH).empty());
 
     plan.task({in}, {part(40, 60)});
-    CHECK(waits_for(plan.steps(YK_STEP_FLUSH).at(0), reader));
-    CHECK(plan.steps(YK_STEP_FREE).empty());
+    CHECK(waits_for(plan.commands(YK_COMMAND_FLUSH).at(0), reader));
+    CHECK(plan.commands(YK_COMMAND_FREE).empty());
     plan.task({out}, {part(45, 46)});
-    CHECK(plan.steps(YK_STEP_FREE).size() == 2);
+    CHECK(plan.commands(YK_COMMAND_FREE).size() == 2);
 }
 
 TEST_CASE("an array keeps a bounded number of roaming pieces")
@@ -386,8 +387,8 @@ TEST_CASE("a label orders tasks that share no array")
     const auto task = [&](yk_mode mode) {
         return plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(mode, &file)});
     };
-    const yk_step *writer = task(YK_OUT), *one = task(YK_IN), *other = task(YK_IN),
-                  *last = task(YK_INOUT);
+    const yk_command *writer = task(YK_OUT), *one = task(YK_IN), *other = task(YK_IN),
+                     *last = task(YK_INOUT);
     CHECK((waits_for(one, writer) && waits_for(other, writer) && !waits_for(other, one)));
     CHECK((waits_for(last, one) && waits_for(last, other)));
 }
@@ -396,7 +397,8 @@ TEST_CASE("a task with an empty range passes its labels' order on")
 {
     Planning plan(made_up_machine(2, {}));
     const char labels[2] = {};
-    const yk_step *first = plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(YK_OUT, &labels[0])});
+    const yk_command *first =
+        plan.task({YK_PARAM_VALUE}, {yk_real(1), yk_depend(YK_OUT, &labels[0])});
     plan.pass({YK_PARAM_VALUE}, YK_BOX({0, 0}),
               {yk_real(1), yk_depend(YK_IN, &labels[0]), yk_depend(YK_OUT, &labels[1])}, {});
     CHECK(
@@ -414,6 +416,6 @@ TEST_CASE("a task's tiles of one array are aliased only if they meet, and no cor
     CHECK(plan.task({in, inout}, {square(0, 3), square(1, 4)})->run.loop->variant == YK_ALIASED);
     plan.acquire(x, YK_BOX({0, 1}, {3, 4}), YK_IN);
     CHECK(plan.copies().empty());
-    CHECK(plan.steps(YK_STEP_FLUSH).empty());
+    CHECK(plan.commands(YK_COMMAND_FLUSH).empty());
     CHECK(plan.task({in, inout}, {square(0, 3), square(3, 6)})->run.loop->variant == 0);
 }

@@ -1,8 +1,8 @@
 #include "plan/planning.hpp"
 
-#include "plan/check.h"
-#include "plan/observe.h"
-#include "plan/transfer.h"
+#include "plan/memory/transfer.h"
+#include "plan/partition/observe.h"
+#include "plan/validate/validate.h"
 
 #include <algorithm>
 #include <yoke.h>
@@ -105,10 +105,10 @@ void Planning::pass(const std::vector<yk_param_kind> &kinds, const yk_box &range
         FAIL(yk_error_message());
 }
 
-yk_step *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args)
+yk_command *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args)
 {
     pass(kinds, YK_BOX({0, 1}), args, {});
-    return steps(YK_STEP_RUN).at(0);
+    return commands(YK_COMMAND_RUN).at(0);
 }
 
 void Planning::acquire(yk_array *array, const yk_box &box, yk_mode mode)
@@ -117,12 +117,12 @@ void Planning::acquire(yk_array *array, const yk_box &box, yk_mode mode)
             YK_OK);
 }
 
-std::vector<yk_step *> Planning::steps(yk_step_kind kind) const
+std::vector<yk_command *> Planning::commands(yk_command_kind kind) const
 {
-    std::vector<yk_step *> found;
-    YK_EACH(yk_step *, step, batches_.back().steps)
-        if ((*step)->kind == kind)
-            found.push_back(*step);
+    std::vector<yk_command *> found;
+    YK_EACH(yk_command *, command, batches_.back().commands)
+        if ((*command)->kind == kind)
+            found.push_back(*command);
     return found;
 }
 
@@ -134,10 +134,10 @@ static int memory_of(const yk_place &place)
 std::vector<std::string> Planning::copies() const
 {
     std::vector<std::string> found;
-    for (const yk_step *step : steps(YK_STEP_COPY))
-        found.push_back(std::to_string(memory_of(step->copy.from)) + ">" +
-                        std::to_string(memory_of(step->copy.to)) + " " +
-                        yk_box_format(&step->copy.to.view.box).text);
+    for (const yk_command *command : commands(YK_COMMAND_COPY))
+        found.push_back(std::to_string(memory_of(command->copy.from)) + ">" +
+                        std::to_string(memory_of(command->copy.to)) + " " +
+                        yk_box_format(&command->copy.to.view.box).text);
     std::sort(found.begin(), found.end());
     return found;
 }
@@ -145,16 +145,16 @@ std::vector<std::string> Planning::copies() const
 int64_t Planning::bytes_moved() const
 {
     int64_t bytes = 0;
-    for (const yk_step *step : steps(YK_STEP_COPY))
-        if (memory_of(step->copy.from) != memory_of(step->copy.to))
-            bytes += yk_box_volume(&step->copy.to.view.box) * step->copy.element_size;
+    for (const yk_command *command : commands(YK_COMMAND_COPY))
+        if (memory_of(command->copy.from) != memory_of(command->copy.to))
+            bytes += yk_box_volume(&command->copy.to.view.box) * command->copy.element_size;
     return bytes;
 }
 
 std::vector<double> Planning::timings(double returned_seconds)
 {
-    YK_EACH(yk_step *, step, batches_.back().steps)
-        (*step)->outcome = {true, 0, 1, 0, 0};
+    YK_EACH(yk_command *, command, batches_.back().commands)
+        (*command)->outcome = {true, 0, 1, 0, 0};
     yk_history_observe(history_, &batches_.back(),
                        std::vector<double>(YK_MAX_MEMORIES, returned_seconds).data(), false);
     return heard;
@@ -165,17 +165,17 @@ std::vector<double> Planning::paths() const
     static std::vector<double> found;
     found.clear();
     for (auto batch = batches_.rbegin(); batch != batches_.rend(); ++batch)
-        yk_batch_trace_paths(&*batch, [](yk_step * /*step*/, yk_path path) {
+        yk_batch_trace_paths(&*batch, [](yk_command * /*command*/, yk_path path) {
             const double seconds = path.seconds;
             found.insert(found.begin(), seconds);
         });
     return found;
 }
 
-bool waits_for(const yk_step *step, const yk_step *earlier)
+bool waits_for(const yk_command *command, const yk_command *earlier)
 {
-    YK_EACH(const yk_link, before, step->after)
-        if (before->step == earlier || waits_for(before->step, earlier))
+    YK_EACH(const yk_link, before, command->after)
+        if (before->command == earlier || waits_for(before->command, earlier))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
-// Plans loops on a made-up machine. No step runs, and arrays have no memory.
+// Plans loops on a made-up machine. No command runs, and arrays have no memory.
 #pragma once
 
-#include "plan/pass.h"
+#include "plan/partition/pass.h"
 #include "support/catch.hpp"
 #include "support/machine.hpp"
 
@@ -27,16 +27,16 @@ class Planning
                        const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
     void pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
               const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
-    // Gives its run step.
-    yk_step *task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args);
+    // Gives its run command.
+    yk_command *task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args);
     void acquire(yk_array *array, const yk_box &box, yk_mode mode);
 
     // These ask about the latest call.
-    std::vector<yk_step *> steps(yk_step_kind kind) const;
+    std::vector<yk_command *> commands(yk_command_kind kind) const;
     // Each as "from>to box", by memory, sorted.
     std::vector<std::string> copies() const;
     int64_t bytes_moved() const;
-    // What the scheduler hears if every step takes a second.
+    // What the scheduler hears if every command takes a second.
     std::vector<double> timings(double returned_seconds = 0);
     const yk_loop_info &info() const
     {
@@ -65,7 +65,7 @@ class Planning
     std::vector<yk_array *> arrays_;
 };
 
-// Directly or through other steps.
-bool waits_for(const yk_step *step, const yk_step *earlier);
+// Directly or through other commands.
+bool waits_for(const yk_command *command, const yk_command *earlier);
 
 } // namespace test

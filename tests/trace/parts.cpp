@@ -1,10 +1,10 @@
 // The recorder's parts that need no run.
 #include "support/catch.hpp"
 
-#include "trace/clocks.h"
-#include "trace/graph.h"
-#include "trace/names.h"
-#include "trace/sorter.h"
+#include "trace/merge/clocks.h"
+#include "trace/merge/graph.h"
+#include "trace/merge/sorter.h"
+#include "trace/record/names.h"
 #include "trace/summary.h"
 
 #include <algorithm>
@@ -53,7 +53,7 @@ class Graph
     {
     }
 
-    Ids add(uint64_t id, uint64_t submission, const std::vector<yk_touch> &touches)
+    Ids add(uint64_t id, uint64_t submission, const std::vector<yk_access_record> &touches)
     {
         yk_event kernel{};
         kernel.id = id;
@@ -74,7 +74,7 @@ class Graph
 class ElementGraph
 {
   public:
-    Ids add(uint64_t id, const std::vector<yk_touch> &touches)
+    Ids add(uint64_t id, const std::vector<yk_access_record> &touches)
     {
         Ids found;
         visit(touches, [&](Element &element, bool writes) {
@@ -100,18 +100,18 @@ class ElementGraph
         Ids readers;
     };
 
-    template <class Action> void visit(const std::vector<yk_touch> &touches, Action action)
+    template <class Action> void visit(const std::vector<yk_access_record> &touches, Action action)
     {
-        for (const yk_touch &touch : touches)
+        for (const yk_access_record &touch : touches)
             for (int64_t i = touch.box.axis[0].begin; i < touch.box.axis[0].end; i++)
                 for (int64_t j = touch.box.axis[1].begin; j < touch.box.axis[1].end; j++)
-                    action(elements_[{touch.array, i, j}], touch.kind == YK_TOUCH_WRITE);
+                    action(elements_[{touch.array, i, j}], touch.kind == YK_RECORD_WRITE);
     }
 
     std::map<std::tuple<uint64_t, int64_t, int64_t>, Element> elements_;
 };
 
-yk_touch scalar(yk_touch_kind kind, uint64_t array = 1)
+yk_access_record scalar(yk_access_record_kind kind, uint64_t array = 1)
 {
     return {array, kind, YK_BOX({0, 1})};
 }
@@ -195,9 +195,9 @@ TEST_CASE("the graph of random boxes has exactly the edges that their elements g
     Graph graph(1 << 24);
     ElementGraph reference;
     for (uint64_t id = 1; id <= 3000; id++) {
-        std::vector<yk_touch> touches(1 + random() % 3);
-        for (yk_touch &touch : touches)
-            touch = {random() % 4, random() % 3 == 0 ? YK_TOUCH_WRITE : YK_TOUCH_READ, box()};
+        std::vector<yk_access_record> touches(1 + random() % 3);
+        for (yk_access_record &touch : touches)
+            touch = {random() % 4, random() % 3 == 0 ? YK_RECORD_WRITE : YK_RECORD_READ, box()};
         REQUIRE(graph.add(id, id, touches) == reference.add(id, touches));
     }
 }
@@ -205,20 +205,20 @@ TEST_CASE("the graph of random boxes has exactly the edges that their elements g
 TEST_CASE("a reduction's chunks depend on nothing through its target, and its users on them all")
 {
     Graph graph(1 << 20);
-    graph.add(1, 1, {scalar(YK_TOUCH_WRITE)});
-    CHECK(graph.add(2, 2, {scalar(YK_TOUCH_REDUCE)}).empty());
-    CHECK(graph.add(3, 2, {scalar(YK_TOUCH_REDUCE)}).empty());
-    CHECK(graph.add(4, 3, {scalar(YK_TOUCH_READ)}) == Ids{2, 3});
-    CHECK(graph.add(5, 4, {scalar(YK_TOUCH_ACCUMULATE)}).empty());
-    CHECK(graph.add(6, 5, {scalar(YK_TOUCH_WRITE)}) == Ids{2, 3, 4, 5});
+    graph.add(1, 1, {scalar(YK_RECORD_WRITE)});
+    CHECK(graph.add(2, 2, {scalar(YK_RECORD_REDUCE)}).empty());
+    CHECK(graph.add(3, 2, {scalar(YK_RECORD_REDUCE)}).empty());
+    CHECK(graph.add(4, 3, {scalar(YK_RECORD_READ)}) == Ids{2, 3});
+    CHECK(graph.add(5, 4, {scalar(YK_RECORD_ACCUMULATE)}).empty());
+    CHECK(graph.add(6, 5, {scalar(YK_RECORD_WRITE)}) == Ids{2, 3, 4, 5});
 }
 
 TEST_CASE("a full graph forgets the oldest uses and keeps the newest")
 {
     Graph graph(16000);
     for (uint64_t id = 1; id <= 10000; id++)
-        graph.add(id, id, {scalar(YK_TOUCH_READ)});
-    const Ids readers = graph.add(10001, 10001, {scalar(YK_TOUCH_WRITE)});
+        graph.add(id, id, {scalar(YK_RECORD_READ)});
+    const Ids readers = graph.add(10001, 10001, {scalar(YK_RECORD_WRITE)});
     REQUIRE(readers.size() > 500);
     CHECK(readers.size() <= 1000);
     CHECK(*readers.begin() == 10001 - readers.size());
@@ -242,8 +242,8 @@ TEST_CASE("a graph of many distinct boxes finds their neighbours quickly, even w
             for (uint64_t other = point; step > 1 && other < std::min(point + 2, width); other++)
                 expected.insert(id - width + other - point);
             wrong += graph.add(id, id,
-                               {{1, YK_TOUCH_READ, cells(step - 1, point, point + 2)},
-                                {1, YK_TOUCH_WRITE, cells(step, point, point + 1)}}) != expected;
+                               {{1, YK_RECORD_READ, cells(step - 1, point, point + 2)},
+                                {1, YK_RECORD_WRITE, cells(step, point, point + 1)}}) != expected;
         }
     CHECK(wrong == 0);
 }
@@ -251,12 +251,12 @@ TEST_CASE("a graph of many distinct boxes finds their neighbours quickly, even w
 TEST_CASE("a record has none of the stray bytes of its boxes")
 {
     const auto record_over = [](int filler) {
-        yk_touch touch;
+        yk_access_record touch;
         yk_event event{};
         std::memset(&touch, filler, sizeof touch);
         std::memset(&event.range, filler, sizeof event.range);
         touch.array = 1;
-        touch.kind = YK_TOUCH_READ;
+        touch.kind = YK_RECORD_READ;
         touch.box.rank = event.range.box.rank = 1;
         touch.box.axis[0] = event.range.box.axis[0] = {3, 8};
         event.range.step[0] = 1;
@@ -264,14 +264,14 @@ TEST_CASE("a record has none of the stray bytes of its boxes")
         event.touch_count = 1;
         event.after = &touch.array;
         event.after_count = 1;
-        yk_spool spool{};
+        yk_spill_file spool{};
         REQUIRE(yk_event_append(&event, &spool) == YK_OK);
         const yk_event kept = yk_event_unpack(reinterpret_cast<yk_frame *>(spool.buffer.items));
         CHECK(kept.after_count == 1);
         CHECK(kept.range.step[0] == 1);
         CHECK(kept.touches[0].box.axis[0].end == 8);
         std::string bytes(spool.buffer.items, spool.buffer.count);
-        yk_spool_clear(&spool);
+        yk_spill_file_clear(&spool);
         return bytes.erase(offsetof(yk_event, touches), sizeof(void *))
             .erase(offsetof(yk_event, after), sizeof(void *));
     };
@@ -308,11 +308,11 @@ TEST_CASE("names keep their numbers, and share one once the table is full")
 
 TEST_CASE("a clock with an offset and a drift is aligned within its fastest trip")
 {
-    const yk_courier courier = {send_to_first, hear_from_first};
+    const yk_transport transport = {send_to_first, hear_from_first};
     yk_sighting first, last;
-    REQUIRE(yk_clock_sight(&courier, &first) == YK_OK);
+    REQUIRE(yk_clock_sight(&transport, &first) == YK_OK);
     now_nanoseconds += 3600000000000;
-    REQUIRE(yk_clock_sight(&courier, &last) == YK_OK);
+    REQUIRE(yk_clock_sight(&transport, &last) == YK_OK);
     const yk_clock_map map = yk_clock_map_between(first, last);
     for (const int64_t time : {first.time, now_nanoseconds / 3, now_nanoseconds})
         CHECK(std::llabs(yk_clock_map_apply(&map, time) - first_ranks_clock(time)) <= 1200);

@@ -16,7 +16,7 @@ if not simulated
   subdir_done()
 endif
 
-# StarPU's calls of these go to runtime/device/simulated and runtime/engine/simulated.
+# StarPU's calls of these go to runtime/backend/simulated and runtime/exec/simulated.
 wraps = []
 foreach name : ['host_sendto', 'mutex_init', 'mutex_destroy', 'mutex_lock', 'mutex_try_lock',
                 'mutex_unlock', 'cond_init', 'cond_destroy', 'cond_wait', 'cond_wait_for',

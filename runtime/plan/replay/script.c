@@ -2,41 +2,41 @@
 
 #include "base/status.h"
 #include "builtin.h"
-#include "plan/blocks.h"
+#include "plan/partition/reduction_blocks.h"
 #include "plan/reduce.h"
 #include "plan/round.h"
 
 #include <stdlib.h>
 
 enum {
-    SEGMENT_STEPS_PER_CORE = 256
+    SEGMENT_COMMANDS_PER_CORE = 256
 };
 
 bool yk_script_can_hold(const yk_recorded *recorded)
 {
     const yk_loop *loop = recorded->loop;
     return recorded->history->key.scheduler == &yk_sched_auto && !loop->options.is_call &&
-           loop->labels.count == 0 && !loop->has_function && !yk_loop_has_blocks(loop);
+           loop->labels.count == 0 && !loop->has_function && !yk_loop_has_reduction_blocks(loop);
 }
 
 /* ---- Footprints ---- */
 
-static yk_status find_footprint(yk_script *script, yk_array *array, yk_footprint **found)
+static yk_status find_footprint(yk_script *script, yk_array *array, yk_plan_access **found)
 {
-    YK_EACH(yk_footprint, known, script->footprints)
+    YK_EACH(yk_plan_access, known, script->footprints)
         if (known->array == array) {
             *found = known;
             return YK_OK;
         }
     const yk_box none = {.rank = array->info.shape.rank};
-    YK_TRY(YK_PUSH(script->footprints, ((yk_footprint){array, none, none})));
+    YK_TRY(YK_PUSH(script->footprints, ((yk_plan_access){array, none, none})));
     *found = &script->footprints.items[script->footprints.count - 1];
     return YK_OK;
 }
 
 static yk_status add_footprint(yk_script *script, const yk_loop *loop, const yk_operand *operand)
 {
-    yk_footprint *footprint = NULL;
+    yk_plan_access *footprint = NULL;
     YK_TRY(find_footprint(script, operand->array, &footprint));
     const yk_box whole = yk_box_of_shape(&operand->access.array.shape);
     if (operand->reads && !yk_box_is_empty(&loop->range.box)) {
@@ -52,13 +52,13 @@ static yk_status add_footprint(yk_script *script, const yk_loop *loop, const yk_
     return YK_OK;
 }
 
-/* ---- Steps ---- */
+/* ---- Commands ---- */
 
-/* Steps are to run in order of these, and then of their numbers, as far as they may. */
+/* Commands are to run in order of these, and then of their numbers, as far as they may. */
 typedef struct wish {
     size_t group;
     int64_t tile;
-    yk_step *step;
+    yk_command *command;
 } wish;
 
 typedef struct draft {
@@ -66,7 +66,7 @@ typedef struct draft {
     YK_VECTOR(wish) wishes;
     yk_assignments chunks;    /* of the loop at hand */
     YK_VECTOR(int64_t) tiles; /* one for each of those */
-    yk_step *barrier;         /* the latest, or NULL */
+    yk_command *barrier;      /* the latest, or NULL */
     size_t segment;           /* its place in the batch */
 } draft;
 
@@ -85,7 +85,7 @@ static yk_status leave_whole(draft *work, const yk_recorded *task)
     const yk_box numbers = yk_range_numbers(&task->loop->range);
     YK_TRY(add_chunk(work, &numbers, YK_PLACED_LATE, 0));
     YK_EACH(yk_assignment, chunk, work->chunks)
-        chunk->placing = &task->history->on_cores;
+        chunk->placement = &task->history->on_cores;
     work->script->has_tasks = true;
     return YK_OK;
 }
@@ -128,18 +128,19 @@ static yk_status plan_chunks(draft *work, const yk_recorded *recorded, size_t gr
     YK_TRY(YK_RESERVE(script->loops, script->loops.count + 1));
     YK_TRY(yk_loop_copy(recorded->loop, &loop));
     script->loops.items[script->loops.count++] = loop;
-    const size_t first = script->batch.steps.count;
+    const size_t first = script->batch.commands.count;
     const yk_assignments none = {0};
     const yk_setting setting = {0, recorded->history->info.axis, &none};
     YK_TRY(yk_plan_round(&script->batch, loop, &work->chunks, &setting));
     YK_TRY(yk_plan_combine(&script->batch, loop));
-    /* With one memory there are no copies, so the chunks' steps come first. */
-    for (size_t index = 0; first + index < script->batch.steps.count; index++) {
+    /* With one memory there are no copies, so the chunks' commands come first. */
+    for (size_t index = 0; first + index < script->batch.commands.count; index++) {
         const int64_t tile = index < work->tiles.count ? work->tiles.items[index] : INT64_MAX;
-        yk_step *step = script->batch.steps.items[first + index];
+        yk_command *command = script->batch.commands.items[first + index];
         if (work->barrier)
-            YK_TRY(yk_step_follow(&script->planner, step, work->barrier, work->barrier->number));
-        YK_TRY(YK_PUSH(work->wishes, ((wish){group, tile, step})));
+            YK_TRY(
+                yk_command_follow(&script->planner, command, work->barrier, work->barrier->number));
+        YK_TRY(YK_PUSH(work->wishes, ((wish){group, tile, command})));
     }
     work->chunks.count = work->tiles.count = 0;
     for (int index = 0; index < loop->operand_count; index++)
@@ -153,13 +154,14 @@ static yk_status plan_chunks(draft *work, const yk_recorded *recorded, size_t gr
 static yk_status end_segment_if_long(draft *work, size_t group)
 {
     yk_script *script = work->script;
-    const size_t end = script->batch.steps.count;
-    if (end - work->segment < SEGMENT_STEPS_PER_CORE * (size_t)script->planner.machine->core_count)
+    const size_t end = script->batch.commands.count;
+    if (end - work->segment <
+        SEGMENT_COMMANDS_PER_CORE * (size_t)script->planner.machine->core_count)
         return YK_OK;
-    YK_TRY(yk_batch_add(&script->batch, YK_STEP_JOIN, YK_ANY_WORKER, &work->barrier));
+    YK_TRY(yk_batch_add(&script->batch, YK_COMMAND_JOIN, YK_ANY_WORKER, &work->barrier));
     for (; work->segment < end; work->segment++) {
-        yk_step *step = script->batch.steps.items[work->segment];
-        YK_TRY(yk_step_follow(&script->planner, work->barrier, step, step->number));
+        yk_command *command = script->batch.commands.items[work->segment];
+        YK_TRY(yk_command_follow(&script->planner, work->barrier, command, command->number));
     }
     script->planner.retired = work->barrier->number;
     return YK_PUSH(work->wishes, ((wish){group, -1, work->barrier}));
@@ -194,19 +196,20 @@ static int compare_wishes(const void *one, const void *other)
         return a->group < b->group ? -1 : 1;
     if (a->tile != b->tile)
         return a->tile < b->tile ? -1 : 1;
-    return (a->step->number > b->step->number) - (a->step->number < b->step->number);
+    return (a->command->number > b->command->number) - (a->command->number < b->command->number);
 }
 
 /* Earlier groups are all in the order already, so this goes no deeper than a group. */
-static void append_after_its_needs(yk_script *script, yk_step *step, bool *ordered, size_t *count)
+static void append_after_its_needs(yk_script *script, yk_command *command, bool *ordered,
+                                   size_t *count)
 {
-    bool *own = &ordered[yk_script_index(script, step->number)];
+    bool *own = &ordered[yk_script_index(script, command->number)];
     if (*own)
         return;
     *own = true;
-    YK_EACH(const yk_link, earlier, step->after)
-        append_after_its_needs(script, earlier->step, ordered, count);
-    script->order[(*count)++] = step;
+    YK_EACH(const yk_link, earlier, command->after)
+        append_after_its_needs(script, earlier->command, ordered, count);
+    script->order[(*count)++] = command;
 }
 
 static yk_status put_in_order(const draft *work)
@@ -214,13 +217,13 @@ static yk_status put_in_order(const draft *work)
     yk_script *script = work->script;
     if (work->wishes.count == 0)
         return YK_OK;
-    script->order = calloc(work->wishes.count, sizeof(yk_step *));
+    script->order = calloc(work->wishes.count, sizeof(yk_command *));
     bool *ordered = calloc(work->wishes.count, sizeof *ordered);
     size_t count = 0;
     if (script->order && ordered) {
         qsort(work->wishes.items, work->wishes.count, sizeof(wish), compare_wishes);
         YK_EACH(const wish, each, work->wishes)
-            append_after_its_needs(script, each->step, ordered, &count);
+            append_after_its_needs(script, each->command, ordered, &count);
     }
     free(ordered);
     return count > 0 ? YK_OK : YK_OUT_OF_MEMORY();
@@ -240,7 +243,7 @@ yk_status yk_script_create(yk_planner *planner, const yk_recorded *recorded, siz
     yk_status status = plan_all(&work, recorded, count);
     if (status == YK_OK)
         status = put_in_order(&work);
-    /* The arrays now list its steps as users, and are to take them for retired. */
+    /* The arrays now list its commands as users, and are to take them for retired. */
     planner->planned = planner->retired = made->planner.planned;
     planner->broken = made->planner.broken;
     free(work.wishes.items);
@@ -270,14 +273,14 @@ void yk_script_destroy(yk_script *script)
 
 /* Strands wait for one another without giving up their workers, so two replays at once could each
  * hold a worker that the other needs. Hence each follows the last. */
-static yk_status plan_opening(yk_batch *batch, const yk_script *script, yk_step **opening)
+static yk_status plan_opening(yk_batch *batch, const yk_script *script, yk_command **opening)
 {
     yk_planner *planner = batch->planner;
-    YK_TRY(yk_batch_add(batch, YK_STEP_JOIN, YK_ANY_WORKER, opening));
-    if (planner->last_replay.step)
-        YK_TRY(yk_step_follow(planner, *opening, planner->last_replay.step,
-                              planner->last_replay.number));
-    YK_EACH(const yk_footprint, each, script->footprints) {
+    YK_TRY(yk_batch_add(batch, YK_COMMAND_JOIN, YK_ANY_WORKER, opening));
+    if (planner->last_replay.command)
+        YK_TRY(yk_command_follow(planner, *opening, planner->last_replay.command,
+                                 planner->last_replay.number));
+    YK_EACH(const yk_plan_access, each, script->footprints) {
         yk_piece *piece = each->array->pieces[YK_HOST];
         YK_TRY(yk_piece_await(piece, planner, *opening, &each->read, false));
         YK_TRY(yk_piece_await(piece, planner, *opening, &each->written, true));
@@ -287,12 +290,12 @@ static yk_status plan_opening(yk_batch *batch, const yk_script *script, yk_step 
 
 static yk_status plan_closing(yk_batch *batch, const yk_script *script)
 {
-    yk_step *closing = NULL;
-    YK_TRY(yk_batch_add(batch, YK_STEP_JOIN, YK_ANY_WORKER, &closing));
-    YK_EACH(yk_step *, step, batch->steps)
-        YK_TRY(yk_step_follow(batch->planner, closing, *step, (*step)->number));
+    yk_command *closing = NULL;
+    YK_TRY(yk_batch_add(batch, YK_COMMAND_JOIN, YK_ANY_WORKER, &closing));
+    YK_EACH(yk_command *, command, batch->commands)
+        YK_TRY(yk_command_follow(batch->planner, closing, *command, (*command)->number));
     batch->planner->last_replay = (yk_link){closing, closing->number};
-    YK_EACH(const yk_footprint, each, script->footprints) {
+    YK_EACH(const yk_plan_access, each, script->footprints) {
         yk_piece *piece = each->array->pieces[YK_HOST];
         YK_TRY(yk_piece_record(piece, closing, &each->written, true));
         YK_TRY(yk_piece_record(piece, closing, &each->read, false));
@@ -305,14 +308,14 @@ static yk_status plan_closing(yk_batch *batch, const yk_script *script)
 yk_status yk_plan_replay(yk_batch *batch, const yk_script *script, const size_t *turn_counts,
                          yk_strand strand)
 {
-    yk_step *opening = NULL, *step = NULL;
+    yk_command *opening = NULL, *command = NULL;
     YK_TRY(plan_opening(batch, script, &opening));
     for (int worker = 0; worker < batch->planner->machine->core_count; worker++) {
         if (turn_counts[worker] == 0)
             continue;
-        YK_TRY(yk_batch_add(batch, YK_STEP_STRAND, worker, &step));
-        step->strand = strand;
-        YK_TRY(yk_step_follow(batch->planner, step, opening, opening->number));
+        YK_TRY(yk_batch_add(batch, YK_COMMAND_STRAND, worker, &command));
+        command->strand = strand;
+        YK_TRY(yk_command_follow(batch->planner, command, opening, opening->number));
     }
     return plan_closing(batch, script);
 }

@@ -1,0 +1,139 @@
+/* Submitting and waiting on several ranks. */
+#include "api/distributed_submit.h"
+
+#include "base/status.h"
+#include "exec/mpi/communicator.h"
+#include "plan/distributed/allreduce.h"
+#include "plan/distributed/share.h"
+
+#include <stdlib.h>
+
+int yk_rank(const yk_runtime *runtime)
+{
+    return runtime && runtime->ranks ? runtime->ranks->rank : 0;
+}
+
+int yk_rank_count(const yk_runtime *runtime)
+{
+    return runtime && runtime->ranks ? runtime->ranks->count : 1;
+}
+
+const yk_messages *yk_rank_messages(const yk_runtime *runtime)
+{
+    return runtime ? &runtime->messages : NULL;
+}
+
+void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail)
+{
+    runtime->ranks->calls = yk_hash_word(yk_hash_word(runtime->ranks->calls, kind), detail);
+    yk_comm_note_call(runtime->ranks->calls);
+}
+
+/* ---- Flights ---- */
+
+yk_status yk_ranks_begin_batch(yk_runtime *runtime, yk_exchange *exchange)
+{
+    yk_flight *flight = NULL;
+    YK_TRY(yk_comm_abort(yk_flight_begin(runtime, &flight)));
+    *exchange = (yk_exchange){.batch = &flight->batch, .ranks = runtime->ranks};
+    return YK_OK;
+}
+
+yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_status planned,
+                             bool wait)
+{
+    free(exchange->items.items);
+    YK_TRY(yk_comm_abort(yk_flight_submit(runtime, yk_planner_guard(&runtime->planner, planned))));
+    if (exchange->batch->commands.count == 0) {
+        runtime->flights.count--;
+        return YK_OK;
+    }
+    if (!wait)
+        return YK_OK;
+    yk_flights_update_paths(runtime, runtime->flights.count / 8);
+    yk_flight_wait(runtime);
+    if (yk_engine_has_failed(runtime->engine) || yk_comm_failure() != YK_OK)
+        return yk_flights_drain(runtime);
+    yk_flights_retire(runtime, 0);
+    return YK_OK;
+}
+
+/* ---- Submitting ---- */
+
+yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop)
+{
+    yk_share share;
+    yk_exchange exchange;
+    yk_loop *local = NULL;
+    YK_TRY(yk_share_begin(runtime->ranks, loop, &share));
+    yk_ranks_note_call(runtime, YK_CALL_SUBMIT, share.signature);
+    yk_flights_make_room(runtime);
+
+    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
+    yk_status status = yk_ranks_end_batch(runtime, &exchange,
+                                          yk_share_plan_before(&share, &exchange, &local), false);
+    if (status == YK_OK && local)
+        status = yk_comm_abort(yk_submit_share(runtime, local));
+    if (status != YK_OK) {
+        yk_loop_destroy(local);
+        return status;
+    }
+    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
+    return yk_ranks_end_batch(runtime, &exchange, yk_share_plan_after(&share, &exchange), false);
+}
+
+yk_status yk_ranks_settle_row_starts(yk_array *starts)
+{
+    const yk_box whole = yk_box_of_shape(&starts->info.shape);
+    yk_piece *own = starts->pieces[YK_HOST];
+    yk_view view;
+    if (starts->wrapped && starts->distributed->storage == YK_REPLICATED) {
+        YK_TRY(yk_ranks_acquire(starts, &whole, YK_IN, &view));
+        return yk_ranks_release(starts, &view);
+    }
+    if (!own->allocation)
+        own->view.data = own->allocation =
+            malloc((size_t)yk_array_info_bytes(&starts->info, &whole) + 1);
+    if (!own->allocation)
+        return yk_comm_abort(YK_OUT_OF_MEMORY());
+    return yk_ranks_gather(starts, &whole, YK_ALL_RANKS, own->allocation);
+}
+
+/* ---- Waiting ---- */
+
+static yk_status plan_returns(yk_runtime *runtime, yk_exchange *exchange, yk_returning returning)
+{
+    YK_EACH(yk_array *, each, runtime->arrays) {
+        yk_array *array = *each;
+        const yk_box whole = yk_box_of_shape(&array->info.shape);
+        /* A task's copies are seldom needed again, and add up to a large part of the array. */
+        if (array->distributed->met_tasks)
+            YK_TRY(yk_distributed_drop_copies(exchange->batch, array->distributed));
+        if (array->wrapped &&
+            returning > (array->persistent ? YK_RETURN_UNLESS_PERSISTENT : YK_RETURN_NOTHING))
+            YK_TRY(yk_plan_give_back(exchange, array->distributed, &whole));
+    }
+    return YK_OK;
+}
+
+static yk_status finish_own_work(yk_runtime *runtime, yk_returning returning)
+{
+    yk_exchange exchange;
+    YK_TRY(yk_runtime_check(runtime));
+    yk_ranks_note_call(runtime, YK_CALL_WAIT, returning);
+    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
+    YK_TRY(
+        yk_ranks_end_batch(runtime, &exchange, plan_returns(runtime, &exchange, returning), false));
+    return yk_flights_drain(runtime);
+}
+
+/* The barrier comes after this rank's own work, so that no rank returns without hearing of a
+ * failure in any. Whatever goes wrong, nothing is running afterwards. */
+yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning)
+{
+    yk_exchange exchange;
+    if (yk_comm_abort(finish_own_work(runtime, returning)) == YK_OK &&
+        yk_ranks_begin_batch(runtime, &exchange) == YK_OK)
+        yk_ranks_end_batch(runtime, &exchange, yk_plan_allreduce(&exchange, NULL, NULL, 0), false);
+    return yk_flights_drain(runtime);
+}

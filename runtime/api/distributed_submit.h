@@ -1,0 +1,64 @@
+/* What the public calls do in a runtime of several ranks. The caller has entered it, and checked
+ * what one process would check. A failure after that ends the runtime on every rank. */
+#ifndef YOKE_API_DISTRIBUTED_SUBMIT_H
+#define YOKE_API_DISTRIBUTED_SUBMIT_H
+
+#include "api/runtime.h"
+#include "base/hash.h"
+#include "plan/distributed/host_access.h"
+
+typedef enum yk_call_kind {
+    YK_CALL_CREATE,
+    YK_CALL_DESCRIBE,
+    YK_CALL_DESTROY,
+    YK_CALL_SUBMIT,
+    YK_CALL_ACQUIRE,
+    YK_CALL_ACQUIRE_OWNED,
+    YK_CALL_RELEASE,
+    YK_CALL_GATHER,
+    YK_CALL_SCATTER,
+    YK_CALL_WAIT_FOR_BOX,
+    YK_CALL_WAIT
+} yk_call_kind;
+
+/* Begins a call that every rank must make alike. `detail` is a hash of what must be equal. */
+void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail);
+
+/* These bracket the planning of one flight, which is dropped if it has no commands. The second
+ * frees the exchange, and with `wait` blocks until the flight has finished. */
+yk_status yk_ranks_begin_batch(yk_runtime *runtime, yk_exchange *exchange);
+yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_status planned,
+                             bool wait);
+
+/* Submits this rank's share of a loop that has been checked and built. The caller keeps the loop.
+ */
+yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop);
+/* Brings all of a CSR access's row starts to every rank's planner. */
+yk_status yk_ranks_settle_row_starts(yk_array *starts);
+
+typedef enum yk_returning {
+    YK_RETURN_NOTHING,
+    YK_RETURN_UNLESS_PERSISTENT,
+    YK_RETURN_ALL
+} yk_returning;
+
+/* Finishes all work, on all ranks. */
+yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning);
+
+/* Makes a new array distributed. Its storage is `host`, unless that is NULL. */
+yk_status yk_ranks_add_array(yk_array *array, const yk_view *host);
+/* Gives a new array without storage this rank's block. */
+yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view *stored);
+yk_status yk_ranks_set_periodic(yk_array *array, int axis);
+/* Waits until it can be discarded, and returns it to its owner if it is wrapped. */
+yk_status yk_ranks_retire_array(yk_array *array);
+void yk_ranks_discard_blocks(yk_array *array);
+
+yk_status yk_ranks_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view);
+yk_status yk_ranks_acquire_owned(yk_array *array, yk_mode mode, yk_view *view);
+yk_status yk_ranks_release(yk_array *array, const yk_view *view);
+yk_status yk_ranks_wait_for_box(yk_array *array, const yk_box *box);
+yk_status yk_ranks_gather(yk_array *array, const yk_box *box, int root, void *block);
+yk_status yk_ranks_scatter(yk_array *array, const yk_box *box, int root, const void *block);
+
+#endif

@@ -1,0 +1,11 @@
+/* Runs a chunk on the calling core, in place in host memory. */
+#ifndef YOKE_BACKEND_CPU_CPU_H
+#define YOKE_BACKEND_CPU_CPU_H
+
+#include "plan/loop.h"
+
+yk_status yk_cpu_run(const yk_run *run, yk_view *views);
+/* Copies or combines each segment. */
+void yk_cpu_move(const yk_message *move);
+
+#endif

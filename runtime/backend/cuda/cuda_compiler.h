@@ -1,0 +1,21 @@
+/* Compiles CUDA text with NVRTC. This needs neither a GPU nor a driver. */
+#ifndef YOKE_BACKEND_CUDA_CUDA_COMPILER_H
+#define YOKE_BACKEND_CUDA_CUDA_COMPILER_H
+
+#include "model/kernel.h"
+
+enum {
+    YK_CUDA_DEFAULT_GROUP = 256
+};
+
+/* Fails if the toolkit has dropped that compute capability. */
+yk_status yk_cuda_require_support(int capability);
+
+/* Gives a cubin for that compute capability, such as 80, or PTX if the GPU is newer than NVRTC. The
+ * caller frees `*image`. */
+yk_status yk_cuda_compile(const char *text, int capability, char **image);
+
+/* Compiles a kernel's body and throws the result away. `target` is a compute capability. */
+yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target);
+
+#endif

@@ -1,0 +1,243 @@
+/* Finds and opens OpenCL devices. */
+#include "backend/opencl/opencl.h"
+
+#include "backend/run.h"
+#include "base/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+yk_status yk_opencl_check(cl_int error, const char *call)
+{
+    if (error == CL_SUCCESS)
+        return YK_OK;
+    const bool memory = error == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                        error == CL_OUT_OF_HOST_MEMORY || error == CL_INVALID_BUFFER_SIZE;
+    return YK_FAIL(memory ? YK_ERROR_MEMORY : YK_ERROR_DEVICE, "%s: %s (%d)", call,
+                   starpu_opencl_error_string(error), error);
+}
+
+/* A property that the device will not tell reads as zero. */
+#define DEVICE_PROPERTY(id, name, variable) \
+    clGetDeviceInfo(id, name, sizeof(variable), &(variable), NULL)
+
+static bool is_the_cpu(cl_device_id id)
+{
+    cl_device_type type = 0;
+    DEVICE_PROPERTY(id, CL_DEVICE_TYPE, type);
+    return type & CL_DEVICE_TYPE_CPU;
+}
+
+static int compute_units(cl_device_id id)
+{
+    cl_uint units = 0;
+    DEVICE_PROPERTY(id, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+    return units > 0 ? (int)units : 1;
+}
+
+/* OpenCL does not tell a GPU's lanes. These are usual for the vendors, and serve a first guess
+ * only. */
+static int lanes_per_unit(cl_device_id id, int cpu_lanes)
+{
+    enum {
+        NVIDIA = 0x10de,
+        INTEL = 0x8086
+    };
+    cl_uint vendor = 0;
+    DEVICE_PROPERTY(id, CL_DEVICE_VENDOR_ID, vendor);
+    if (is_the_cpu(id))
+        return cpu_lanes;
+    if (vendor == NVIDIA)
+        return 128;
+    return vendor == INTEL ? 8 : 64;
+}
+
+/* By the extension cl_khr_pci_bus_info, which older headers lack. */
+static uint64_t bus_address_of(cl_device_id id)
+{
+    enum {
+        PCI_BUS_INFO = 0x410f
+    };
+    cl_uint place[4]; /* domain, bus, device and function */
+    return !is_the_cpu(id) && DEVICE_PROPERTY(id, PCI_BUS_INFO, place) == CL_SUCCESS
+               ? yk_bus_address(place[0], place[1], place[2])
+               : 0;
+}
+
+static void add_device(yk_machine *machine, cl_device_id id, int ordinal)
+{
+    cl_ulong memory = 0, largest = 0;
+    cl_device_fp_config doubles = 0;
+    char model[1024] = "";
+    DEVICE_PROPERTY(id, CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
+    DEVICE_PROPERTY(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
+    DEVICE_PROPERTY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest);
+    DEVICE_PROPERTY(id, CL_DEVICE_NAME, model);
+    yk_device device = {
+        .info = {.kind = YK_OPENCL,
+                 .lanes = compute_units(id) * lanes_per_unit(id, machine->cpu_lanes),
+                 .memory_bytes = memory,
+                 .shares_the_cpu = is_the_cpu(id)},
+        .ordinal = ordinal,
+        .lacks_doubles = doubles == 0,
+        .largest_buffer = largest,
+        .bus_address = bus_address_of(id)};
+    memcpy(device.model, model, sizeof device.model - 1);
+    yk_machine_add(machine, &device);
+}
+
+/* This counts as StarPU does with STARPU_OPENCL_ON_CPUS set, so that the ordinals agree. */
+static yk_status discover(yk_machine *machine)
+{
+    enum {
+        MAX_PLATFORMS = 4,
+        MOST = STARPU_MAXOPENCLDEVS < YK_MAX_MEMORIES ? STARPU_MAXOPENCLDEVS : YK_MAX_MEMORIES - 1
+    };
+    const cl_device_type types =
+        CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
+        platform_count == 0)
+        return YK_FAIL(YK_ERROR_DEVICE, "no OpenCL platform is installed");
+    int ordinal = 0;
+    for (cl_uint platform = 0; platform < platform_count && platform < MAX_PLATFORMS; platform++) {
+        char name[1024];
+        cl_device_id ids[MOST];
+        cl_uint count = 0;
+        if (clGetPlatformInfo(platforms[platform], CL_PLATFORM_NAME, sizeof name, name, NULL) !=
+                CL_SUCCESS ||
+            strcmp(name, "SOCL Platform") == 0 ||
+            clGetDeviceIDs(platforms[platform], types, MOST, ids, &count) != CL_SUCCESS)
+            continue;
+        for (cl_uint device = 0; device < count && ordinal < MOST; device++)
+            add_device(machine, ids[device], ordinal++);
+    }
+    return ordinal > 0 ? YK_OK
+                       : YK_FAIL(YK_ERROR_DEVICE, "no OpenCL platform shows a device; PoCL needs a "
+                                                  "POCL_CACHE_DIR that it can write");
+}
+
+/* On a CPU, any group larger than one stops the vectoriser. */
+static yk_status choose_group_sizes(yk_opencl *opencl)
+{
+    static const int usual[] = {64, 128, 256};
+    size_t largest = 1;
+    DEVICE_PROPERTY(opencl->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, largest);
+    yk_group_sizes *sizes = &opencl->base.group_sizes;
+    *sizes = (yk_group_sizes){1, {is_the_cpu(opencl->id) ? 1 : usual[0]}};
+    while ((size_t)sizes->items[0] > largest && sizes->items[0] > 1)
+        sizes->items[0] /= 2;
+    for (size_t index = 1; index < sizeof usual / sizeof usual[0]; index++)
+        if (!is_the_cpu(opencl->id) && (size_t)usual[index] <= largest)
+            sizes->items[sizes->count++] = usual[index];
+    return yk_context_settle_group_sizes(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest);
+}
+
+/* A GPU needs many groups per unit to hide its memory's latency; a CPU a few, to balance. */
+int64_t yk_opencl_most_groups(const yk_opencl *opencl, int group_size)
+{
+    const int units = compute_units(opencl->id);
+    if (group_size == 1)
+        return units > 1 ? units * 4 : 1;
+    return units * yk_max(4, (is_the_cpu(opencl->id) ? 0 : 2048) / group_size);
+}
+
+static void close_context(yk_context *context)
+{
+    if (!context)
+        return;
+    yk_opencl *opencl = yk_opencl_of(context);
+    if (opencl->table_buffer)
+        clReleaseMemObject(opencl->table_buffer);
+    if (context->workspace)
+        clReleaseMemObject(context->workspace);
+    yk_meter_stop(&context->meter);
+    if (opencl->queue)
+        clReleaseCommandQueue(opencl->queue);
+    if (opencl->transfer_queue)
+        clReleaseCommandQueue(opencl->transfer_queue);
+    if (opencl->allocation_queue)
+        clReleaseCommandQueue(opencl->allocation_queue);
+    free(opencl->commands.events.items);
+    free(opencl->background.items);
+    starpu_pthread_mutex_destroy(&opencl->lock);
+    free(opencl);
+}
+
+static yk_status create_queue(const yk_opencl *opencl, cl_command_queue *queue)
+{
+    cl_int error = CL_SUCCESS;
+    *queue = clCreateCommandQueue(opencl->context, opencl->id, CL_QUEUE_PROFILING_ENABLE, &error);
+    return yk_opencl_check(error, "clCreateCommandQueue");
+}
+
+static yk_status create_queues_and_table(yk_opencl *opencl)
+{
+    YK_TRY(create_queue(opencl, &opencl->queue));
+    YK_TRY(create_queue(opencl, &opencl->transfer_queue));
+    YK_TRY(create_queue(opencl, &opencl->allocation_queue));
+    opencl->commands.queue = opencl->queue;
+    cl_int error = CL_SUCCESS;
+    opencl->table_buffer = clCreateBuffer(opencl->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                          sizeof(yk_table), opencl->tables, &error);
+    return yk_opencl_check(error, "clCreateBuffer");
+}
+
+/* StarPU gives each device a context of its own, so none has peers. */
+static yk_status open_context(const yk_machine *machine, yk_device *device, yk_context **opened)
+{
+    (void)machine;
+    yk_opencl *opencl = calloc(1, sizeof *opencl);
+    if (!opencl)
+        return YK_OUT_OF_MEMORY();
+    opencl->base = (yk_context){.backend = &yk_opencl_backend, .device = device};
+    starpu_pthread_mutex_init(&opencl->lock, NULL);
+    starpu_opencl_get_device(device->ordinal, &opencl->id);
+    starpu_opencl_get_context(device->ordinal, &opencl->context);
+    starpu_opencl_get_queue(device->ordinal, &opencl->starpu_queue);
+    yk_status status = yk_meter_start(&opencl->base.meter, &yk_opencl_mark_reader);
+    if (status == YK_OK)
+        status = create_queues_and_table(opencl);
+    if (status == YK_OK)
+        status = choose_group_sizes(opencl);
+    if (status == YK_OK)
+        *opened = &opencl->base;
+    else
+        close_context(&opencl->base);
+    return status;
+}
+
+static bool is_lost(yk_context *context)
+{
+    return clFinish(yk_opencl_of(context)->starpu_queue) != CL_SUCCESS;
+}
+
+static void collect(yk_context *context, yk_usage *usage)
+{
+    yk_meter_collect(&context->meter, usage);
+}
+
+const yk_backend yk_opencl_backend = {
+    .language = &yk_opencl_language,
+    .discover = discover,
+    .open = open_context,
+    .close = close_context,
+    .is_lost = is_lost,
+    .build_body = yk_opencl_build_body,
+    .build_version = yk_opencl_build_version,
+    .release = yk_opencl_release,
+    .collect = collect,
+    .allocate = yk_opencl_allocate,
+    .deallocate = yk_opencl_deallocate,
+    .poll = yk_opencl_poll,
+    .run = yk_run_on_accelerator,
+    .copy = yk_opencl_copy,
+    .transfer = yk_opencl_transfer,
+    .begin = yk_opencl_begin,
+    .end = yk_opencl_end,
+    .reserve = yk_opencl_reserve,
+    .move_workspace = yk_opencl_move_workspace,
+    .launch_body = yk_opencl_launch_body,
+    .launch_version = yk_opencl_launch_version,
+};

@@ -1,0 +1,22 @@
+/* A copy of a box in bytes, with as few axes as its two sides' strides allow. */
+#ifndef YOKE_BACKEND_STRIDES_H
+#define YOKE_BACKEND_STRIDES_H
+
+#include "plan/command.h"
+
+/* The fastest axis comes first. It is contiguous, and its length is in bytes. */
+typedef struct yk_strides {
+    int rank;
+    size_t length[YK_MAX_AXES + 1];
+    size_t from_pitch[YK_MAX_AXES + 1], to_pitch[YK_MAX_AXES + 1];
+    size_t from_start, to_start; /* within each side's buffer */
+} yk_strides;
+
+yk_strides yk_strides_of(const yk_copy *copy);
+
+static inline int64_t yk_copy_bytes(const yk_copy *copy)
+{
+    return yk_box_volume(&copy->to.view.box) * copy->element_size;
+}
+
+#endif

@@ -1,0 +1,137 @@
+#include "backend/tuning.h"
+
+#include "base/numbers.h"
+#include "base/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* After this many unlike launches in a row, the reference is taken to be gone for good. */
+enum {
+    PATIENCE = 4
+};
+
+/* A shape must beat the default by more than timings usually differ. */
+static const double least_gain = 0.03;
+
+static bool has_size(const yk_group_sizes *sizes, long size)
+{
+    for (int index = 0; index < sizes->count; index++)
+        if (sizes->items[index] == size)
+            return true;
+    return false;
+}
+
+yk_status yk_group_sizes_parse(const char *text, int64_t largest, yk_group_sizes *sizes)
+{
+    *sizes = (yk_group_sizes){0};
+    char *end = NULL;
+    for (const char *cursor = text; !end || *end; cursor = end + 1) {
+        const long size = strtol(cursor, &end, 10);
+        if ((*end && *end != ',') || size < 1 || size > largest || (size & (size - 1)) ||
+            has_size(sizes, size) || sizes->count == YK_MOST_GROUP_SIZES)
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "'%s' is not a power of two from 1 to %" PRId64
+                           ", or a list of up to %d different ones",
+                           text, largest, YK_MOST_GROUP_SIZES);
+        sizes->items[sizes->count++] = (int)size;
+    }
+    return YK_OK;
+}
+
+void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows)
+{
+    *tuner = (yk_tuner){0};
+    for (const int *size = sizes->items; size < sizes->items + sizes->count; size++) {
+        tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size};
+        /* Four rows to a group let a stencil find its neighbours in the cache. */
+        if (has_rows && *size >= 4)
+            tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size / 4};
+    }
+}
+
+/* Each class is four times as large as the one before. */
+static yk_contest *contest_for(yk_tuner *tuner, yk_launch_size size)
+{
+    int size_class = 0;
+    for (int64_t rest = size.iterations; rest >= 4; rest /= 4)
+        size_class++;
+    return &tuner->contests[size_class];
+}
+
+static bool is_near(int64_t a, int64_t b)
+{
+    return yk_max(a, b) - yk_min(a, b) <= yk_min(a, b) / 8;
+}
+
+static bool are_comparable(yk_launch_size a, yk_launch_size b)
+{
+    return is_near(a.iterations, b.iterations) && is_near(a.row_length, b.row_length);
+}
+
+/* The shapes alternate, so that a drift in the device's speed favours none. */
+static int shape_on_trial(const yk_tuner *tuner, const yk_contest *contest)
+{
+    return contest->trials == 0 ? 0 : (contest->trials - 1) % tuner->shape_count;
+}
+
+yk_turn yk_tuner_choose(yk_tuner *tuner, yk_launch_size size)
+{
+    yk_contest *contest = contest_for(tuner, size);
+    if (contest->settled || tuner->shape_count == 1)
+        return (yk_turn){tuner->shapes[contest->winner], false};
+    if (!are_comparable(size, contest->reference)) {
+        if (contest->trials > 0 && ++contest->misses < PATIENCE)
+            return (yk_turn){tuner->shapes[0], false};
+        *contest = (yk_contest){.reference = size};
+    }
+    contest->misses = 0;
+    return (yk_turn){tuner->shapes[shape_on_trial(tuner, contest)], true};
+}
+
+static int pick_winner(const yk_tuner *tuner, const yk_contest *contest)
+{
+    int fastest = 0;
+    for (int shape = 1; shape < tuner->shape_count; shape++)
+        if (contest->least[shape] < contest->least[fastest])
+            fastest = shape;
+    return contest->least[fastest] < (1 - least_gain) * contest->least[0] ? fastest : 0;
+}
+
+/* Whatever disturbs a launch makes it longer, so each shape is judged by its least time. */
+void yk_tuner_record(yk_tuner *tuner, yk_launch_size size, double seconds)
+{
+    yk_contest *contest = contest_for(tuner, size);
+    double *least = &contest->least[shape_on_trial(tuner, contest)];
+    const double each = seconds / (double)size.iterations;
+    if (contest->trials <= tuner->shape_count || each < *least)
+        *least = each;
+    if (contest->trials++ < YK_TUNING_ROUNDS * tuner->shape_count)
+        return;
+    contest->winner = pick_winner(tuner, contest);
+    contest->settled = tuner->learned = true;
+}
+
+size_t yk_tuner_export(const yk_tuner *tuner, double values[YK_MOST_TUNING_VALUES])
+{
+    size_t count = 0;
+    for (int size_class = 0; size_class < YK_SIZE_CLASSES; size_class++) {
+        const yk_contest *contest = &tuner->contests[size_class];
+        if (!contest->settled)
+            continue;
+        values[count++] = size_class;
+        values[count++] = tuner->shapes[contest->winner].size;
+        values[count++] = tuner->shapes[contest->winner].width;
+    }
+    return count;
+}
+
+void yk_tuner_import(yk_tuner *tuner, const double *values, size_t count)
+{
+    for (size_t at = 0; at + 3 <= count; at += 3)
+        for (int shape = 0; shape < tuner->shape_count; shape++)
+            if (values[at] >= 0 && values[at] < YK_SIZE_CLASSES &&
+                values[at + 1] == tuner->shapes[shape].size &&
+                values[at + 2] == tuner->shapes[shape].width)
+                tuner->contests[(int)values[at]] = (yk_contest){.settled = true, .winner = shape};
+}

@@ -1,0 +1,1 @@
+planner_sources += files('device_list.c', 'folder.c', 'status.c', 'vector.c')

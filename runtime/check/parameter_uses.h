@@ -1,0 +1,30 @@
+/* What each YK_AT in a body does with its element. The code cannot tell, so the text is read. */
+#ifndef YOKE_CHECK_PARAMETER_USES_H
+#define YOKE_CHECK_PARAMETER_USES_H
+
+#include "model/kernel.h"
+
+typedef enum yk_element_use {
+    YK_READS = 1,
+    YK_WRITES = 2,
+    YK_UPDATES = YK_READS | YK_WRITES,
+    YK_TOUCHES = 4, /* it may read or write */
+    YK_POINTS = 8   /* it takes the address, and may touch nothing */
+} yk_element_use;
+
+typedef struct yk_element_uses {
+    int first, count; /* of the sites' numbers */
+    uint8_t *by_site;
+    uint32_t escaping; /* a bit for each parameter with a use that touches or points */
+} yk_element_uses;
+
+/* Free `by_site` when done. */
+yk_status yk_element_uses_read(const yk_kernel_info *kernel, yk_element_uses *uses);
+
+static inline yk_element_use yk_element_use_at(const yk_element_uses *uses, int site)
+{
+    const bool known = site >= uses->first && site - uses->first < uses->count;
+    return known ? uses->by_site[site - uses->first] : YK_TOUCHES;
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* The post of a build without MPI. */
+#include "base/status.h"
+#include "exec/mpi/communicator.h"
+#include "exec/mpi/launcher.h"
+
+yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership)
+{
+    *membership = (yk_membership){.count = 1, .sharers = YK_NO_SHARERS};
+    return communicator || (launched && yk_launched_with_others())
+               ? YK_FAIL(YK_ERROR_RANKS,
+                         "this build of Yoke has no MPI, so its ranks cannot share work")
+               : YK_OK;
+}
+
+yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey)
+{
+    (void)engine, (void)survey;
+    return so_far;
+}
+
+void yk_comm_close(void)
+{
+}
+
+void yk_comm_note_call(uint64_t calls)
+{
+    (void)calls;
+}
+
+yk_status yk_comm_abort(yk_status status)
+{
+    return status;
+}
+
+yk_status yk_comm_failure(void)
+{
+    return YK_OK;
+}
+
+yk_status yk_comm_send(int rank, const void *data, size_t bytes)
+{
+    (void)data, (void)bytes;
+    return YK_FAIL(YK_ERROR_RANKS, "there is no rank %d without MPI", rank);
+}
+
+yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient)
+{
+    (void)patient;
+    return yk_comm_send(rank, data, bytes);
+}
+
+void yk_comm_start_message(struct yk_job *job)
+{
+    (void)job;
+}
+
+void yk_comm_note_core(int change)
+{
+    (void)change;
+}

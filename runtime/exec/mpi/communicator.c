@@ -1,0 +1,386 @@
+#include "exec/mpi/communicator.h"
+
+#include "base/clock.h"
+#include "exec/mpi/control.h"
+#include "exec/mpi/request.h"
+#include "exec/mpi/side_channel.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* A look costs a busy core some microseconds. So while nothing arrives, the pauses grow. */
+static const double shortest_pause = 200e-6, longest_pause = 800e-6;
+/* A receive may be posted long before it is sent, so with no send under way there is less hurry. */
+static const double longest_pause_to_receive = 3e-3;
+static const double pause_on_free_core = 50e-6;
+/* With a core to spare, it polls without a pause for this long. */
+static const double eager_seconds = 20e-3;
+/* Between looks at the side channel. */
+static const double control_interval = 20e-3;
+
+static struct {
+    atomic_bool running;
+    yk_world world;
+    yk_engine *engine;
+    starpu_pthread_t thread;
+    int cores;
+    atomic_int busy_cores;
+    atomic_bool expecting; /* the thread has requests on their way */
+
+    starpu_pthread_mutex_t lock;      /* guards what follows */
+    starpu_pthread_cond_t news, room; /* for the thread, and for a caller that is far ahead */
+    yk_request *posted;               /* that the thread has yet to take over */
+    bool closing;
+    uint64_t slowest_neighbour; /* its count of calls, as last heard */
+    uint64_t call_count, log[YK_KEPT_CALLS];
+    atomic_bool failed; /* once it is set, the three below do not change */
+    bool failed_here;
+    yk_status failure;
+    char message[YK_MESSAGE_SIZE];
+} post = {.world.count = 1};
+
+/* The thread's own. */
+typedef struct beat {
+    yk_control control;
+    yk_request *requests;
+    double last_arrival, last_control, pause;
+    MPI_Request farewell;
+    bool leaving;
+} beat;
+
+static beat thread_state;
+
+/* ---- Failures ---- */
+
+/* Kernels are cancelled before anything can see the failure, so none runs on data that never came.
+ */
+static void record_failure(yk_status status, bool here)
+{
+    starpu_pthread_mutex_lock(&post.lock);
+    if (!post.failed) {
+        post.failure = status;
+        post.failed_here = here;
+        snprintf(post.message, sizeof post.message, "%s", yk_error_message());
+        post.engine->cancelled = true;
+        post.failed = true;
+        starpu_pthread_cond_signal(&post.room);
+        starpu_pthread_cond_signal(&post.news);
+    }
+    starpu_pthread_mutex_unlock(&post.lock);
+}
+
+yk_status yk_comm_abort(yk_status status)
+{
+    if (status != YK_OK && post.running)
+        record_failure(status, true);
+    return status;
+}
+
+yk_status yk_comm_failure(void)
+{
+    return post.running && post.failed ? YK_FAIL(post.failure, "%s", post.message) : YK_OK;
+}
+
+/* A rank that ran further ahead than its log reaches could no longer check its neighbours. */
+void yk_comm_note_call(uint64_t calls)
+{
+    starpu_pthread_mutex_lock(&post.lock);
+    while (!post.failed && post.call_count + 1 >= post.slowest_neighbour + YK_KEPT_CALLS)
+        starpu_pthread_cond_wait(&post.room, &post.lock);
+    post.log[++post.call_count % YK_KEPT_CALLS] = calls;
+    starpu_pthread_mutex_unlock(&post.lock);
+}
+
+/* ---- Messages ---- */
+
+/* Returns whether it is through, and then frees it. */
+static bool try_to_finish(yk_request *request)
+{
+    bool through = false;
+    if (post.failed)
+        yk_request_cancel(request);
+    yk_comm_abort(yk_request_test(request, &through));
+    if (through) {
+        yk_request_end_command(request, !post.failed);
+        yk_request_free(request);
+    }
+    return through;
+}
+
+/* The caller starts it, since the thread might not get the core for milliseconds. Its command
+ * cannot end before this returns, so ending it here starts nothing else. */
+void yk_comm_start_message(yk_job *job)
+{
+    yk_request *request = NULL;
+    if (job->engine->failed)
+        yk_comm_abort(YK_FAIL(YK_ERROR_DEVICE, "a step failed"));
+    if (post.failed || yk_comm_abort(yk_request_create(&post.world, job, &request)) != YK_OK) {
+        starpu_task_end_dep_release(&job->task);
+        return;
+    }
+    /* Under the lock, so that the thread does not leave while a request is starting. */
+    starpu_pthread_mutex_lock(&post.lock);
+    const bool late = post.failed;
+    bool through = late;
+    yk_status status = late ? YK_OK : yk_request_start(&post.world, request);
+    if (!late && status == YK_OK)
+        status = yk_request_test(request, &through);
+    const bool detached = job->command->message.detached, outgoing = !request->incoming;
+    if (status != YK_OK)
+        job->engine->cancelled = true;
+    if (!through) {
+        if (detached)
+            yk_request_end_command(request, true);
+        request->next = post.posted;
+        post.posted = request;
+    }
+    starpu_pthread_mutex_unlock(&post.lock);
+    yk_comm_abort(status);
+    if (through) {
+        yk_request_end_command(request, !post.failed);
+        yk_request_free(request);
+    } else if (outgoing || !post.expecting || post.busy_cores < post.cores) {
+        starpu_pthread_cond_signal(&post.news);
+    }
+}
+
+void yk_comm_note_core(int change)
+{
+    if (post.running && atomic_fetch_add(&post.busy_cores, change) + change < post.cores &&
+        change < 0 && post.expecting)
+        starpu_pthread_cond_signal(&post.news);
+}
+
+yk_status yk_comm_send(int rank, const void *data, size_t bytes)
+{
+    return yk_side_channel_send(&post.world, rank, data, bytes, &post.failed);
+}
+
+yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient)
+{
+    return yk_side_channel_receive(&post.world, rank, data, bytes, patient ? NULL : &post.failed);
+}
+
+/* ---- The thread ---- */
+
+static void take_over_requests(beat *own)
+{
+    starpu_pthread_mutex_lock(&post.lock);
+    while (post.posted) {
+        yk_request *request = post.posted;
+        post.posted = request->next;
+        request->next = own->requests;
+        own->requests = request;
+        own->last_arrival = yk_clock_seconds();
+        own->pause = shortest_pause;
+    }
+    post.expecting = own->requests != NULL;
+    starpu_pthread_mutex_unlock(&post.lock);
+}
+
+static void finish_requests(beat *own)
+{
+    for (yk_request **link = &own->requests; *link;) {
+        yk_request *next = (*link)->next;
+        if (try_to_finish(*link)) {
+            *link = next;
+            own->last_arrival = yk_clock_seconds();
+            own->pause = shortest_pause;
+        } else {
+            link = &(*link)->next;
+        }
+    }
+}
+
+static void watch_the_others(beat *own)
+{
+    own->last_control = yk_clock_seconds();
+    const yk_status heard = yk_control_listen(&own->control);
+    if (heard != YK_OK)
+        record_failure(heard, false);
+    starpu_pthread_mutex_lock(&post.lock);
+    const yk_progress progress = {post.call_count, post.log[post.call_count % YK_KEPT_CALLS]};
+    const yk_status status = yk_control_compare(&own->control, post.log, post.call_count);
+    post.slowest_neighbour = yk_control_slowest(&own->control);
+    starpu_pthread_cond_signal(&post.room);
+    starpu_pthread_mutex_unlock(&post.lock);
+    yk_comm_abort(status);
+    if (own->leaving)
+        return;
+    if (!post.failed)
+        yk_control_report(&own->control, progress);
+    else if (post.failed_here)
+        yk_control_raise_alarm(&own->control, post.failure, post.message);
+}
+
+/* A send cannot be cancelled, so after a failure each rank takes whatever still comes. */
+static void discard_exchange(void)
+{
+    for (int found = 1; found;) {
+        MPI_Message handle;
+        MPI_Status about;
+        int bytes = 0;
+        if (MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, post.world.data, &found, &handle, &about) !=
+                MPI_SUCCESS ||
+            !found)
+            return;
+        MPI_Get_count(&about, MPI_BYTE, &bytes);
+        char *bin = malloc((size_t)bytes + 1);
+        MPI_Mrecv(bin, bin ? bytes : 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE);
+        free(bin);
+    }
+}
+
+/* A rank with nothing more under way says farewell, but stays until all have, to take their sends.
+ */
+static bool may_leave(beat *own)
+{
+    starpu_pthread_mutex_lock(&post.lock);
+    const bool failed = post.failed, idle = !own->requests && !post.posted;
+    const bool ending = post.closing || failed;
+    starpu_pthread_mutex_unlock(&post.lock);
+    if (!ending)
+        return false;
+    watch_the_others(own);
+    if (failed)
+        discard_exchange();
+    if (!own->leaving && idle && yk_control_is_quiet(&own->control)) {
+        own->leaving = true;
+        if (MPI_Ibarrier(post.world.control, &own->farewell) != MPI_SUCCESS)
+            return true;
+    }
+    int done = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier */
+    return own->leaving &&
+           (MPI_Test(&own->farewell, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done);
+}
+
+static void pause_for(double seconds)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += (long)(seconds * 1e9);
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    starpu_pthread_mutex_lock(&post.lock);
+    if (!post.posted)
+        starpu_pthread_cond_timedwait(&post.news, &post.lock, &until);
+    starpu_pthread_mutex_unlock(&post.lock);
+}
+
+static double next_pause(beat *own)
+{
+    bool sending = false;
+    for (const yk_request *request = own->requests; request && !sending; request = request->next)
+        sending = !request->incoming;
+    const double pause = fmin(own->pause, sending ? longest_pause : longest_pause_to_receive);
+    own->pause = 2 * pause;
+    return pause;
+}
+
+static void rest(beat *own)
+{
+    starpu_pthread_mutex_lock(&post.lock);
+    const bool ending = post.closing || post.failed;
+    post.expecting = own->requests != NULL;
+    starpu_pthread_mutex_unlock(&post.lock);
+    const bool core_is_free = post.busy_cores < post.cores;
+    if (!own->requests && !ending) {
+        pause_for(control_interval);
+    } else if (core_is_free && yk_clock_seconds() - own->last_arrival < eager_seconds && !ending) {
+        sched_yield();
+    } else {
+        pause_for(core_is_free ? pause_on_free_core : next_pause(own));
+    }
+}
+
+static void *run_thread(void *state)
+{
+    beat *own = state;
+    for (;;) {
+        take_over_requests(own);
+        finish_requests(own);
+        if (may_leave(own))
+            return NULL;
+        if (yk_clock_seconds() - own->last_control >= control_interval)
+            watch_the_others(own);
+        rest(own);
+    }
+}
+
+/* ---- Opening and closing ---- */
+
+yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership)
+{
+    if (post.world.count > 1)
+        return YK_FAIL(YK_ERROR_STATE, "Yoke is running in this process already");
+    const yk_status status =
+        yk_world_join(communicator, launched, &post.world, &membership->sharers);
+    post.world.count = status == YK_OK ? post.world.count : 1;
+    membership->rank = post.world.rank;
+    membership->count = post.world.count;
+    return status;
+}
+
+/* Those that kernels can keep busy. A real accelerator's worker only waits, and leaves its own
+ * free. */
+static int count_cores(const yk_machine *machine, const yk_survey *survey)
+{
+    int cores = yk_topology_core_count(survey->topology);
+    return cores < machine->device_count ? cores : machine->device_count;
+}
+
+static yk_status start_thread(yk_engine *engine, const yk_survey *survey)
+{
+    post.engine = engine;
+    post.cores = count_cores(engine->machine, survey);
+    post.busy_cores = 0;
+    post.expecting = post.failed = post.closing = false;
+    post.call_count = post.slowest_neighbour = 0;
+    starpu_pthread_mutex_init(&post.lock, NULL);
+    starpu_pthread_cond_init(&post.news, NULL);
+    starpu_pthread_cond_init(&post.room, NULL);
+    post.running = true;
+    yk_topology_bind(survey->topology, (yk_span){0, yk_topology_core_count(survey->topology)});
+    const int error = starpu_pthread_create(&post.thread, NULL, run_thread, &thread_state);
+    yk_topology_unbind(survey->topology);
+    post.running = error == 0;
+    return error == 0 ? YK_OK : YK_FAIL(YK_ERROR_MEMORY, "no thread could be started for MPI");
+}
+
+yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey)
+{
+    if (post.world.count == 1)
+        return so_far;
+    thread_state = (beat){.pause = shortest_pause};
+    yk_status status =
+        so_far == YK_OK ? yk_control_start(&thread_state.control, &post.world) : so_far;
+    status = yk_world_agree(&post.world, status);
+    if (status == YK_OK)
+        status = start_thread(engine, survey);
+    if (status != YK_OK) {
+        yk_control_stop(&thread_state.control);
+        yk_world_leave(&post.world);
+    }
+    return status;
+}
+
+void yk_comm_close(void)
+{
+    if (!post.running)
+        return;
+    starpu_pthread_mutex_lock(&post.lock);
+    post.closing = true;
+    starpu_pthread_cond_signal(&post.news);
+    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_join(post.thread, NULL);
+    post.running = false;
+    starpu_pthread_mutex_destroy(&post.lock);
+    starpu_pthread_cond_destroy(&post.news);
+    starpu_pthread_cond_destroy(&post.room);
+    yk_control_stop(&thread_state.control);
+    yk_world_leave(&post.world);
+}

@@ -1,0 +1,161 @@
+#include "exec/mpi/request.h"
+
+#include "backend/cpu/host_memory.h"
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Every MPI has this many tags. Far fewer messages are ever in flight between two ranks. */
+    NUMBERS = 32768,
+    ALIGNMENT = 8
+};
+
+static const yk_view *own_view(const yk_segment *segment, bool incoming)
+{
+    return incoming ? &segment->to : &segment->from;
+}
+
+static int64_t bytes_of(const yk_segment *segment, bool incoming)
+{
+    return yk_box_volume(&own_view(segment, incoming)->box) * segment->element_size;
+}
+
+/* Where the next segment starts, after `bytes`. */
+static int64_t aligned(int64_t bytes)
+{
+    return yk_ceil_div(bytes, ALIGNMENT) * ALIGNMENT;
+}
+
+/* The array's own memory, if the message can go straight from or to it; else NULL. */
+static char *find_in_place(const yk_message *message, bool incoming)
+{
+    const yk_segment *segment = message->segments;
+    if (message->count != 1 || message->detached || segment->reduction)
+        return NULL;
+    const yk_view *view = own_view(segment, incoming);
+    return yk_view_is_contiguous(view)
+               ? (char *)view->data + yk_view_position(view, &view->box) * segment->element_size
+               : NULL;
+}
+
+static void exchange_segments(const yk_request *request, const yk_message *message)
+{
+    int64_t start = 0;
+    for (const yk_segment *segment = message->segments;
+         segment < message->segments + message->count; segment++) {
+        const yk_view *own = own_view(segment, request->incoming);
+        const yk_view packed = yk_view_dense(request->buffer + start, &own->box);
+        start = aligned(start + bytes_of(segment, request->incoming));
+        if (!request->incoming) {
+            yk_host_copy(&packed, own, segment->element_size);
+        } else if (segment->reduction && !message->peer_goes_first) {
+            yk_host_merge(own, &packed, segment->reduction);
+        } else {
+            if (segment->reduction)
+                yk_host_merge(&packed, own, segment->reduction);
+            yk_host_copy(own, &packed, segment->element_size);
+        }
+    }
+}
+
+yk_status yk_request_create(const yk_world *world, yk_job *job, yk_request **request)
+{
+    yk_command *command = job->command;
+    const yk_message *message = &command->message;
+    const bool incoming = command->kind == YK_COMMAND_RECEIVE;
+    int64_t bytes = 0;
+    for (const yk_segment *segment = message->segments;
+         segment < message->segments + message->count; segment++) {
+        bytes = aligned(bytes) + bytes_of(segment, incoming);
+        command->outcome.bytes_moved += (uint64_t)bytes_of(segment, incoming);
+    }
+    const int64_t fragments = yk_max(1, yk_ceil_div(bytes, world->message_limit));
+    char *in_place = find_in_place(message, incoming);
+    char *buffer = in_place ? NULL : malloc((size_t)bytes + 1);
+    *request = fragments < INT32_MAX
+                   ? malloc(sizeof **request + (size_t)fragments * sizeof(MPI_Request))
+                   : NULL;
+    if (!*request || (!in_place && !buffer)) {
+        free(*request);
+        free(buffer);
+        return YK_OUT_OF_MEMORY();
+    }
+    **request = (yk_request){.job = job,
+                             .incoming = incoming,
+                             .data = in_place ? in_place : buffer,
+                             .buffer = buffer,
+                             .bytes = bytes,
+                             .fragments = (int)fragments};
+    for (int fragment = 0; fragment < fragments; fragment++)
+        (*request)->requests[fragment] = MPI_REQUEST_NULL;
+    command->message.fragments = (int)fragments;
+    command->outcome.start = yk_clock_seconds();
+    if (buffer && !incoming)
+        exchange_segments(*request, message);
+    return YK_OK;
+}
+
+/* Messages start in whatever order they become ready, so each has its number in its tag. The rest
+ * of the tag keeps ranks that have made different calls from taking each other's messages. */
+static int tag_of(const yk_world *world, const yk_message *message)
+{
+    const uint64_t checks = ((uint64_t)world->tag_limit + 1) / NUMBERS;
+    return (int)(message->calls % checks * NUMBERS + message->number % NUMBERS);
+}
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no end to a request but a wait */
+/* Fragments share a tag, and MPI keeps those in order. */
+yk_status yk_request_start(const yk_world *world, yk_request *request)
+{
+    const yk_message *message = &request->job->command->message;
+    const int tag = tag_of(world, message);
+    for (int fragment = 0; fragment < request->fragments; fragment++) {
+        const int64_t start = fragment * world->message_limit;
+        const int bytes = (int)yk_min(world->message_limit, request->bytes - start);
+        MPI_Request *handle = &request->requests[fragment];
+        YK_TRY(request->incoming ? YK_MPI(MPI_Irecv, request->data + start, bytes, MPI_BYTE,
+                                          message->peer, tag, world->data, handle)
+                                 : YK_MPI(MPI_Isend, request->data + start, bytes, MPI_BYTE,
+                                          message->peer, tag, world->data, handle));
+    }
+    return YK_OK;
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+yk_status yk_request_test(yk_request *request, bool *through)
+{
+    int done = 0;
+    const yk_status status =
+        YK_MPI(MPI_Testall, request->fragments, request->requests, &done, MPI_STATUSES_IGNORE);
+    *through = done || status != YK_OK;
+    return status;
+}
+
+void yk_request_cancel(yk_request *request)
+{
+    for (int fragment = 0;
+         request->incoming && !request->cancelled && fragment < request->fragments; fragment++)
+        if (request->requests[fragment] != MPI_REQUEST_NULL)
+            MPI_Cancel(&request->requests[fragment]);
+    request->cancelled = true;
+}
+
+void yk_request_end_command(yk_request *request, bool sound)
+{
+    yk_job *job = request->job;
+    if (!job)
+        return;
+    if (sound && request->incoming && request->buffer)
+        exchange_segments(request, &job->command->message);
+    job->command->outcome.end = yk_clock_seconds();
+    job->command->outcome.done = sound;
+    request->job = NULL;
+    starpu_task_end_dep_release(&job->task);
+}
+
+void yk_request_free(yk_request *request)
+{
+    free(request->buffer);
+    free(request);
+}

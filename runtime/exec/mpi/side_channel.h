@@ -1,0 +1,16 @@
+/* Blocking messages outside the program's commands, which must still pass after a failure. */
+#ifndef YOKE_EXEC_MPI_SIDE_CHANNEL_H
+#define YOKE_EXEC_MPI_SIDE_CHANNEL_H
+
+#include "exec/mpi/world.h"
+
+#include <stdatomic.h>
+
+/* As yk_comm_send and yk_comm_receive. They give up a while after `*failed` is set, unless that is
+ * NULL. */
+yk_status yk_side_channel_send(const yk_world *world, int rank, const void *data, size_t bytes,
+                               const atomic_bool *failed);
+yk_status yk_side_channel_receive(const yk_world *world, int rank, void *data, size_t bytes,
+                                  const atomic_bool *failed);
+
+#endif

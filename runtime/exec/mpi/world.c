@@ -1,0 +1,176 @@
+#include "exec/mpi/world.h"
+
+#include "base/status.h"
+#include "exec/mpi/communicator.h"
+#include "exec/mpi/launcher.h"
+#include "platform/process_state.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool started_here, joined;
+
+yk_status yk_mpi_check(int error, const char *call)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    if (error == MPI_SUCCESS)
+        return YK_OK;
+    MPI_Error_string(error, text, &length);
+    return YK_FAIL(YK_ERROR_RANKS, "%s: %s", call, text);
+}
+
+/* MPI can start only once, so it lasts as long as the process. Finalising waits for the other
+ * ranks, which may be waiting for this one. A rank that fails therefore just leaves, and mpirun
+ * ends them. */
+static void finalise(int exit_status, void *unused)
+{
+    (void)unused;
+    int finalised = 1;
+    if (exit_status == 0 && !joined && MPI_Finalized(&finalised) == MPI_SUCCESS && !finalised)
+        MPI_Finalize();
+}
+
+static yk_status start_mpi(void)
+{
+    int level = 0;
+    yk_signals signals;
+    yk_signals_save(&signals);
+    const yk_status status = YK_MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    yk_signals_restore(&signals);
+    YK_TRY(status);
+    started_here = true;
+    return on_exit(finalise, NULL) == 0 ? YK_OK : YK_OUT_OF_MEMORY();
+}
+
+/* A program that has started MPI gives each rank data of its own, so it must ask to be joined. */
+static yk_status choose(const int64_t *communicator, bool launched, MPI_Comm *chosen)
+{
+    int started = 0, finalised = 0;
+    *chosen = MPI_COMM_NULL;
+    if (!communicator && !(launched && yk_launched_with_others()))
+        return YK_OK;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finalised);
+    if (!communicator && started && !started_here)
+        return YK_OK;
+    if (finalised || (communicator && !started))
+        return YK_FAIL(YK_ERROR_STATE, "MPI is not running");
+    if (!started)
+        YK_TRY(start_mpi());
+    *chosen = communicator ? MPI_Comm_f2c((MPI_Fint)*communicator) : MPI_COMM_WORLD;
+    return *chosen && *chosen != MPI_COMM_NULL
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_ARGUMENT, "the communicator is null");
+}
+
+static yk_status check_threads(void)
+{
+    int level = 0;
+    YK_TRY(YK_MPI(MPI_Query_thread, &level));
+    return level == MPI_THREAD_MULTIPLE
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_STATE,
+                         "Yoke calls MPI from its own threads, so MPI must be started "
+                         "by MPI_Init_thread with MPI_THREAD_MULTIPLE");
+}
+
+static yk_status count_sharers(MPI_Comm node, yk_sharers *sharers)
+{
+    YK_TRY(YK_MPI(MPI_Comm_rank, node, &sharers->of_devices.index));
+    YK_TRY(YK_MPI(MPI_Comm_size, node, &sharers->of_devices.count));
+    cpu_set_t own, common, *masks = calloc((size_t)sharers->of_devices.count, sizeof own);
+    if (!masks)
+        return YK_OUT_OF_MEMORY();
+    if (sched_getaffinity(0, sizeof own, &own) != 0)
+        CPU_ZERO(&own);
+    const yk_status status =
+        YK_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
+    for (int other = 0; other < sharers->of_devices.count; other++) {
+        CPU_AND(&common, &own, &masks[other]);
+        if (other != sharers->of_devices.index && CPU_COUNT(&common) > 0) {
+            sharers->of_cores.index += other < sharers->of_devices.index;
+            sharers->of_cores.count++;
+        }
+    }
+    free(masks);
+    return status;
+}
+
+static yk_status describe(yk_world *world, yk_sharers *sharers)
+{
+    const int *tag_limit = NULL;
+    int found = 0;
+    YK_TRY(YK_MPI(MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &tag_limit, &found));
+    world->tag_limit = found ? *tag_limit : 32767;
+    MPI_Comm node = MPI_COMM_NULL;
+    YK_TRY(YK_MPI(MPI_Comm_split_type, world->data, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+    const yk_status status = count_sharers(node, sharers);
+    MPI_Comm_free(&node);
+    return status;
+}
+
+static yk_status duplicate(MPI_Comm chosen, MPI_Comm *copy)
+{
+    YK_TRY(YK_MPI(MPI_Comm_dup, chosen, copy));
+    return YK_MPI(MPI_Comm_set_errhandler, *copy, MPI_ERRORS_RETURN);
+}
+
+yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *world,
+                        yk_sharers *sharers)
+{
+    MPI_Comm chosen = MPI_COMM_NULL;
+    *world = (yk_world){
+        .data = MPI_COMM_NULL, .control = MPI_COMM_NULL, .aside = MPI_COMM_NULL, .count = 1};
+    *sharers = (yk_sharers)YK_NO_SHARERS;
+    YK_TRY(choose(communicator, launched, &chosen));
+    if (chosen == MPI_COMM_NULL)
+        return YK_OK;
+    YK_TRY(check_threads());
+    YK_TRY(YK_MPI(MPI_Comm_rank, chosen, &world->rank));
+    YK_TRY(YK_MPI(MPI_Comm_size, chosen, &world->count));
+    if (world->count == 1)
+        return YK_OK;
+    joined = true;
+    yk_status status = duplicate(chosen, &world->data);
+    if (status == YK_OK)
+        status = duplicate(chosen, &world->control);
+    if (status == YK_OK)
+        status = duplicate(chosen, &world->aside);
+    if (status == YK_OK)
+        status = describe(world, sharers);
+    if (status != YK_OK)
+        yk_world_leave(world);
+    return status;
+}
+
+yk_status yk_world_agree(yk_world *world, yk_status so_far)
+{
+    struct {
+        int status;
+        char message[512];
+    } report = {so_far == YK_OK ? (int)yk_read_message_limit(&world->message_limit) : (int)so_far,
+                ""};
+    snprintf(report.message, sizeof report.message, "%s", yk_error_message());
+    /* The first rank to have failed, and the least limit, which both ends of a message must use. */
+    int64_t least[2] = {report.status == YK_OK ? world->count : world->rank, world->message_limit};
+    YK_TRY(YK_MPI(MPI_Allreduce, MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, world->data));
+    world->message_limit = least[1];
+    if (least[0] == world->count)
+        return YK_OK;
+    YK_TRY(YK_MPI(MPI_Bcast, &report, sizeof report, MPI_BYTE, (int)least[0], world->data));
+    return YK_FAIL((yk_status)report.status, "on rank %d: %s", (int)least[0], report.message);
+}
+
+void yk_world_leave(yk_world *world)
+{
+    if (world->data != MPI_COMM_NULL)
+        MPI_Comm_free(&world->data);
+    if (world->control != MPI_COMM_NULL)
+        MPI_Comm_free(&world->control);
+    if (world->aside != MPI_COMM_NULL)
+        MPI_Comm_free(&world->aside);
+    world->count = 1;
+    joined = false;
+}

@@ -1,0 +1,86 @@
+#include "plan/command.h"
+
+#include "base/status.h"
+#include "plan/memory/allocation.h"
+
+#include <stdlib.h>
+
+yk_status yk_batch_add(yk_batch *batch, yk_command_kind kind, int worker, yk_command **command)
+{
+    YK_TRY(YK_RESERVE(batch->commands, batch->commands.count + 1));
+    *command = calloc(1, sizeof **command);
+    if (!*command)
+        return YK_OUT_OF_MEMORY();
+    (*command)->number = batch->planner->planned++;
+    (*command)->kind = kind;
+    (*command)->worker = worker;
+    batch->commands.items[batch->commands.count++] = *command;
+    return YK_OK;
+}
+
+yk_status yk_batch_free_piece(yk_batch *batch, yk_piece *piece)
+{
+    yk_command *command = NULL;
+    YK_TRY(yk_batch_add(batch, YK_COMMAND_FREE, YK_ANY_WORKER, &command));
+    command->piece = piece;
+    return YK_OK;
+}
+
+static void destroy_command(yk_command *command)
+{
+    if (command->kind == YK_COMMAND_RUN || command->kind == YK_COMMAND_COMBINE) {
+        free(command->run.places);
+        free(command->run.partials);
+    }
+    if (command->kind == YK_COMMAND_SEND || command->kind == YK_COMMAND_RECEIVE ||
+        command->kind == YK_COMMAND_MOVE)
+        free(command->message.segments);
+    if (command->kind == YK_COMMAND_FREE)
+        yk_piece_destroy(command->piece);
+    free(command->after.items);
+    free(command);
+}
+
+void yk_batch_retire(yk_batch *batch)
+{
+    YK_EACH(yk_command *, command, batch->commands) {
+        batch->planner->retired = (*command)->number + 1;
+        destroy_command(*command);
+    }
+    free(batch->commands.items);
+    *batch = (yk_batch){.planner = batch->planner};
+}
+
+yk_status yk_command_follow(const yk_planner *planner, yk_command *command, yk_command *earlier,
+                            uint64_t number)
+{
+    if (number < planner->retired || earlier == command)
+        return YK_OK;
+    /* A repeated link does no harm, and a search of thousands for each would. */
+    const size_t searched = 64, count = command->after.count;
+    for (size_t index = count > searched ? count - searched : 0; index < count; index++)
+        if (command->after.items[index].number == number)
+            return YK_OK;
+    return YK_PUSH(command->after, ((yk_link){earlier, number}));
+}
+
+void yk_batch_trace_paths(const yk_batch *batch, void (*report)(yk_command *command, yk_path path))
+{
+    for (size_t index = batch->commands.count; index-- > 0;) {
+        yk_command *command = batch->commands.items[index];
+        yk_path path = command->path_after;
+        command->path_after = (yk_path){0, 0};
+        if (command->kind == YK_COMMAND_RUN && command->run.placement) {
+            path.seconds += command->run.size * yk_times_best(&command->run.placement->times);
+            path.runs++;
+            report(command, path);
+        }
+        YK_EACH(const yk_link, earlier, command->after) {
+            if (earlier->number < batch->planner->retired)
+                continue;
+            yk_path *theirs = &earlier->command->path_after;
+            theirs->seconds = path.seconds > theirs->seconds ? path.seconds : theirs->seconds;
+            theirs->runs = path.runs > theirs->runs ? path.runs : theirs->runs;
+        }
+    }
+}

@@ -1,0 +1,113 @@
+#include "plan/distributed/block.h"
+
+#include "base/status.h"
+#include "plan/memory/transfer.h"
+#include "plan/roaming.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static yk_shape shape_of(const yk_box *box)
+{
+    yk_shape shape = {.rank = box->rank};
+    for (int axis = 0; axis < box->rank; axis++)
+        shape.extent[axis] = yk_span_length(box->axis[axis]);
+    return shape;
+}
+
+/* Takes over `array`, even if it fails. */
+static yk_status adopt(const yk_array *like, const yk_box *box, yk_array *array, yk_block **block)
+{
+    yk_block *made = calloc(1, sizeof *made);
+    yk_status status = made ? YK_OK : YK_OUT_OF_MEMORY();
+    if (made) {
+        *made = (yk_block){.array = array, .box = *box};
+        for (int axis = 0; axis < box->rank; axis++)
+            made->origin[axis] = box->axis[axis].begin;
+        memcpy(array->name, like->name, sizeof array->name);
+        array->stagger = like->stagger;
+        status = yk_block_update_wrapping(made, &like->info);
+    }
+    if (status == YK_OK) {
+        *block = made;
+    } else {
+        yk_array_free(array);
+        free(made);
+    }
+    return status;
+}
+
+yk_status yk_block_create(const yk_array *like, const yk_box *box, yk_block **block)
+{
+    const yk_shape shape = shape_of(box);
+    yk_array *array = NULL;
+    YK_TRY(yk_array_allocate(like->info.type, &shape, like->stagger, &array));
+    return adopt(like, box, array, block);
+}
+
+yk_status yk_block_wrap(const yk_array *like, const yk_view *view, yk_block **block)
+{
+    const yk_shape shape = shape_of(&view->box);
+    yk_view local = *view;
+    local.offset = yk_view_position(view, &view->box);
+    local.box = yk_box_of_shape(&shape);
+    yk_array *array = NULL;
+    YK_TRY(yk_array_new(like->info.type, &local, &array));
+    return adopt(like, &view->box, array, block);
+}
+
+void yk_block_free(yk_block *block)
+{
+    free(block->copies.items);
+    free(block);
+}
+
+yk_status yk_block_discard(yk_batch *batch, yk_block *block)
+{
+    yk_array *array = block->array;
+    const yk_box whole = yk_box_of_shape(&array->info.shape);
+    YK_TRY(yk_plan_recall(batch, array, &whole, NULL));
+    for (int memory = YK_HOST + 1; memory < yk_memory_count(batch->planner->machine); memory++)
+        YK_TRY(yk_plan_drop_piece(batch, array, memory, false));
+    YK_TRY(yk_batch_free_piece(batch, array->pieces[YK_HOST]));
+    array->pieces[YK_HOST] = NULL;
+    yk_array_free(array);
+    yk_block_free(block);
+    return YK_OK;
+}
+
+yk_status yk_block_update_wrapping(yk_block *block, const yk_array_info *whole)
+{
+    for (int axis = 0; axis < whole->shape.rank; axis++) {
+        const yk_span span = block->box.axis[axis];
+        if (whole->periodic[axis] && span.begin == 0 && span.end == whole->shape.extent[axis])
+            YK_TRY(yk_array_make_periodic(block->array, axis));
+    }
+    return YK_OK;
+}
+
+bool yk_block_serves(const yk_block *block, const yk_box *box)
+{
+    for (int axis = 0; axis < box->rank; axis++)
+        if (!block->array->info.periodic[axis] &&
+            (box->axis[axis].begin < block->box.axis[axis].begin ||
+             box->axis[axis].end > block->box.axis[axis].end))
+            return false;
+    return true;
+}
+
+yk_box yk_block_position(const yk_block *block, const yk_image *image)
+{
+    yk_box position = image->box;
+    for (int axis = 0; axis < position.rank; axis++)
+        if (block->array->info.periodic[axis])
+            position.axis[axis] = image->source.axis[axis];
+    return position;
+}
+
+yk_view yk_block_view(const yk_block *block, const yk_box *box)
+{
+    yk_view view = block->array->pieces[YK_HOST]->view;
+    view.box = yk_block_local(block, box);
+    return yk_view_shifted(&view, block->origin);
+}

@@ -1,0 +1,236 @@
+#include "plan/distributed/distributed_array.h"
+
+#include "base/status.h"
+#include "region/set.h"
+
+#include <stdlib.h>
+
+/* Room for most stencils' halos, so that a home seldom has to be replaced by a larger one. */
+enum {
+    MARGIN = 2
+};
+
+/* The second bounds the number of guests, which are searched in turn. */
+static const double most_novelty = 3, least_novelty = 1.0 / 2048;
+
+/* ---- Making and freeing ---- */
+
+yk_status yk_distributed_create(yk_array *array, const yk_ranks *ranks, uint64_t number)
+{
+    yk_distributed_array *distributed = array->distributed = calloc(1, sizeof *distributed);
+    if (!distributed)
+        return YK_OUT_OF_MEMORY();
+    *distributed = (yk_distributed_array){.array = array, .number = number, .rank = ranks->rank};
+    const yk_shape *shape = &array->info.shape;
+    const yk_shape wanted = yk_grid_rule_apply(&ranks->grid, shape->rank);
+    const yk_shape grid = yk_grid_complete(&wanted, shape, ranks->count);
+    yk_distribution even;
+    const yk_status status = yk_distribution_even(&even, shape, &grid);
+    if (status == YK_OK)
+        return yk_distributed_redistribute(distributed, &even);
+    yk_distribution_free(&even);
+    return status;
+}
+
+yk_status yk_distributed_redistribute(yk_distributed_array *distributed,
+                                      yk_distribution *distribution)
+{
+    const int64_t count =
+        distributed->storage == YK_CREATED ? yk_distribution_slots(distribution) : 1;
+    if (distributed->storage == YK_CREATED) {
+        yk_block **homes = calloc((size_t)count + 1, sizeof(yk_block *));
+        if (!homes) {
+            yk_distribution_free(distribution);
+            return YK_OUT_OF_MEMORY();
+        }
+        free(distributed->homes);
+        distributed->homes = homes;
+    }
+    distributed->home_count = count;
+    yk_distribution_free(&distributed->distribution);
+    distributed->distribution = *distribution;
+    return YK_OK;
+}
+
+yk_status yk_distributed_replicate(yk_distributed_array *distributed, yk_block *home)
+{
+    distributed->storage = YK_REPLICATED;
+    distributed->homes[0] = home;
+    return yk_distributed_mark_everywhere(distributed, &home->box);
+}
+
+void yk_distributed_use_block(yk_distributed_array *distributed, yk_block *home)
+{
+    distributed->storage = YK_USERS_BLOCK;
+    distributed->homes[0] = home;
+    distributed->array->used = true;
+}
+
+yk_status yk_distributed_visit(yk_distributed_array *distributed,
+                               yk_status (*action)(yk_block *, void *), void *context)
+{
+    for (int64_t slot = 0; slot < distributed->home_count; slot++)
+        if (distributed->homes[slot])
+            YK_TRY(action(distributed->homes[slot], context));
+    YK_EACH(yk_block *, guest, distributed->guests)
+        YK_TRY(action(*guest, context));
+    YK_EACH(yk_block *, lent, distributed->lent)
+        YK_TRY(action(*lent, context));
+    return distributed->nothing ? action(distributed->nothing, context) : YK_OK;
+}
+
+static void clear_ledgers(yk_distributed_array *distributed)
+{
+    YK_EACH(yk_ghost_table, ledger, distributed->ledgers) {
+        free(ledger->given.items);
+        free(ledger->taken.items);
+    }
+    distributed->ledgers.count = 0;
+}
+
+void yk_distributed_free(yk_distributed_array *distributed)
+{
+    if (!distributed)
+        return;
+    clear_ledgers(distributed);
+    yk_distribution_free(&distributed->distribution);
+    free(distributed->ledgers.items);
+    free(distributed->everywhere.items);
+    free(distributed->guests.items);
+    free(distributed->lent.items);
+    free(distributed->mappings.items);
+    free(distributed->homes);
+    free(distributed);
+}
+
+/* ---- Finding ---- */
+
+yk_status yk_distributed_ghost_table(yk_distributed_array *distributed, int peer,
+                                     yk_ghost_table **ledger)
+{
+    YK_EACH(yk_ghost_table, each, distributed->ledgers)
+        if (each->peer == peer) {
+            *ledger = each;
+            return YK_OK;
+        }
+    YK_TRY(YK_PUSH(distributed->ledgers, ((yk_ghost_table){.peer = peer})));
+    *ledger = &distributed->ledgers.items[distributed->ledgers.count - 1];
+    return YK_OK;
+}
+
+/* It passes only periodic ends, so that a block with whole rows has them one after another, as a
+ * kernel that works in one process may assume. */
+static yk_box with_margin(const yk_distributed_array *distributed, yk_box box)
+{
+    const yk_box reach = yk_array_reach(&distributed->array->info);
+    for (int axis = 0; axis < box.rank && !yk_distribution_is_cyclic(&distributed->distribution);
+         axis++)
+        if (yk_span_length(box.axis[axis]) < distributed->array->info.shape.extent[axis])
+            box.axis[axis] = (yk_span){box.axis[axis].begin - MARGIN, box.axis[axis].end + MARGIN};
+    return yk_box_intersection(&box, &reach);
+}
+
+yk_status yk_distributed_home(yk_distributed_array *distributed, const yk_cell *cell,
+                              yk_block **home)
+{
+    yk_block **slot = &distributed->homes[distributed->storage == YK_CREATED ? cell->slot : 0];
+    if (!*slot) {
+        const yk_box box = with_margin(distributed, cell->whole);
+        YK_TRY(yk_block_create(distributed->array, &box, slot));
+    }
+    *home = *slot;
+    return YK_OK;
+}
+
+bool yk_distributed_is_everywhere(const yk_distributed_array *distributed, const yk_box *box)
+{
+    int64_t known = 0;
+    YK_EACH(const yk_box, part, distributed->everywhere)
+        known =
+            yk_saturating_sum(known, yk_images_overlap(box, part, &distributed->array->info.shape));
+    return known == yk_box_volume(box);
+}
+
+yk_status yk_distributed_take_back(yk_batch *batch, yk_distributed_array *distributed,
+                                   yk_block *lent)
+{
+    size_t index = 0;
+    while (distributed->lent.items[index] != lent)
+        index++;
+    YK_TRY(yk_block_discard(batch, lent));
+    YK_REMOVE(distributed->lent, index);
+    return YK_OK;
+}
+
+/* ---- Copies ---- */
+
+static yk_status outdate_block(yk_block *block, const yk_shape *shape, const yk_box *written)
+{
+    if (!block || block->copies.count == 0)
+        return YK_OK;
+    const yk_box whole = yk_box_of_shape(shape);
+    if (yk_box_contains(&whole, &block->box))
+        return yk_set_remove(&block->copies, written);
+    for (yk_image image = yk_images_of(&block->box, shape); yk_image_next(&image);) {
+        const yk_box outdated = yk_box_shifted(written, image.shift, 1);
+        YK_TRY(yk_set_remove(&block->copies, &outdated));
+    }
+    return YK_OK;
+}
+
+/* A tile has no margin, so only a lone home can hold copies. */
+static yk_block *lone_home(const yk_distributed_array *distributed)
+{
+    return distributed->home_count == 1 ? distributed->homes[0] : NULL;
+}
+
+yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box *box)
+{
+    const yk_shape *shape = &distributed->array->info.shape;
+    YK_TRY(yk_array_note_write(distributed->array, box));
+    YK_TRY(yk_set_remove(&distributed->everywhere, box));
+    YK_EACH(yk_ghost_table, ledger, distributed->ledgers) {
+        YK_TRY(yk_set_remove(&ledger->given, box));
+        YK_TRY(yk_set_remove(&ledger->taken, box));
+    }
+    YK_EACH(yk_block *, guest, distributed->guests)
+        YK_TRY(outdate_block(*guest, shape, box));
+    return outdate_block(lone_home(distributed), shape, box);
+}
+
+yk_status yk_distributed_mark_everywhere(yk_distributed_array *distributed, const yk_box *box)
+{
+    YK_TRY(yk_set_add(&distributed->everywhere, box));
+    return yk_set_add(&distributed->homes[0]->copies, box);
+}
+
+yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *distributed)
+{
+    distributed->novelty = 0;
+    distributed->met_tasks = false;
+    /* Its copies take no memory of their own. */
+    if (distributed->storage == YK_REPLICATED)
+        return YK_OK;
+    clear_ledgers(distributed);
+    for (; distributed->guests.count > 0; distributed->guests.count--)
+        YK_TRY(yk_block_discard(batch, distributed->guests.items[distributed->guests.count - 1]));
+    if (lone_home(distributed))
+        lone_home(distributed)->copies.count = 0;
+    return YK_OK;
+}
+
+yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distributed, uint64_t key,
+                                  const yk_box *box)
+{
+    for (int index = 0; index < YK_KEPT_USES; index++)
+        if (distributed->latest_uses[index] == key)
+            return YK_OK;
+    distributed->latest_uses[distributed->next_use] = key;
+    distributed->next_use = (distributed->next_use + 1) % YK_KEPT_USES;
+    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
+    if (distributed->novelty > most_novelty)
+        YK_TRY(yk_distributed_drop_copies(batch, distributed));
+    distributed->novelty +=
+        least_novelty + (double)yk_box_volume(box) / (double)yk_max(1, yk_box_volume(&whole));
+    return YK_OK;
+}

@@ -1,0 +1,368 @@
+#include "plan/distributed/ghosts.h"
+
+#include "base/invariant.h"
+#include "base/status.h"
+#include "region/set.h"
+
+#include <stdlib.h>
+
+static yk_status move(yk_exchange *exchange, yk_endpoint from, yk_endpoint to,
+                      const yk_param *reduction)
+{
+    return yk_exchange_add(exchange, (yk_transfer){.peer = exchange->ranks->rank,
+                                                   .from = from,
+                                                   .to = to,
+                                                   .reduction = reduction});
+}
+
+/* Moves a part of `from` by as much as `to` lies from it. */
+static yk_box carried(const yk_box *part, const yk_box *from, const yk_box *to)
+{
+    int64_t shift[YK_MAX_AXES];
+    for (int axis = 0; axis < part->rank; axis++)
+        shift[axis] = to->axis[axis].begin - from->axis[axis].begin;
+    return yk_box_shifted(part, shift, 1);
+}
+
+/* ---- Choosing a block ---- */
+
+/* An axis that the box covers anyway needs no images. */
+static yk_box storage_for(const yk_array_info *array, yk_box box)
+{
+    for (int axis = 0; axis < box.rank; axis++)
+        if (array->periodic[axis] && yk_span_length(box.axis[axis]) >= array->shape.extent[axis])
+            box.axis[axis] = (yk_span){0, array->shape.extent[axis]};
+    return box;
+}
+
+/* A halo wider than the margin would otherwise make a guest of the whole block. Along the axes that
+ * the home wraps, it stays as it is. */
+static yk_box widened(const yk_block *home, const yk_box *box)
+{
+    yk_box wider = yk_box_hull(&home->box, box);
+    for (int axis = 0; axis < wider.rank; axis++)
+        if (home->array->info.periodic[axis])
+            wider.axis[axis] = home->box.axis[axis];
+    return wider;
+}
+
+static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distributed,
+                              const yk_box *box)
+{
+    yk_block *old = distributed->homes[0], *larger = NULL;
+    YK_TRY(YK_RESERVE(distributed->guests, distributed->guests.count + 1));
+    YK_TRY(yk_block_create(distributed->array, box, &larger));
+    larger->copies = old->copies;
+    old->copies = (yk_boxes){0};
+    distributed->homes[0] = larger;
+    distributed->guests.items[distributed->guests.count++] = old;
+    const yk_transfer item = {.from = {old, old->box}, .to = {larger, old->box}};
+    YK_TRY(yk_exchange_message(exchange, YK_COMMAND_MOVE, distributed->rank, &item, 1, false));
+    YK_TRY(yk_block_discard(exchange->batch, old));
+    distributed->guests.count--;
+    return YK_OK;
+}
+
+static yk_status find_lone_home(yk_exchange *exchange, yk_distributed_array *distributed,
+                                const yk_box *box, yk_block **found)
+{
+    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
+    yk_cell cell = yk_cells_of(&distributed->distribution, &whole, distributed->rank);
+    yk_block *home = distributed->homes[0];
+    if (!home && yk_cell_next(&cell))
+        YK_TRY(yk_distributed_home(distributed, &cell, &home));
+    if (!home)
+        return YK_OK;
+    const yk_box wider = widened(home, box);
+    const bool may_move = distributed->storage == YK_CREATED &&
+                          home->claim != exchange->ranks->calls &&
+                          distributed->array->acquired.count == 0;
+    if (!yk_block_serves(home, box) && may_move &&
+        yk_box_volume(&wider) / 3 <= yk_box_volume(&home->box) / 2)
+        YK_TRY(enlarge_home(exchange, distributed, &wider));
+    *found = yk_block_serves(distributed->homes[0], box) ? distributed->homes[0] : NULL;
+    return YK_OK;
+}
+
+static yk_status find_tile(yk_distributed_array *distributed, const yk_box *box, yk_block **found)
+{
+    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
+    if (!yk_box_contains(&whole, box))
+        return YK_OK;
+    yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
+    return yk_cell_next(&cell) && yk_box_equal(&cell.box, box)
+               ? yk_distributed_home(distributed, &cell, found)
+               : YK_OK;
+}
+
+static yk_block *find_guest(const yk_distributed_array *distributed, const yk_box *box)
+{
+    yk_block *smallest = NULL;
+    YK_EACH(yk_block *const, guest, distributed->guests)
+        if (yk_block_serves(*guest, box) &&
+            (!smallest || yk_box_volume(&(*guest)->box) < yk_box_volume(&smallest->box)))
+            smallest = *guest;
+    return smallest;
+}
+
+/* A few outdated guests stay, since a program's transposes will want them again. */
+static yk_status add_guest(yk_exchange *exchange, yk_distributed_array *distributed,
+                           const yk_box *box, yk_block **guest)
+{
+    int spares = 2;
+    for (size_t index = distributed->guests.count; index-- > 0;) {
+        yk_block *old = distributed->guests.items[index];
+        YK_INVARIANT(old);
+        if (old->copies.count > 0 || old->claim == exchange->ranks->calls || spares-- > 0)
+            continue;
+        YK_TRY(yk_block_discard(exchange->batch, old));
+        YK_REMOVE(distributed->guests, index);
+    }
+    const yk_box storage = storage_for(&distributed->array->info, *box);
+    YK_TRY(YK_RESERVE(distributed->guests, distributed->guests.count + 1));
+    YK_TRY(yk_block_create(distributed->array, &storage, guest));
+    return YK_PUSH(distributed->guests, *guest);
+}
+
+yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
+                           const yk_box *box, yk_block **block)
+{
+    *block = NULL;
+    if (yk_box_is_empty(box)) {
+        const yk_box none = {.rank = box->rank};
+        if (!distributed->nothing)
+            YK_TRY(yk_block_create(distributed->array, &none, &distributed->nothing));
+        *block = distributed->nothing;
+        return YK_OK;
+    }
+    YK_TRY(distributed->storage == YK_CREATED &&
+                   yk_distribution_is_cyclic(&distributed->distribution)
+               ? find_tile(distributed, box, block)
+               : find_lone_home(exchange, distributed, box, block));
+    if (!*block && !(*block = find_guest(distributed, box)))
+        YK_TRY(add_guest(exchange, distributed, box, block));
+    (*block)->claim = exchange->ranks->calls;
+    return YK_OK;
+}
+
+/* ---- Between ranks ---- */
+
+/* The parts of a box that are in neither `everywhere` nor one side of a ledger. Both ranks come
+ * here with the same arguments, and so cut the box alike. */
+static yk_status settle(const yk_distributed_array *distributed, yk_boxes *had, const yk_box *box,
+                        bool kept, yk_boxes *missing)
+{
+    YK_TRY(yk_set_difference(missing, box, &distributed->everywhere));
+    YK_TRY(yk_set_remove_all(missing, had));
+    return kept && missing->count > 0 ? yk_set_add(had, box) : YK_OK;
+}
+
+static yk_status give_cell(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+                           const yk_cell *cell, bool kept, yk_boxes *missing)
+{
+    yk_ghost_table *ledger = NULL;
+    yk_block *home = NULL;
+    YK_TRY(yk_distributed_ghost_table(distributed, peer, &ledger));
+    YK_TRY(settle(distributed, &ledger->given, &cell->box, kept, missing));
+    YK_TRY(yk_distributed_home(distributed, cell, &home));
+    YK_EACH(const yk_box, part, *missing)
+        YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .from = {home, *part}}));
+    return YK_OK;
+}
+
+yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+                         const yk_box *box, bool kept)
+{
+    yk_boxes missing = {0};
+    yk_status status = YK_OK;
+    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
+         yk_image_next(&image);)
+        for (yk_cell cell =
+                 yk_cells_of(&distributed->distribution, &image.source, distributed->rank);
+             status == YK_OK && yk_cell_next(&cell);)
+            status = give_cell(exchange, distributed, peer, &cell, kept, &missing);
+    free(missing.items);
+    return status;
+}
+
+static yk_status take_cell(yk_exchange *exchange, yk_distributed_array *distributed,
+                           yk_block *block, const yk_image *image, const yk_cell *cell, bool kept,
+                           yk_boxes *missing)
+{
+    const yk_box position = yk_block_position(block, image);
+    yk_ghost_table *ledger = NULL;
+    YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &ledger));
+    YK_TRY(settle(distributed, &ledger->taken, &cell->box, kept, missing));
+    YK_EACH(const yk_box, part, *missing) {
+        const yk_box target = carried(part, &image->source, &position);
+        YK_TRY(
+            yk_exchange_add(exchange, (yk_transfer){.peer = cell->owner, .to = {block, target}}));
+        YK_TRY(yk_set_add(&block->copies, &target));
+    }
+    return YK_OK;
+}
+
+yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
+                         const yk_box *box, bool kept)
+{
+    yk_boxes missing = {0};
+    yk_status status = YK_OK;
+    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
+         yk_image_next(&image);)
+        for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
+             status == YK_OK && yk_cell_next(&cell);)
+            if (cell.owner != distributed->rank)
+                status = take_cell(exchange, distributed, block, &image, &cell, kept, &missing);
+    free(missing.items);
+    return status;
+}
+
+/* ---- Within a rank ---- */
+
+typedef struct filling {
+    yk_exchange *exchange;
+    yk_distributed_array *distributed;
+    yk_block *block;
+    yk_box source, position; /* one cell's part: in the array, and in the block */
+    yk_boxes lacking;        /* by their place in the array */
+} filling;
+
+static yk_status copy_part(filling *job, yk_block *from, const yk_box *part, const yk_box *at)
+{
+    return move(job->exchange, (yk_endpoint){from, *at},
+                (yk_endpoint){job->block, carried(part, &job->source, &job->position)}, NULL);
+}
+
+static yk_status borrow_from(filling *job, yk_block *other)
+{
+    for (size_t index = 0; other && index < other->copies.count && job->lacking.count > 0; index++)
+        for (yk_image image =
+                 yk_images_of(&other->copies.items[index], &job->distributed->array->info.shape);
+             yk_image_next(&image);) {
+            YK_EACH(const yk_box, lacking, job->lacking) {
+                const yk_box part = yk_box_intersection(lacking, &image.source);
+                const yk_box at = yk_box_shifted(&part, image.shift, 1);
+                if (!yk_box_is_empty(&part))
+                    YK_TRY(copy_part(job, other, &part, &at));
+            }
+            YK_TRY(yk_set_remove(&job->lacking, &image.source));
+        }
+    return YK_OK;
+}
+
+static yk_status borrow(filling *job)
+{
+    YK_TRY(borrow_from(job, job->distributed->home_count == 1 ? job->distributed->homes[0] : NULL));
+    YK_EACH(yk_block *, guest, job->distributed->guests)
+        YK_TRY(borrow_from(job, *guest));
+    return job->lacking.count == 0
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_RANKS,
+                         "this rank has lost its copy of %s, which is a fault in Yoke",
+                         yk_box_format(&job->lacking.items[0]).text);
+}
+
+static yk_status fill_cell(filling *job, const yk_cell *cell)
+{
+    yk_block *home = NULL;
+    if (cell->owner == job->distributed->rank)
+        YK_TRY(yk_distributed_home(job->distributed, cell, &home));
+    if (home == job->block && yk_box_equal(&job->source, &job->position))
+        return YK_OK;
+    YK_TRY(yk_set_difference(&job->lacking, &job->position, &job->block->copies));
+    if (job->lacking.count == 0)
+        return YK_OK;
+    YK_EACH(yk_box, part, job->lacking) {
+        *part = carried(part, &job->position, &job->source);
+        if (home)
+            YK_TRY(copy_part(job, home, part, part));
+    }
+    if (!home)
+        YK_TRY(borrow(job));
+    return yk_set_add(&job->block->copies, &job->position);
+}
+
+yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
+                         const yk_box *box)
+{
+    filling job = {.exchange = exchange, .distributed = distributed, .block = block};
+    yk_status status = YK_OK;
+    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
+         yk_image_next(&image);) {
+        const yk_box position = yk_block_position(block, &image);
+        for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
+             status == YK_OK && yk_cell_next(&cell);) {
+            job.source = cell.box;
+            job.position = carried(&cell.box, &image.source, &position);
+            status = fill_cell(&job, &cell);
+        }
+    }
+    free(job.lacking.items);
+    return status;
+}
+
+/* ---- After a write ---- */
+
+static yk_status bring_home(yk_exchange *exchange, yk_distributed_array *distributed,
+                            yk_block *block, const yk_cell *cell, const yk_param *reduction,
+                            bool *is_home)
+{
+    yk_block *home = NULL;
+    YK_TRY(yk_distributed_home(distributed, cell, &home));
+    *is_home = home == block;
+    return *is_home ? YK_OK
+                    : move(exchange, (yk_endpoint){block, cell->box},
+                           (yk_endpoint){home, cell->box}, reduction);
+}
+
+static yk_status return_cell(yk_exchange *exchange, yk_distributed_array *distributed,
+                             yk_block *block, const yk_cell *cell, bool kept)
+{
+    bool is_home = false;
+    yk_ghost_table *ledger = NULL;
+    if (cell->owner == distributed->rank) {
+        YK_TRY(bring_home(exchange, distributed, block, cell, NULL, &is_home));
+    } else {
+        YK_TRY(yk_exchange_add(exchange,
+                               (yk_transfer){.peer = cell->owner, .from = {block, cell->box}}));
+        YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &ledger));
+        if (kept)
+            YK_TRY(yk_set_add(&ledger->taken, &cell->box));
+    }
+    return is_home ? YK_OK : yk_set_add(&block->copies, &cell->box);
+}
+
+yk_status yk_ghosts_return(yk_exchange *exchange, yk_distributed_array *distributed,
+                           yk_block *block, const yk_box *box, bool kept)
+{
+    for (yk_cell cell = yk_cells_of(&distributed->distribution, box, YK_ANY_RANK);
+         yk_cell_next(&cell);)
+        YK_TRY(return_cell(exchange, distributed, block, &cell, kept));
+    return YK_OK;
+}
+
+yk_status yk_ghosts_accept(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+                           const yk_box *box, bool kept)
+{
+    for (yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
+         yk_cell_next(&cell);) {
+        yk_block *home = NULL;
+        yk_ghost_table *ledger = NULL;
+        YK_TRY(yk_distributed_home(distributed, &cell, &home));
+        YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .to = {home, cell.box}}));
+        YK_TRY(yk_distributed_ghost_table(distributed, peer, &ledger));
+        if (kept)
+            YK_TRY(yk_set_add(&ledger->given, &cell.box));
+    }
+    return YK_OK;
+}
+
+yk_status yk_ghosts_keep_own(yk_exchange *exchange, yk_distributed_array *distributed,
+                             yk_block *block, const yk_box *box, const yk_param *reduction)
+{
+    bool is_home = false;
+    for (yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
+         yk_cell_next(&cell);)
+        YK_TRY(bring_home(exchange, distributed, block, &cell, reduction, &is_home));
+    return YK_OK;
+}

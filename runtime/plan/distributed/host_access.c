@@ -1,0 +1,116 @@
+#include "plan/distributed/host_access.h"
+
+#include "plan/memory/transfer.h"
+
+static yk_status await_host(yk_batch *batch, const yk_block *block, const yk_box *box, yk_mode mode)
+{
+    const yk_box local = yk_block_local(block, box);
+    return yk_plan_host_use(batch, block->array, &local, mode);
+}
+
+/* `block` is NULL on the ranks that get nothing. */
+static yk_status collect(yk_exchange *exchange, yk_distributed_array *distributed,
+                         const yk_box *box, int root, yk_block *block)
+{
+    for (int peer = 0; peer < exchange->ranks->count; peer++)
+        if (peer != distributed->rank && (root == YK_ALL_RANKS || root == peer))
+            YK_TRY(yk_ghosts_give(exchange, distributed, peer, box, false));
+    if (block) {
+        YK_TRY(yk_ghosts_take(exchange, distributed, block, box, false));
+        YK_TRY(yk_ghosts_fill(exchange, distributed, block, box));
+    }
+    return yk_exchange_dispatch(exchange);
+}
+
+/* On `data`, or in memory of its own if that is NULL. */
+static yk_status lend(yk_distributed_array *distributed, const yk_box *box, void *data,
+                      yk_block **block)
+{
+    const yk_view view = yk_view_dense(data, box);
+    YK_TRY(YK_RESERVE(distributed->lent, distributed->lent.count + 1));
+    YK_TRY(data ? yk_block_wrap(distributed->array, &view, block)
+                : yk_block_create(distributed->array, box, block));
+    return YK_PUSH(distributed->lent, *block);
+}
+
+yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
+                              const yk_box *box, yk_mode mode, yk_block **block)
+{
+    const bool replicated = distributed->storage == YK_REPLICATED;
+    *block = distributed->homes[0];
+    if (!replicated)
+        YK_TRY(lend(distributed, box, NULL, block));
+    if ((mode & YK_IN) && !(replicated && yk_distributed_is_everywhere(distributed, box)))
+        YK_TRY(collect(exchange, distributed, box, YK_ALL_RANKS, *block));
+    if (replicated && (mode & YK_OUT))
+        YK_TRY(yk_distributed_outdate(distributed, box));
+    if (replicated)
+        YK_TRY(yk_distributed_mark_everywhere(distributed, box));
+    else
+        (*block)->is_written = mode & YK_OUT;
+    return await_host(exchange->batch, *block, box, mode);
+}
+
+yk_status yk_plan_leave(yk_exchange *exchange, yk_distributed_array *distributed,
+                        const yk_mapping *mapping)
+{
+    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
+    yk_block *lent = mapping->lent;
+    /* A wait may have made copies while the mapping lasted. */
+    if (!lent)
+        return mapping->writes_own ? yk_distributed_outdate(distributed, &whole) : YK_OK;
+    if (lent->is_written) {
+        YK_TRY(yk_distributed_outdate(distributed, &lent->box));
+        YK_TRY(yk_ghosts_keep_own(exchange, distributed, lent, &lent->box, NULL));
+        YK_TRY(yk_exchange_dispatch(exchange));
+    }
+    return yk_distributed_take_back(exchange->batch, distributed, lent);
+}
+
+yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
+                                  const yk_box *box, yk_mode mode, yk_block **block)
+{
+    *block = NULL;
+    if (mode & YK_OUT)
+        YK_TRY(yk_distributed_outdate(distributed, box));
+    for (yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
+         yk_cell_next(&cell);) {
+        YK_TRY(yk_distributed_home(distributed, &cell, block));
+        YK_TRY(await_host(exchange->batch, *block, &cell.box, mode));
+    }
+    return YK_OK;
+}
+
+yk_status yk_plan_give_back(yk_exchange *exchange, yk_distributed_array *distributed,
+                            const yk_box *box)
+{
+    yk_block *home = NULL;
+    return distributed->storage == YK_REPLICATED
+               ? yk_plan_host_access(exchange, distributed, box, YK_INOUT, &home)
+               : yk_plan_own_host_access(exchange, distributed, box, YK_INOUT, &home);
+}
+
+yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distributed,
+                         const yk_box *box, int root, void *data)
+{
+    yk_block *block = NULL;
+    if (root == YK_ALL_RANKS || root == distributed->rank)
+        YK_TRY(lend(distributed, box, data, &block));
+    YK_TRY(collect(exchange, distributed, box, root, block));
+    return block ? yk_distributed_take_back(exchange->batch, distributed, block) : YK_OK;
+}
+
+yk_status yk_plan_scatter(yk_exchange *exchange, yk_distributed_array *distributed,
+                          const yk_box *box, int root, void *data)
+{
+    YK_TRY(yk_distributed_outdate(distributed, box));
+    if (root != distributed->rank) {
+        YK_TRY(yk_ghosts_accept(exchange, distributed, root, box, false));
+        return yk_exchange_dispatch(exchange);
+    }
+    yk_block *block = NULL;
+    YK_TRY(lend(distributed, box, data, &block));
+    YK_TRY(yk_ghosts_return(exchange, distributed, block, box, false));
+    YK_TRY(yk_exchange_dispatch(exchange));
+    return yk_distributed_take_back(exchange->batch, distributed, block);
+}

@@ -1,0 +1,15 @@
+/* The iterations of a rank's share that need no message, and so can run while the halos travel. */
+#ifndef YOKE_PLAN_DISTRIBUTED_INTERIOR_H
+#define YOKE_PLAN_DISTRIBUTED_INTERIOR_H
+
+#include "plan/distributed/share.h"
+
+YK_BEGIN_DECLS
+
+/* In the share's own iteration numbers; empty if setting them apart would not help. `awaiting` has
+ * a bit for each operand that a message brings something for. */
+yk_box yk_interior_of(const yk_share *share, uint32_t awaiting);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,42 @@
+/* This process among the ranks, as planning sees it. Everything that decides what travels follows
+ * from the calls alone, which all ranks make alike, so a sender and a receiver never have to ask.
+ */
+#ifndef YOKE_PLAN_DISTRIBUTED_RANKS_H
+#define YOKE_PLAN_DISTRIBUTED_RANKS_H
+
+#include "base/vector.h"
+#include "model/grid.h"
+
+#include <yoke/ranks.h>
+
+YK_BEGIN_DECLS
+
+typedef YK_VECTOR(int) yk_rank_list;
+
+/* The ranks that touch this one's elements through one access. Finding them takes a look at every
+ * rank, so the latest answers are kept. */
+typedef struct yk_neighbours {
+    uint64_t key;
+    yk_rank_list ranks;
+} yk_neighbours;
+
+enum {
+    YK_KEPT_NEIGHBOURS = 1024
+};
+
+typedef struct yk_ranks {
+    int rank, count;
+    yk_grid_rule grid;
+    yk_overlap overlap;
+    uint64_t calls;            /* a hash of all so far */
+    uint32_t *sent, *received; /* messages planned so far, by rank */
+    yk_neighbours neighbours[YK_KEPT_NEIGHBOURS];
+} yk_ranks;
+
+yk_status yk_ranks_create(int rank, int count, yk_ranks **ranks);
+/* Accepts NULL. */
+void yk_ranks_destroy(yk_ranks *ranks);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,384 @@
+#include "plan/distributed/share.h"
+
+#include "base/hash.h"
+#include "base/status.h"
+#include "plan/distributed/allreduce.h"
+#include "plan/distributed/interior.h"
+#include "plan/validate/validate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_accessed(const yk_operand *operand)
+{
+    return operand->array && !yk_param_reduces(operand->param);
+}
+
+/* ---- Beginning ---- */
+
+static uint64_t hash_access(uint64_t hash, const yk_loop *loop, const yk_operand *operand)
+{
+    const yk_access *access = &operand->access;
+    hash = yk_hash_word(yk_hash_word(hash, operand->array->distributed->number), access->flags);
+    hash = yk_hash_word(hash, operand->param->kind);
+    if (access->function && !yk_box_is_empty(&loop->range.box)) {
+        const yk_box box = yk_access_written(access, &loop->range);
+        return yk_hash_box(hash, &box);
+    }
+    for (const yk_axis *axis = access->axis; axis < access->axis + access->array.shape.rank;
+         axis++) {
+        const int64_t terms[] = {
+            axis->kind,        axis->loop_axis,  axis->scale,
+            axis->low,         axis->high,       axis->divisor,
+            axis->halo_before, axis->halo_after, access->array.periodic[axis - access->axis]};
+        for (size_t term = 0; term < sizeof terms / sizeof *terms; term++)
+            hash = yk_hash_word(hash, (uint64_t)terms[term]);
+    }
+    return hash;
+}
+
+static uint64_t signature_of(const yk_loop *loop)
+{
+    uint64_t hash = yk_hash_text(YK_HASH_START, loop->kernel->source.name);
+    hash = yk_hash_box(yk_hash_word(hash, loop->options.is_task), &loop->range.box);
+    for (int axis = 0; axis < loop->range.box.rank; axis++)
+        hash = yk_hash_word(hash, (uint64_t)loop->range.step[axis]);
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        if (each->array)
+            hash = hash_access(yk_hash_word(hash, (uint64_t)(each - loop->operands)), loop, each);
+    return hash;
+}
+
+/* Only the user's own access functions can go wrong for a part of the range. */
+static yk_status check_parts(const yk_share *share)
+{
+    const yk_loop *loop = share->loop;
+    bool custom = false;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        custom |= each->access.function && (!each->row_starts || yk_param_writes(each->param));
+    if (!custom || share->division.runner >= 0)
+        return YK_OK;
+    yk_chunk *parts = calloc((size_t)share->ranks->count, sizeof *parts);
+    if (!parts)
+        return YK_OUT_OF_MEMORY();
+    int count = 0;
+    for (int rank = 0; rank < share->ranks->count; rank++) {
+        parts[count].box = yk_division_part(&share->division, rank);
+        count += !yk_box_is_empty(&parts[count].box);
+    }
+    const yk_status status = yk_loop_check_chunks(loop, parts, count);
+    free(parts);
+    return status;
+}
+
+yk_status yk_share_begin(yk_ranks *ranks, const yk_loop *loop, yk_share *share)
+{
+    *share = (yk_share){.ranks = ranks,
+                        .loop = loop,
+                        .signature = signature_of(loop),
+                        .division = yk_divide(loop, ranks->count)};
+    share->numbers = yk_division_part(&share->division, ranks->rank);
+    if (!yk_box_is_empty(&share->numbers))
+        share->range = yk_range_part(&loop->range, &share->numbers);
+    return check_parts(share);
+}
+
+/* ---- Neighbours ---- */
+
+static bool range_of(const yk_share *share, int rank, yk_range *range)
+{
+    const yk_box numbers = yk_division_part(&share->division, rank);
+    if (yk_box_is_empty(&numbers))
+        return false;
+    *range = yk_range_part(&share->loop->range, &numbers);
+    return true;
+}
+
+static bool touches_own(const yk_distributed_array *distributed, const yk_box *box)
+{
+    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
+         yk_image_next(&image);) {
+        yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, distributed->rank);
+        if (yk_cell_next(&cell))
+            return true;
+    }
+    return false;
+}
+
+static yk_status find_neighbours(const yk_share *share, const yk_operand *operand,
+                                 yk_rank_list *found)
+{
+    const int runner = share->division.runner;
+    found->count = 0;
+    for (int rank = runner < 0 ? 0 : runner; rank < (runner < 0 ? share->ranks->count : runner + 1);
+         rank++) {
+        yk_range range;
+        if (rank == share->ranks->rank || !range_of(share, rank, &range))
+            continue;
+        const yk_box box = yk_operand_hull(operand, &range);
+        if (touches_own(operand->array->distributed, &box))
+            YK_TRY(YK_PUSH(*found, rank));
+    }
+    return YK_OK;
+}
+
+/* The list lasts until the next call. An access function may give other boxes next time. */
+static yk_status neighbours_of(const yk_share *share, int index, const yk_rank_list **list)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    const uint64_t key = yk_hash_word(share->signature, (uint64_t)index);
+    yk_neighbours *kept = &share->ranks->neighbours[key % YK_KEPT_NEIGHBOURS];
+    *list = &kept->ranks;
+    if (kept->key == key && !operand->access.function)
+        return YK_OK;
+    kept->key = 0;
+    YK_TRY(find_neighbours(share, operand, &kept->ranks));
+    kept->key = key;
+    return YK_OK;
+}
+
+/* ---- Before ---- */
+
+/* Operands that may see each other's writes must be in one block. */
+static yk_box box_to_serve(const yk_share *share, const yk_operand *operand)
+{
+    const yk_loop *loop = share->loop;
+    yk_box box = yk_operand_hull(operand, &share->range);
+    if (!(loop->variant & YK_ALIASED) || !yk_param_is_array(operand->param))
+        return box;
+    for (const yk_operand *other = loop->operands; other < loop->operands + loop->operand_count;
+         other++)
+        if (other->array == operand->array && yk_param_is_array(other->param)) {
+            const yk_box theirs = yk_operand_hull(other, &share->range);
+            box = yk_box_hull(&box, &theirs);
+        }
+    return box;
+}
+
+static yk_block *earlier_alias(const yk_share *share, int index)
+{
+    const yk_operand *operands = share->loop->operands;
+    for (int other = 0; (share->loop->variant & YK_ALIASED) && other < index; other++)
+        if (operands[other].array == operands[index].array &&
+            yk_param_is_array(operands[other].param) && yk_param_is_array(operands[index].param))
+            return share->blocks[other];
+    return NULL;
+}
+
+/* It starts as the identity, so a rank with no iterations adds nothing. */
+static yk_status add_totals(yk_share *share, int index)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    yk_box box = yk_access_written(&operand->access, &share->loop->range);
+    if (yk_box_is_empty(&box))
+        box = (yk_box){.rank = box.rank};
+    yk_distributed_array *distributed = operand->array->distributed;
+    YK_TRY(YK_RESERVE(distributed->lent, distributed->lent.count + 1));
+    YK_TRY(yk_block_create(operand->array, &box, &share->blocks[index]));
+    operand->param->reduction->fill(share->blocks[index]->array->pieces[YK_HOST]->view.data,
+                                    yk_box_volume(&box));
+    return YK_PUSH(distributed->lent, share->blocks[index]);
+}
+
+static yk_status choose_blocks(yk_share *share, yk_exchange *exchange)
+{
+    const yk_loop *loop = share->loop;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++) {
+        if (!is_accessed(each) || yk_box_is_empty(&loop->range.box))
+            continue;
+        yk_distributed_array *distributed = each->array->distributed;
+        const yk_box box = yk_operand_hull(each, &loop->range);
+        YK_TRY(yk_distributed_note_use(
+            exchange->batch, distributed,
+            yk_hash_word(share->signature, (uint64_t)(each - loop->operands)), &box));
+        distributed->met_tasks |= loop->options.is_task;
+    }
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (yk_param_reduces(operand->param)) {
+            YK_TRY(add_totals(share, index));
+        } else if (operand->array && !yk_box_is_empty(&share->numbers) &&
+                   !(share->blocks[index] = earlier_alias(share, index))) {
+            const yk_box box = box_to_serve(share, operand);
+            YK_TRY(yk_ghosts_choose(exchange, operand->array->distributed, &box,
+                                    &share->blocks[index]));
+        }
+    }
+    return YK_OK;
+}
+
+static yk_status give_reads(const yk_share *share, yk_exchange *exchange, int index)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    const yk_rank_list *neighbours = NULL;
+    YK_TRY(neighbours_of(share, index, &neighbours));
+    YK_EACH(const int, peer, *neighbours) {
+        yk_range range;
+        const yk_reads reads =
+            range_of(share, *peer, &range) ? yk_operand_reads(operand, &range) : (yk_reads){0};
+        for (int box = 0; box < reads.count; box++)
+            YK_TRY(yk_ghosts_give(exchange, operand->array->distributed, *peer, &reads.boxes[box],
+                                  true));
+    }
+    return YK_OK;
+}
+
+static yk_reads own_reads(const yk_share *share, int index)
+{
+    return yk_box_is_empty(&share->numbers)
+               ? (yk_reads){0}
+               : yk_operand_reads(&share->loop->operands[index], &share->range);
+}
+
+/* Sets a bit in `awaiting` for each operand that a message brings something for. */
+static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint32_t *awaiting)
+{
+    const yk_loop *loop = share->loop;
+    uint32_t incomplete = 0;
+    for (int index = 0; index < loop->operand_count && !yk_box_is_empty(&loop->range.box);
+         index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (!is_accessed(operand) || !operand->reads)
+            continue;
+        const yk_box all = yk_operand_hull(operand, &loop->range);
+        if (yk_distributed_is_everywhere(operand->array->distributed, &all))
+            continue;
+        incomplete |= 1U << index;
+        YK_TRY(give_reads(share, exchange, index));
+        const size_t before = exchange->items.count;
+        const yk_reads reads = own_reads(share, index);
+        for (int box = 0; box < reads.count; box++)
+            YK_TRY(yk_ghosts_take(exchange, operand->array->distributed, share->blocks[index],
+                                  &reads.boxes[box], true));
+        *awaiting |= (uint32_t)(exchange->items.count > before) << index;
+    }
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_reads reads = incomplete >> index & 1 ? own_reads(share, index) : (yk_reads){0};
+        for (int box = 0; box < reads.count; box++)
+            YK_TRY(yk_ghosts_fill(exchange, loop->operands[index].array->distributed,
+                                  share->blocks[index], &reads.boxes[box]));
+    }
+    return yk_exchange_dispatch(exchange);
+}
+
+static yk_status localise(const yk_share *share, uint32_t awaiting, yk_loop **local)
+{
+    YK_TRY(yk_loop_copy(share->loop, local));
+    yk_loop *loop = *local;
+    loop->range = share->range;
+    loop->interior = yk_interior_of(share, awaiting);
+    loop->on_blocks = true;
+    for (int index = 0; index < loop->operand_count; index++) {
+        yk_operand *operand = &loop->operands[index];
+        const yk_block *block = share->blocks[index];
+        if (!block)
+            continue;
+        operand->array = block->array;
+        operand->access.array = block->array->info;
+        memcpy(operand->access.origin, block->origin, sizeof block->origin);
+        if (yk_param_reduces(operand->param))
+            operand->access.flags |= YK_ACCUMULATE;
+    }
+    return YK_OK;
+}
+
+yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop **local)
+{
+    uint32_t awaiting = 0;
+    *local = NULL;
+    YK_TRY(choose_blocks(share, exchange));
+    YK_TRY(gather_reads(share, exchange, &awaiting));
+    return yk_box_is_empty(&share->numbers) ? YK_OK : localise(share, awaiting, local);
+}
+
+/* ---- After ---- */
+
+static yk_status return_writes(const yk_share *share, yk_exchange *exchange, int index)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    yk_distributed_array *distributed = operand->array->distributed;
+    const yk_rank_list *neighbours = NULL;
+    YK_TRY(neighbours_of(share, index, &neighbours));
+    YK_EACH(const int, peer, *neighbours) {
+        yk_range range;
+        if (!range_of(share, *peer, &range))
+            continue;
+        const yk_box theirs = yk_access_written(&operand->access, &range);
+        YK_TRY(yk_ghosts_accept(exchange, distributed, *peer, &theirs, true));
+    }
+    if (yk_box_is_empty(&share->numbers))
+        return YK_OK;
+    const yk_box own = yk_access_written(&operand->access, &share->range);
+    return yk_ghosts_return(exchange, distributed, share->blocks[index], &own, true);
+}
+
+static yk_status settle_writes(const yk_share *share, yk_exchange *exchange)
+{
+    const yk_loop *loop = share->loop;
+    if (yk_box_is_empty(&loop->range.box))
+        return YK_OK;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        if (yk_param_writes(each->param)) {
+            const yk_box written = yk_access_written(&each->access, &loop->range);
+
+            YK_TRY(yk_distributed_outdate(each->array->distributed, &written));
+        }
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_param_writes(loop->operands[index].param))
+            YK_TRY(return_writes(share, exchange, index));
+    return yk_exchange_dispatch(exchange);
+}
+
+static yk_status store_totals(yk_exchange *exchange, const yk_operand *operand, yk_block *totals)
+{
+    yk_distributed_array *distributed = operand->array->distributed;
+    const yk_param *reduction = operand->access.flags & YK_ACCUMULATE ? operand->param : NULL;
+    const bool everywhere = distributed->storage == YK_REPLICATED &&
+                            (!reduction || yk_distributed_is_everywhere(distributed, &totals->box));
+
+    YK_TRY(yk_distributed_outdate(distributed, &totals->box));
+    if (!everywhere)
+        return yk_ghosts_keep_own(exchange, distributed, totals, &totals->box, reduction);
+    YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = distributed->rank,
+                                                   .from = {totals, totals->box},
+                                                   .to = {distributed->homes[0], totals->box},
+                                                   .reduction = reduction}));
+    return yk_distributed_mark_everywhere(distributed, &totals->box);
+}
+
+static yk_status settle_reductions(const yk_share *share, yk_exchange *exchange)
+{
+    const yk_loop *loop = share->loop;
+    yk_block *totals[YK_MAX_PARAMS];
+    const yk_param *params[YK_MAX_PARAMS];
+    int count = 0;
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_param_reduces(loop->operands[index].param) &&
+            !yk_box_is_empty(&share->blocks[index]->box)) {
+            totals[count] = share->blocks[index];
+            params[count++] = loop->operands[index].param;
+        }
+    if (count > 0)
+        YK_TRY(yk_plan_allreduce(exchange, totals, params, count));
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (!yk_param_reduces(operand->param))
+            continue;
+        if (!yk_box_is_empty(&share->blocks[index]->box))
+            YK_TRY(store_totals(exchange, operand, share->blocks[index]));
+        YK_TRY(yk_exchange_dispatch(exchange));
+        YK_TRY(yk_distributed_take_back(exchange->batch, operand->array->distributed,
+                                        share->blocks[index]));
+    }
+    return YK_OK;
+}
+
+yk_status yk_share_plan_after(yk_share *share, yk_exchange *exchange)
+{
+    YK_TRY(settle_writes(share, exchange));
+    return settle_reductions(share, exchange);
+}

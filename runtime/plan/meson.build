@@ -1,0 +1,9 @@
+planner_sources += files('array.c', 'command.c', 'dependencies/schedule.c', 'dependencies/uses.c',
+  'distributed/allreduce.c', 'distributed/block.c', 'distributed/distributed_array.c',
+  'distributed/division.c', 'distributed/exchange.c', 'distributed/ghosts.c',
+  'distributed/host_access.c', 'distributed/interior.c', 'distributed/ranks.c',
+  'distributed/share.c', 'late.c', 'loop.c', 'memory/allocation.c', 'memory/footprint.c',
+  'memory/transfer.c', 'partition/assign.c', 'partition/history.c', 'partition/observe.c',
+  'partition/parts.c', 'partition/pass.c', 'partition/reduction_blocks.c', 'partition/registry.c',
+  'partition/stored_history.c', 'partition/traffic.c', 'reduce.c', 'replay/script.c', 'roaming.c',
+  'round.c', 'tiling/tiling.c', 'validate/csr.c', 'validate/options.c', 'validate/validate.c')

@@ -1,0 +1,203 @@
+#include "plan/partition/history.h"
+
+#include "base/device_list.h"
+#include "base/status.h"
+#include "builtin.h"
+#include "plan/partition/reduction_blocks.h"
+#include "plan/partition/registry.h"
+#include "plan/partition/stored_history.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_device(const yk_history_key *key, int device)
+{
+    return key->device_bits[device / 64] >> (device % 64) & 1;
+}
+
+static yk_status choose_devices(const yk_machine *machine, const yk_options *options,
+                                yk_history_key *key, int *count)
+{
+    const char *text = options->devices;
+    const bool borrows_a_core = options->is_call && machine->core_count == 0;
+    yk_device_list wanted = {{YK_ALL_OF_KIND, YK_ALL_OF_KIND, YK_ALL_OF_KIND}};
+    if (text)
+        YK_TRY(yk_device_list_parse(text, &wanted));
+    int taken[YK_DEVICE_KINDS] = {0};
+    const char *without_doubles = NULL;
+    for (int device = 0; device < machine->device_count; device++) {
+        const yk_device_kind kind = machine->devices[device].info.kind;
+        if (taken[kind] == wanted.count[kind])
+            continue;
+        taken[kind]++;
+        if (borrows_a_core || yk_kernel_runs_on(key->kernel, &machine->devices[device])) {
+            key->device_bits[device / 64] |= (uint64_t)1 << (device % 64);
+            ++*count;
+        } else if (kind != YK_CPU && key->kernel->body) {
+            without_doubles = machine->devices[device].name;
+        }
+    }
+    for (int kind = 0; kind < YK_DEVICE_KINDS; kind++)
+        if (taken[kind] < wanted.count[kind])
+            return YK_FAIL(YK_ERROR_ARGUMENT, "devices '%s': the runtime has %s:%d", text,
+                           yk_device_kind_name(kind), taken[kind]);
+    if (*count == 0 && without_doubles)
+        return YK_FAIL(YK_ERROR_DEVICE, "it uses double, which %s does not have", without_doubles);
+    if (*count == 0 && text)
+        return YK_FAIL(YK_ERROR_DEVICE,
+                       "the runtime has no device in '%s' that it has a version for", text);
+    if (*count == 0)
+        return YK_FAIL(YK_ERROR_DEVICE, "it has no version for any of the runtime's devices");
+    return YK_OK;
+}
+
+static int default_split_axis(const yk_box *numbers, int worker_count)
+{
+    int longest = 0;
+    for (int axis = 0; axis < numbers->rank; axis++) {
+        if (numbers->axis[axis].end >= worker_count)
+            return axis;
+        if (numbers->axis[axis].end > numbers->axis[longest].end)
+            longest = axis;
+    }
+    return longest;
+}
+
+static bool same_key(const yk_history_key *a, const yk_history_key *b)
+{
+    return a->kernel == b->kernel && a->scheduler == b->scheduler &&
+           a->split_axis == b->split_axis && a->size_class == b->size_class &&
+           memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
+}
+
+static void destroy(yk_history *history)
+{
+    if (history->state && history->key.scheduler->finish)
+        history->key.scheduler->finish(history->state);
+    free(history->state);
+    free(history->devices);
+    free(history->workers);
+    free(history->capacity);
+    free(history->unfinished);
+    free(history->open.items);
+    free(history->previous.items);
+    free(history->current.items);
+    free(history);
+}
+
+static yk_status create(const yk_machine *machine, const yk_history_key *key, int count,
+                        yk_history **history)
+{
+    yk_history *made = calloc(1, sizeof *made);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    made->key = *key;
+    made->devices = calloc((size_t)count, sizeof(int));
+    made->workers = calloc((size_t)count, sizeof(const yk_device_info *));
+    made->capacity = calloc((size_t)count, sizeof(int64_t));
+    made->unfinished = calloc((size_t)count, sizeof(int));
+    made->state = calloc(1, 1 + key->scheduler->state_size +
+                                (size_t)count * key->scheduler->worker_state_size);
+    if (!made->devices || !made->workers || !made->capacity || !made->unfinished || !made->state) {
+        destroy(made);
+        return YK_OUT_OF_MEMORY();
+    }
+    made->info = (yk_loop_info){.kernel_name = key->kernel->source.name,
+                                .workers = made->workers,
+                                .cpu_lanes = machine->cpu_lanes,
+                                .axis = (int)yk_max(0, key->split_axis),
+                                .capacity = made->capacity,
+                                .suppliers = made->suppliers,
+                                .unfinished = made->unfinished};
+    for (int device = 0; device < machine->device_count; device++)
+        if (has_device(key, device)) {
+            made->devices[made->info.worker_count] = device;
+            made->workers[made->info.worker_count++] = &machine->devices[device].info;
+            made->info.host_allowed |= device < machine->core_count;
+        }
+    *history = made;
+    return YK_OK;
+}
+
+static void set_up_placings(yk_history *history, const yk_machine *machine, int first_index)
+{
+    const yk_history_key *key = &history->key;
+    history->anywhere = history->on_cores = (yk_placement){
+        .kind = {.kernel_name = key->kernel->source.name, .index = first_index},
+        .policy = key->scheduler->tasks ? key->scheduler->tasks : yk_sched_auto.tasks};
+    history->on_cores.kind.index++;
+    history->anywhere.kind.seconds = history->anywhere.times.seconds;
+    history->on_cores.kind.seconds = history->on_cores.times.seconds;
+    memcpy(history->anywhere.workers, key->device_bits, sizeof key->device_bits);
+    for (int core = 0; core < machine->core_count; core++)
+        history->on_cores.workers[core / 64] |= key->device_bits[core / 64] & (uint64_t)1
+                                                                                  << (core % 64);
+}
+
+static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
+                             const yk_loop *loop, const yk_history_key *key, int count,
+                             yk_history **history)
+{
+    YK_EACH(yk_history *, known, histories->all)
+        if (same_key(&(*known)->key, key)) {
+            *history = *known;
+            return YK_OK;
+        }
+    YK_TRY(YK_RESERVE(histories->all, histories->all.count + 1));
+    YK_TRY(create(machine, key, count, history));
+    set_up_placings(*history, machine, 2 * (int)histories->all.count);
+    yk_history_restore(*history, loop, histories->store);
+    return YK_PUSH(histories->all, *history);
+}
+
+static int split_axis_of(const yk_loop *loop, const yk_box *numbers, int worker_count)
+{
+    if (yk_loop_has_reduction_blocks(loop))
+        return yk_reduction_blocks_finest_axis(loop);
+    return loop->options.split_axis >= 0 ? loop->options.split_axis
+                                         : default_split_axis(numbers, worker_count);
+}
+
+/* A task's work may show in its boxes alone. */
+static int size_class_of(const yk_loop *loop, const yk_box *numbers)
+{
+    double size = (double)yk_box_volume(numbers) + 1;
+    for (int index = 0;
+         loop->options.is_task && !yk_box_is_empty(numbers) && index < loop->operand_count; index++)
+        if (yk_param_writes(loop->operands[index].param)) {
+            const yk_box box = yk_operand_hull(&loop->operands[index], &loop->range);
+            size += (double)yk_box_volume(&box);
+        }
+    return ilogb(size) / 2;
+}
+
+yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
+                          yk_history **history)
+{
+    const yk_options *options = &loop->options;
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    yk_history_key key = {
+        .kernel = loop->kernel, .split_axis = -1, .size_class = size_class_of(loop, &numbers)};
+    int count = 0;
+    YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
+    YK_TRY(choose_devices(machine, options, &key, &count));
+    if (!options->is_task)
+        key.split_axis = split_axis_of(loop, &numbers, count);
+    YK_TRY(find_or_add(histories, machine, loop, &key, count, history));
+    (*history)->info.ratio = options->ratio;
+    (*history)->info.div = options->div;
+    (*history)->info.thickness = options->thickness;
+    return YK_OK;
+}
+
+void yk_histories_clear(yk_histories *histories)
+{
+    /* A scheduler's states may point to one another. */
+    YK_EACH(yk_history *, history, histories->all)
+        yk_history_save(*history, histories->store);
+    YK_EACH(yk_history *, history, histories->all)
+        destroy(*history);
+    free(histories->all.items);
+    *histories = (yk_histories){0};
+}

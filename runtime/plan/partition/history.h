@@ -1,0 +1,55 @@
+/* What is kept from one pass of a loop to the next: its workers and its scheduler's state. */
+#ifndef YOKE_PLAN_PARTITION_HISTORY_H
+#define YOKE_PLAN_PARTITION_HISTORY_H
+
+#include "model/store.h"
+#include "plan/loop.h"
+
+YK_BEGIN_DECLS
+
+/* Submissions with equal keys are passes of one loop. */
+typedef struct yk_history_key {
+    const yk_kernel_info *kernel;
+    const yk_scheduler *scheduler;
+    int split_axis; /* -1 for tasks */
+    int size_class; /* ranges within a factor of about four share one, so histories stay few */
+    uint64_t device_bits[YK_MAX_WORKERS / 64];
+} yk_history_key;
+
+struct yk_history {
+    yk_history_key key;
+    uint64_t stored_as; /* its key in the store */
+    yk_loop_info info;
+    int *devices; /* the machine's index of each of the loop's workers */
+    const yk_device_info **workers;
+    int64_t *capacity;
+    int *unfinished;
+    yk_supplier suppliers[YK_MAX_PARAMS];
+    void *state;
+
+    yk_placement anywhere, on_cores; /* for its late chunks */
+    int turn;                        /* the worker that got the last chunk that could not be late */
+
+    int64_t passes;
+    yk_range range;                   /* the latest pass's */
+    yk_assignments previous, current; /* the chunks of the pass before, and of this one so far */
+    YK_VECTOR(yk_span) open;          /* the slices that this one has yet to hand out */
+    uint64_t first_command;           /* this one's */
+    double returned_seconds[YK_MAX_MEMORIES]; /* see observe.h */
+    uint32_t launched_in;                     /* a bit for each memory */
+};
+
+typedef struct yk_histories {
+    YK_VECTOR(yk_history *) all;
+    yk_store *store; /* or NULL */
+} yk_histories;
+
+/* Finds or adds a loop's history. A new one starts from what the store has. */
+yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
+                          yk_history **history);
+/* Puts what they have learned in the store, and frees them. */
+void yk_histories_clear(yk_histories *histories);
+
+YK_END_DECLS
+
+#endif

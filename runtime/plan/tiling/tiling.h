@@ -1,0 +1,34 @@
+/* Finds consecutive loops that are worth running tile by tile, so that a tile is still in the cache
+ * for the next loop, and cuts them. It only proposes: the planner then works out what each tile
+ * must wait for, as for any chunk, so a poor cut is slow but never wrong. */
+#ifndef YOKE_PLAN_TILING_TILING_H
+#define YOKE_PLAN_TILING_TILING_H
+
+#include "plan/partition/history.h"
+
+YK_BEGIN_DECLS
+
+/* A submission that was recorded. */
+typedef struct yk_recorded {
+    yk_loop *loop;
+    yk_history *history;
+} yk_recorded;
+
+/* Each worker has a slab of the first axis, and goes through it in tiles. */
+typedef struct yk_sweeps {
+    size_t count; /* of loops; if it is below 2, there is nothing to gain */
+    int worker_count;
+    yk_span indices; /* of them all */
+    int64_t tile, tile_count;
+    int64_t skew; /* each loop's cuts lag this far behind those of the loop before */
+} yk_sweeps;
+
+/* The group that starts with the first of `count`. */
+yk_sweeps yk_sweeps_find(const yk_recorded *recorded, size_t count, int64_t cache_bytes);
+
+/* The indices of one tile of the group's loop number `depth`. It may be empty. */
+yk_span yk_sweeps_tile(const yk_sweeps *sweeps, int worker, int64_t tile, int64_t depth);
+
+YK_END_DECLS
+
+#endif

@@ -1,0 +1,223 @@
+#include "platform/discovery.h"
+
+#include "backend/backend.h"
+#include "base/device_list.h"
+#include "base/variables.h"
+#include "platform/process_state.h"
+#include "platform/quota.h"
+
+#include <math.h>
+#include <starpu_config.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    MAX_CORES = YK_MAX_WORKERS - YK_MAX_MEMORIES
+};
+
+static void add_cores(yk_machine *machine, const yk_topology *topology, int count)
+{
+    yk_device core = yk_topology_describe_core(topology);
+    machine->cpu_lanes = core.info.lanes;
+    machine->cache_bytes = yk_topology_cache_bytes(topology);
+    for (; core.ordinal < count && core.ordinal < MAX_CORES; core.ordinal++)
+        yk_machine_add(machine, &core);
+}
+
+static void discover(yk_survey *survey, yk_device_kind kind)
+{
+    yk_absence *absence = &survey->absences[kind];
+    if (!yk_backend_for(kind))
+        snprintf(absence->reason, sizeof absence->reason,
+                 yk_is_simulated() ? "the simulated machine has no %s device"
+                                   : "this build of Yoke has no %s back end",
+                 yk_device_kind_name(kind));
+    else if (yk_backend_for(kind)->discover(&survey->found) != YK_OK)
+        snprintf(absence->reason, sizeof absence->reason, "%s", yk_error_message());
+}
+
+/* PoCL starts its threads at the process's first OpenCL call, and they inherit the caller's
+ * binding. So it is held to the last cores now, whether or not this runtime will use it. */
+static void discover_on_held_cores(yk_survey *survey)
+{
+    const int cores = yk_topology_core_count(survey->topology);
+    const int64_t threads = strtol(yk_variable("POCL_MAX_PTHREAD_COUNT", "1"), NULL, 10);
+    survey->held_cores = (yk_span){cores - yk_clamp(threads, 1, cores), cores};
+    yk_topology_bind(survey->topology, survey->held_cores);
+    discover(survey, YK_OPENCL);
+    yk_topology_unbind(survey->topology);
+}
+
+static yk_status add_accelerators(yk_survey *survey)
+{
+    char **saved = NULL;
+    YK_TRY(yk_environment_save(&saved));
+    yk_status status = yk_environment_set("POCL_MAX_PTHREAD_COUNT", "1", false);
+    if (status == YK_OK)
+        status = yk_environment_set("POCL_SIGFPE_HANDLER", "0", false);
+    if (status == YK_OK) {
+        yk_signals signals;
+        yk_signals_save(&signals);
+        discover_on_held_cores(survey);
+        discover(survey, YK_CUDA);
+        yk_signals_restore(&signals);
+    }
+    yk_environment_restore(saved);
+    return status;
+}
+
+/* Workers beyond a quota would only have the whole process stopped for part of each period. A
+ * node's ranks are taken to share one. */
+static int count_usable_cores(const yk_topology *topology, int ranks_on_node)
+{
+    const double quota = yk_is_simulated() ? INFINITY : yk_cpu_quota();
+    return (int)fmin(yk_topology_core_count(topology), ceil(quota / ranks_on_node));
+}
+
+static void add_notes(yk_survey *survey)
+{
+    const int cores = yk_topology_core_count(survey->topology);
+    if (cores > STARPU_MAXCPUS)
+        snprintf(survey->notes[survey->note_count++], sizeof survey->notes[0],
+                 "This StarPU drives at most %d cores, and the machine has %d. tools/build-starpu "
+                 "builds one that drives them all.",
+                 STARPU_MAXCPUS, cores);
+    if (survey->found.core_count < yk_min(cores, MAX_CORES))
+        snprintf(survey->notes[survey->note_count++], sizeof survey->notes[0],
+                 "A CPU quota allows this process the time of %d of its %d cores.",
+                 survey->found.core_count, cores);
+    if (survey->absences[YK_CUDA].reason[0] && access("/dev/nvidiactl", F_OK) == 0)
+        snprintf(survey->notes[survey->note_count++], sizeof survey->notes[0],
+                 "The machine has an NVIDIA GPU, but %s. %s", survey->absences[YK_CUDA].reason,
+                 yk_backend_for(YK_CUDA)
+                     ? "At best it is used through OpenCL."
+                     : "For that, build against the StarPU from tools/build-starpu --cuda.");
+}
+
+/* Each kind is divided on its own, so a GPU that two kinds show goes to the same rank under both.
+ * An OpenCL device that is really the CPU is each process's own. */
+static void divide_accelerators(yk_machine *found, yk_sharer sharer)
+{
+    int totals[YK_DEVICE_KINDS] = {0}, seen[YK_DEVICE_KINDS] = {0};
+    const int count = found->device_count;
+    for (int index = found->core_count; index < count; index++)
+        totals[found->devices[index].info.kind] += !found->devices[index].info.shares_the_cpu;
+    found->device_count = found->core_count;
+    for (int index = found->core_count; index < count; index++) {
+        const yk_device device = found->devices[index];
+        const yk_span share = yk_sharer_part(sharer, totals[device.info.kind]);
+        const int place = seen[device.info.kind];
+        seen[device.info.kind] += !device.info.shares_the_cpu;
+        if (device.info.shares_the_cpu || (place >= share.begin && place < share.end))
+            yk_machine_add(found, &device);
+    }
+}
+
+yk_status yk_survey_create(yk_survey **survey)
+{
+    return yk_survey_share(&(yk_sharers)YK_NO_SHARERS, survey);
+}
+
+static yk_status fill_in(yk_survey *survey, const yk_sharers *sharers)
+{
+    YK_TRY(yk_topology_load(&survey->topology));
+    survey->undivided_cores = yk_topology_core_count(survey->topology);
+    yk_topology_divide(survey->topology, sharers->of_cores);
+    add_cores(&survey->found, survey->topology,
+              count_usable_cores(survey->topology, sharers->of_devices.count));
+    YK_TRY(add_accelerators(survey));
+    survey->accelerators_on_node = survey->found.device_count - survey->found.core_count;
+    divide_accelerators(&survey->found, sharers->of_devices);
+    add_notes(survey);
+    return YK_OK;
+}
+
+yk_status yk_survey_share(const yk_sharers *sharers, yk_survey **survey)
+{
+    if (!survey)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the survey is NULL");
+    *survey = calloc(1, sizeof **survey);
+    const yk_status status = *survey ? fill_in(*survey, sharers) : YK_OUT_OF_MEMORY();
+    if (status != YK_OK) {
+        yk_survey_destroy(*survey);
+        *survey = NULL;
+    }
+    return status;
+}
+
+void yk_survey_destroy(yk_survey *survey)
+{
+    if (survey)
+        yk_topology_destroy(survey->topology);
+    free(survey);
+}
+
+const yk_device_info *yk_survey_device(const yk_survey *survey, int index)
+{
+    return survey && index >= 0 && index < survey->found.device_count
+               ? &survey->found.devices[index].info
+               : NULL;
+}
+
+const char *yk_survey_note(const yk_survey *survey, int index)
+{
+    return survey && index >= 0 && index < survey->note_count ? survey->notes[index] : NULL;
+}
+
+/* ---- Selection ---- */
+
+static yk_status choose(const yk_survey *survey, const yk_device_list *wanted, yk_selection *chosen)
+{
+    YK_TRY(yk_select(&survey->found, survey->absences, wanted, chosen));
+    if (wanted->count[YK_CPU] > STARPU_MAXCPUS)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "this StarPU drives at most %d cores", STARPU_MAXCPUS);
+    if (wanted->count[YK_CPU] == 0 && chosen->count == 0)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "that is no device at all");
+    return YK_OK;
+}
+
+/* The cores left once each real accelerator has one to drive it, and the others have theirs. */
+static int64_t spare_cores(const yk_survey *survey, const yk_selection *chosen)
+{
+    int64_t drivers = 0, held = 0;
+    for (int index = 0; index < chosen->count; index++)
+        if (chosen->accelerators[index]->info.shares_the_cpu)
+            held = yk_span_length(survey->held_cores);
+        else
+            drivers++;
+    return survey->found.core_count - drivers - held;
+}
+
+yk_status yk_survey_select(const yk_survey *survey, const char *devices, yk_machine *machine)
+{
+    yk_device_list wanted = {.count[YK_CPU] = YK_ALL_OF_KIND};
+    yk_selection chosen = yk_select_default(&survey->found);
+    if (devices) {
+        YK_TRY(yk_device_list_parse(devices, &wanted));
+        if (choose(survey, &wanted, &chosen) != YK_OK)
+            return YK_FAIL(YK_ERROR_ARGUMENT, "devices '%s': %s", devices, yk_error_message());
+    }
+    const int cores = wanted.count[YK_CPU] == YK_ALL_OF_KIND
+                          ? (int)yk_clamp(spare_cores(survey, &chosen), 1, STARPU_MAXCPUS)
+                          : wanted.count[YK_CPU];
+    add_cores(machine, survey->topology, cores);
+    for (int index = 0; index < chosen.count; index++)
+        yk_machine_add(machine, chosen.accelerators[index]);
+    return YK_OK;
+}
+
+yk_span yk_survey_cores_for(const yk_survey *survey, const yk_machine *machine, int device)
+{
+    if (machine->devices[device].info.shares_the_cpu)
+        return survey->held_cores;
+    int64_t cores = yk_topology_core_count(survey->topology), others = 0;
+    for (int index = 0; index < machine->device_count; index++)
+        if (!machine->devices[index].info.shares_the_cpu)
+            others++;
+        else if (survey->held_cores.begin > 0)
+            cores = survey->held_cores.begin;
+    /* With cores to spare, the system places workers better: another process may be using the
+     * first. */
+    return others == cores ? (yk_span){device, device + 1} : (yk_span){0, cores};
+}

@@ -1,0 +1,4 @@
+sources += files('discovery.c', 'process_state.c', 'quota.c', 'selection.c', 'spelling.c')
+if not simulated
+  sources += files('topology.c')
+endif

@@ -1,0 +1,102 @@
+#include "platform/quota.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool lists_cpu(const char *names)
+{
+    char padded[256];
+    snprintf(padded, sizeof padded, ",%.250s,", names);
+    return strstr(padded, ",cpu,") != NULL;
+}
+
+/* The process's group, from lines such as "4:cpu,cpuacct:/a/b" or, in version 2, "0::/a/b". */
+static bool find_group(bool unified, char group[PATH_MAX])
+{
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    char line[PATH_MAX];
+    bool found = false;
+    while (file && !found && fgets(line, sizeof line, file)) {
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":");
+        found = rest && (unified ? !*controllers : lists_cpu(controllers));
+        if (found)
+            snprintf(group, PATH_MAX, "%s", strsep(&rest, "\n"));
+    }
+    if (file)
+        fclose(file);
+    return found;
+}
+
+/* The first or second number in a file. 0 if there is none, as where it says "max". */
+static double read_number(const char *folder, const char *name, bool second)
+{
+    char path[PATH_MAX + 32], line[64] = "", *rest = line;
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    const long long first = fgets(line, sizeof line, file) ? strtoll(line, &rest, 10) : 0;
+    fclose(file);
+    return (double)(second ? strtoll(rest, NULL, 10) : first);
+}
+
+static double quota_in(const char *folder, bool unified)
+{
+    const double time = read_number(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", false);
+    const double period = read_number(folder, unified ? "cpu.max" : "cpu.cfs_period_us", unified);
+    return time > 0 && period > 0 ? time / period : INFINITY;
+}
+
+/* A container's mount shows only the groups from `root` down. */
+static double quota_under(const char *mount, const char *root, bool unified)
+{
+    char group[PATH_MAX], folder[PATH_MAX];
+    if (!find_group(unified, group))
+        return INFINITY;
+    const size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
+    const char *below = strncmp(group, root, hidden) == 0 ? group + hidden : "";
+    if (snprintf(folder, sizeof folder, "%s%s", mount, below) >= PATH_MAX)
+        return INFINITY;
+    double least = quota_in(folder, unified);
+    for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
+        *slash = '\0';
+        least = fmin(least, quota_in(folder, unified));
+    }
+    return least;
+}
+
+/* "ID PARENT DEVICE ROOT MOUNT OPTIONS... - TYPE SOURCE OPTIONS" */
+static double quota_of_mount(char *line)
+{
+    char *tail = strstr(line, " - "), type[16], options[256];
+    if (!tail || sscanf(tail, " - %15s %*s %255s", type, options) != 2)
+        return INFINITY;
+    const bool unified = strcmp(type, "cgroup2") == 0;
+    if (!unified && (strcmp(type, "cgroup") != 0 || !lists_cpu(options)))
+        return INFINITY;
+    const char *root = NULL;
+    for (int field = 0; field < 4; field++)
+        root = strsep(&line, " ");
+    const char *mount = strsep(&line, " ");
+    return mount ? quota_under(mount, root, unified) : INFINITY;
+}
+
+double yk_cpu_quota(void)
+{
+    FILE *mounts = fopen("/proc/self/mountinfo", "re");
+    if (!mounts)
+        return INFINITY;
+    double least = INFINITY;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, mounts) > 0;)
+        least = fmin(least, quota_of_mount(line));
+    free(line);
+    fclose(mounts);
+    return least;
+}

@@ -1,0 +1,43 @@
+/* The cores that this process may use, through hwloc. */
+#ifndef YOKE_PLATFORM_TOPOLOGY_H
+#define YOKE_PLATFORM_TOPOLOGY_H
+
+#include "model/machine.h"
+#include "region/box.h"
+
+typedef struct yk_topology yk_topology;
+
+yk_status yk_topology_load(yk_topology **topology);
+void yk_topology_destroy(yk_topology *topology);
+
+/* One of several ranks that could use the same things. */
+typedef struct yk_sharer {
+    int index, count;
+} yk_sharer;
+
+/* Its part of `total` things. If there are too few, several ranks get the same one. */
+static inline yk_span yk_sharer_part(yk_sharer sharer, int64_t total)
+{
+    const int64_t begin = sharer.index * total / sharer.count,
+                  end = (sharer.index + 1) * total / sharer.count;
+    return (yk_span){begin, end > begin ? end : begin + 1};
+}
+
+/* Keeps only its share of the cores. */
+void yk_topology_divide(yk_topology *topology, yk_sharer sharer);
+
+int yk_topology_core_count(const yk_topology *topology);
+/* `cpu` is the system's number for a hardware thread. */
+bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu);
+/* What every core is like. */
+yk_device yk_topology_describe_core(const yk_topology *topology);
+/* A core's part of its outermost cache, or 0 if that is unknown. */
+int64_t yk_topology_cache_bytes(const yk_topology *topology);
+
+/* Binds the calling thread, and so the threads that it starts, to a span of the cores. Binding only
+ * helps speed, so a failure is ignored. */
+void yk_topology_bind(const yk_topology *topology, yk_span cores);
+/* Gives the thread that loaded the topology the binding that it had then. */
+void yk_topology_unbind(const yk_topology *topology);
+
+#endif

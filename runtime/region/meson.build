@@ -1,0 +1,1 @@
+planner_sources += files('box.c', 'map.c', 'periodic.c', 'set.c')

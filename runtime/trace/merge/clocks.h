@@ -1,0 +1,29 @@
+/* Relates another rank's clock to rank 0's, by timing round trips at the start and the end. */
+#ifndef YOKE_TRACE_MERGE_CLOCKS_H
+#define YOKE_TRACE_MERGE_CLOCKS_H
+
+#include "trace/merge/transport.h"
+
+YK_BEGIN_DECLS
+
+/* At `time` on the other rank's clock, rank 0's was `offset` ahead, give or take `error`. */
+typedef struct yk_sighting {
+    int64_t time, offset, error;
+} yk_sighting;
+
+/* Another rank calls the first while rank 0 calls the second. */
+yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sighting);
+yk_status yk_clock_answer(const yk_transport *transport, int rank);
+
+/* All zeros changes nothing. */
+typedef struct yk_clock_map {
+    int64_t anchor, offset;
+    double drift;
+} yk_clock_map;
+
+yk_clock_map yk_clock_map_between(yk_sighting first, yk_sighting last);
+int64_t yk_clock_map_apply(const yk_clock_map *map, int64_t time);
+
+YK_END_DECLS
+
+#endif

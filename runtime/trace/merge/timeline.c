@@ -1,0 +1,310 @@
+#include "trace/merge/timeline.h"
+
+#include "base/invariant.h"
+#include "base/numbers.h"
+#include "base/status.h"
+#include "trace/merge/graph.h"
+#include "trace/record/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SORTER_BYTES = 4 << 20,
+    GRAPH_BYTES = 16 << 20
+};
+
+yk_status yk_timeline_start(yk_timeline *timeline, int rank_count, const char *folder)
+{
+    const yk_sorter sorter = {.memory = SORTER_BYTES, .spool.folder = folder};
+    *timeline = (yk_timeline){.ranks = calloc((size_t)rank_count, sizeof(yk_traced_rank)),
+                              .by_submission = sorter,
+                              .by_message = sorter,
+                              .by_piece = sorter,
+                              .by_time = sorter};
+    timeline->rank_count = timeline->ranks ? rank_count : 0;
+    return timeline->ranks ? YK_OK : YK_OUT_OF_MEMORY();
+}
+
+void yk_timeline_clear(yk_timeline *timeline)
+{
+    for (int rank = 0; rank < timeline->rank_count; rank++)
+        free(timeline->ranks[rank].devices);
+    free(timeline->ranks);
+    yk_sorter_clear(&timeline->by_submission);
+    yk_sorter_clear(&timeline->by_message);
+    yk_sorter_clear(&timeline->by_piece);
+    yk_sorter_clear(&timeline->by_time);
+}
+
+/* Of slices that start together, an empty one must come first to fit on its lane, and an outer
+ * phase before an inner one. */
+static yk_status place_in_time(yk_timeline *timeline, const yk_event *event)
+{
+    timeline->end = yk_max(timeline->end, event->end);
+    return yk_event_sort(event, &timeline->by_time, (uint64_t)event->start,
+                         event->category == YK_SLICE_PHASE ? event->phase
+                                                           : (uint64_t)(event->end - event->start));
+}
+
+/* Each piece's history runs backwards, so that a transfer comes after the kernel that needed it. */
+static yk_status add_to_piece(yk_timeline *timeline, const yk_event *event, uint64_t piece,
+                              int64_t time)
+{
+    return yk_event_sort(event, &timeline->by_piece,
+                         piece * (uint64_t)timeline->rank_count + (uint64_t)event->rank,
+                         2 * (uint64_t)(INT64_MAX - time) + (event->category == YK_SLICE_TRANSFER));
+}
+
+static yk_status add_kernel(yk_timeline *timeline, const yk_event *kernel)
+{
+    const yk_event visit = {.category = YK_SLICE_KERNEL,
+                            .rank = kernel->rank,
+                            .from = kernel->from,
+                            .id = kernel->id,
+                            .kernel = kernel->kernel};
+    for (uint32_t index = 0; index < kernel->touch_count; index++)
+        if (kernel->touches[index].kind == YK_RECORD_PIECE)
+            YK_TRY(add_to_piece(timeline, &visit, kernel->touches[index].array, kernel->start));
+    return yk_event_sort(kernel, &timeline->by_submission, kernel->submission,
+                         (uint64_t)kernel->rank);
+}
+
+yk_status yk_timeline_add(yk_timeline *timeline, yk_event event)
+{
+    yk_caption kernel, name;
+    if (event.kernel) {
+        kernel = yk_caption_of(event.kernel);
+        event.kernel = kernel.text;
+    }
+    if (event.name) {
+        name = yk_caption_of(event.name);
+        event.name = name.text;
+    }
+    if (event.category == YK_SLICE_KERNEL)
+        return add_kernel(timeline, &event);
+    if (event.category == YK_SLICE_TRANSFER)
+        return add_to_piece(timeline, &event, event.piece, event.submitted);
+    if (yk_event_is_message(&event))
+        return yk_event_sort(&event, &timeline->by_message,
+                             (uint64_t)event.from << 32 | (uint64_t)event.to,
+                             2 * event.match + (event.category == YK_SLICE_RECEIVE));
+    return place_in_time(timeline, &event);
+}
+
+/* ---- Messages ---- */
+
+typedef struct pairing {
+    yk_timeline *timeline;
+    YK_VECTOR(char) held; /* the record before, unless it has been placed */
+} pairing;
+
+static yk_status place_unpaired(pairing *state)
+{
+    if (state->held.count == 0)
+        return YK_OK;
+    yk_event event = yk_event_unpack((const yk_frame *)state->held.items);
+    state->held.count = 0;
+    event.match = 0;
+    return place_in_time(state->timeline, &event);
+}
+
+/* A receive may be posted long before its send. And clocks are aligned only so well, so it may even
+ * seem to end before. */
+static yk_status place_pair(yk_timeline *timeline, yk_event send, yk_event receive)
+{
+    receive.start = yk_max(receive.start, send.start);
+    send.arrival = receive.end = yk_max(receive.end, receive.start);
+    send.match = receive.id;
+    receive.match = send.id;
+    YK_TRY(place_in_time(timeline, &send));
+    return place_in_time(timeline, &receive);
+}
+
+static yk_status pair(void *context, const yk_frame *record)
+{
+    pairing *state = context;
+    const yk_frame *before = state->held.count > 0 ? (const yk_frame *)state->held.items : NULL;
+    if (before && before->key[0] == record->key[0] && (before->key[1] ^ 1) == record->key[1]) {
+        state->held.count = 0;
+        return place_pair(state->timeline, yk_event_unpack(before), yk_event_unpack(record));
+    }
+    YK_TRY(place_unpaired(state));
+    YK_TRY(YK_RESERVE(state->held, record->size));
+    YK_INVARIANT(state->held.items);
+    memcpy(state->held.items, record, record->size);
+    state->held.count = record->size;
+    return YK_OK;
+}
+
+static yk_status place_messages(yk_timeline *timeline)
+{
+    pairing state = {.timeline = timeline};
+    yk_status status = yk_sorter_visit(&timeline->by_message, pair, &state);
+    if (status == YK_OK)
+        status = place_unpaired(&state);
+    free(state.held.items);
+    yk_sorter_clear(&timeline->by_message);
+    return status;
+}
+
+/* ---- Transfers ---- */
+
+typedef struct visitor {
+    uint64_t piece, id; /* an id of 0 is nobody */
+    yk_caption kernel;
+} visitor;
+
+/* The next kernels to use the piece that is going by. */
+typedef struct charging {
+    yk_timeline *timeline;
+    visitor in_memory[YK_MAX_MEMORIES];
+    int soonest, second; /* the memory of the very next, and of the next that is not there */
+} charging;
+
+static const visitor *visitor_in(const charging *state, int memory, uint64_t piece)
+{
+    const visitor *next = &state->in_memory[memory];
+    return next->id && next->piece == piece ? next : NULL;
+}
+
+/* A piece may pass through the host, or be fetched for a task that then runs elsewhere. A reader
+ * beside its source may come first, and has no need of the transfer. */
+static const visitor *served_by(const charging *state, const yk_event *transfer, uint64_t piece)
+{
+    const visitor *next = transfer->to == YK_HOST ? NULL : visitor_in(state, transfer->to, piece);
+    if (!next && state->soonest == transfer->from)
+        next = visitor_in(state, state->second, piece);
+    return next ? next : visitor_in(state, state->soonest, piece);
+}
+
+static yk_status charge(void *context, const yk_frame *record)
+{
+    charging *state = context;
+    yk_event event = yk_event_unpack(record);
+    const uint64_t piece = record->key[0];
+    if (event.category == YK_SLICE_KERNEL) {
+        if (event.from != state->soonest)
+            state->second = state->soonest;
+        state->soonest = event.from;
+        state->in_memory[event.from] = (visitor){piece, event.id, yk_caption_of(event.kernel)};
+        return YK_OK;
+    }
+    const visitor *next = served_by(state, &event, piece);
+    if (next) {
+        event.needed_by = next->id;
+        event.kernel = next->kernel.text;
+    }
+    return place_in_time(state->timeline, &event);
+}
+
+static yk_status place_transfers(yk_timeline *timeline)
+{
+    charging state = {.timeline = timeline};
+    const yk_status status = yk_sorter_visit(&timeline->by_piece, charge, &state);
+    yk_sorter_clear(&timeline->by_piece);
+    return status;
+}
+
+/* ---- Kernels ---- */
+
+typedef struct linking {
+    yk_timeline *timeline;
+    yk_graph *graph;
+    /* One rank's part of the pass that is going by: its sample, and each worker's iterations. */
+    yk_event pass;
+    yk_caption kernel;
+    uint64_t iterations[YK_MAX_WORKERS][2];
+    bool (*used_core)[YK_MAX_WORKERS]; /* for each rank: once true, that core too has samples */
+} linking;
+
+static yk_status place_shares(linking *state)
+{
+    yk_event sample = state->pass;
+    if (sample.iterations == 0)
+        return YK_OK;
+    for (int device = 0; device < state->timeline->ranks[sample.rank].machine.device_count;
+         device++)
+        for (int on_core = 0; on_core <= state->used_core[sample.rank][device]; on_core++) {
+            sample.device = device;
+            sample.on_core = on_core;
+            sample.end = sample.start;
+            sample.share = (double)state->iterations[device][on_core] / (double)sample.iterations;
+            state->iterations[device][on_core] = 0;
+            YK_TRY(place_in_time(state->timeline, &sample));
+        }
+    state->pass.iterations = 0;
+    state->timeline->has_shares = true;
+    return YK_OK;
+}
+
+static yk_status count_chunk(linking *state, const yk_event *chunk)
+{
+    if (chunk->submission != state->pass.submission || chunk->rank != state->pass.rank) {
+        YK_TRY(place_shares(state));
+        snprintf(state->kernel.text, sizeof state->kernel.text, "%s", chunk->kernel);
+        state->pass = (yk_event){.category = YK_SHARE_COUNTER,
+                                 .rank = chunk->rank,
+                                 .submission = chunk->submission,
+                                 .start = chunk->start,
+                                 .kernel = state->kernel.text};
+    }
+    state->pass.start = yk_min(state->pass.start, chunk->start);
+    state->pass.iterations += chunk->iterations;
+    state->iterations[chunk->device][chunk->on_core] += chunk->iterations;
+    state->used_core[chunk->rank][chunk->device] |= chunk->on_core;
+    return YK_OK;
+}
+
+static yk_status link_kernel(void *context, const yk_frame *record)
+{
+    linking *state = context;
+    yk_event kernel = yk_event_unpack(record);
+    if (!kernel.is_task)
+        YK_TRY(count_chunk(state, &kernel));
+    YK_TRY(yk_graph_add(state->graph, &kernel));
+    kernel.touch_count = 0;
+    return place_in_time(state->timeline, &kernel);
+}
+
+static yk_status place_kernels(yk_timeline *timeline)
+{
+    linking state = {.timeline = timeline,
+                     .graph = yk_graph_create(GRAPH_BYTES),
+                     .used_core = calloc((size_t)timeline->rank_count, sizeof *state.used_core)};
+    yk_status status = state.graph && state.used_core
+                           ? yk_sorter_visit(&timeline->by_submission, link_kernel, &state)
+                           : YK_OUT_OF_MEMORY();
+    if (status == YK_OK)
+        status = place_shares(&state);
+    yk_graph_destroy(state.graph);
+    free(state.used_core);
+    yk_sorter_clear(&timeline->by_submission);
+    return status;
+}
+
+yk_status yk_timeline_complete(yk_timeline *timeline)
+{
+    YK_TRY(place_messages(timeline));
+    YK_TRY(place_transfers(timeline));
+    return place_kernels(timeline);
+}
+
+/* ---- Reading ---- */
+
+typedef struct reading {
+    yk_event_visitor visit;
+    void *context;
+} reading;
+
+static yk_status unpack_and_visit(void *context, const yk_frame *record)
+{
+    const reading *reader = context;
+    const yk_event event = yk_event_unpack(record);
+    return reader->visit(reader->context, &event);
+}
+
+yk_status yk_timeline_visit(yk_timeline *timeline, yk_event_visitor visit, void *context)
+{
+    return yk_sorter_visit(&timeline->by_time, unpack_and_visit, &(reading){visit, context});
+}

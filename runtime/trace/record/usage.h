@@ -1,0 +1,12 @@
+/* Totals of what each device did. */
+#ifndef YOKE_TRACE_RECORD_USAGE_H
+#define YOKE_TRACE_RECORD_USAGE_H
+
+#include "plan/command.h"
+
+#include <yoke.h>
+
+/* Adds a finished command to the totals, which have one entry per device, and to its kernel's. */
+void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command);
+
+#endif

@@ -1,0 +1,1 @@
+sources += files('in_flight.c')
