@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 yk_box yk_box_make(int rank, const yk_span *spans)
 {
@@ -99,28 +100,96 @@ int yk_box_subtract(const yk_box *box, const yk_box *hole, yk_box parts[YK_MAX_R
 
 bool yk_box_join(yk_box *into, const yk_box *other)
 {
-    int differing = 0;
+    int differing = -1;
     for (int axis = 0; axis < into->rank; axis++) {
-        const yk_span mine = into->axis[axis], theirs = other->axis[axis];
-        if (same_span(mine, theirs))
+        const yk_span a = into->axis[axis], b = other->axis[axis];
+        if (same_span(a, b))
             continue;
-        if (++differing > 1 || (mine.end != theirs.begin && theirs.end != mine.begin))
+        if (differing >= 0 || (a.end != b.begin && b.end != a.begin))
             return false;
+        differing = axis;
     }
-    *into = yk_box_hull(into, other);
+    if (differing >= 0) {
+        const yk_span a = into->axis[differing], b = other->axis[differing];
+        into->axis[differing] = (yk_span){yk_min(a.begin, b.begin), yk_max(a.end, b.end)};
+    }
     return true;
 }
 
+static int compare_corners(const void *a, const void *b)
+{
+    return yk_box_compare_corners(a, b);
+}
+
+/* Up to this many boxes, plain scans beat qsort and bsearch. */
+enum {
+    FEW_BOXES = 8
+};
+
+static void sort_by_corners(yk_box *boxes, size_t count)
+{
+    if (count > FEW_BOXES) {
+        qsort(boxes, count, sizeof *boxes, compare_corners);
+        return;
+    }
+    for (size_t next = 1; next < count; next++)
+        for (size_t at = next; at > 0 && compare_corners(&boxes[at - 1], &boxes[at]) > 0; at--) {
+            const yk_box moved = boxes[at];
+            boxes[at] = boxes[at - 1];
+            boxes[at - 1] = moved;
+        }
+}
+
+/* If `box` can grow over `other`, leaves `other` empty but with the same first corner, so that a
+ * sorted list stays sorted. */
+static bool absorb(yk_box *box, yk_box *other)
+{
+    if (yk_box_is_empty(other) || !yk_box_join(box, other))
+        return false;
+    other->axis[0].end = other->axis[0].begin;
+    return true;
+}
+
+/* Grows `box` over one of the `count` sorted boxes that follow it in the list. The fastest axis is
+ * tried first, so that rows become whole. */
+static bool absorb_later_box(yk_box *box, size_t count)
+{
+    if (count <= FEW_BOXES) {
+        for (size_t later = 1; later <= count; later++)
+            if (absorb(box, box + later))
+                return true;
+        return false;
+    }
+    for (int axis = box->rank - 1; axis >= 0; axis--) {
+        yk_box corner = *box;
+        corner.axis[axis].begin = box->axis[axis].end;
+        yk_box *later = bsearch(&corner, box + 1, count, sizeof *box, compare_corners);
+        if (later && absorb(box, later))
+            return true;
+    }
+    return false;
+}
+
+static void drop_empty_boxes(yk_boxes *boxes)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < boxes->count; index++)
+        if (!yk_box_is_empty(&boxes->items[index]))
+            boxes->items[kept++] = boxes->items[index];
+    boxes->count = kept;
+}
+
+/* One pass from the last box to the first is enough, since a box only grows over later boxes, and
+ * later boxes have finished growing. */
 void yk_boxes_coalesce(yk_boxes *boxes)
 {
-    size_t before = 0;
-    do {
-        before = boxes->count;
-        for (size_t first = 0; first < boxes->count; first++)
-            for (size_t second = boxes->count - 1; second > first; second--)
-                if (yk_box_join(&boxes->items[first], &boxes->items[second]))
-                    YK_REMOVE(*boxes, second);
-    } while (boxes->count < before);
+    if (boxes->count < 2)
+        return;
+    sort_by_corners(boxes->items, boxes->count);
+    for (size_t index = boxes->count - 1; index-- > 0;)
+        while (absorb_later_box(&boxes->items[index], boxes->count - index - 1))
+            continue;
+    drop_empty_boxes(boxes);
 }
 
 yk_box_text yk_box_format(const yk_box *box)

@@ -1,4 +1,4 @@
-/* Arithmetic on boxes. Where a call takes two, they have the same rank. */
+/* Arithmetic on boxes. Two boxes given to one call have the same rank. */
 #ifndef YOKE_REGION_BOX_H
 #define YOKE_REGION_BOX_H
 
@@ -16,7 +16,7 @@ static inline int64_t yk_span_length(yk_span span)
     return span.end - span.begin;
 }
 
-/* These four are inline, since planning a task calls them hundreds of times. */
+/* The next functions are inline, since planning a task calls them hundreds of times. */
 static inline yk_box yk_box_of_shape(const yk_shape *shape)
 {
     yk_box box = {shape->rank, {{0, 0}}};
@@ -52,6 +52,15 @@ static inline bool yk_box_contains(const yk_box *outer, const yk_box *inner)
     return true;
 }
 
+/* Orders boxes by their first corners, slowest axis first. Returns -1, 0 or 1. */
+static inline int yk_box_compare_corners(const yk_box *a, const yk_box *b)
+{
+    for (int axis = 0; axis < a->rank; axis++)
+        if (a->axis[axis].begin != b->axis[axis].begin)
+            return a->axis[axis].begin < b->axis[axis].begin ? -1 : 1;
+    return 0;
+}
+
 bool yk_box_equal(const yk_box *a, const yk_box *b);
 yk_box yk_box_intersection(const yk_box *a, const yk_box *b);
 /* The least box that contains both. An empty box adds nothing. */
@@ -68,10 +77,11 @@ int yk_box_subtract(const yk_box *box, const yk_box *hole, yk_box parts[YK_MAX_R
 
 /* If two disjoint boxes together form a box, grows `into` to it and returns true. */
 bool yk_box_join(yk_box *into, const yk_box *other);
-/* Joins what can be joined among disjoint boxes. */
+/* Joins disjoint, non-empty boxes until no two form a box, and sorts them by their first corners,
+ * in O(n log n) time. The result does not depend on the order of the input. */
 void yk_boxes_coalesce(yk_boxes *boxes);
 
-/* For messages: "[0, 4) x [1, 3)". Use it within one expression. */
+/* For messages: "[0, 4) x [1, 3)". Use the result within one expression. */
 typedef struct yk_box_text {
     char text[48 * YK_MAX_AXES];
 } yk_box_text;
@@ -83,7 +93,7 @@ yk_view yk_view_dense(void *data, const yk_box *box);
 int64_t yk_view_position(const yk_view *view, const yk_box *box);
 /* The same elements, under indices that are `shift` higher. */
 yk_view yk_view_shifted(const yk_view *view, const int64_t *shift);
-/* Whether its box is one unbroken stretch of memory. */
+/* Whether the view's box is one unbroken stretch of memory. */
 bool yk_view_is_contiguous(const yk_view *view);
 
 YK_END_DECLS

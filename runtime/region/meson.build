@@ -1,1 +1,1 @@
-planner_sources += files('box.c', 'map.c', 'periodic.c', 'set.c')
+planner_sources += files('box.c', 'box_tree.c', 'map.c', 'periodic.c', 'set.c')
