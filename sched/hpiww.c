@@ -1,11 +1,13 @@
 /* History-based Predictive Instruction Window Weighting (section 3.2 of its paper), with workers
  * for threads and tasks for instructions. A task goes to the worker with the least cumulative
  * weight, and a worker above the limit gets none. A weight here runs from queue entry to
- * completion. The paper's ends at issue, but a worker is not free again until its task is done. */
+ * completion. The paper's weight ends at issue, but a worker is not free again until its task is
+ * done. */
 #include "builtin.h"
 #include "window.h"
 
-/* Idle workers all weigh nothing. Of those, the one whose latest task was lightest wins. */
+/* Idle workers all weigh nothing. Among idle workers, the one whose latest task was lightest
+ * wins. */
 static bool is_lighter(const yk_weights *one, const yk_weights *other)
 {
     if (one->cumulative != other->cumulative)
@@ -13,8 +15,8 @@ static bool is_lighter(const yk_weights *one, const yk_weights *other)
     return yk_weights_at(one, 0) < yk_weights_at(other, 0);
 }
 
-/* ICOUNT decides while any candidate's history is still filling. A worker that the task cannot go
- * to has no say, or one that runs nothing would keep the others in warm-up for ever. */
+/* ICOUNT decides while any candidate's history is still filling. Workers that the task cannot go to
+ * are ignored, or a worker that runs nothing would keep the others in warm-up for ever. */
 static int choose(const yk_windows *windows, const yk_pool *pool, const yk_ready_task *task)
 {
     int lightest = -1;

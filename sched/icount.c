@@ -1,5 +1,5 @@
 /* ICOUNT, the baseline of the HPIWW paper: every weight is 1, so a task goes to the worker that has
- * the fewest. Only the window's depth holds tasks back. */
+ * the fewest tasks. Only the window's depth holds tasks back. */
 #include "builtin.h"
 #include "window.h"
 

@@ -1,4 +1,4 @@
-/* Tasks under `lp`: each kind is dealt to the devices in the ratios that a linear program gives,
+/* Tasks under `lp`: each kind is assigned to the devices in the ratios that a linear program gives,
  * from the measured times and the pending work. The cores are one device, with one queue. */
 #include "builtin.h"
 #include "queue.h"
@@ -9,40 +9,44 @@
 #include <string.h>
 
 enum {
-    /* A device is probed until it has this many timings of a kind, as one may be wild. */
+    /* A device is probed until it has this many timings of a kind, as one timing may be an
+     * outlier. */
     PROBES = 2,
-    /* It is probed again once the others have spent this many times its own time on that kind. */
-    NEGLECT_TO_PROBE = 32
+    /* A device is probed again once the other devices have spent this many times its time on that
+     * kind. */
+    REPROBE_FACTOR = 32
 };
 
 /* A solve takes tens of microseconds, so changes are looked for only after this much work. */
 static const double seconds_between_reviews = 2e-3;
-/* A marked change: a factor on a time, or the part of the pending work that has changed kind. */
+/* A significant change: a factor on a time, or the part of the pending work that has changed
+ * kind. */
 static const double marked_factor = 1.2, marked_shift = 0.1;
 
 /* One kind on one device. */
 typedef struct pairing {
-    int workers; /* that the kind allows */
+    int workers; /* how many of the device's workers the kind allows */
     yk_rate rate;
-    double solved_seconds; /* the time that the ratio rests on, or 0 */
+    double solved_seconds; /* the time that the ratio was solved for, or 0 */
     double ratio;
-    double credit;  /* the tasks that the ratio owes it */
-    double neglect; /* the others' seconds on this kind since its latest timing */
-    int64_t tasks;  /* queued or running */
+    double credit; /* the tasks that the ratio owes the device */
+    double
+        untried_seconds; /* other devices' seconds on this kind since this device's latest timing */
+    int64_t tasks;       /* queued or running */
 } pairing;
 
 typedef struct kind_state {
     const yk_task_kind *kind;
     struct kind_state *next;
-    int device_count;    /* that it allows */
-    double solved_share; /* its part of the pending work at the latest solve */
+    int device_count;    /* how many devices the kind allows */
+    double solved_share; /* the kind's part of the pending work at the latest solve */
     pairing devices[];
 } kind_state;
 
 typedef struct worker_state {
-    yk_task_queue queue;   /* of the device with this index */
-    yk_task_queue undealt; /* that queue, while it is dealt again */
-    yk_task_queue probes;  /* for that device, ahead of its queue */
+    yk_task_queue queue;      /* of the device with this index */
+    yk_task_queue unassigned; /* the old `queue`, while its tasks are reassigned */
+    yk_task_queue probes;     /* for the same device; taken before `queue` */
     int holding;
 } worker_state;
 
@@ -50,9 +54,10 @@ typedef struct lp_state {
     int cores, device_count;
     kind_state *kinds, **by_index;
     int capacity;
-    /* For any idle worker: tasks of a kind that has no timing yet, or no memory for its state. */
-    yk_task_queue untimed, untimed_undealt;
-    double arrivals; /* stamped on each task, to keep their order when they are dealt again */
+    /* For any idle worker: tasks of a kind that has no timing yet, or whose state could not be
+     * allocated. */
+    yk_task_queue untimed, untimed_unassigned;
+    double arrivals; /* stamped on each task, to keep the order when tasks are reassigned */
     double unreviewed_seconds;
     worker_state workers[];
 } lp_state;
@@ -76,7 +81,7 @@ static kind_state *find_kind(const lp_state *state, const yk_ready_task *task)
     return task->kind->index < state->capacity ? state->by_index[task->kind->index] : NULL;
 }
 
-static bool make_room(lp_state *state, int index)
+static bool reserve_kind(lp_state *state, int index)
 {
     if (index < state->capacity)
         return true;
@@ -92,7 +97,7 @@ static bool make_room(lp_state *state, int index)
 
 static void add_kind(lp_state *state, const yk_pool *pool, const yk_ready_task *task)
 {
-    if (!make_room(state, task->kind->index))
+    if (!reserve_kind(state, task->kind->index))
         return;
     kind_state *kind = calloc(1, sizeof *kind + state->device_count * sizeof(pairing));
     if (!kind)
@@ -105,7 +110,7 @@ static void add_kind(lp_state *state, const yk_pool *pool, const yk_ready_task *
     state->kinds = state->by_index[task->kind->index] = kind;
 }
 
-/* Of two timings the shorter is believed: noise only ever adds time. 0 without timings. */
+/* Of two timings the shorter is used, since noise only ever adds time. 0 without timings. */
 static double seconds_of(const pairing *pair)
 {
     const yk_rate *rate = &pair->rate;
@@ -126,7 +131,8 @@ static double total_speed(const lp_state *state, const kind_state *kind)
     return speed;
 }
 
-/* The time that all devices together would take for a kind's pending tasks; 0 if it is untimed. */
+/* The time that all devices together would take for a kind's pending tasks; 0 if the kind is
+ * untimed. */
 static double pending_work(const lp_state *state, const kind_state *kind)
 {
     const double speed = kind->kind->pending > 0 ? total_speed(state, kind) : 0;
@@ -141,12 +147,13 @@ static double total_work(const lp_state *state)
     return work;
 }
 
-/* ---- Dealing ---- */
+/* ---- Assigning ---- */
 
 static bool needs_probe(const pairing *pair)
 {
     return pair->workers > 0 && pair->tasks == 0 &&
-           (pair->rate.count < PROBES || pair->neglect > NEGLECT_TO_PROBE * pair->solved_seconds);
+           (pair->rate.count < PROBES ||
+            pair->untried_seconds > REPROBE_FACTOR * pair->solved_seconds);
 }
 
 static int device_to_probe(const lp_state *state, const kind_state *kind)
@@ -179,7 +186,7 @@ static void send_probe(lp_state *state, kind_state *kind, yk_ready_task *task, i
     yk_task_queue_push(&state->workers[device].probes, task);
 }
 
-static void deal(lp_state *state, yk_ready_task *task)
+static void assign(lp_state *state, yk_ready_task *task)
 {
     kind_state *kind = find_kind(state, task);
     const int owed = kind ? device_owed(state, kind) : -1;
@@ -199,7 +206,8 @@ static void deal(lp_state *state, yk_ready_task *task)
     yk_task_queue_push(&state->workers[owed].queue, task);
 }
 
-/* A probe may fall due when all of its kind's tasks are dealt. Then a device gives up its next. */
+/* A probe may fall due when all tasks of its kind are assigned. Then a device gives up its next
+ * task. */
 static void spare_a_probe(lp_state *state, int device)
 {
     yk_ready_task *task = state->workers[device].queue.first;
@@ -222,36 +230,36 @@ static bool comes_before(const yk_ready_task *task, const yk_ready_task *other)
                                              : task->stamp < other->stamp;
 }
 
-static yk_ready_task *take_undealt(lp_state *state)
+static yk_ready_task *take_unassigned(lp_state *state)
 {
-    yk_task_queue *earliest = &state->untimed_undealt;
+    yk_task_queue *earliest = &state->untimed_unassigned;
     for (int device = 0; device < state->device_count; device++)
-        if (comes_before(state->workers[device].undealt.first, earliest->first))
-            earliest = &state->workers[device].undealt;
+        if (comes_before(state->workers[device].unassigned.first, earliest->first))
+            earliest = &state->workers[device].unassigned;
     return yk_task_pick_take(&(yk_task_pick){earliest, earliest->first});
 }
 
 /* A program may submit all its tasks before the first timing, so new ratios must reach the tasks
  * that are queued already. */
-static void deal_again(lp_state *state)
+static void reassign(lp_state *state)
 {
-    state->untimed_undealt = state->untimed;
+    state->untimed_unassigned = state->untimed;
     state->untimed = (yk_task_queue){0};
     for (int device = 0; device < state->device_count; device++) {
         worker_state *own = &state->workers[device];
         for (const yk_ready_task *task = own->queue.first; task; task = task->next)
             find_kind(state, task)->devices[device].tasks--;
-        own->undealt = own->queue;
+        own->unassigned = own->queue;
         own->queue = (yk_task_queue){0};
     }
-    for (yk_ready_task *task = take_undealt(state); task; task = take_undealt(state))
-        deal(state, task);
+    for (yk_ready_task *task = take_unassigned(state); task; task = take_unassigned(state))
+        assign(state, task);
 }
 
 /* ---- Solving ---- */
 
-/* With these ratios the devices finish each kind together. That is the optimum for one kind, and it
- * stands for kinds with nothing pending, and for all if the program cannot be solved. */
+/* With these ratios the devices finish each kind together. That is the optimum for one kind, and
+ * the fallback for kinds with nothing pending, or for all kinds if the program cannot be solved. */
 static void share_by_speed(const lp_state *state, kind_state *kind)
 {
     const double speed = total_speed(state, kind);
@@ -293,7 +301,7 @@ static void solve(lp_state *state)
     }
     if (pending_kinds > 1)
         share_by_program(state, pending_kinds);
-    deal_again(state);
+    reassign(state);
 }
 
 static bool has_changed_markedly(const lp_state *state)
@@ -327,7 +335,7 @@ static void ready(void *opaque, const yk_pool *pool, yk_ready_task *task)
     if (!find_kind(state, task))
         add_kind(state, pool, task);
     task->stamp = state->arrivals++;
-    deal(state, task);
+    assign(state, task);
 }
 
 static yk_ready_task *next(void *opaque, const yk_pool *pool, int worker)
@@ -354,8 +362,8 @@ static void learn(lp_state *state, kind_state *kind, pairing *pair, double secon
     if (!yk_rate_record(&pair->rate, seconds))
         return;
     for (int device = 0; device < state->device_count; device++)
-        kind->devices[device].neglect += seconds;
-    pair->neglect = 0;
+        kind->devices[device].untried_seconds += seconds;
+    pair->untried_seconds = 0;
 
     state->unreviewed_seconds += seconds;
     if (pair->rate.count > PROBES && state->unreviewed_seconds < seconds_between_reviews)
@@ -376,7 +384,8 @@ static void done(void *opaque, const yk_pool *pool, const yk_ready_task *task, i
         return;
     const int device = device_of(state, worker);
     pairing *pair = &kind->devices[device];
-    pair->tasks -= pair->tasks > 0; /* it may have started before there was memory to count it */
+    /* The task may have started before there was memory to count it. */
+    pair->tasks -= pair->tasks > 0;
     learn(state, kind, pair, seconds);
     spare_a_probe(state, device);
 }

@@ -1,10 +1,10 @@
-/* A time that follows real changes at once, and noise slowly. */
+/* An estimate of a time that follows real changes at once, and noise slowly. */
 #include <yoke/scheduler.h>
 
 #include <math.h>
 
-/* A sample further than this factor from the estimate is wild. */
-static const double wild_factor = 1.4;
+/* A sample further than this factor from the estimate is an outlier. */
+static const double outlier_factor = 1.4;
 
 enum {
     AVERAGED_SAMPLES = 6
@@ -15,10 +15,10 @@ void yk_pace_record(yk_pace *pace, double seconds)
     if (!isnormal(seconds) || seconds < 0)
         return;
     const double known = pace->seconds, suspect = pace->suspect;
-    const bool slower = seconds > known * wild_factor, faster = seconds < known / wild_factor;
+    const bool slower = seconds > known * outlier_factor, faster = seconds < known / outlier_factor;
     pace->suspect = 0;
     if (pace->count == 0 || (faster && pace->count == 1)) {
-        /* A first sample was taken cold, so a better one is believed. */
+        /* A first sample was taken with cold caches, so a faster second sample replaces it. */
         pace->seconds = seconds;
         pace->count++;
     } else if (!slower && !faster) {

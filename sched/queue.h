@@ -4,8 +4,8 @@
 
 #include <yoke/scheduler.h>
 
-/* Puts a task after all that it does not go before. The search closes in from both ends, so that an
- * urgent task does not walk past a long tail of ordinary ones. */
+/* Inserts a task after all tasks that it does not go before. The search closes in from both ends,
+ * so that an urgent task does not walk past a long tail of ordinary ones. */
 static inline void yk_task_queue_insert(yk_task_queue *queue, yk_ready_task *task,
                                         bool (*goes_before)(const yk_ready_task *,
                                                             const yk_ready_task *))

@@ -18,7 +18,8 @@ bool yk_rate_record(yk_rate *rate, double seconds_per_iteration)
     return true;
 }
 
-/* The median of the newest three: one wild sample cannot move it, and a real change does in two. */
+/* The median of the newest three samples: one outlier cannot move it, and a real change moves it
+ * within two samples. */
 static double typical_sample(const yk_rate *rate)
 {
     const double *newest = rate->samples;

@@ -9,7 +9,8 @@
 /* Loads are scaled and capped to stay within the simplex method's tolerances. */
 static const double heaviest_load = 1e6;
 static const double least_ratio = 1e-5;
-/* Of the plans that finish together, this picks the one that does the least work. */
+/* Among the solutions with the same finish time, this term picks the one that does the least
+ * work. */
 static const double cost_of_work = 1e-4;
 
 typedef struct program {
@@ -91,7 +92,7 @@ static bool solve(const program *lp, double *ratios)
     glp_smcp parameters;
     glp_init_smcp(&parameters);
     parameters.msg_lev = GLP_MSG_OFF;
-    parameters.it_lim = 100 * rows; /* workers are waiting, so it must not cycle */
+    parameters.it_lim = 100 * rows; /* workers are waiting, so the solver must not cycle */
     bool solved = glp_simplex(problem, &parameters) == 0 && glp_get_status(problem) == GLP_OPT;
     for (int kind = 0; solved && kind < lp->kinds; kind++)
         solved =
@@ -111,7 +112,7 @@ static void escape(void *target)
     longjmp(*(jmp_buf *)target, 1);
 }
 
-/* Left to itself, GLPK prints and aborts when it runs out of memory. */
+/* By default, GLPK prints and aborts when it runs out of memory. */
 static bool solve_guarded(const program *lp, double *ratios)
 {
     jmp_buf target;
@@ -122,8 +123,9 @@ static bool solve_guarded(const program *lp, double *ratios)
     return solve(lp, ratios);
 }
 
-/* GLPK keeps an environment per thread. If the user's code made this thread's, its hooks stay as
- * they are: they cannot be read back, and the only way on from an error is to free it all. */
+/* GLPK keeps an environment per thread. If the user's code made this thread's environment, its
+ * hooks stay unchanged: hooks cannot be read back, and the only recovery from an error is to free
+ * the whole environment. */
 bool yk_ratios_solve(int kinds, int devices, const double *loads, double *ratios)
 {
     enum {

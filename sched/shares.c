@@ -12,8 +12,9 @@ static void normalise(int count, double *shares)
         shares[worker] /= total;
 }
 
-/* The program minimises the differences between the workers' finishing times, with shares that sum
- * to one. Shares in proportion to speed make every difference zero, so they are its optimum. */
+/* The linear program minimises the differences between the workers' finishing times, with shares
+ * that sum to one. Shares in proportion to speed make every difference zero, so they are the
+ * optimum. */
 void yk_shares_balance(int count, const double *seconds_per_iteration, double *shares)
 {
     double fastest = INFINITY;
@@ -81,7 +82,7 @@ void yk_shares_round(int count, const double *shares, int64_t slices, int64_t *c
 {
     int64_t left = slices;
     for (int worker = 0; worker < count; worker++) {
-        /* The nudge keeps 0.3 of 10 at 3, where the product falls just short of it. */
+        /* The small addend keeps 0.3 of 10 at 3, where the product falls just short of 3. */
         const double whole = floor(fmin(fmax(shares[worker], 0), 1) * (double)slices + 1e-9);
         counts[worker] = (int64_t)whole < left ? (int64_t)whole : left;
         left -= counts[worker];

@@ -1,5 +1,5 @@
-/* Counts for policies whose workers help themselves from common queues. With them a worker learns
- * at once that nothing is for it, however many tasks wait for others. */
+/* Counts for policies whose workers take tasks from common queues. The counts tell a worker at once
+ * that no task is available to it, however many tasks wait for other workers. */
 #ifndef YOKE_SCHED_TALLY_H
 #define YOKE_SCHED_TALLY_H
 
@@ -10,7 +10,7 @@ typedef bool (*yk_may_take)(const yk_pool *pool, const yk_ready_task *task, int 
 
 typedef struct yk_tally {
     int64_t waiting[YK_MAX_WORKERS]; /* tasks that the worker may take */
-    int holding[YK_MAX_WORKERS];     /* tasks that it took and has not finished */
+    int holding[YK_MAX_WORKERS];     /* tasks that the worker took and has not finished */
 } yk_tally;
 
 static inline void yk_tally_add(yk_tally *tally, const yk_pool *pool, const yk_ready_task *task,
@@ -21,7 +21,8 @@ static inline void yk_tally_add(yk_tally *tally, const yk_pool *pool, const yk_r
             tally->waiting[worker] += change;
 }
 
-/* A busy accelerator asks ahead. It must not take a task that an idle worker is about to start. */
+/* A busy accelerator asks for its next task in advance, and must not take a task that an idle
+ * worker is about to start. */
 static inline bool yk_tally_can_spare(const yk_tally *tally, const yk_pool *pool,
                                       const yk_ready_task *task, yk_may_take may_take, int asker)
 {

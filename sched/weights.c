@@ -15,7 +15,8 @@ void yk_weights_enter(yk_weights *weights)
     weights->cumulative += yk_weights_at(weights, weights->tasks++);
 }
 
-/* The sum loses one term and gains the newest, so its two oldest go. */
+/* The sum gets one term shorter and gains the newest weight, so its two oldest terms are
+ * removed. */
 void yk_weights_leave(yk_weights *weights, double seconds)
 {
     const int64_t weight = llround(1e9 * fmin(fmax(seconds, 0), longest_seconds));

@@ -7,9 +7,10 @@
 
 YK_BEGIN_DECLS
 
-/* As in the paper, the history is as long as the queue is deep. There both are 32, but a queued
- * task never moves, so each place is a task that a slow worker may be left with at the end. Four
- * hold one that runs, one whose data is on its way, and two to keep a fast worker fed. */
+/* As in the paper, the history is as long as the queue is deep. In the paper both are 32, but a
+ * queued task never moves, so each entry is a task that a slow worker may be left with at the end.
+ * Four entries hold one task that runs, one whose data is on its way, and two to keep a fast worker
+ * fed. */
 enum {
     YK_WINDOW_DEPTH = 4
 };
@@ -23,9 +24,9 @@ typedef struct yk_weights {
     int recorded; /* up to YK_WINDOW_DEPTH */
 } yk_weights;
 
-/* A task joins a worker that has fewer than YK_WINDOW_DEPTH. */
+/* A task joins a worker that has fewer than YK_WINDOW_DEPTH tasks. */
 void yk_weights_enter(yk_weights *weights);
-/* A task completes, this long after it joined. */
+/* A task completes, `seconds` after it joined. */
 void yk_weights_leave(yk_weights *weights, double seconds);
 /* The weight of the task that completed `age` tasks before the latest. */
 int64_t yk_weights_at(const yk_weights *weights, int age);

@@ -42,8 +42,8 @@ yk_ready_task *yk_windows_next(void *state, const yk_pool *pool, int worker)
     return yk_task_queue_take(&windows->workers[worker].queue, worker);
 }
 
-/* A waiting task found all its windows closed, and only this one has changed. So there is nothing
- * to compare it with. */
+/* A waiting task found all its windows closed, and only this window has changed, so there is no
+ * other window to compare. */
 void yk_windows_leave(yk_windows *windows, const yk_pool *pool, const yk_ready_task *task,
                       int worker, double limit)
 {

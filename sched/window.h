@@ -6,7 +6,7 @@
 #include "weights.h"
 
 typedef struct yk_window {
-    yk_task_queue queue; /* those of its tasks that the worker has not asked for yet */
+    yk_task_queue queue; /* the worker's tasks that it has not asked for yet */
     yk_weights weights;
 } yk_window;
 
@@ -16,8 +16,8 @@ typedef struct yk_windows {
     yk_window workers[];
 } yk_windows;
 
-/* A window closes when it is full, or when it is warm and weighs more than `limit` seconds. An
- * empty one is open whatever the limit, so no task waits for ever. */
+/* A window closes when it is full, or when its history is full and it weighs more than `limit`
+ * seconds. An empty window is open whatever the limit, so no task waits for ever. */
 bool yk_window_is_open(const yk_window *window, double limit);
 
 /* ICOUNT's choice: the open window with the fewest tasks that `task` may enter, or -1. */

@@ -6,12 +6,12 @@
 #include "tally.h"
 
 typedef struct worker_state {
-    yk_task_queue tied; /* they read this worker's output */
-    yk_task_queue free; /* this worker made them ready */
+    yk_task_queue tied; /* tasks that read this worker's output */
+    yk_task_queue free; /* other tasks that this worker made ready */
 } worker_state;
 
 typedef struct ws_state {
-    yk_task_queue homeless; /* free tasks that no allowed worker made ready */
+    yk_task_queue shared; /* free tasks that no allowed worker made ready */
     yk_tally tally;
     worker_state workers[];
 } ws_state;
@@ -22,7 +22,8 @@ static bool same_device(const yk_pool *pool, int one, int other)
            (pool->workers[one]->kind == YK_CPU && pool->workers[other]->kind == YK_CPU);
 }
 
-/* The allowed worker on its producer's device that a task is tied to, or -1. */
+/* The worker that a task is tied to: an allowed worker on the device of the task's producer, or
+ * -1. */
 static int anchor_of(const yk_pool *pool, const yk_ready_task *task)
 {
     if (task->producer < 0 || yk_task_allows(task, task->producer))
@@ -50,7 +51,7 @@ static void ready(void *opaque, const yk_pool *pool, yk_ready_task *task)
     else if (task->waker >= 0 && yk_task_allows(task, task->waker))
         yk_task_queue_push(&state->workers[task->waker].free, task);
     else
-        yk_task_queue_push(&state->homeless, task);
+        yk_task_queue_push(&state->shared, task);
     yk_tally_add(&state->tally, pool, task, may_take, 1);
 }
 
@@ -62,8 +63,8 @@ static yk_ready_task *hand_over(ws_state *state, const yk_pool *pool, const yk_t
     return yk_task_pick_take(pick);
 }
 
-/* Every queue is looked at, so that the critical path runs first wherever it waits. Among equal
- * priorities a worker prefers its own tasks, and robs others last. */
+/* Every queue is examined, so that the critical path runs first wherever it waits. Among equal
+ * priorities a worker prefers its own tasks, and steals last. */
 static yk_ready_task *next(void *opaque, const yk_pool *pool, int worker)
 {
     ws_state *state = opaque;
@@ -72,7 +73,7 @@ static yk_ready_task *next(void *opaque, const yk_pool *pool, int worker)
     yk_task_pick pick = {0};
     yk_task_pick_consider(&pick, &state->workers[worker].tied, worker);
     yk_task_pick_consider(&pick, &state->workers[worker].free, worker);
-    yk_task_pick_consider(&pick, &state->homeless, worker);
+    yk_task_pick_consider(&pick, &state->shared, worker);
     for (int step = 1; step < pool->worker_count; step++) {
         const int victim = (worker + step) % pool->worker_count;
         if (same_device(pool, worker, victim))

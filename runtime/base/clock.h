@@ -1,4 +1,5 @@
-/* The clock. engine/ supplies it from StarPU, so that it also works in simulated time. */
+/* The clock. exec/starpu/threads.c implements it with StarPU's, which also works in simulated
+ * time. */
 #ifndef YOKE_BASE_CLOCK_H
 #define YOKE_BASE_CLOCK_H
 

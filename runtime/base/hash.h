@@ -1,4 +1,5 @@
-/* Hashes. Files keep those of bytes, integers and texts, which are FNV-1a and must never change. */
+/* Hashes. The hashes of bytes, integers and texts are FNV-1a; files store them, so they must never
+ * change. */
 #ifndef YOKE_BASE_HASH_H
 #define YOKE_BASE_HASH_H
 
@@ -26,7 +27,7 @@ static inline uint64_t yk_hash_text(uint64_t hash, const char *text)
     return yk_hash_byte(hash, 0);
 }
 
-/* Faster, for what no file keeps. */
+/* A faster hash, for values that no file stores. */
 static inline uint64_t yk_hash_word(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ (hash >> 29)) * UINT64_C(0xbf58476d1ce4e5b9) + word + 1;

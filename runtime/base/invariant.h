@@ -1,5 +1,6 @@
-/* States what the code around it guarantees. The static analyser takes it as given, and the
- * sanitizers' build checks it. It is no `assert`, since a library must not abort its program. */
+/* States a condition that the surrounding code guarantees. The static analyser assumes the
+ * condition, and the sanitizers' build checks it. This is not `assert`, since a library must not
+ * abort its program. */
 #ifndef YOKE_BASE_INVARIANT_H
 #define YOKE_BASE_INVARIANT_H
 

@@ -1,10 +1,11 @@
-/* A mutex. engine/ supplies it from StarPU, so that it also works in simulated time. */
+/* A mutex. exec/starpu/threads.c implements it with StarPU's, which also works in simulated
+ * time. */
 #ifndef YOKE_BASE_LOCK_H
 #define YOKE_BASE_LOCK_H
 
 typedef struct yk_lock yk_lock;
 
-/* NULL without memory. Destroying accepts NULL. */
+/* Creating returns NULL if out of memory. Destroying accepts NULL. */
 yk_lock *yk_lock_create(void);
 void yk_lock_destroy(yk_lock *lock);
 void yk_lock_take(yk_lock *lock);

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* Indices, extents and access terms stay within this, so that sums of a few cannot overflow. */
+/* Indices, extents and access terms stay within this limit, so that a sum of a few cannot
+ * overflow. */
 #define YK_INDEX_LIMIT ((int64_t)1 << 58)
 
 static inline int64_t yk_min(int64_t a, int64_t b)

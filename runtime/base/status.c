@@ -42,7 +42,7 @@ void yk_message_keep(yk_kept_message *kept)
 
 yk_status yk_check_size(const char *type, size_t given, size_t known, const char *remedy)
 {
-    /* Far larger is a size that was never set. */
+    /* A far larger size is taken to be uninitialised. */
     if (given > known && given <= 16 * known)
         return YK_FAIL(YK_ERROR_ARGUMENT,
                        "the %s has %zu bytes, so it was compiled for a newer Yoke than this "

@@ -1,4 +1,4 @@
-/* Reading environment variables. An empty one counts as unset. */
+/* Reading environment variables. An empty variable counts as unset. */
 #ifndef YOKE_BASE_VARIABLES_H
 #define YOKE_BASE_VARIABLES_H
 
@@ -14,7 +14,7 @@ static inline const char *yk_variable(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
-/* These two leave `*value` alone if the variable is unset. */
+/* The next two functions leave `*value` unchanged if the variable is unset. */
 static inline yk_status yk_variable_integer(const char *name, int64_t least, int64_t most,
                                             int64_t *value)
 {

@@ -1,4 +1,4 @@
-/* A growable array of any type. All zeros is an empty one; free `items` when done. */
+/* A growable array of any type. All zeros is an empty vector; free `items` when done. */
 #ifndef YOKE_BASE_VECTOR_H
 #define YOKE_BASE_VECTOR_H
 
@@ -6,7 +6,7 @@
 
 YK_BEGIN_DECLS
 
-/* `items` is the address of the vector's pointer. On failure the vector is as it was. */
+/* `items` is the address of the vector's pointer. On failure the vector is unchanged. */
 yk_status yk_vector_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 YK_END_DECLS
@@ -31,7 +31,7 @@ YK_END_DECLS
 /* Moves the last item into the gap, so the order changes. */
 #define YK_REMOVE(vector, index) ((vector).items[index] = (vector).items[--(vector).count])
 
-/* Visits each item through a pointer. The vector must not grow meanwhile. */
+/* Iterates over pointers to the items. The vector must not grow meanwhile. */
 #define YK_EACH(T, item, vector) \
     for (T *item = (vector).items; item && item < (vector).items + (vector).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */

@@ -3,23 +3,23 @@
 #include "check/findings.h"
 #include "plan/validate/validate.h"
 
-/* After a read outside an access the loop goes on, with poison for such reads, to learn how wide a
- * halo it needs. A body may loop for as long as it gets poison, hence a limit. */
+/* After a read outside an access, the loop continues with poison for such reads, to learn how wide
+ * a halo it needs. A body may loop for as long as it reads poison, so the reads are limited. */
 enum {
     MOST_STRAY_READS = 1 << 20
 };
 
-typedef struct watch {
-    yk_checked_run *rehearsal;
-    int64_t turn;
+typedef struct access_checker {
+    yk_checked_run *run;
+    int64_t group;
     bool bounds_only;
     int64_t stray_reads;
-    yk_deed first_stray;
-    yk_halo_need need; /* of the first stray's parameter */
-} watch;
+    yk_observed_use first_stray;
+    yk_halo_need need; /* of the first stray read's parameter */
+} access_checker;
 
-/* A body passes no context. */
-static watch *watching;
+/* Global, since a kernel body passes no context to its hooks. */
+static access_checker *active_checker;
 
 static _Noreturn void stop(yk_status found)
 {
@@ -29,98 +29,104 @@ static _Noreturn void stop(yk_status found)
 
 /* ---- One use ---- */
 
-static void note_stray_read(watch *now, const yk_deed *read)
+static void note_stray_read(access_checker *checker, const yk_observed_use *read)
 {
-    if (now->stray_reads++ == 0)
-        now->first_stray = *read;
-    if (read->role == now->first_stray.role)
-        yk_halo_need_add(&now->need, now->rehearsal, read);
-    if (now->stray_reads == MOST_STRAY_READS)
+    if (checker->stray_reads++ == 0)
+        checker->first_stray = *read;
+    if (read->binding == checker->first_stray.binding)
+        yk_halo_need_add(&checker->need, checker->run, read);
+    if (checker->stray_reads == MOST_STRAY_READS)
         yk_trap_escape();
 }
 
-static void check_has_value(yk_checked_run *rehearsal, const yk_deed *read, bool was_written)
+static void check_has_value(yk_checked_run *run, const yk_observed_use *read, bool was_written)
 {
-    const yk_shadow *stage = read->role->stage;
-    const bool undefined = yk_shadow_is_undefined(stage, &read->point);
+    const yk_shadow *shadow = read->binding->shadow;
+    const bool undefined = yk_shadow_is_undefined(shadow, &read->point);
     if (!undefined &&
-        (!read->role->must_write || yk_checked_run_fetches(rehearsal, stage, &read->point)))
+        (!read->binding->must_write || yk_checked_run_fetches(run, shadow, &read->point)))
         return;
-    /* A pointer may have written it. And in `x = x + 1`, the write may be announced first. */
-    if (was_written || (stage->is_exposed && stage->is_shared))
-        rehearsal->needs_probing |=
-            yk_shadow_load(stage, stage->live, yk_shadow_position(stage, &read->point)) ==
-            yk_shadow_poison(stage, 0);
-    else if (read->role->must_write)
-        stop(yk_found_early_read(rehearsal, read));
+    /* The body may have written the element through a pointer. Also, in `x = x + 1`, the write may
+     * be reported before the read. */
+    if (was_written || (shadow->is_exposed && shadow->is_shared))
+        run->needs_probing |=
+            yk_shadow_load(shadow, shadow->live, yk_shadow_position(shadow, &read->point)) ==
+            yk_shadow_poison(shadow, 0);
+    else if (read->binding->must_write)
+        stop(yk_found_early_read(run, read));
     else
-        stop(yk_found_undefined(rehearsal, read));
+        stop(yk_found_undefined(run, read));
 }
 
-static void track_read(yk_checked_run *rehearsal, yk_deed read)
+static void track_read(yk_checked_run *run, yk_observed_use read)
 {
-    const yk_shadow *stage = read.role->stage;
-    const int64_t writer = yk_shadow_writer(stage, &read.point);
+    const yk_shadow *shadow = read.binding->shadow;
+    const int64_t writer = yk_shadow_writer(shadow, &read.point);
     read.use = YK_READS;
-    if (writer && writer != read.turn)
-        stop(yk_found_dependence(rehearsal, &read, writer, YK_WRITES));
-    check_has_value(rehearsal, &read, writer);
-    if (!stage->is_shared)
+    if (writer && writer != read.group)
+        stop(yk_found_dependence(run, &read, writer, YK_WRITES));
+    check_has_value(run, &read, writer);
+    if (!shadow->is_shared)
         return;
-    const yk_point source = yk_shadow_source(stage, &read.point);
-    if (yk_box_has(&stage->box, &source) && !stage->readers[yk_shadow_position(stage, &source)])
-        stage->readers[yk_shadow_position(stage, &source)] = read.turn;
+    const yk_point source = yk_shadow_source(shadow, &read.point);
+    if (yk_box_has(&shadow->box, &source) && !shadow->readers[yk_shadow_position(shadow, &source)])
+        shadow->readers[yk_shadow_position(shadow, &source)] = read.group;
 }
 
-static void track_write(const yk_checked_run *rehearsal, const yk_deed *write)
+static void track_write(const yk_checked_run *run, const yk_observed_use *write)
 {
-    const yk_shadow *stage = write->role->stage;
-    const int64_t position = yk_shadow_position(stage, &write->point);
-    const int64_t writer = stage->writers[position], reader = stage->readers[position];
-    if (writer && writer != write->turn)
-        stop(yk_found_dependence(rehearsal, write, writer, YK_WRITES));
-    if (reader && reader != write->turn)
-        stop(yk_found_dependence(rehearsal, write, reader, YK_READS));
-    stage->writers[position] = write->turn;
+    const yk_shadow *shadow = write->binding->shadow;
+    const int64_t position = yk_shadow_position(shadow, &write->point);
+    const int64_t writer = shadow->writers[position], reader = shadow->readers[position];
+    if (writer && writer != write->group)
+        stop(yk_found_dependence(run, write, writer, YK_WRITES));
+    if (reader && reader != write->group)
+        stop(yk_found_dependence(run, write, reader, YK_READS));
+    shadow->writers[position] = write->group;
 }
 
-static void track(yk_checked_run *rehearsal, yk_role *role, const yk_deed *deed)
+static void track(yk_checked_run *run, yk_binding *binding, const yk_observed_use *observed)
 {
-    if (!role->first_read_turn) {
-        role->first_read_turn = deed->turn;
-        role->first_read = deed->point;
+    if (!binding->first_read_group) {
+        binding->first_read_group = observed->group;
+        binding->first_read = observed->point;
     }
-    if (deed->use & YK_READS)
-        track_read(rehearsal, *deed);
-    if (deed->use & YK_WRITES)
-        track_write(rehearsal, deed);
+    if (observed->use & YK_READS)
+        track_read(run, *observed);
+    if (observed->use & YK_WRITES)
+        track_write(run, observed);
 }
 
-/* Gives the position that the body is to use. */
-static int64_t judge(watch *now, yk_role *role, const yk_deed *deed)
+/* Returns the position in the shadow copy that the body is to use. */
+static int64_t check_use(access_checker *checker, yk_binding *binding,
+                         const yk_observed_use *observed)
 {
     const bool inside =
-        (!(deed->use & YK_WRITES) && yk_window_gives(&role->window, &deed->point)) ||
-        yk_box_has(&role->window.written, &deed->point);
-    const bool is_array = yk_param_is_array(role->operand->param);
-    if (inside && is_array && !now->bounds_only)
-        track(now->rehearsal, role, deed);
-    if (inside || deed->use == YK_POINTS)
-        return yk_shadow_position(role->stage, &deed->point);
-    if (deed->use != YK_READS || !is_array || now->bounds_only)
-        stop(yk_found_outside(now->rehearsal, deed, NULL));
-    note_stray_read(now, deed);
+        (!(observed->use & YK_WRITES) && yk_allowed_to_read(&binding->allowed, &observed->point)) ||
+        yk_box_has(&binding->allowed.written, &observed->point);
+    const bool is_array = yk_param_is_array(binding->operand->param);
+    if (inside && is_array && !checker->bounds_only)
+        track(checker->run, binding, observed);
+    if (inside || observed->use == YK_POINTS)
+        return yk_shadow_position(binding->shadow, &observed->point);
+    if (observed->use != YK_READS || !is_array || checker->bounds_only)
+        stop(yk_found_outside(checker->run, observed, NULL));
+    note_stray_read(checker, observed);
     return 0;
 }
 
 static int64_t at4(int site, int param, int64_t i, int64_t j, int64_t k, int64_t l)
 {
-    yk_role *role = &watching->rehearsal->roles[param];
-    yk_deed deed = {
-        role, watching->turn, {{i, j, k, l}}, yk_element_use_at(&watching->rehearsal->uses, site)};
+    yk_binding *binding = &active_checker->run->bindings[param];
+    yk_observed_use observed = {binding,
+                                active_checker->group,
+                                {{i, j, k, l}},
+                                yk_element_use_at(&active_checker->run->uses, site)};
     for (int axis = 0; axis < YK_MAX_AXES; axis++)
-        __builtin_add_overflow(deed.point.at[axis], role->origin.at[axis], &deed.point.at[axis]);
-    return (int64_t)((uint64_t)judge(watching, role, &deed) - (uint64_t)role->stage->corner);
+        __builtin_add_overflow(observed.point.at[axis], binding->origin.at[axis],
+                               &observed.point.at[axis]);
+    return (int64_t)((uint64_t)check_use(active_checker, binding, &observed) -
+                     (uint64_t)binding->shadow->corner);
 }
 
 static int64_t at3(int site, int param, int64_t i, int64_t j, int64_t k)
@@ -142,82 +148,84 @@ static int64_t at1(int site, int param, int64_t i)
 
 static void run_iterations(void *context)
 {
-    static const yk_checker checker = {at1, at2, at3, at4};
-    const watch *now = context;
-    yk_checked_run *rehearsal = now->rehearsal;
-    const yk_box numbers = yk_turn_numbers(rehearsal, now->turn);
-    yk_launch launch = {.step = {1, 1, 1}, .views = rehearsal->views, .checker = &checker};
+    static const yk_checker hooks = {at1, at2, at3, at4};
+    const access_checker *checker = context;
+    yk_checked_run *run = checker->run;
+    const yk_box numbers = yk_iteration_group_numbers(run, checker->group);
+    yk_launch launch = {.step = {1, 1, 1}, .views = run->views, .checker = &hooks};
     YK_EACH_POINT(number, &numbers) {
         yk_box one = numbers;
         for (int axis = 0; axis < one.rank; axis++)
             one.axis[axis] = (yk_span){number.at[axis], number.at[axis] + 1};
-        const yk_range range = yk_range_part(&rehearsal->loop->range, &one);
-        YK_EACH_ROLE(role, rehearsal)
-            if (role->operand->param->kind != YK_PARAM_VALUE)
-                yk_role_find_window(role, &range, &role->window);
+        const yk_range range = yk_range_part(&run->loop->range, &one);
+        YK_EACH_BINDING(binding, run)
+        if (binding->operand->param->kind != YK_PARAM_VALUE)
+            yk_binding_find_allowed(binding, &range, &binding->allowed);
         launch.range = range.box;
-        rehearsal->loop->kernel->checked(&launch);
+        run->loop->kernel->checked(&launch);
     }
 }
 
-static yk_status run_turn(watch *now)
+static yk_status run_group(access_checker *checker)
 {
-    watching = now;
-    const yk_escape escape = yk_trap_call(run_iterations, now);
-    watching = NULL;
+    active_checker = checker;
+    const yk_escape escape = yk_trap_call(run_iterations, checker);
+    active_checker = NULL;
     if (escape.signal)
-        return yk_found_signal(now->rehearsal, now->turn, &escape);
+        return yk_found_signal(checker->run, checker->group, &escape);
     return escape.happened ? YK_ERROR_ACCESS : YK_OK;
 }
 
-yk_status yk_check_bounds(yk_checked_run *rehearsal, int64_t turn)
+yk_status yk_check_bounds(yk_checked_run *run, int64_t group)
 {
-    return run_turn(&(watch){.rehearsal = rehearsal, .turn = turn, .bounds_only = true});
+    return run_group(&(access_checker){.run = run, .group = group, .bounds_only = true});
 }
 
 /* A value in a scalar, and the target of yk_accumulate, are read outside the body. */
-static yk_status check_implicit_reads(yk_checked_run *rehearsal)
+static yk_status check_implicit_reads(yk_checked_run *run)
 {
-    YK_EACH_ROLE(role, rehearsal) {
-        const yk_operand *operand = role->operand;
+    YK_EACH_BINDING(binding, run)
+    {
+        const yk_operand *operand = binding->operand;
         if (!operand->array ||
             (operand->param->kind != YK_PARAM_VALUE && !(operand->access.flags & YK_ACCUMULATE)))
             continue;
-        role->first_read_turn = 1;
-        role->first_read = yk_box_corner(&role->hull);
+        binding->first_read_group = 1;
+        binding->first_read = yk_box_corner(&binding->hull);
         YK_EACH(const yk_box, undefined, operand->array->provenance.undefined) {
-            const yk_box common = yk_box_intersection(undefined, &role->hull);
+            const yk_box common = yk_box_intersection(undefined, &binding->hull);
             if (!yk_box_is_empty(&common))
-                return yk_found_undefined(rehearsal,
-                                          &(yk_deed){role, 1, yk_box_corner(&common), YK_READS});
+                return yk_found_undefined(
+                    run, &(yk_observed_use){binding, 1, yk_box_corner(&common), YK_READS});
         }
     }
     return YK_OK;
 }
 
-static yk_status run_in_order(watch *now)
+static yk_status run_in_order(access_checker *checker)
 {
-    const yk_loop *loop = now->rehearsal->loop;
-    const int64_t turns = yk_turn_count(now->rehearsal);
-    for (now->turn = 1; now->turn <= turns; now->turn++) {
+    const yk_loop *loop = checker->run->loop;
+    const int64_t groups = yk_iteration_group_count(checker->run);
+    for (checker->group = 1; checker->group <= groups; checker->group++) {
         if (loop->has_function)
             YK_TRY(yk_loop_check_chunks(
-                loop, &(yk_chunk){.box = yk_turn_numbers(now->rehearsal, now->turn)}, 1));
-        YK_TRY(run_turn(now));
+                loop, &(yk_chunk){.box = yk_iteration_group_numbers(checker->run, checker->group)},
+                1));
+        YK_TRY(run_group(checker));
     }
     return YK_OK;
 }
 
-yk_status yk_check_accesses_of_loop(yk_checked_run *rehearsal)
+yk_status yk_check_accesses_of_loop(yk_checked_run *run)
 {
-    watch now = {.rehearsal = rehearsal};
-    YK_TRY(check_implicit_reads(rehearsal));
-    const yk_status status = run_in_order(&now);
-    if (now.stray_reads > 0)
-        return yk_found_outside(rehearsal, &now.first_stray, &now.need);
+    access_checker checker = {.run = run};
+    YK_TRY(check_implicit_reads(run));
+    const yk_status status = run_in_order(&checker);
+    if (checker.stray_reads > 0)
+        return yk_found_outside(run, &checker.first_stray, &checker.need);
     YK_TRY(status);
-    YK_EACH_ROLE(role, rehearsal)
-        if (!role->stage->is_exposed)
-            YK_TRY(yk_find_unwritten(rehearsal, role));
+    YK_EACH_BINDING(binding, run)
+    if (!binding->shadow->is_exposed)
+        YK_TRY(yk_find_unwritten(run, binding));
     return YK_OK;
 }

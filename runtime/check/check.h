@@ -1,4 +1,4 @@
-/* YOKE_CHECK: tries a loop on private copies of its data before it is submitted. */
+/* YOKE_CHECK: runs a loop on shadow copies of its data before the loop is submitted. */
 #ifndef YOKE_CHECK_CHECK_H
 #define YOKE_CHECK_CHECK_H
 
@@ -7,8 +7,9 @@
 /* Copies the newest values of a box of an array into a dense block. */
 typedef yk_status (*yk_fetch_function)(yk_array *array, const yk_box *box, void *block);
 
-/* Returns ACCESS if the kernel's body does what the loop does not declare. The loop has passed
- * yk_loop_check. It changes no element. One thread at a time may call it. */
+/* Returns YK_ERROR_ACCESS if the kernel's body does what the loop does not declare. The loop must
+ * have passed yk_loop_check. Changes no element of any array. Only one thread at a time may call
+ * this. */
 yk_status yk_check_loop(const yk_loop *loop, yk_fetch_function fetch);
 
 #endif

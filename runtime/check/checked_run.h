@@ -1,7 +1,8 @@
-/* A loop that is being checked: a stage for each parameter, and what each iteration may touch.
+/* A loop that is being checked: a shadow copy for each parameter, and the elements that each
+ * iteration may access.
  *
- * Iterations take *turns*, which are numbered from 1. A turn is one iteration, or a box of them
- * where probing each alone would take too long. */
+ * Iterations run in groups, which are numbered from 1. A group is one iteration, or a box of
+ * iterations where probing each one alone would take too long. */
 #ifndef YOKE_CHECK_CHECKED_RUN_H
 #define YOKE_CHECK_CHECKED_RUN_H
 
@@ -9,59 +10,59 @@
 #include "check/shadow.h"
 #include "plan/loop.h"
 
-/* What some iterations may touch through one parameter. */
-typedef struct yk_window_boxes {
-    yk_reads given; /* the elements that have values for them to read */
-    yk_box written; /* perhaps empty */
-} yk_window_boxes;
+/* The elements that some iterations may access through one parameter. */
+typedef struct yk_allowed_boxes {
+    yk_reads readable; /* the elements whose values the iterations may read */
+    yk_box written;    /* perhaps empty */
+} yk_allowed_boxes;
 
-typedef struct yk_role {
+typedef struct yk_binding {
     const yk_operand *operand;
-    yk_shadow *stage;
-    yk_box hull;             /* of the whole range */
-    yk_point origin;         /* of the body's indices */
-    bool gets_values;        /* the array's */
-    bool must_write;         /* all of its box, and each element before it reads it */
-    bool is_exposed;         /* see yk_shadow */
-    yk_window_boxes window;  /* of the iteration that is running */
-    int64_t first_read_turn; /* or 0 */
+    yk_shadow *shadow;
+    yk_box hull;              /* of the whole range */
+    yk_point origin;          /* of the body's indices */
+    bool gets_values;         /* the shadow copy starts with the array's values */
+    bool must_write;          /* the whole box, and each element before reading it */
+    bool is_exposed;          /* see yk_shadow */
+    yk_allowed_boxes allowed; /* of the iteration that is running */
+    int64_t first_read_group; /* or 0 */
     yk_point first_read;
-} yk_role;
+} yk_binding;
 
 typedef struct yk_checked_run {
     const yk_loop *loop;
     yk_element_uses uses;
     bool needs_probing;
     yk_box numbers; /* of the iterations */
-    int64_t turn_size[YK_MAX_LOOP_AXES];
-    int stage_count;
-    yk_shadow stages[YK_MAX_PARAMS];
-    yk_role roles[YK_MAX_PARAMS];
+    int64_t group_size[YK_MAX_LOOP_AXES];
+    int shadow_count;
+    yk_shadow shadows[YK_MAX_PARAMS];
+    yk_binding bindings[YK_MAX_PARAMS];
     yk_view views[YK_MAX_PARAMS];
 } yk_checked_run;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are declarators */
-#define YK_EACH_SHADOW(stage, rehearsal)         \
-    for (yk_shadow *stage = (rehearsal)->stages; \
-         stage < (rehearsal)->stages + (rehearsal)->stage_count; stage++)
-#define YK_EACH_ROLE(role, rehearsal)        \
-    for (yk_role *role = (rehearsal)->roles; \
-         role < (rehearsal)->roles + (rehearsal)->loop->operand_count; role++)
+#define YK_EACH_SHADOW(shadow, run)                                                         \
+    for (yk_shadow *shadow = (run)->shadows; shadow < (run)->shadows + (run)->shadow_count; \
+         shadow++)
+#define YK_EACH_BINDING(binding, run)           \
+    for (yk_binding *binding = (run)->bindings; \
+         binding < (run)->bindings + (run)->loop->operand_count; binding++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Its stages have no memory yet, and its turns are single iterations. */
-yk_status yk_checked_run_create(const yk_loop *loop, yk_checked_run **rehearsal);
-void yk_checked_run_destroy(yk_checked_run *rehearsal);
+/* The shadow copies have no memory yet, and each group is a single iteration. */
+yk_status yk_checked_run_create(const yk_loop *loop, yk_checked_run **run);
+void yk_checked_run_destroy(yk_checked_run *run);
 
-void yk_take_single_turns(yk_checked_run *rehearsal);
-int64_t yk_turn_count(const yk_checked_run *rehearsal);
-yk_box yk_turn_numbers(const yk_checked_run *rehearsal, int64_t turn);
-yk_range yk_turn_range(const yk_checked_run *rehearsal, int64_t turn);
+void yk_use_single_iterations(yk_checked_run *run);
+int64_t yk_iteration_group_count(const yk_checked_run *run);
+yk_box yk_iteration_group_numbers(const yk_checked_run *run, int64_t group);
+yk_range yk_iteration_group_range(const yk_checked_run *run, int64_t group);
 
-void yk_role_find_window(const yk_role *role, const yk_range *range, yk_window_boxes *window);
-bool yk_window_gives(const yk_window_boxes *window, const yk_point *point);
-/* Whether some parameter has the array's old value of that element fetched. */
-bool yk_checked_run_fetches(yk_checked_run *rehearsal, const yk_shadow *stage,
-                            const yk_point *point);
+void yk_binding_find_allowed(const yk_binding *binding, const yk_range *range,
+                             yk_allowed_boxes *allowed);
+bool yk_allowed_to_read(const yk_allowed_boxes *allowed, const yk_point *point);
+/* Whether the array's old value of an element is fetched for any parameter. */
+bool yk_checked_run_fetches(yk_checked_run *run, const yk_shadow *shadow, const yk_point *point);
 
 #endif

@@ -24,9 +24,9 @@ __attribute__((format(printf, 2, 3))) static void append(phrase *words, const ch
     va_end(arguments);
 }
 
-static phrase name_turn(const yk_checked_run *rehearsal, int64_t turn)
+static phrase name_group(const yk_checked_run *run, int64_t group)
 {
-    const yk_box box = yk_turn_range(rehearsal, turn).box;
+    const yk_box box = yk_iteration_group_range(run, group).box;
     phrase words = {""};
     if (yk_box_volume(&box) > 1) {
         append(&words, "one of the iterations %s", yk_box_format(&box).text);
@@ -34,16 +34,16 @@ static phrase name_turn(const yk_checked_run *rehearsal, int64_t turn)
     }
     for (int axis = 0; axis < box.rank; axis++)
         append(&words, "%s%s = %" PRId64, axis ? ", " : "iteration (",
-               rehearsal->loop->kernel->source.indices[axis], box.axis[axis].begin);
+               run->loop->kernel->source.indices[axis], box.axis[axis].begin);
     append(&words, ")");
     return words;
 }
 
-static phrase name_role(const yk_role *role)
+static phrase name_binding(const yk_binding *binding)
 {
-    const yk_array *array = role->operand->array;
+    const yk_array *array = binding->operand->array;
     phrase words = {""};
-    append(&words, "parameter '%s'", role->operand->param->name);
+    append(&words, "parameter '%s'", binding->operand->param->name);
     if (array && array->name[0])
         append(&words, " (array '%s')", array->name);
     else if (array)
@@ -51,11 +51,11 @@ static phrase name_role(const yk_role *role)
     return words;
 }
 
-static phrase name_element(const yk_role *role, const yk_point *point)
+static phrase name_element(const yk_binding *binding, const yk_point *point)
 {
     phrase words = {""};
-    append(&words, "%s", role->operand->param->name);
-    for (int axis = 0; axis < role->hull.rank; axis++)
+    append(&words, "%s", binding->operand->param->name);
+    for (int axis = 0; axis < binding->hull.rank; axis++)
         append(&words, "%s%" PRId64, axis ? ", " : "[", point->at[axis]);
     append(&words, "]");
     return words;
@@ -68,30 +68,31 @@ static const char *verb_for(yk_element_use use)
     return use == YK_READS ? "reads" : "touches";
 }
 
-static phrase describe(const yk_checked_run *rehearsal, const yk_deed *deed)
+static phrase describe(const yk_checked_run *run, const yk_observed_use *observed)
 {
-    const bool reduces = yk_param_reduces(deed->role->operand->param) && (deed->use & YK_WRITES);
-    phrase words = name_role(deed->role);
-    append(&words, ": %s %s %s", name_turn(rehearsal, deed->turn).text,
-           reduces ? "reduces into" : verb_for(deed->use),
-           name_element(deed->role, &deed->point).text);
+    const bool reduces =
+        yk_param_reduces(observed->binding->operand->param) && (observed->use & YK_WRITES);
+    phrase words = name_binding(observed->binding);
+    append(&words, ": %s %s %s", name_group(run, observed->group).text,
+           reduces ? "reduces into" : verb_for(observed->use),
+           name_element(observed->binding, &observed->point).text);
     return words;
 }
 
 /* ---- Outside an access ---- */
 
-static bool is_beyond_array(const yk_deed *deed)
+static bool is_beyond_array(const yk_observed_use *observed)
 {
-    const yk_array_info *array = &deed->role->operand->access.array;
+    const yk_array_info *array = &observed->binding->operand->access.array;
     const yk_box box =
-        deed->use & YK_WRITES ? yk_box_of_shape(&array->shape) : yk_array_reach(array);
-    return !yk_box_has(&box, &deed->point);
+        observed->use & YK_WRITES ? yk_box_of_shape(&array->shape) : yk_array_reach(array);
+    return !yk_box_has(&box, &observed->point);
 }
 
-void yk_halo_need_add(yk_halo_need *need, const yk_checked_run *rehearsal, const yk_deed *read)
+void yk_halo_need_add(yk_halo_need *need, const yk_checked_run *run, const yk_observed_use *read)
 {
-    const yk_range range = yk_turn_range(rehearsal, read->turn);
-    const yk_box own = yk_access_written(&read->role->operand->access, &range);
+    const yk_range range = yk_iteration_group_range(run, read->group);
+    const yk_box own = yk_access_written(&read->binding->operand->access, &range);
     if (is_beyond_array(read) || yk_box_is_empty(&own))
         return;
     for (int axis = 0; axis < own.rank; axis++) {
@@ -101,7 +102,7 @@ void yk_halo_need_add(yk_halo_need *need, const yk_checked_run *rehearsal, const
     }
 }
 
-/* Whether yk_own or yk_halo would give it. */
+/* Whether yk_own or yk_halo would give this access. */
 static bool is_own(const yk_access *access, int loop_rank)
 {
     for (int index = 0; index < access->array.shape.rank; index++) {
@@ -133,15 +134,15 @@ static void advise_halo(phrase *words, const yk_access *access, int loop_rank,
         append(words, ": use yk_widen");
 }
 
-static void explain_outside(phrase *words, const yk_checked_run *rehearsal, const yk_deed *deed,
-                            const yk_halo_need *need)
+static void explain_outside(phrase *words, const yk_checked_run *run,
+                            const yk_observed_use *observed, const yk_halo_need *need)
 {
-    const yk_operand *operand = deed->role->operand;
+    const yk_operand *operand = observed->binding->operand;
     const yk_access *access = &operand->access;
-    const yk_range range = yk_turn_range(rehearsal, deed->turn);
+    const yk_range range = yk_iteration_group_range(run, observed->group);
     const yk_box hull = yk_operand_hull(operand, &range), own = yk_access_written(access, &range);
     const yk_box array = yk_box_of_shape(&access->array.shape);
-    const bool writes = deed->use & YK_WRITES, in_hull = yk_box_has(&hull, &deed->point);
+    const bool writes = observed->use & YK_WRITES, in_hull = yk_box_has(&hull, &observed->point);
     if (writes && operand->param->kind == YK_PARAM_IN)
         append(words, ", but the parameter is `in`");
     else if (writes && in_hull)
@@ -149,117 +150,123 @@ static void explain_outside(phrase *words, const yk_checked_run *rehearsal, cons
                yk_box_format(&own).text);
     else if (in_hull)
         append(words, ", a corner, which yk_without_corners leaves out");
-    else if (is_beyond_array(deed))
+    else if (is_beyond_array(observed))
         append(words, ", outside its access %s and the array's %s", yk_box_format(&hull).text,
                yk_box_format(&array).text);
     else
         append(words, ", outside its access %s", yk_box_format(&hull).text);
-    if (deed->use == YK_READS && !in_hull && deed->role->gets_values && !access->function)
+    if (observed->use == YK_READS && !in_hull && observed->binding->gets_values &&
+        !access->function)
         advise_halo(words, access, range.box.rank, need);
 }
 
-yk_status yk_found_outside(const yk_checked_run *rehearsal, const yk_deed *deed,
+yk_status yk_found_outside(const yk_checked_run *run, const yk_observed_use *observed,
                            const yk_halo_need *need)
 {
-    const yk_operand *operand = deed->role->operand;
-    phrase words = describe(rehearsal, deed);
+    const yk_operand *operand = observed->binding->operand;
+    phrase words = describe(run, observed);
     if (operand->param->kind == YK_PARAM_SCRATCH) {
         append(&words, ", outside yk_scratch(%" PRId64 ")", operand->scratch_count);
     } else {
         yk_halo_need all = need ? *need : (yk_halo_need){{0}, {0}};
-        yk_halo_need_add(&all, rehearsal, deed);
-        explain_outside(&words, rehearsal, deed, &all);
+        yk_halo_need_add(&all, run, observed);
+        explain_outside(&words, run, observed, &all);
     }
     return YK_FAIL(YK_ERROR_ACCESS, "%s", words.text);
 }
 
-yk_status yk_found_signal(yk_checked_run *rehearsal, int64_t turn, const yk_escape *escape)
+yk_status yk_found_signal(yk_checked_run *run, int64_t group, const yk_escape *escape)
 {
-    yk_deed deed = {.turn = turn, .use = YK_TOUCHES};
-    YK_EACH_ROLE(role, rehearsal) {
-        deed.role = role;
-        if (role->is_exposed && yk_shadow_fences(role->stage, escape->address, &deed.point))
-            return yk_found_outside(rehearsal, &deed, NULL);
+    yk_observed_use observed = {.group = group, .use = YK_TOUCHES};
+    YK_EACH_BINDING(binding, run)
+    {
+        observed.binding = binding;
+        if (binding->is_exposed &&
+            yk_shadow_locate_fault(binding->shadow, escape->address, &observed.point))
+            return yk_found_outside(run, &observed, NULL);
     }
-    return YK_FAIL(YK_ERROR_ACCESS, "%s %s", name_turn(rehearsal, turn).text,
+    return YK_FAIL(YK_ERROR_ACCESS, "%s %s", name_group(run, group).text,
                    escape->signal == SIGFPE ? "divides an integer by zero, or overflows a division"
                                             : "touches memory that is not there");
 }
 
-/* ---- Inside it ---- */
+/* ---- Inside an access ---- */
 
-yk_status yk_found_dependence(const yk_checked_run *rehearsal, const yk_deed *deed,
-                              int64_t other_turn, yk_element_use other_use)
+yk_status yk_found_dependence(const yk_checked_run *run, const yk_observed_use *observed,
+                              int64_t other_group, yk_element_use other_use)
 {
     bool in_place = false;
-    for (int index = 0; index < rehearsal->loop->operand_count; index++)
-        in_place |= rehearsal->roles[index].stage == deed->role->stage &&
-                    (rehearsal->loop->operands[index].access.flags & YK_IN_PLACE);
-    return YK_FAIL(YK_ERROR_ACCESS, "%s, which %s %s; %s", describe(rehearsal, deed).text,
-                   name_turn(rehearsal, other_turn).text, verb_for(other_use),
+    for (int index = 0; index < run->loop->operand_count; index++)
+        in_place |= run->bindings[index].shadow == observed->binding->shadow &&
+                    (run->loop->operands[index].access.flags & YK_IN_PLACE);
+    return YK_FAIL(YK_ERROR_ACCESS, "%s, which %s %s; %s", describe(run, observed).text,
+                   name_group(run, other_group).text, verb_for(other_use),
                    in_place ? "yk_in_place promises that no iteration reads what another writes"
                             : "iterations must be independent");
 }
 
-yk_status yk_found_early_read(const yk_checked_run *rehearsal, const yk_deed *read)
+yk_status yk_found_early_read(const yk_checked_run *run, const yk_observed_use *read)
 {
-    return YK_FAIL(YK_ERROR_ACCESS, "%s before writing it; %s", describe(rehearsal, read).text,
-                   read->role->must_write ? "an `out` does not get the old values, so use `inout`"
-                                          : "scratch is not initialised");
+    return YK_FAIL(YK_ERROR_ACCESS, "%s before writing it; %s", describe(run, read).text,
+                   read->binding->must_write
+                       ? "an `out` does not get the old values, so use `inout`"
+                       : "scratch is not initialised");
 }
 
-yk_status yk_found_undefined(const yk_checked_run *rehearsal, const yk_deed *read)
+yk_status yk_found_undefined(const yk_checked_run *run, const yk_observed_use *read)
 {
     return YK_FAIL(YK_ERROR_ACCESS,
                    "%s, which was never written: the work that was to write it failed or was "
                    "cancelled",
-                   describe(rehearsal, read).text);
+                   describe(run, read).text);
 }
 
-static yk_status found_unwritten(const yk_checked_run *rehearsal, const yk_deed *deed,
+static yk_status found_unwritten(const yk_checked_run *run, const yk_observed_use *observed,
                                  const yk_box *box)
 {
-    const bool is_anyones =
-        rehearsal->loop->options.is_task && yk_box_equal(box, &deed->role->hull);
+    const bool is_whole_task =
+        run->loop->options.is_task && yk_box_equal(box, &observed->binding->hull);
     return YK_FAIL(YK_ERROR_ACCESS,
                    "%s: %s leaves %s unwritten; an `out` must write all of %s, so use `inout` to "
                    "keep old values",
-                   name_role(deed->role).text,
-                   is_anyones ? "the task" : name_turn(rehearsal, deed->turn).text,
-                   name_element(deed->role, &deed->point).text, yk_box_format(box).text);
+                   name_binding(observed->binding).text,
+                   is_whole_task ? "the task" : name_group(run, observed->group).text,
+                   name_element(observed->binding, &observed->point).text, yk_box_format(box).text);
 }
 
-yk_status yk_find_unwritten(yk_checked_run *rehearsal, const yk_role *role)
+yk_status yk_find_unwritten(yk_checked_run *run, const yk_binding *binding)
 {
-    const yk_shadow *stage = role->stage;
-    const int64_t turns = role->must_write ? yk_turn_count(rehearsal) : 0;
-    yk_box last = {.rank = role->hull.rank};
-    for (int64_t turn = 1; turn <= turns; turn++) {
-        const yk_range range = yk_turn_range(rehearsal, turn);
-        const yk_box box = yk_access_written(&role->operand->access, &range);
+    const yk_shadow *shadow = binding->shadow;
+    const int64_t groups = binding->must_write ? yk_iteration_group_count(run) : 0;
+    yk_box last = {.rank = binding->hull.rank};
+    for (int64_t group = 1; group <= groups; group++) {
+        const yk_range range = yk_iteration_group_range(run, group);
+        const yk_box box = yk_access_written(&binding->operand->access, &range);
         if (yk_box_equal(&box, &last))
             continue;
         last = box;
-        /* A pointer's write shows only against poison. */
+        /* A write through a pointer can be seen only where it replaces poison. */
         YK_EACH_POINT(point, &box)
-            if (!stage->writers[yk_shadow_position(stage, &point)] &&
-                !(stage->is_exposed && yk_checked_run_fetches(rehearsal, stage, &point)))
-                return found_unwritten(rehearsal, &(yk_deed){role, turn, point, YK_WRITES}, &box);
+            if (!shadow->writers[yk_shadow_position(shadow, &point)] &&
+                !(shadow->is_exposed && yk_checked_run_fetches(run, shadow, &point)))
+                return found_unwritten(run, &(yk_observed_use){binding, group, point, YK_WRITES},
+                                       &box);
     }
     return YK_OK;
 }
 
-yk_status yk_keep_first_reads(yk_checked_run *rehearsal)
+yk_status yk_keep_first_reads(yk_checked_run *run)
 {
-    YK_EACH_ROLE(role, rehearsal) {
-        yk_array *array = role->operand->array;
-        if (!role->gets_values || !role->first_read_turn || array->wrapped ||
+    YK_EACH_BINDING(binding, run)
+    {
+        yk_array *array = binding->operand->array;
+        if (!binding->gets_values || !binding->first_read_group || array->wrapped ||
             array->provenance.written || array->provenance.first_read)
             continue;
-        const yk_deed read = {role, role->first_read_turn, role->first_read, YK_READS};
+        const yk_observed_use read = {binding, binding->first_read_group, binding->first_read,
+                                      YK_READS};
         phrase words = {""};
-        append(&words, "%s: %s", yk_loop_title(rehearsal->loop).text,
-               describe(rehearsal, &read).text);
+        append(&words, "%s: %s", yk_loop_title(run->loop).text, describe(run, &read).text);
         array->provenance.first_read = strdup(words.text);
         if (!array->provenance.first_read)
             return YK_OUT_OF_MEMORY();

@@ -9,14 +9,14 @@
 #include <string.h>
 
 /* The text on both sides of an expression. */
-typedef struct setting {
+typedef struct surroundings {
     const char *body;
-    const char *before; /* the end of what precedes it, without blanks */
-    const char *after;  /* the start of what follows, without blanks */
-} setting;
+    const char *before; /* the end of the preceding text, without blanks */
+    const char *after;  /* the start of the following text, without blanks */
+} surroundings;
 
-/* 0 before the body's start. */
-static char preceding(const setting *around, int distance)
+/* Returns 0 before the start of the body. */
+static char preceding(const surroundings *around, int distance)
 {
     return (char)(around->before - around->body >= distance ? around->before[-distance] : 0);
 }
@@ -26,7 +26,7 @@ static bool is_one_of(char c, const char *set)
     return c && strchr(set, c);
 }
 
-static setting without_blanks(setting around)
+static surroundings without_blanks(surroundings around)
 {
     while (preceding(&around, 1) == ' ')
         around.before--;
@@ -34,13 +34,13 @@ static setting without_blanks(setting around)
     return around;
 }
 
-static setting without_character(setting around)
+static surroundings without_character(surroundings around)
 {
     around.before--;
     return without_blanks(around);
 }
 
-static const char *start_of_word(setting around)
+static const char *start_of_word(surroundings around)
 {
     while (yk_is_word_character(preceding(&around, 1)))
         around.before--;
@@ -48,21 +48,22 @@ static const char *start_of_word(setting around)
 }
 
 /* Whether an opening parenthesis here would belong to a call, or to `if` and its like. */
-static bool follows_a_name(const setting *around)
+static bool follows_a_name(const surroundings *around)
 {
     const char *word = start_of_word(*around);
     return word < around->before && !yk_tokens_match(word, "else") && !yk_tokens_match(word, "do");
 }
 
-/* From just before its bracket to around "name_yk_base[...]", and any parentheses of its own. */
-static setting around_element(setting around)
+/* Widens from just inside the opening bracket to the whole of "name_yk_base[...]", with any
+ * parentheses that enclose only that expression. */
+static surroundings around_element(surroundings around)
 {
     around.before = start_of_word(around);
     for (int depth = 1; depth > 0 && *around.after; around.after += yk_token_length(around.after))
         depth += (*around.after == '[') - (*around.after == ']');
     around = without_blanks(around);
     while (preceding(&around, 1) == '(' && *around.after == ')') {
-        setting wider = around;
+        surroundings wider = around;
         wider.after++;
         wider = without_character(wider);
         if (follows_a_name(&wider))
@@ -72,8 +73,8 @@ static setting around_element(setting around)
     return around;
 }
 
-/* Parentheses with an operator in them are no cast, unless they open a statement's body. */
-static bool may_follow_a_cast(setting around)
+/* Parentheses that contain an operator are not a cast, unless they open a statement's body. */
+static bool may_follow_a_cast(surroundings around)
 {
     int depth = 0;
     do {
@@ -86,16 +87,16 @@ static bool may_follow_a_cast(setting around)
     return true;
 }
 
-static bool has_address_taken(const setting *around)
+static bool has_address_taken(const surroundings *around)
 {
     if (preceding(around, 1) != '&' || preceding(around, 2) == '&')
         return false;
-    const setting wider = without_character(*around);
+    const surroundings wider = without_character(*around);
     const char c = preceding(&wider, 1);
     return c == ')' ? may_follow_a_cast(wider) : c != ']' && !yk_is_word_character(c);
 }
 
-static bool is_updated(const setting *around)
+static bool is_updated(const surroundings *around)
 {
     static const char *const operators[] = {
         "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="};
@@ -107,17 +108,17 @@ static bool is_updated(const setting *around)
 }
 
 /* In C++, a whole argument or initialiser may be bound to a reference. */
-static bool stands_alone(const setting *around)
+static bool stands_alone(const surroundings *around)
 {
     return is_one_of(preceding(around, 1), "(,=") && is_one_of(*around->after, "),;");
 }
 
 static yk_element_use use_of(const char *body, const yk_site *site, bool may_be_bound)
 {
-    const setting call = without_blanks((setting){body, site->call, site->call});
+    const surroundings call = without_blanks((surroundings){body, site->call, site->call});
     if (preceding(&call, 1) != '[')
         return YK_UPDATES; /* YK_REDUCE_AT */
-    const setting around = around_element(without_character(call));
+    const surroundings around = around_element(without_character(call));
     if (has_address_taken(&around))
         return YK_POINTS;
     if (around.after[0] == '=' && around.after[1] != '=')

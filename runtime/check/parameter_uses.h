@@ -1,4 +1,5 @@
-/* What each YK_AT in a body does with its element. The code cannot tell, so the text is read. */
+/* What each YK_AT in a body does with its element. The compiled code cannot tell, so the body's
+ * text is parsed. */
 #ifndef YOKE_CHECK_PARAMETER_USES_H
 #define YOKE_CHECK_PARAMETER_USES_H
 
@@ -8,14 +9,14 @@ typedef enum yk_element_use {
     YK_READS = 1,
     YK_WRITES = 2,
     YK_UPDATES = YK_READS | YK_WRITES,
-    YK_TOUCHES = 4, /* it may read or write */
-    YK_POINTS = 8   /* it takes the address, and may touch nothing */
+    YK_TOUCHES = 4, /* may read or write */
+    YK_POINTS = 8   /* takes the address, and may access nothing */
 } yk_element_use;
 
 typedef struct yk_element_uses {
     int first, count; /* of the sites' numbers */
     uint8_t *by_site;
-    uint32_t escaping; /* a bit for each parameter with a use that touches or points */
+    uint32_t escaping; /* a bit for each parameter with a use of kind YK_TOUCHES or YK_POINTS */
 } yk_element_uses;
 
 /* Free `by_site` when done. */

@@ -24,7 +24,7 @@ static inline bool yk_box_has(const yk_box *box, const yk_point *point)
     return true;
 }
 
-/* After the last point it leaves the box along the first axis. */
+/* After the last point, `point` leaves the box along the first axis. */
 static inline void yk_point_advance(yk_point *point, const yk_box *box)
 {
     int axis = box->rank - 1;

@@ -7,7 +7,8 @@
 /* Before a batch retires: notes what its failed and cancelled commands left undefined. */
 void yk_provenance_note_failures(const yk_batch *batch);
 
-/* As an array's life ends: warns on stderr if kernels read it and nothing ever wrote it. */
+/* When an array is destroyed: warns on stderr if kernels read the array and nothing ever wrote
+ * it. */
 void yk_provenance_warn(const yk_array *array);
 
 #endif

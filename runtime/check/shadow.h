@@ -1,5 +1,5 @@
-/* A private copy of a box of one array, or a value, scratch or a partial result. What a body has no
- * right to read holds poison. */
+/* A shadow copy: a private copy of a box of one array, or of a value, scratch space or a partial
+ * result. Elements that a body may not read hold poison. */
 #ifndef YOKE_CHECK_SHADOW_H
 #define YOKE_CHECK_SHADOW_H
 
@@ -14,57 +14,60 @@ enum {
 
 typedef struct yk_shadow {
     yk_type type;
-    const yk_array *array; /* whose values it copies, or NULL */
+    const yk_array *array; /* the array that is copied, or NULL */
     yk_box box;
     bool is_mutable;
-    bool is_shared;  /* it is of an array that the loop writes, so iterations can meet in it */
-    bool is_exposed; /* the body has pointers into it */
+    bool is_shared;  /* the loop writes the array, so iterations can conflict */
+    bool is_exposed; /* the body has pointers into the copy */
 
     /* yk_shadow_allocate fills in the rest. */
     int64_t size;          /* of an element */
     yk_view layout;        /* gives positions in the buffers, which have a margin around the box */
     yk_box padded;         /* the box, with its margins on all axes but the first */
-    int64_t count, corner; /* the elements in a buffer, and the position of the box's first */
+    int64_t count, corner; /* a buffer's length, and the position of the box's first element */
     char *original;        /* as before the loop */
-    char *live;            /* the body's */
+    char *live;            /* the buffer that the body uses */
     char *expected;        /* what `live` should hold; for probing */
-    size_t fence;          /* the bytes on each side of `live` that fault */
-    /* If it is shared: for each position, the turn that wrote it and the first to read it, or 0. */
+    size_t guard_bytes;    /* the bytes on each side of `live` that fault */
+    /* If `is_shared`: for each position, the iteration group that wrote the element and the first
+     * group that read it, or 0. */
     int64_t *writers, *readers;
 } yk_shadow;
 
-/* `original` is all poison 0. */
-yk_status yk_shadow_allocate(yk_shadow *stage);
-/* Once `original` has its values: poisons the undefined ones, and copies all to `live`. */
-void yk_shadow_begin(yk_shadow *stage);
-void yk_shadow_free(yk_shadow *stage);
+/* Allocates the buffers, and fills `original` with poison number 0. */
+yk_status yk_shadow_allocate(yk_shadow *shadow);
+/* Call once `original` has its values. Poisons the undefined elements, and copies `original` to
+ * `live`. */
+void yk_shadow_begin(yk_shadow *shadow);
+void yk_shadow_free(yk_shadow *shadow);
 
-/* The bits of an element, for `number` from 0 to YK_POISONS - 1. */
-uint64_t yk_shadow_poison(const yk_shadow *stage, int number);
+/* The bits of a poisoned element, for `number` from 0 to YK_POISONS - 1. */
+uint64_t yk_shadow_poison(const yk_shadow *shadow, int number);
 
 /* Any point has a position, which may lie outside the buffers. */
-static inline int64_t yk_shadow_position(const yk_shadow *stage, const yk_point *point)
+static inline int64_t yk_shadow_position(const yk_shadow *shadow, const yk_point *point)
 {
-    uint64_t position = (uint64_t)stage->layout.offset;
-    for (int axis = 0; axis < stage->box.rank; axis++)
-        position += (uint64_t)point->at[axis] * (uint64_t)stage->layout.stride[axis];
+    uint64_t position = (uint64_t)shadow->layout.offset;
+    for (int axis = 0; axis < shadow->box.rank; axis++)
+        position += (uint64_t)point->at[axis] * (uint64_t)shadow->layout.stride[axis];
     return (int64_t)position;
 }
 
-yk_point yk_shadow_point(const yk_shadow *stage, int64_t position);
-/* Whether an address is in its fences, and which element that would be. */
-bool yk_shadow_fences(const yk_shadow *stage, const void *address, yk_point *point);
+yk_point yk_shadow_point(const yk_shadow *shadow, int64_t position);
+/* Whether `address` lies between the outer ends of the guard regions. If so, gives the element that
+ * the address corresponds to. */
+bool yk_shadow_locate_fault(const yk_shadow *shadow, const void *address, yk_point *point);
 
 /* The element that a point past a periodic end stands for. */
-yk_point yk_shadow_source(const yk_shadow *stage, const yk_point *point);
-/* The turn that wrote that element, or 0. */
-int64_t yk_shadow_writer(const yk_shadow *stage, const yk_point *point);
-/* Whether failed or cancelled work was to write it. */
-bool yk_shadow_is_undefined(const yk_shadow *stage, const yk_point *point);
+yk_point yk_shadow_source(const yk_shadow *shadow, const yk_point *point);
+/* The iteration group that wrote an element, or 0. */
+int64_t yk_shadow_writer(const yk_shadow *shadow, const yk_point *point);
+/* Whether failed or cancelled work should have written an element. */
+bool yk_shadow_is_undefined(const yk_shadow *shadow, const yk_point *point);
 
-static inline uint64_t yk_shadow_load(const yk_shadow *stage, const void *buffer, int64_t position)
+static inline uint64_t yk_shadow_load(const yk_shadow *shadow, const void *buffer, int64_t position)
 {
-    switch (stage->size) {
+    switch (shadow->size) {
     case 1:
         return ((const uint8_t *)buffer)[position];
     case 2:
@@ -76,10 +79,10 @@ static inline uint64_t yk_shadow_load(const yk_shadow *stage, const void *buffer
     }
 }
 
-static inline void yk_shadow_store(const yk_shadow *stage, void *buffer, int64_t position,
+static inline void yk_shadow_store(const yk_shadow *shadow, void *buffer, int64_t position,
                                    uint64_t bits)
 {
-    switch (stage->size) {
+    switch (shadow->size) {
     case 1:
         ((uint8_t *)buffer)[position] = (uint8_t)bits;
         break;

@@ -10,16 +10,17 @@ enum {
 };
 
 static const int signals[SIGNALS] = {SIGSEGV, SIGBUS, SIGFPE};
-static struct sigaction programs_actions[SIGNALS];
-static fenv_t programs_environment;
+static struct sigaction saved_actions[SIGNALS];
+static fenv_t saved_environment;
 static pthread_t thread;
 static volatile sig_atomic_t armed;
-static sigjmp_buf landing;
+static sigjmp_buf return_point;
 static yk_escape escape;
 
-/* A program may recover from its own faults, so the trap stays while its handler runs. Without one,
- * a fault happens again on returning, and then meets the default action. */
-static void pass_on(const struct sigaction *action, int signal, siginfo_t *info, void *context)
+/* A program may recover from its own faults, so the trap stays installed while the program's
+ * handler runs. Without a handler, the fault recurs on return and takes the default action. */
+static void forward_signal(const struct sigaction *action, int signal, siginfo_t *info,
+                           void *context)
 {
     if (action->sa_flags & SA_SIGINFO) {
         action->sa_sigaction(signal, info, context);
@@ -37,11 +38,11 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     const bool was_sent = info->si_code <= 0;
     if (armed && !was_sent && pthread_equal(thread, pthread_self())) {
         escape = (yk_escape){true, signal, info->si_addr};
-        siglongjmp(landing, 1);
+        siglongjmp(return_point, 1);
     }
     for (int index = 0; index < SIGNALS; index++)
         if (signals[index] == signal)
-            pass_on(&programs_actions[index], signal, info, context);
+            forward_signal(&saved_actions[index], signal, info, context);
 }
 
 void yk_trap_open(void)
@@ -52,21 +53,21 @@ void yk_trap_open(void)
     sigemptyset(&action.sa_mask);
     thread = pthread_self();
     for (int index = 0; index < SIGNALS; index++)
-        sigaction(signals[index], &action, &programs_actions[index]);
-    feholdexcept(&programs_environment);
+        sigaction(signals[index], &action, &saved_actions[index]);
+    feholdexcept(&saved_environment);
 }
 
 void yk_trap_close(void)
 {
-    fesetenv(&programs_environment);
+    fesetenv(&saved_environment);
     for (int index = 0; index < SIGNALS; index++)
-        sigaction(signals[index], &programs_actions[index], NULL);
+        sigaction(signals[index], &saved_actions[index], NULL);
 }
 
 yk_escape yk_trap_call(void (*function)(void *), void *context)
 {
     escape = (yk_escape){0};
-    if (sigsetjmp(landing, 0) == 0) {
+    if (sigsetjmp(return_point, 0) == 0) {
         armed = true;
         function(context);
     }
@@ -77,5 +78,5 @@ yk_escape yk_trap_call(void (*function)(void *), void *context)
 void yk_trap_escape(void)
 {
     escape.happened = true;
-    siglongjmp(landing, 1);
+    siglongjmp(return_point, 1);
 }

@@ -81,7 +81,7 @@ yk_status yk_access_make(const yk_arg *arg, const yk_array_info *array, int loop
     return YK_OK;
 }
 
-/* A result too large for any array is held at a value that is still too large for any. */
+/* A result that is too large for any array is clamped to a value that is still too large. */
 static int64_t index_at(const yk_axis *axis, int64_t iteration, int64_t term)
 {
     if (axis->scale == 1 && axis->divisor == 1)
@@ -125,7 +125,7 @@ static inline void find_middle(const yk_access *access, const yk_range *range, y
         middle->axis[axis] = span_of(&access->axis[axis], shape->extent[axis], range);
 }
 
-/* Clips a box of the whole array, and puts it in the block's indices. */
+/* Clips a box of the whole array, and converts it to the block's indices. */
 static inline void clip(const yk_access *access, yk_box *box, bool reading)
 {
     for (int axis = 0; axis < access->whole.shape.rank; axis++) {
@@ -178,7 +178,8 @@ yk_reads yk_access_reads(const yk_access *access, const yk_range *range)
     find_middle(access, range, &middle);
     if (yk_box_is_empty(&middle))
         return reads;
-    /* The faces at the rows' ends join the middle, rather than travel as thin columns. */
+    /* The faces at the rows' ends are joined with the middle, rather than copied as thin
+     * columns. */
     const int last = middle.rank - 1;
     yk_box rows = middle;
     rows.axis[last].begin -= access->axis[last].halo_before;
@@ -201,7 +202,7 @@ static bool passes_end(const yk_axis *axis, yk_span span, int64_t extent, bool f
     return far ? span.end + axis->halo_after > extent : span.begin - axis->halo_before < 0;
 }
 
-/* The first number in `numbers` from which on passes_end gives `wanted`. */
+/* The first number in `numbers` for which passes_end gives `wanted`. */
 static int64_t first_number(const yk_axis *axis, const yk_range *range, yk_span numbers,
                             int64_t extent, bool far, bool wanted)
 {
@@ -316,8 +317,8 @@ int yk_access_clashing_axis(const yk_access *access, const yk_range *range)
     return -1;
 }
 
-/* Gives up on halos that would overflow when scaled, which no real array has room for. */
-static bool move_in_step(const yk_axis *a, const yk_axis *b)
+/* False for halos that would overflow when scaled, which no real array is large enough for. */
+static bool advance_together(const yk_axis *a, const yk_axis *b)
 {
     const int64_t widest =
         yk_max(yk_max(a->halo_before, a->halo_after), yk_max(b->halo_before, b->halo_after));
@@ -331,7 +332,7 @@ void yk_access_union(const yk_access *a, const yk_access *b, yk_access *both)
     *both = (yk_access){.array = a->array, .whole = a->array};
     for (int axis = 0; axis < a->array.shape.rank; axis++) {
         const yk_axis *one = &a->axis[axis], *other = &b->axis[axis];
-        if (!move_in_step(one, other))
+        if (!advance_together(one, other))
             continue;
         const int64_t divisor = one->divisor;
         both->axis[axis] = *one;

@@ -11,8 +11,8 @@ YK_BEGIN_DECLS
 
 typedef struct yk_access {
     unsigned flags;
-    /* The boxes that it gives are in `array`, which is the part of `whole` from `origin` on. The
-     * two differ only for a rank's block. */
+    /* The access gives boxes in `array`, which is the part of `whole` that starts at `origin`.
+     * `array` and `whole` differ only for a rank's block. */
     yk_array_info array, whole;
     int64_t origin[YK_MAX_AXES];
     /* Either `function`, which may be called only during the submission, or the axes. */
@@ -21,23 +21,24 @@ typedef struct yk_access {
     yk_axis axis[YK_MAX_AXES];
 } yk_access;
 
-/* From any access argument. For CSR rows, the caller then sets `function` and `context`. */
+/* Makes an access from any access argument. For CSR rows, the caller then sets `function` and
+ * `context`. */
 yk_status yk_access_make(const yk_arg *arg, const yk_array_info *array, int loop_rank,
                          yk_access *access);
 
 /* What `range` writes or reduces into: the box without the halo. */
 yk_box yk_access_written(const yk_access *access, const yk_range *range);
-/* The least box around what it reads, which may pass periodic ends. */
+/* The least box around what `range` reads. The box may pass periodic ends. */
 yk_box yk_access_hull(const yk_access *access, const yk_range *range);
 
-/* What it reads, exactly: the hull, or the middle and its faces when corners are not read. */
+/* Exactly what a range reads: the hull, or the middle and its faces when corners are not read. */
 typedef struct yk_reads {
     int count;
     yk_box boxes[1 + 2 * YK_MAX_AXES];
 } yk_reads;
 yk_reads yk_access_reads(const yk_access *access, const yk_range *range);
 
-/* Shrinks a box of `range`'s iteration numbers to those that read past no periodic end. */
+/* Shrinks a box of `range`'s iteration numbers to the iterations that read past no periodic end. */
 void yk_access_keep_interior(const yk_access *access, const yk_range *range, yk_box *numbers);
 
 bool yk_access_has_halo(const yk_access *access);

@@ -12,7 +12,7 @@ typedef struct yk_array_info {
     bool periodic[YK_MAX_AXES];
 } yk_array_info;
 
-/* The size of a box of its elements, or INT64_MAX. */
+/* The bytes in a box of the array's elements, or INT64_MAX. */
 static inline int64_t yk_array_info_bytes(const yk_array_info *array, const yk_box *box)
 {
     return yk_saturating_product(yk_box_volume(box), yk_type_size(array->type));

@@ -14,7 +14,7 @@ static int64_t place_count(const yk_shape *grid)
     return count;
 }
 
-/* ---- Making ---- */
+/* ---- Construction ---- */
 
 static yk_status allocate_cuts(yk_distribution *made, const yk_shape *shape, const yk_shape *grid)
 {
@@ -95,7 +95,7 @@ static void find_cuts(yk_distribution *made, int axis, const yk_box *blocks, int
     made->grid.extent[axis] = parts;
 }
 
-static yk_status seat(yk_distribution *made, int rank, const yk_box *block)
+static yk_status place_rank(yk_distribution *made, int rank, const yk_box *block)
 {
     int64_t place = 0;
     for (int axis = 0; axis < block->rank; axis++)
@@ -116,10 +116,10 @@ static yk_status seat(yk_distribution *made, int rank, const yk_box *block)
 yk_status yk_distribution_of_blocks(yk_distribution *made, const yk_shape *shape,
                                     const yk_box *blocks, int rank_count)
 {
-    yk_shape roomy = {.rank = shape->rank};
+    yk_shape largest_grid = {.rank = shape->rank};
     for (int axis = 0; axis < shape->rank; axis++)
-        roomy.extent[axis] = rank_count + 1;
-    YK_TRY(allocate_cuts(made, shape, &roomy));
+        largest_grid.extent[axis] = rank_count + 1;
+    YK_TRY(allocate_cuts(made, shape, &largest_grid));
     YK_TRY(allocate_tables(made, rank_count));
     for (int axis = 0; axis < shape->rank; axis++)
         find_cuts(made, axis, blocks, rank_count);
@@ -134,7 +134,7 @@ yk_status yk_distribution_of_blocks(yk_distribution *made, const yk_shape *shape
                        yk_box_format(&whole).text);
     for (int rank = 0; rank < rank_count; rank++)
         if (!yk_box_is_empty(&blocks[rank]))
-            YK_TRY(seat(made, rank, &blocks[rank]));
+            YK_TRY(place_rank(made, rank, &blocks[rank]));
     return YK_OK;
 }
 
@@ -147,7 +147,7 @@ void yk_distribution_free(yk_distribution *distribution)
     *distribution = (yk_distribution){0};
 }
 
-/* ---- Asking ---- */
+/* ---- Queries ---- */
 
 bool yk_distribution_place(const yk_distribution *distribution, int rank, int64_t *place)
 {
@@ -231,7 +231,7 @@ yk_cell yk_cells_of(const yk_distribution *distribution, const yk_box *box, int 
     return cell;
 }
 
-static void visit(yk_cell *cell, int64_t number)
+static void select_cell(yk_cell *cell, int64_t number)
 {
     const yk_distribution *distribution = cell->distribution;
     int64_t place = 0, places = 1, slots = 1;
@@ -254,7 +254,7 @@ static void visit(yk_cell *cell, int64_t number)
 bool yk_cell_next(yk_cell *cell)
 {
     while (cell->next < cell->count) {
-        visit(cell, cell->next++);
+        select_cell(cell, cell->next++);
         if (!yk_box_is_empty(&cell->box))
             return true;
     }

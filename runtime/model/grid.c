@@ -66,8 +66,8 @@ yk_shape yk_grid_rule_apply(const yk_grid_rule *rule, int axes)
 typedef struct search {
     const yk_shape *given, *shape;
     yk_shape tried, best;
-    /* The best one's, in order of importance: the ranks with nothing, the surface, and how far it
-     * is from a cube. */
+    /* The best grid's score, in order of importance: ranks with no elements, surface, and distance
+     * from a cube. */
     double score[3];
 } search;
 
@@ -95,7 +95,8 @@ static void consider(search *state)
     }
 }
 
-/* Large numbers come first, so that of equal grids the one that cuts the slowest axis most wins. */
+/* Large numbers are tried first, so that among equal grids the one that cuts the slowest axis most
+ * wins. */
 static void try_from(search *state, int axis, int left)
 {
     const int64_t given = state->given->extent[axis];

@@ -6,7 +6,7 @@
 
 YK_BEGIN_DECLS
 
-/* The cores share memory 0, and each accelerator has one of its own. */
+/* The cores share memory 0, and each accelerator has a separate memory. */
 enum {
     YK_HOST = 0,
     YK_MAX_MEMORIES = 1 + YK_MAX_ACCELERATORS
@@ -18,9 +18,8 @@ typedef struct yk_device {
     uint64_t largest_buffer; /* in bytes */
     int group_size; /* the fewest work-items that run, each with scratch and partial results */
     bool lacks_doubles;
-    uint64_t bus_address; /* by yk_bus_address, or 0 if unknown */
-    uint32_t
-        peer_memories; /* bit m is set if its worker can copy straight from memory m's pieces */
+    uint64_t bus_address;   /* by yk_bus_address, or 0 if unknown */
+    uint32_t peer_memories; /* bit m is set if the device can copy directly from memory m */
     char name[24], model[128];
 } yk_device;
 
@@ -28,11 +27,11 @@ typedef struct yk_device {
 typedef struct yk_machine {
     int device_count, core_count;
     int cpu_lanes;
-    int64_t cache_bytes; /* that each core can count on; 0 if unknown */
+    int64_t cache_bytes; /* available to each core; 0 if unknown */
     yk_device devices[YK_MAX_WORKERS];
 } yk_machine;
 
-/* Appends a copy of `device`, and names it by its kind and ordinal. Add the cores first. */
+/* Appends a copy of `device`, named by its kind and ordinal. Add the cores first. */
 void yk_machine_add(yk_machine *machine, const yk_device *device);
 
 static inline uint64_t yk_bus_address(unsigned domain, unsigned bus, unsigned slot)

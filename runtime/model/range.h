@@ -17,7 +17,7 @@ bool yk_range_equal(const yk_range *a, const yk_range *b);
 
 /* The iterations numbered from 0 on each axis, as schedulers see them. */
 yk_box yk_range_numbers(const yk_range *range);
-/* The iterations with those numbers. */
+/* The iterations that have the given numbers. */
 yk_range yk_range_part(const yk_range *range, const yk_box *numbers);
 
 YK_END_DECLS

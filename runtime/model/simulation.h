@@ -1,5 +1,5 @@
-/* What the simulator tells the runtime of each of its ranks. Every rank has a copy of the library
- * to itself, and all of them point to one of these. Units are seconds, bytes and operations. */
+/* What the simulator tells the runtime of each simulated rank. Every rank has a private copy of the
+ * library, and all copies point to one yk_simulation. Units are seconds, bytes and operations. */
 #ifndef YOKE_MODEL_SIMULATION_H
 #define YOKE_MODEL_SIMULATION_H
 
@@ -53,9 +53,9 @@ typedef struct yk_simulated_machine {
     yk_device_kind accelerator_kind;
     yk_simulated_device core, accelerators[YK_MOST_SIMULATED_ACCELERATORS];
     double bus_bandwidth;    /* each way, shared by the accelerators' links */
-    yk_simulated_link peers; /* of no bandwidth if accelerators talk through the host */
+    yk_simulated_link peers; /* the bandwidth is 0 if accelerators copy through the host */
     yk_simulated_link network;
-    double submit_seconds; /* of the submitting thread, for each step */
+    double submit_seconds; /* of the submitting thread, for each command */
     size_t slowdown_count;
     const yk_slowdown *slowdowns;
 } yk_simulated_machine;
@@ -65,7 +65,7 @@ struct yk_simulated_request;
 /* For yk_comm_send. */
 typedef struct yk_simulated_inbox {
     struct yk_simulated_note *notes;
-    void *bell; /* a semaphore, once its rank has had to listen */
+    void *bell; /* NULL until the rank first has to wait */
 } yk_simulated_inbox;
 
 typedef struct yk_simulation {
@@ -73,12 +73,12 @@ typedef struct yk_simulation {
     int ranks;
     /* Reports a failure, and ends the process. */
     void (*fail)(yk_status status, const char *message);
-    /* Each rank fills in its own: how a message reaches it. */
+    /* Each rank sets its entry to the function that delivers a message to that rank. */
     void (*deliver[YK_MOST_SIMULATED_RANKS])(struct yk_simulated_request *request);
     yk_simulated_inbox inboxes[YK_MOST_SIMULATED_RANKS];
 } yk_simulation;
 
-/* Comes before any other call of a rank. */
+/* Must precede any other call of a rank. */
 void yk_simulation_join(yk_simulation *simulation, int rank);
 
 YK_END_DECLS

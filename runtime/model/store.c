@@ -14,7 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The version is in the file's name too, so that two releases never overwrite each other's. */
+/* The version is in the file's name too, so that two releases never overwrite each other's
+ * files. */
 #define VERSION "1"
 static const char heading[] = "yoke-rates " VERSION "\n";
 
@@ -35,8 +36,8 @@ typedef struct entry {
 typedef YK_VECTOR(entry) entries;
 
 struct yk_store {
-    char folder[PATH_MAX], path[PATH_MAX], draft[PATH_MAX];
-    locale_t plain; /* the program's own may have a decimal comma */
+    char folder[PATH_MAX], path[PATH_MAX], temporary_path[PATH_MAX];
+    locale_t plain; /* the program's locale may have a decimal comma */
     entries known;
     bool changed;
 };
@@ -114,8 +115,8 @@ static void write_ending(char ending[ENDING_LENGTH + 1], const char *body)
     snprintf(ending, ENDING_LENGTH + 1, "end %016" PRIx64 "\n", yk_hash_text(YK_HASH_START, body));
 }
 
-/* Cuts the ending off. */
-static bool is_sound(char *text, size_t length)
+/* Checks the heading and the checksum, and cuts off the line with the checksum. */
+static bool is_valid(char *text, size_t length)
 {
     if (length < sizeof heading - 1 + ENDING_LENGTH ||
         strncmp(text, heading, sizeof heading - 1) != 0)
@@ -150,15 +151,15 @@ static entries read_entries(const yk_store *store)
     size_t length = 0;
     char *text = read_whole(store->path, &length), *rest = NULL;
     double *values = malloc(YK_MOST_STORED_VALUES * sizeof *values);
-    const locale_t own = uselocale(store->plain);
-    if (text && values && is_sound(text, length))
+    const locale_t previous = uselocale(store->plain);
+    if (text && values && is_valid(text, length))
         for (char *line = strtok_r(text + sizeof heading - 1, "\n", &rest); line;
              line = strtok_r(NULL, "\n", &rest))
             if (!read_line(line, values, &list)) {
                 clear(&list);
                 break;
             }
-    uselocale(own);
+    uselocale(previous);
     free(values);
     free(text);
     return list;
@@ -173,7 +174,7 @@ static char *format_entries(const yk_store *store, const entries *list)
     FILE *out = open_memstream(&text, &length);
     if (!out)
         return NULL;
-    const locale_t own = uselocale(store->plain);
+    const locale_t previous = uselocale(store->plain);
     fputs(heading, out);
     YK_EACH(const entry, each, *list) {
         fprintf(out, "%016" PRIx64 " %s", each->key, each->label);
@@ -181,7 +182,7 @@ static char *format_entries(const yk_store *store, const entries *list)
             fprintf(out, " %.9g", each->values[index]);
         fputc('\n', out);
     }
-    uselocale(own);
+    uselocale(previous);
     const bool failed = ferror(out);
     if (fclose(out) == 0 && !failed)
         return text;
@@ -189,17 +190,18 @@ static char *format_entries(const yk_store *store, const entries *list)
     return NULL;
 }
 
-/* A reader sees the old file or the new one. A crash may leave neither, which the ending shows. */
+/* A reader sees either the old file or the new one. A crash may leave a partial file, which the
+ * checksum reveals. */
 static void write_whole(yk_store *store, const char *text)
 {
-    const int file = mkostemp(store->draft, O_CLOEXEC);
+    const int file = mkostemp(store->temporary_path, O_CLOEXEC);
     if (file < 0)
         return;
     char ending[ENDING_LENGTH + 1];
     write_ending(ending, text);
     const bool written = dprintf(file, "%s%s", text, ending) > 0;
-    if (close(file) != 0 || !written || rename(store->draft, store->path) != 0)
-        unlink(store->draft);
+    if (close(file) != 0 || !written || rename(store->temporary_path, store->path) != 0)
+        unlink(store->temporary_path);
 }
 
 /* The lock keeps two processes from each dropping what the other has added. */
@@ -243,7 +245,7 @@ yk_store *yk_store_open(const char *folder, const yk_machine *machine)
     if (!store->plain || snprintf(store->folder, PATH_MAX, "%s", folder) >= PATH_MAX ||
         snprintf(store->path, PATH_MAX, "%s/%016" PRIx64 ".v" VERSION, folder,
                  fingerprint_of(machine)) >= PATH_MAX ||
-        snprintf(store->draft, PATH_MAX, "%s.XXXXXX", store->path) >= PATH_MAX) {
+        snprintf(store->temporary_path, PATH_MAX, "%s.XXXXXX", store->path) >= PATH_MAX) {
         yk_store_close(store);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* Element types, and values of them. */
+/* Element types, and values of those types. */
 #ifndef YOKE_MODEL_TYPE_H
 #define YOKE_MODEL_TYPE_H
 
@@ -18,11 +18,11 @@ typedef union yk_value {
 
 bool yk_type_is_valid(yk_type type);
 int64_t yk_type_size(yk_type type);
-/* Its name in C, such as "int32_t". */
+/* The type's name in C, such as "int32_t". */
 const char *yk_type_name(yk_type type);
 
-/* Converts the number in a yk_int, yk_uint or yk_real. Only rounding to a real type may change it.
- */
+/* Converts the number in a yk_int, yk_uint or yk_real. Fails rather than change the value, except
+ * by rounding to a real type. */
 yk_status yk_value_convert(const yk_arg *number, yk_type type, yk_value *value);
 
 YK_END_DECLS

@@ -38,7 +38,7 @@ static void discover(yk_survey *survey, yk_device_kind kind)
 }
 
 /* PoCL starts its threads at the process's first OpenCL call, and they inherit the caller's
- * binding. So it is held to the last cores now, whether or not this runtime will use it. */
+ * binding. So PoCL is confined to the last cores now, whether or not this runtime will use it. */
 static void discover_on_held_cores(yk_survey *survey)
 {
     const int cores = yk_topology_core_count(survey->topology);
@@ -67,8 +67,8 @@ static yk_status add_accelerators(yk_survey *survey)
     return status;
 }
 
-/* Workers beyond a quota would only have the whole process stopped for part of each period. A
- * node's ranks are taken to share one. */
+/* Workers beyond a quota would only get the whole process throttled for part of each period. A
+ * node's ranks are assumed to share one quota. */
 static int count_usable_cores(const yk_topology *topology, int ranks_on_node)
 {
     const double quota = yk_is_simulated() ? INFINITY : yk_cpu_quota();
@@ -95,8 +95,8 @@ static void add_notes(yk_survey *survey)
                      : "For that, build against the StarPU from tools/build-starpu --cuda.");
 }
 
-/* Each kind is divided on its own, so a GPU that two kinds show goes to the same rank under both.
- * An OpenCL device that is really the CPU is each process's own. */
+/* Each kind is divided separately, so a GPU that two kinds show goes to the same rank under both.
+ * Every process keeps an OpenCL device that is really the CPU. */
 static void divide_accelerators(yk_machine *found, yk_sharer sharer)
 {
     int totals[YK_DEVICE_KINDS] = {0}, seen[YK_DEVICE_KINDS] = {0};
@@ -177,7 +177,8 @@ static yk_status choose(const yk_survey *survey, const yk_device_list *wanted, y
     return YK_OK;
 }
 
-/* The cores left once each real accelerator has one to drive it, and the others have theirs. */
+/* The cores left once each real accelerator has one to drive it, and OpenCL devices that are really
+ * the CPU have theirs. */
 static int64_t spare_cores(const yk_survey *survey, const yk_selection *chosen)
 {
     int64_t drivers = 0, held = 0;
@@ -217,7 +218,7 @@ yk_span yk_survey_cores_for(const yk_survey *survey, const yk_machine *machine, 
             others++;
         else if (survey->held_cores.begin > 0)
             cores = survey->held_cores.begin;
-    /* With cores to spare, the system places workers better: another process may be using the
-     * first. */
+    /* With cores to spare, the system places workers better than pinning does: another process may
+     * be using the first cores. */
     return others == cores ? (yk_span){device, device + 1} : (yk_span){0, cores};
 }

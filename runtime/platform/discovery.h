@@ -11,9 +11,9 @@ enum {
     YK_MAX_NOTES = 3
 };
 
-/* Where this rank stands among those of its node. */
+/* This rank's position among the ranks of its node. */
 typedef struct yk_sharers {
-    yk_sharer of_cores; /* among the ranks whose affinity masks meet its own */
+    yk_sharer of_cores; /* among the ranks whose affinity masks overlap this rank's */
     yk_sharer of_devices;
 } yk_sharers;
 
@@ -30,12 +30,12 @@ struct yk_survey {
     yk_machine found;
     yk_absence absences[YK_DEVICE_KINDS];
     yk_span held_cores; /* where OpenCL devices that are really the CPU run */
-    int undivided_cores, accelerators_on_node; /* before the ranks share them out */
+    int undivided_cores, accelerators_on_node; /* before division among the ranks */
     int note_count;
     char notes[YK_MAX_NOTES][320];
 };
 
-/* As yk_survey_create, of this rank's share of the node. */
+/* As yk_survey_create, for this rank's share of the node. */
 yk_status yk_survey_share(const yk_sharers *sharers, yk_survey **survey);
 
 /* `devices` is a device list, or NULL for the default. */

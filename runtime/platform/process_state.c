@@ -29,7 +29,7 @@ void yk_signals_restore(const yk_signals *signals)
     sigaltstack(&signals->stack, NULL);
 }
 
-/* ---- The environment. The C library frees no entry, so their addresses identify them ---- */
+/* ---- The environment. The C library frees no entry, so an address identifies an entry ---- */
 
 static size_t count_entries(char *const *entries)
 {

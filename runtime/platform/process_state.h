@@ -1,5 +1,5 @@
 /* The libraries under Yoke take their settings from the environment, add to it, take over signals
- * and follow the locale. A guest in the user's process puts all of that back afterwards. */
+ * and follow the locale. Yoke runs in the user's process, so it restores all of that afterwards. */
 #ifndef YOKE_PLATFORM_PROCESS_STATE_H
 #define YOKE_PLATFORM_PROCESS_STATE_H
 
@@ -24,10 +24,10 @@ yk_status yk_environment_save(char ***saved);
 void yk_environment_restore(char **saved);
 /* Unsets the variable of an entry "NAME=value". */
 void yk_environment_drop(const char *entry);
-/* Unless it is to `override`, it leaves a variable that is set. */
+/* Without `override`, leaves a variable that is already set unchanged. */
 yk_status yk_environment_set(const char *name, const char *value, bool override);
 
-/* Gives the calling thread the "C" locale, and returns the one to give back to uselocale. */
+/* Gives the calling thread the "C" locale, and returns the previous locale, for uselocale. */
 locale_t yk_use_plain_locale(void);
 
 #endif

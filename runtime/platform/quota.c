@@ -33,7 +33,7 @@ static bool find_group(bool unified, char group[PATH_MAX])
     return found;
 }
 
-/* The first or second number in a file. 0 if there is none, as where it says "max". */
+/* The first or second number in a file, or 0 if there is none, as where the file says "max". */
 static double read_number(const char *folder, const char *name, bool second)
 {
     char path[PATH_MAX + 32], line[64] = "", *rest = line;

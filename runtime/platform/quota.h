@@ -2,7 +2,8 @@
 #ifndef YOKE_PLATFORM_QUOTA_H
 #define YOKE_PLATFORM_QUOTA_H
 
-/* In cores: the least of its own group's and those above, in version 1 or 2. Infinite for none. */
+/* In cores: the least quota of the process's group and its ancestors, in cgroup version 1 or 2.
+ * Infinite if there is no quota. */
 double yk_cpu_quota(void);
 
 #endif

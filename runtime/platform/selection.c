@@ -4,15 +4,16 @@
 
 #include <string.h>
 
-/* An OpenCL driver that does not tell its address is known by its model. */
+/* A device whose OpenCL driver reports no bus address is identified by its model. */
 static bool are_one_gpu(const yk_device *a, const yk_device *b)
 {
     return a->bus_address && b->bus_address ? a->bus_address == b->bus_address
                                             : strcmp(a->model, b->model) == 0;
 }
 
-/* StarPU takes equal numbers for one GPU, and starts no OpenCL worker for it. */
-static bool is_shut_out(const yk_device *device, const yk_selection *chosen)
+/* StarPU treats a CUDA and an OpenCL device with equal numbers as one GPU, and starts no OpenCL
+ * worker for that GPU. */
+static bool is_excluded(const yk_device *device, const yk_selection *chosen)
 {
     for (int index = 0; index < chosen->count; index++) {
         const yk_device *other = chosen->accelerators[index];
@@ -23,7 +24,7 @@ static bool is_shut_out(const yk_device *device, const yk_selection *chosen)
     return false;
 }
 
-/* Takes up to `most` of a kind, and returns how many. */
+/* Takes up to `most` devices of a kind, and returns how many. */
 static int take(const yk_machine *found, yk_device_kind kind, bool shares_the_cpu, int most,
                 yk_selection *chosen)
 {
@@ -31,7 +32,7 @@ static int take(const yk_machine *found, yk_device_kind kind, bool shares_the_cp
     for (const yk_device *device = found->devices; device < found->devices + found->device_count;
          device++)
         if (taken < most && device->info.kind == kind &&
-            device->info.shares_the_cpu == shares_the_cpu && !is_shut_out(device, chosen)) {
+            device->info.shares_the_cpu == shares_the_cpu && !is_excluded(device, chosen)) {
             chosen->accelerators[chosen->count++] = device;
             taken++;
         }
@@ -63,7 +64,7 @@ static yk_status explain_shortage(const yk_machine *found, const yk_absence *abs
     return YK_FAIL(YK_ERROR_ARGUMENT, "this machine has %d %s device%s", taken, name, plural);
 }
 
-/* Real accelerators come first, and "all" means them alone unless there are none. */
+/* Real accelerators come first, and "all" means only real accelerators unless there are none. */
 static yk_status select_kind(const yk_machine *found, const yk_absence *absences,
                              yk_device_kind kind, int wanted, yk_selection *chosen)
 {

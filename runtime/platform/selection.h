@@ -1,4 +1,4 @@
-/* Picks the accelerators that a device list asks for, among those found. */
+/* Picks the accelerators that a device list asks for, among the devices found. */
 #ifndef YOKE_PLATFORM_SELECTION_H
 #define YOKE_PLATFORM_SELECTION_H
 
@@ -12,7 +12,7 @@ typedef struct yk_selection {
     const yk_device *accelerators[YK_MAX_MEMORIES];
 } yk_selection;
 
-/* Why a kind has no devices, or nothing. */
+/* Why a kind has no devices; may be empty. */
 typedef struct yk_absence {
     char reason[160];
 } yk_absence;

@@ -13,13 +13,13 @@ enum {
     LONGEST_NAME = 64
 };
 
-/* Those of docs/environment.md, the scripts' too. */
+/* The variables of docs/environment.md, including the ones that only scripts read. */
 static const char *const known_names[] = {
     "CACHE_BYTES",  "CHECK",   "CUDA_CHECK",    "CUDA_GROUP",   "CUDA_PIN", "DEVICES",
     "GRID",         "HISTORY", "MESSAGE_LIMIT", "OPENCL_GROUP", "OVERLAP",  "REPORT",
     "REPRODUCIBLE", "SCHED",   "STARPU",        "TRACE",        NULL};
 
-/* Levenshtein's. */
+/* Levenshtein distance. */
 static int64_t edit_distance(const char *name, const char *known)
 {
     const int64_t length = (int64_t)strlen(name);
@@ -38,7 +38,7 @@ static int64_t edit_distance(const char *name, const char *known)
     return row[length];
 }
 
-/* NULL if none is near. A name that only goes on longer, such as SCHEDULER, counts as near. */
+/* NULL if no known name is near. A known name with a suffix, such as SCHEDULER, counts as near. */
 static const char *nearest_name(const char *name)
 {
     const int64_t near = 2;
@@ -73,7 +73,7 @@ static void check_entry(const char *entry)
     if (nearest)
         fprintf(stderr, "yoke: warning: %.*s is ignored; did you mean " PREFIX "%s?\n", length,
                 entry, nearest);
-    else if (entry[length + 1] != '/') /* module systems set the like of YOKE_ROOT */
+    else if (entry[length + 1] != '/') /* module systems set names such as YOKE_ROOT */
         fprintf(stderr,
                 "yoke: warning: %.*s is ignored; Yoke " YK_VERSION " has no such variable\n",
                 length, entry);

@@ -16,14 +16,15 @@ enum {
 
 struct yk_topology {
     hwloc_topology_t hwloc;
-    /* hwloc would refuse to go back to it once the topology is divided. */
+    /* Kept outside hwloc, which would refuse to restore this binding once the topology is
+     * divided. */
     cpu_set_t first_binding[MASK_WORDS];
     int core_depth;
 };
 
-/* Under OMP_PROC_BIND, OpenMP binds the first thread to one place before `main`, and until it
- * starts others no thread's mask shows the rest. Yoke does not link OpenMP, so it looks for the
- * program's. */
+/* Under OMP_PROC_BIND, OpenMP binds the first thread to one place before `main`, and no thread's
+ * mask shows the other places until OpenMP starts more threads. Yoke does not link OpenMP, so it
+ * looks up the program's OpenMP library. */
 static void add_openmp_places(hwloc_bitmap_t allowed)
 {
     int (*binding)(void) = NULL, (*count_places)(void) = NULL, (*count_cpus)(int) = NULL;
@@ -115,7 +116,7 @@ yk_device yk_topology_describe_core(const yk_topology *topology)
     return core;
 }
 
-/* NULL if memory is short. */
+/* Returns NULL if out of memory. */
 static hwloc_bitmap_t set_of(const yk_topology *topology, yk_span cores)
 {
     hwloc_bitmap_t set = hwloc_bitmap_alloc();

@@ -10,12 +10,12 @@ typedef struct yk_topology yk_topology;
 yk_status yk_topology_load(yk_topology **topology);
 void yk_topology_destroy(yk_topology *topology);
 
-/* One of several ranks that could use the same things. */
+/* One of several ranks that could use the same cores or devices. */
 typedef struct yk_sharer {
     int index, count;
 } yk_sharer;
 
-/* Its part of `total` things. If there are too few, several ranks get the same one. */
+/* The rank's part of `total` resources. If there are too few, several ranks get the same one. */
 static inline yk_span yk_sharer_part(yk_sharer sharer, int64_t total)
 {
     const int64_t begin = sharer.index * total / sharer.count,
@@ -23,21 +23,21 @@ static inline yk_span yk_sharer_part(yk_sharer sharer, int64_t total)
     return (yk_span){begin, end > begin ? end : begin + 1};
 }
 
-/* Keeps only its share of the cores. */
+/* Keeps only the rank's share of the cores. */
 void yk_topology_divide(yk_topology *topology, yk_sharer sharer);
 
 int yk_topology_core_count(const yk_topology *topology);
 /* `cpu` is the system's number for a hardware thread. */
 bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu);
-/* What every core is like. */
+/* The description that all cores share. */
 yk_device yk_topology_describe_core(const yk_topology *topology);
-/* A core's part of its outermost cache, or 0 if that is unknown. */
+/* A core's part of its outermost cache, or 0 if the size is unknown. */
 int64_t yk_topology_cache_bytes(const yk_topology *topology);
 
 /* Binds the calling thread, and so the threads that it starts, to a span of the cores. Binding only
  * helps speed, so a failure is ignored. */
 void yk_topology_bind(const yk_topology *topology, yk_span cores);
-/* Gives the thread that loaded the topology the binding that it had then. */
+/* Restores the binding that the thread had when it loaded the topology. */
 void yk_topology_unbind(const yk_topology *topology);
 
 #endif

@@ -1,4 +1,5 @@
-/* A box that passes an array's ends is made of images: shifted copies of boxes inside the array. */
+/* A box that passes a periodic array's ends consists of parts, one for each period that the box
+ * overlaps. Each part is a shifted copy of a box inside the array. */
 #ifndef YOKE_REGION_PERIODIC_H
 #define YOKE_REGION_PERIODIC_H
 

@@ -1,5 +1,5 @@
 /* A list of disjoint boxes, taken as a set of indices. The same calls always give the same list,
- * which two ranks rely on to cut a message alike. */
+ * which two ranks rely on to lay out a message identically. */
 #ifndef YOKE_REGION_SET_H
 #define YOKE_REGION_SET_H
 

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A summary must stay short, so it folds the kernels and the workers beyond these. */
+/* A summary must stay short, so kernels and workers beyond these limits are merged into common
+ * rows. */
 enum {
     MOST_KERNELS_SHOWN = 10,
     MOST_WORKERS_SHOWN = 8,
@@ -230,7 +231,7 @@ static bool share_a_row(const yk_summary *summary, int one, int other)
                : one == other;
 }
 
-/* The number of workers in the row that `worker` heads, or 0 if it heads none. */
+/* The number of workers in the row that starts with `worker`, or 0 if no row starts with it. */
 static int row_size(const yk_summary *summary, int worker)
 {
     int size = 0;
@@ -276,7 +277,7 @@ static void print_kernel(const yk_summary *summary, const kernel_row *kernel, in
     }
 }
 
-/* The longest first, and in order of appearance among equals. */
+/* A kernel's position in the table: the longest first, and in order of appearance among equals. */
 static int place_of(const yk_summary *summary, int kernel)
 {
     const double own = summary->kernels[kernel].all.seconds;

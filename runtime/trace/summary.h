@@ -1,5 +1,5 @@
-/* The summary of a run, which YOKE_REPORT and `yoke report` both print. It is fed one slice at a
- * time, and keeps only totals. It needs nothing but the C library. */
+/* The summary of a run, which YOKE_REPORT and `yoke report` both print. The summary takes one slice
+ * at a time, keeps only totals, and needs only the C library. */
 #ifndef YOKE_TRACE_SUMMARY_H
 #define YOKE_TRACE_SUMMARY_H
 
@@ -34,21 +34,21 @@ yk_category yk_category_find(const char *name);
 typedef struct yk_summary_slice {
     yk_category category;
     int rank;
-    int worker;         /* of a kernel, copy, allocation or transfer: its place among those added */
-    const char *kernel; /* or NULL */
+    int worker; /* of a kernel, copy, allocation or transfer; counted in the order of adding */
+    const char *kernel;         /* or NULL */
     int64_t start, end, hidden; /* nanoseconds */
     uint64_t iterations, bytes;
 } yk_summary_slice;
 
 typedef struct yk_summary yk_summary;
 
-/* Texts are copied. Creating gives NULL without memory, and destroying accepts NULL. */
+/* Texts are copied. Creating returns NULL if out of memory, and destroying accepts NULL. */
 yk_summary *yk_summary_create(const char *scheduler, int ranks, bool simulated);
 void yk_summary_destroy(yk_summary *summary);
 
-/* These return false without memory, or for a rank or a worker that is not there. Add all the
- * workers first, and then the slices in order of their start. `same_as` is a worker's own place,
- * or, for the core of an accelerator's worker, the accelerator's. */
+/* Both return false if out of memory, or for an unknown rank or worker. Add all the workers first,
+ * and then the slices in order of their start. `same_as` is the worker's own position or, for the
+ * host core of an accelerator's worker, the accelerator's position. */
 bool yk_summary_add_worker(yk_summary *summary, const char *name, const char *kind, int same_as);
 bool yk_summary_add(yk_summary *summary, const yk_summary_slice *slice);
 

@@ -1,6 +1,7 @@
-/* At the end, rank 0 first calls the roll, and then asks each rank in turn for its journal. After a
- * failure, a rank may never come to the roll call, so the transport gives up on that in time. Those
- * that have come wait for the verdict, since mpirun would end rank 0 once one of them had left. */
+/* At the end, rank 0 first collects a header from every rank, and then asks each rank in turn for
+ * its journal. After a failure a rank may never send its header, so the transport times out. Ranks
+ * that did answer wait for the final result, since mpirun would end rank 0 once any of them had
+ * exited. */
 #include "trace/trace.h"
 
 #include "base/numbers.h"
@@ -10,27 +11,27 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct verdict {
+typedef struct outcome {
     yk_status status;
     char message[512];
-} verdict;
+} outcome;
 
-/* A rank's answer to the roll call. */
-typedef struct greeting {
+/* What a rank tells rank 0 before sending its journal. */
+typedef struct rank_header {
     yk_traced_machine machine;
     yk_clock_map clock;
     int64_t began;
     uint64_t journal_bytes;
-    verdict recording;
-} greeting;
+    outcome recording;
+} rank_header;
 
-typedef struct order {
-    bool send_journal; /* or else this is the last */
-    verdict writing;
-} order;
+typedef struct journal_request {
+    bool send_journal; /* false in the last request */
+    outcome writing;
+} journal_request;
 
-/* One message of a journal. A send that was given up may still point here. */
-static char block[64 << 10];
+/* One message of a journal. Static, since a send that timed out may still point here. */
+static char fragment[64 << 10];
 
 /* ---- Starting ---- */
 
@@ -42,7 +43,7 @@ yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const y
         bool records, notes_touches;
     } wanted = {output->format || output->prints_summary,
                 output->format && output->format->has_graph};
-    /* Down a tree, since every run pays for this. */
+    /* Broadcast along a binary tree, since every run pays for this. */
     if (rank > 0)
         YK_TRY(transport->receive((rank - 1) / 2, &wanted, sizeof wanted, false));
     for (int child = 2 * rank + 1; child <= 2 * rank + 2 && child < rank_count; child++)
@@ -69,13 +70,13 @@ void yk_trace_clear(yk_trace *trace)
 
 /* ---- Every rank's part ---- */
 
-static greeting greeting_of(const yk_recorder *recorder)
+static rank_header header_of(const yk_recorder *recorder)
 {
-    greeting own = {.machine = {.device_count = recorder->machine->device_count,
-                                .core_count = recorder->machine->core_count},
-                    .began = recorder->began,
-                    .journal_bytes = yk_spill_file_size(&recorder->journal),
-                    .recording.status = recorder->failure};
+    rank_header own = {.machine = {.device_count = recorder->machine->device_count,
+                                   .core_count = recorder->machine->core_count},
+                       .began = recorder->began,
+                       .journal_bytes = yk_spill_file_size(&recorder->journal),
+                       .recording.status = recorder->failure};
     gethostname(own.machine.host, sizeof own.machine.host - 1);
     snprintf(own.recording.message, sizeof own.recording.message,
              "the recording on rank %d stopped early: %s", recorder->rank, recorder->message);
@@ -90,12 +91,12 @@ static yk_traced_device describe_device(const yk_device *device)
     return described;
 }
 
-static size_t block_size(uint64_t offset, uint64_t total)
+static size_t fragment_size(uint64_t offset, uint64_t total)
 {
-    return total - offset < sizeof block ? total - offset : sizeof block;
+    return total - offset < sizeof fragment ? total - offset : sizeof fragment;
 }
 
-/* Rank 0 takes zeros for a damaged journal. */
+/* Unreadable bytes are sent as zeros, which rank 0 recognises as a damaged journal. */
 static yk_status send_journal(const yk_recorder *recorder, const yk_transport *transport)
 {
     for (int device = 0; device < recorder->machine->device_count; device++) {
@@ -103,29 +104,29 @@ static yk_status send_journal(const yk_recorder *recorder, const yk_transport *t
         YK_TRY(transport->send(0, &described, sizeof described));
     }
     const uint64_t total = yk_spill_file_size(&recorder->journal);
-    for (uint64_t offset = 0; offset < total; offset += sizeof block) {
-        if (yk_spill_file_read(&recorder->journal, offset, block_size(offset, total), block) !=
-            YK_OK)
-            memset(block, 0, sizeof block);
-        YK_TRY(transport->send(0, block, block_size(offset, total)));
+    for (uint64_t offset = 0; offset < total; offset += sizeof fragment) {
+        if (yk_spill_file_read(&recorder->journal, offset, fragment_size(offset, total),
+                               fragment) != YK_OK)
+            memset(fragment, 0, sizeof fragment);
+        YK_TRY(transport->send(0, fragment, fragment_size(offset, total)));
     }
     return YK_OK;
 }
 
-static yk_status status_of(const verdict *given)
+static yk_status status_of(const outcome *given)
 {
     return given->status == YK_OK ? YK_OK : YK_FAIL(given->status, "%s", given->message);
 }
 
 static yk_status report_to_first(const yk_trace *trace, const yk_transport *transport)
 {
-    greeting own = greeting_of(&trace->recorder);
+    rank_header own = header_of(&trace->recorder);
     yk_sighting last;
     YK_TRY(yk_clock_sight(transport, &last));
     own.clock = yk_clock_map_between(trace->first_sighting, last);
     YK_TRY(transport->send(0, &own, sizeof own));
     for (;;) {
-        order next;
+        journal_request next;
         YK_TRY(transport->receive(0, &next, sizeof next, true));
         if (!next.send_journal)
             return status_of(&next.writing);
@@ -139,12 +140,13 @@ typedef struct gathering {
     yk_trace *trace;
     const yk_transport *transport;
     yk_timeline timeline;
-    greeting *greetings; /* a rank that has not answered has no devices */
+    rank_header *headers; /* a rank that has not answered has no devices */
     int64_t origin;
-    verdict first_failure;
+    outcome first_failure;
 } gathering;
 
-/* Returns whether it was a success. After a failure, what there is still gets written. */
+/* Records the first failure, and returns whether `status` is YK_OK. After a failure, whatever was
+ * gathered is still written. */
 static bool note(gathering *all, yk_status status)
 {
     if (status != YK_OK && all->first_failure.status == YK_OK) {
@@ -155,25 +157,25 @@ static bool note(gathering *all, yk_status status)
     return status == YK_OK;
 }
 
-/* Even without the memory to keep their answers, since the others wait to be called. */
-static void call_roll(gathering *all)
+/* Runs even without memory for the headers, since the other ranks wait for it. */
+static void collect_headers(gathering *all)
 {
     all->origin = all->trace->recorder.began;
     for (int rank = 0; rank < all->trace->recorder.rank_count; rank++) {
-        greeting answer = greeting_of(&all->trace->recorder);
+        rank_header answer = header_of(&all->trace->recorder);
         if (rank > 0 && !(note(all, yk_clock_answer(all->transport, rank)) &&
                           note(all, all->transport->receive(rank, &answer, sizeof answer, false))))
             continue;
         note(all, status_of(&answer.recording));
         all->origin = yk_min(all->origin, yk_clock_map_apply(&answer.clock, answer.began));
-        if (all->greetings)
-            all->greetings[rank] = answer;
+        if (all->headers)
+            all->headers[rank] = answer;
     }
 }
 
 static int64_t on_trace_clock(const gathering *all, int rank, int64_t time)
 {
-    return yk_max(0, yk_clock_map_apply(&all->greetings[rank].clock, time) - all->origin);
+    return yk_max(0, yk_clock_map_apply(&all->headers[rank].clock, time) - all->origin);
 }
 
 static yk_status read_journal(gathering *all, int rank, const yk_spill_file *journal)
@@ -195,23 +197,24 @@ static yk_status read_journal(gathering *all, int rank, const yk_spill_file *jou
     return status;
 }
 
-/* It takes every message even if it cannot keep them, since the other rank waits for that. */
+/* Receives every message even if the journal cannot be stored, since the other rank waits for its
+ * sends. */
 static yk_status receive_journal(gathering *all, int rank, yk_spill_file *journal)
 {
-    const greeting *answer = &all->greetings[rank];
-    const order request = {.send_journal = true};
+    const rank_header *answer = &all->headers[rank];
+    const journal_request request = {.send_journal = true};
     YK_TRY(all->transport->send(rank, &request, sizeof request));
     for (int device = 0; device < answer->machine.device_count; device++)
         YK_TRY(all->transport->receive(rank, &all->timeline.ranks[rank].devices[device],
                                        sizeof(yk_traced_device), false));
     bool keeps = true;
-    for (uint64_t offset = 0; offset < answer->journal_bytes; offset += sizeof block) {
-        const size_t size = block_size(offset, answer->journal_bytes);
+    for (uint64_t offset = 0; offset < answer->journal_bytes; offset += sizeof fragment) {
+        const size_t size = fragment_size(offset, answer->journal_bytes);
         void *place = NULL;
         keeps = keeps && note(all, yk_spill_file_claim(journal, size, &place));
-        YK_TRY(all->transport->receive(rank, block, size, false));
+        YK_TRY(all->transport->receive(rank, fragment, size, false));
         if (keeps)
-            memcpy(place, block, size);
+            memcpy(place, fragment, size);
     }
     return YK_OK;
 }
@@ -220,7 +223,7 @@ static yk_status gather_rank(gathering *all, int rank)
 {
     yk_recorder *own = &all->trace->recorder;
     yk_traced_rank *described = &all->timeline.ranks[rank];
-    const int devices = all->greetings[rank].machine.device_count;
+    const int devices = all->headers[rank].machine.device_count;
     if (devices == 0)
         return YK_OK;
     described->devices = calloc((size_t)devices, sizeof *described->devices);
@@ -228,10 +231,11 @@ static yk_status gather_rank(gathering *all, int rank)
         return YK_OUT_OF_MEMORY();
     for (int device = 0; rank == 0 && device < devices; device++)
         described->devices[device] = describe_device(&own->machine->devices[device]);
-    /* Rank 0 comes first, so its journal is free for the others'. */
+    /* Rank 0's journal is read first, so its spill file can be reused for the other ranks'
+     * journals. */
     yk_status status = rank == 0 ? YK_OK : receive_journal(all, rank, &own->journal);
     if (status == YK_OK) {
-        described->machine = all->greetings[rank].machine;
+        described->machine = all->headers[rank].machine;
         status = read_journal(all, rank, &own->journal);
     }
     yk_spill_file_clear(&own->journal);
@@ -254,22 +258,23 @@ static void gather_and_write(gathering *all, const yk_run_facts *facts)
     note(all, yk_output_write(&all->trace->output, &all->timeline));
 }
 
-static yk_status lead(yk_trace *trace, const yk_transport *transport, const yk_run_facts *facts)
+static yk_status finish_on_first_rank(yk_trace *trace, const yk_transport *transport,
+                                      const yk_run_facts *facts)
 {
     const int count = trace->recorder.rank_count;
     gathering all = {.trace = trace,
                      .transport = transport,
-                     .greetings = calloc((size_t)count, sizeof(greeting))};
-    call_roll(&all);
-    if (note(&all, all.greetings ? yk_timeline_start(&all.timeline, count, trace->output.folder)
-                                 : YK_OUT_OF_MEMORY()))
+                     .headers = calloc((size_t)count, sizeof(rank_header))};
+    collect_headers(&all);
+    if (note(&all, all.headers ? yk_timeline_start(&all.timeline, count, trace->output.folder)
+                               : YK_OUT_OF_MEMORY()))
         gather_and_write(&all, facts);
-    const order last = {.writing = all.first_failure};
+    const journal_request last = {.writing = all.first_failure};
     for (int rank = 1; rank < count; rank++)
-        if (!all.greetings || all.greetings[rank].machine.device_count > 0)
+        if (!all.headers || all.headers[rank].machine.device_count > 0)
             transport->send(rank, &last, sizeof last);
     yk_timeline_clear(&all.timeline);
-    free(all.greetings);
+    free(all.headers);
     return status_of(&all.first_failure);
 }
 
@@ -277,6 +282,6 @@ yk_status yk_trace_finish(yk_trace *trace, const yk_transport *transport, const 
 {
     while (trace->recorder.phases.count > 0)
         yk_recorder_end_phase(&trace->recorder);
-    return trace->recorder.rank == 0 ? lead(trace, transport, facts)
+    return trace->recorder.rank == 0 ? finish_on_first_rank(trace, transport, facts)
                                      : report_to_first(trace, transport);
 }

@@ -6,14 +6,15 @@
 #include "trace/merge/clocks.h"
 #include "trace/record/recorder.h"
 
-/* It starts as all zeros. */
+/* Start from all zeros. */
 typedef struct yk_trace {
-    yk_output output; /* rank 0's */
+    yk_output output; /* used on rank 0 only */
     yk_recorder recorder;
     yk_sighting first_sighting;
 } yk_trace;
 
-/* On all ranks, once rank 0 has opened its output. That decides for all whether to record. */
+/* Call on all ranks, once rank 0 has opened its output. Rank 0's output decides whether all ranks
+ * record. */
 yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const yk_machine *machine,
                          int rank, int rank_count, bool *records);
 
@@ -23,7 +24,7 @@ typedef struct yk_run_facts {
     bool failed;
 } yk_run_facts;
 
-/* On all ranks that record. They all return the first failure to record or to write. */
+/* Call on all ranks that record. Every rank returns the first failure to record or to write. */
 yk_status yk_trace_finish(yk_trace *trace, const yk_transport *transport,
                           const yk_run_facts *facts);
 void yk_trace_clear(yk_trace *trace);

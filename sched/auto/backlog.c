@@ -26,7 +26,8 @@ static yk_ready_task *merge(yk_ready_task *earlier, yk_ready_task *later)
     return first;
 }
 
-/* Takes `count` tasks off the front of a list, and sorts them. Only `next` is kept right. */
+/* Takes `count` tasks off the front of a list, and sorts them. Only the `next` links are
+ * maintained. */
 static yk_ready_task *sort_front(yk_ready_task **list, int64_t count)
 {
     if (count == 1) {

@@ -5,7 +5,7 @@
 #include <yoke/scheduler.h>
 
 void yk_backlog_push(yk_task_queue *queue, yk_ready_task *task);
-/* After the paths have changed. */
+/* Sorts the queue again, after the tasks' paths have changed. */
 void yk_backlog_sort(yk_task_queue *queue);
 
 #endif

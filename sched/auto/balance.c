@@ -2,17 +2,17 @@
 
 #include <math.h>
 
-typedef enum role {
-    FREE, /* finishes with all the others that are */
+typedef enum worker_status {
+    FREE, /* finishes at the same time as all other free workers */
     FULL, /* has all that its memory holds */
     IDLE
-} role;
+} worker_status;
 
 typedef struct solution {
     int count;
-    double slice; /* its part of the cost, on average */
+    double slice; /* one slice's average part of the cost */
     const yk_offer *offers[YK_MAX_WORKERS];
-    role roles[YK_MAX_WORKERS];
+    worker_status statuses[YK_MAX_WORKERS];
     int free_count;
     double seconds, speed; /* of the free workers: when they finish, and their cost per second */
 } solution;
@@ -24,9 +24,9 @@ static void level(solution *found)
     found->speed = 0;
     for (int worker = 0; worker < found->count; worker++) {
         const yk_offer *offer = found->offers[worker];
-        if (found->roles[worker] == FULL)
+        if (found->statuses[worker] == FULL)
             left -= offer->most;
-        if (found->roles[worker] != FREE)
+        if (found->statuses[worker] != FREE)
             continue;
         left += offer->fixed / offer->whole;
         found->speed += 1 / offer->whole;
@@ -40,18 +40,19 @@ static double part_by(const yk_offer *offer, double seconds)
     return (seconds - offer->fixed) / offer->whole;
 }
 
-/* The worker that saves the least against its overhead, if any saves less. Later ones go first, and
- * the first core last, so that a program's small loops gather in one cache. */
+/* The worker whose saving is smallest relative to its overhead, if any saves less than its
+ * overhead. Later workers are dropped first, and the first core last, so that a program's small
+ * loops stay in one cache. */
 static int find_useless(const solution *found)
 {
     int useless = -1;
     double least = 1;
     for (int worker = found->count - 1; worker >= 0 && found->free_count > 1; worker--) {
         const yk_offer *offer = found->offers[worker];
-        if (found->roles[worker] != FREE)
+        if (found->statuses[worker] != FREE)
             continue;
         const double saving = part_by(offer, found->seconds) / (found->speed - 1 / offer->whole);
-        /* It may also be too slow for even one slice. */
+        /* The worker may also be too slow for even one slice. */
         const double worth =
             fmin(saving / offer->overhead,
                  (found->seconds + fmax(0, saving)) / (offer->fixed + offer->whole * found->slice));
@@ -66,11 +67,11 @@ static int find_useless(const solution *found)
 static void drop_useless(solution *found)
 {
     for (int worker = 0; worker < found->count; worker++)
-        if (found->roles[worker] == IDLE)
-            found->roles[worker] = FREE;
+        if (found->statuses[worker] == IDLE)
+            found->statuses[worker] = FREE;
     level(found);
     for (int useless = 0; (useless = find_useless(found)) >= 0; level(found))
-        found->roles[useless] = IDLE;
+        found->statuses[useless] = IDLE;
 }
 
 static int find_overfull(const solution *found)
@@ -78,33 +79,34 @@ static int find_overfull(const solution *found)
     int overfull = -1, others = 0;
     for (int worker = 0; worker < found->count; worker++) {
         const yk_offer *offer = found->offers[worker];
-        if (overfull < 0 && found->roles[worker] == FREE && offer->most < 1 &&
+        if (overfull < 0 && found->statuses[worker] == FREE && offer->most < 1 &&
             part_by(offer, found->seconds) > offer->most)
             overfull = worker;
         else
-            others += found->roles[worker] != FULL;
+            others += found->statuses[worker] != FULL;
     }
     return others > 0 ? overfull : -1;
 }
 
 static void solve(solution *found)
 {
-    double room = 0;
+    double capacity = 0;
     for (int worker = 0; worker < found->count; worker++) {
-        found->roles[worker] = FREE;
-        room += found->offers[worker]->most;
+        found->statuses[worker] = FREE;
+        capacity += found->offers[worker]->most;
     }
     drop_useless(found);
     /* Where the memories together are too small, every share is run in parts anyway. */
-    for (int overfull = 0; room >= 1 && (overfull = find_overfull(found)) >= 0; drop_useless(found))
-        found->roles[overfull] = FULL;
+    for (int overfull = 0; capacity >= 1 && (overfull = find_overfull(found)) >= 0;
+         drop_useless(found))
+        found->statuses[overfull] = FULL;
 }
 
 static double part_of(const solution *found, int worker)
 {
-    if (found->roles[worker] == FREE)
+    if (found->statuses[worker] == FREE)
         return fmax(0, part_by(found->offers[worker], found->seconds));
-    return found->roles[worker] == FULL ? found->offers[worker]->most : 0;
+    return found->statuses[worker] == FULL ? found->offers[worker]->most : 0;
 }
 
 /* An accelerator takes a core to drive it, which could be computing instead. */
@@ -122,8 +124,8 @@ static bool prefer_hosts(const yk_problem *problem, solution *found)
     return changed;
 }
 
-/* A worker far slower than a later one is rounded down, and the later ones share what that leaves.
- */
+/* The share of a worker that is far slower than a later one is rounded down, and the later workers
+ * share the remainder. */
 static void lay_out(const yk_problem *problem, const solution *found, yk_slab *split)
 {
     const double slices = (double)problem->slices;
@@ -132,7 +134,7 @@ static void lay_out(const yk_problem *problem, const solution *found, yk_slab *s
     for (int worker = problem->count; worker-- > 0;) {
         const double part = part_of(found, worker);
         fastest_after[worker] = fastest;
-        fastest = part > 0 && found->roles[worker] == FREE
+        fastest = part > 0 && found->statuses[worker] == FREE
                       ? fmin(fastest, found->offers[worker]->whole)
                       : fastest;
         parts_left += part;
@@ -141,7 +143,7 @@ static void lay_out(const yk_problem *problem, const solution *found, yk_slab *s
     for (int worker = 0; worker < problem->count; worker++) {
         const double part = part_of(found, worker), begin = yk_slab_begin(split, worker);
         const bool slow = found->offers[worker]->whole > 4 * fastest_after[worker];
-        const double wanted = slow || found->roles[worker] != FREE || part == 0
+        const double wanted = slow || found->statuses[worker] != FREE || part == 0
                                   ? part
                                   : part * (1 - cost) / parts_left;
         const double position = yk_profile_position(&problem->profile, cost + wanted) * slices;
@@ -194,7 +196,8 @@ double yk_split_seconds(const yk_problem *problem, const yk_slab *split)
             continue;
         double seconds =
             offer->fixed + offer->whole * yk_profile_between(&problem->profile, begin, end);
-        /* What does not fit goes to the worker's core, if it may. */
+        /* Slices that do not fit in the device's memory go to the worker's core, if that is
+         * allowed. */
         if (end - begin > offer->most + 1 / (double)problem->slices && bidder->host.whole > 0)
             seconds += bidder->host.whole * (end - begin - offer->most);
         longest = fmax(longest, seconds);

@@ -6,9 +6,9 @@
 
 #include <yoke/scheduler.h>
 
-/* A split has one for each worker. Its slab starts where the one before ends. */
+/* A split has one slab for each worker. Each slab starts where the previous one ends. */
 typedef struct yk_slab {
-    double end; /* a position */
+    double end; /* as a fraction of the slices */
     bool on_host;
 } yk_slab;
 
@@ -20,14 +20,14 @@ static inline double yk_slab_begin(const yk_slab *split, int worker)
 /* A worker with a part x of the cost takes `fixed + x * whole` seconds. */
 typedef struct yk_offer {
     double fixed, whole;
-    double overhead; /* what its chunk adds to the pass, whoever finishes last */
-    double most;     /* the part of the slices that fits its memory */
+    double overhead; /* what the worker's chunk adds to the pass, whoever finishes last */
+    double most;     /* the part of the slices that fits in the worker's memory */
 } yk_offer;
 
 typedef struct yk_bidder {
     yk_offer device;
-    yk_offer host;  /* an accelerator's worker's, on its core; `whole` is 0 if there is none */
-    double loyalty; /* how many times as much the host must get done, to replace the device */
+    yk_offer host;  /* on the core of an accelerator's worker; `whole` is 0 if not allowed */
+    double loyalty; /* how many times as much the core must get done to replace the device */
 } yk_bidder;
 
 typedef struct yk_problem {

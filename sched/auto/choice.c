@@ -6,30 +6,30 @@ enum {
     LOOKAHEAD = 16
 };
 
-/* A task whose data is here may overtake one whose path is not far longer. */
+/* A task whose data is local may overtake a task whose path is not far longer. */
 static const double similar_path = 0.3;
-/* A slow worker holds up whatever waits for its task, so its lost time counts this many times. */
+/* A slow worker delays whatever waits for its task, so the lost time counts this many times. */
 static const double delay_weight = 3;
-/* In tasks' times on a core. */
-static const double tolerated_debt = 2;
-/* Factors on a guessed time: the benefit of the doubt goes to one task only. */
+/* In units of a task's time on a core. */
+static const double tolerated_stall_time = 2;
+/* Factors on a guessed time. The guess is optimistic only for an idle worker's first task. */
 static const double untimed_first_task = 0.9, untimed_second_task = 1.5;
-/* Until a task's chain is known. Data is seldom used just once. */
+/* Used until a task's chain is known, since data is seldom used just once. */
 static const double guessed_followers = 4;
-/* In a wavefront every chain waits for its neighbours, so little of its slack can be spent at once.
- */
+/* In a wavefront every chain waits for its neighbours, so little of a chain's slack can be spent at
+ * once. */
 static const double usable_slack_tasks = 2;
 
 /* ---- Estimates ---- */
 
-typedef struct outlook {
+typedef struct projection {
     const tasks_state *state;
     const yk_pool *pool;
     int worker_count;
     double busy_for[YK_MAX_WORKERS]; /* seconds from now */
-} outlook;
+} projection;
 
-static double kernel_seconds(const outlook *view, const yk_forecast *forecast, int worker)
+static double kernel_seconds(const projection *view, const yk_forecast *forecast, int worker)
 {
     const int site = yk_site_of(view->pool, worker);
     if (forecast->timed[site])
@@ -39,7 +39,7 @@ static double kernel_seconds(const outlook *view, const yk_forecast *forecast, i
 }
 
 /* Seconds from now. A real accelerator fetches while its previous kernel runs. */
-static double finish_on(const outlook *view, const yk_forecast *forecast, int worker)
+static double finish_on(const projection *view, const yk_forecast *forecast, int worker)
 {
     const bool fetches_ahead =
         worker >= view->pool->core_count && !view->pool->workers[worker]->shares_the_cpu;
@@ -49,7 +49,7 @@ static double finish_on(const outlook *view, const yk_forecast *forecast, int wo
            kernel_seconds(view, forecast, worker);
 }
 
-/* How long the task's chain could be held up before the run would be. */
+/* How long the task's chain could be delayed without delaying the run. */
 static double slack_of(const yk_pool *pool, const yk_ready_task *task, const yk_forecast *forecast)
 {
     if (task->followers < 0 || task->path == 0)
@@ -59,22 +59,23 @@ static double slack_of(const yk_pool *pool, const yk_ready_task *task, const yk_
     return chain * fmax(0, pool->pending_work / forecast->speed / task->path - 1);
 }
 
-/* Data that moves usually has to move back. But a worker that has gone without work for as long as
- * that takes has too few of the chains, and is let off. */
-static double moving_penalty(const outlook *view, const yk_forecast *forecast, int worker,
+/* Data that moves usually has to move back. But a worker that has been idle for as long as the move
+ * takes has too few of the chains, so its penalty is reduced. */
+static double moving_penalty(const projection *view, const yk_forecast *forecast, int worker,
                              bool evens_out)
 {
     const int site = yk_site_of(view->pool, worker);
     const worker_state *own = &view->state->workers[worker];
-    const double starved =
-        own->starved + (own->idle_since > 0 ? view->pool->now - own->idle_since : 0);
+    const double idle_seconds =
+        own->idle_seconds + (own->idle_since > 0 ? view->pool->now - own->idle_since : 0);
     const double transfer = forecast->transfer[site];
-    return transfer + forecast->leaving[site] / 2 - (evens_out ? fmin(2 * transfer, starved) : 0);
+    return transfer + forecast->leaving[site] / 2 -
+           (evens_out ? fmin(2 * transfer, idle_seconds) : 0);
 }
 
-/* What a choice costs beyond the task's own finish. A slow worker delays the task's followers, and
- * they then either run slowly too, or pay to move the data. */
-static double penalty_on(const outlook *view, const yk_ready_task *task,
+/* What a choice costs beyond the task's own finish time. A slow worker delays the task's
+ * successors, which then either run slowly too or pay to move the data. */
+static double penalty_on(const projection *view, const yk_ready_task *task,
                          const yk_forecast *forecast, int worker)
 {
     const double followers = task->followers < 0 ? guessed_followers : task->followers;
@@ -87,7 +88,7 @@ static double penalty_on(const outlook *view, const yk_ready_task *task,
 }
 
 /* A task that has overrun its estimate is expected to go on for as long again. */
-static void look_out(const tasks_state *state, const yk_pool *pool, outlook *view)
+static void start_projection(const tasks_state *state, const yk_pool *pool, projection *view)
 {
     view->state = state;
     view->pool = pool;
@@ -98,27 +99,29 @@ static void look_out(const tasks_state *state, const yk_pool *pool, outlook *vie
                                      : 0;
 }
 
-/* A device that copies only between its kernels can stall the cores for longer than it relieves
- * them. It then rests, but goes on with what they would have to fetch from it. */
+/* A device that copies only between its kernels can stall the cores for longer than the time it
+ * saves them. Such a device then gets only tasks whose data the cores would have to fetch from
+ * it. */
 static bool does_not_pay(const tasks_state *state, const yk_pool *pool, const yk_ready_task *task,
                          int worker)
 {
     if (worker < pool->core_count || pool->core_count == 0 || !yk_task_allows(task, 0))
         return false;
     const double on_core = yk_task_seconds(pool, task, 0);
-    return on_core > 0 && state->debt > tolerated_debt * on_core &&
+    return on_core > 0 && state->stall_time > tolerated_stall_time * on_core &&
            (pool->missing_bytes(task, worker, YK_IN) > 0 ||
             pool->missing_bytes(task, 0, YK_IN) == 0);
 }
 
 /* ---- Choosing ---- */
 
-/* Gives the task, in play, to the worker that would finish it first. The asker wins a tie. */
-static int play(outlook *view, const yk_ready_task *task, int asker)
+/* Tentatively assigns the task to the worker that would finish it first. The asking worker wins a
+ * tie. */
+static int assign_tentatively(projection *view, const yk_ready_task *task, int asker)
 {
     const yk_pool *pool = view->pool;
     yk_forecast forecast;
-    yk_forecast_make(&view->state->reputations, pool, task, &forecast);
+    yk_forecast_make(&view->state->speed_ratios, pool, task, &forecast);
     int best = -1;
     double least = INFINITY, best_finish = 0;
     for (int worker = 0; worker < view->worker_count; worker++) {
@@ -166,13 +169,14 @@ static yk_ready_task *prefer_local(const yk_pool *pool, yk_ready_task *task, int
     return best;
 }
 
-/* What a task would cost on the asker, or infinity if the others would be done with it by then. */
-static double cost_of_helping(const outlook *view, const yk_ready_task *task, int asker,
+/* What a task would cost on the asking worker, or infinity if the other workers would finish it
+ * sooner. */
+static double cost_of_helping(const projection *view, const yk_ready_task *task, int asker,
                               double horizon)
 {
     const int site = yk_site_of(view->pool, asker);
     yk_forecast forecast;
-    yk_forecast_make(&view->state->reputations, view->pool, task, &forecast);
+    yk_forecast_make(&view->state->speed_ratios, view->pool, task, &forecast);
     const double cost =
         finish_on(view, &forecast, asker) + penalty_on(view, task, &forecast, asker);
     const bool has_time = view->busy_for[asker] == 0 &&
@@ -181,10 +185,10 @@ static double cost_of_helping(const outlook *view, const yk_ready_task *task, in
     return cost < horizon || has_time ? cost : INFINITY;
 }
 
-/* A slow worker wins none of the first few. But if a long backlog will keep the others busy, or a
- * task has slack, it helps with the least urgent tasks, and takes the one that it is least bad at.
- */
-static yk_ready_task *help_out(const outlook *view, int asker)
+/* A slow worker is assigned none of the first few tasks. But if a long backlog will keep the other
+ * workers busy, or a task has slack, the slow worker takes the cheapest of the least urgent
+ * tasks. */
+static yk_ready_task *choose_less_urgent(const projection *view, int asker)
 {
     const yk_task_queue *backlog = &view->state->backlog;
     double horizon = 0, least = INFINITY;
@@ -207,8 +211,8 @@ static yk_ready_task *help_out(const outlook *view, int asker)
     return best;
 }
 
-/* A worker that is slow at one kind may be fast at another. It finds out on a task that is not
- * urgent, once the backlog would hide even a slow try. */
+/* A worker that is slow at one kind of task may be fast at another. The worker is timed on a task
+ * that is not urgent, once the backlog is long enough to hide a slow attempt. */
 static yk_ready_task *find_probe(const tasks_state *state, const yk_pool *pool, int asker)
 {
     const int site = yk_site_of(pool, asker);
@@ -217,7 +221,7 @@ static yk_ready_task *find_probe(const tasks_state *state, const yk_pool *pool, 
         if (!yk_task_allows(task, asker) || yk_task_seconds(pool, task, asker) > 0)
             continue;
         yk_forecast forecast;
-        yk_forecast_make(&state->reputations, pool, task, &forecast);
+        yk_forecast_make(&state->speed_ratios, pool, task, &forecast);
         const double slowness =
             (forecast.kernel[site] + forecast.transfer[site]) / forecast.kernel[forecast.fastest];
         return forecast.timed[forecast.fastest] &&
@@ -233,26 +237,26 @@ yk_ready_task *yk_choose_task(const tasks_state *state, const yk_pool *pool, int
     yk_ready_task *task = find_probe(state, pool, asker);
     if (task)
         return task;
-    outlook view;
-    look_out(state, pool, &view);
+    projection view;
+    start_projection(state, pool, &view);
     task = state->backlog.first;
-    for (int played = 0; task && played < LOOKAHEAD; played++, task = task->next)
-        if (play(&view, task, asker) == asker)
+    for (int assigned = 0; task && assigned < LOOKAHEAD; assigned++, task = task->next)
+        if (assign_tentatively(&view, task, asker) == asker)
             return prefer_local(pool, task, asker);
-    return help_out(&view, asker);
+    return choose_less_urgent(&view, asker);
 }
 
 void yk_prefetch_tasks(tasks_state *state, const yk_pool *pool, int worker)
 {
     worker_state *own = &state->workers[worker];
-    outlook view;
-    look_out(state, pool, &view);
+    projection view;
+    start_projection(state, pool, &view);
     yk_ready_task *task = state->backlog.first;
-    for (int played = 0;
-         task && played < LOOKAHEAD && own->link_free_at <= own->free_at + own->last_booked;
-         played++, task = task->next) {
+    for (int assigned = 0;
+         task && assigned < LOOKAHEAD && own->link_free_at <= own->free_at + own->last_predicted;
+         assigned++, task = task->next) {
         const double transfer = task->mark == 0 ? yk_transfer_seconds(pool, task, worker) : 0;
-        if (play(&view, task, worker) != worker || transfer == 0)
+        if (assign_tentatively(&view, task, worker) != worker || transfer == 0)
             continue;
         pool->prefetch(task, worker);
         task->mark = worker + 1;

@@ -6,31 +6,34 @@
 #include "forecast.h"
 
 typedef struct worker_state {
-    /* Predictions: when it and its link are free, and its latest task's seconds. */
-    double free_at, link_free_at, last_booked;
-    double idle_since;   /* 0 unless it has declined tasks while it had none */
-    double starved;      /* the sum of such seconds, since it last fetched */
-    double took_at;      /* its latest task */
-    bool fetches;        /* for that task */
-    yk_ready_task *warm; /* the latest waiting task that it made ready, or NULL */
-    bool declined;       /* since the last news */
+    /* Predictions: when the worker and its link will be free, and the duration of its latest
+     * task. */
+    double free_at, link_free_at, last_predicted;
+    double idle_since;   /* 0 unless the worker has declined tasks while idle */
+    double idle_seconds; /* the sum of such idle seconds since the last fetch */
+    double took_at;      /* when the worker took its latest task */
+    bool fetches;        /* whether that task needs a transfer */
+    yk_ready_task *warm; /* the latest waiting task that the worker made ready, or NULL */
+    bool declined;       /* since a task last became ready or finished */
 } worker_state;
 
 typedef struct tasks_state {
     yk_task_queue backlog;
     uint64_t revision;
     yk_tally tally;
-    yk_reputations reputations;
+    yk_speed_ratios speed_ratios;
     int running;
-    /* The cores' time lost waiting for accelerators' data, less the time that those saved them. */
-    double debt;
+    /* The time that cores have stalled for accelerators' data, less the time that the accelerators
+     * have saved the cores. */
+    double stall_time;
     worker_state workers[];
 } tasks_state;
 
-/* NULL if it should wait. */
+/* Returns NULL if the asking worker should wait. */
 yk_ready_task *yk_choose_task(const tasks_state *state, const yk_pool *pool, int asker);
 
-/* Keeps an accelerator's link busy with the data of the tasks that look like coming to it. */
+/* Keeps an accelerator's link busy with the data of the tasks that the accelerator is likely to
+ * get. */
 void yk_prefetch_tasks(tasks_state *state, const yk_pool *pool, int worker);
 
 /* Whether the worker is known to take less than twice as long as any other. */

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-/* Noise alone bends a profile this far. */
+/* Noise alone makes a profile this uneven. */
 static const double least_unevenness = 0.07;
-/* Chunks nearer than this, as a position, are as good as neighbours. */
+/* Chunks closer than this fraction of the slices count as neighbours. */
 static const double nearness = 0.01;
 static const double longest_likely_launch = 300e-6;
 
@@ -35,9 +35,9 @@ static double middle_of(const fit *data, const yk_timing *timing)
     return (yk_timing_begin(timing, axis) + yk_timing_end(timing, axis)) / 2;
 }
 
-/* A device's first chunks grow and lie side by side, so a line through two of them meets the time
- * of a chunk of nothing. Without two, the little that it ran is taken to have been launch, within
- * reason. */
+/* A device's first chunks are adjacent and grow, so a line through two of their times extrapolates
+ * to the time of an empty chunk. Without two such chunks, the device's shortest time counts as
+ * launch time, up to a limit. */
 static void fit_launch(const fit *data, int worker)
 {
     const yk_timing *small = NULL;
@@ -70,8 +70,8 @@ static void assume_even_cost(fit *data)
     }
 }
 
-/* Compares a site's chunks with the nearest ones of the sites that are known. Returns 1 for the
- * first site. */
+/* Compares a site's chunks with the nearest chunks of the sites that are known. Returns 1 if there
+ * is nothing to compare. */
 static double slowness_by_neighbours(const fit *data, int site)
 {
     double logarithms = 0, weights = 0;
@@ -82,17 +82,17 @@ static double slowness_by_neighbours(const fit *data, int site)
             if (known == 0)
                 continue;
             const double seconds = yk_model_seconds(data->model, own),
-                         theirs = yk_model_seconds(data->model, other);
+                         other_seconds = yk_model_seconds(data->model, other);
             const double distance = fabs(middle_of(data, own) - middle_of(data, other)) + nearness;
-            const double weight = fmin(seconds, theirs) / pow(distance, 4);
+            const double weight = fmin(seconds, other_seconds) / pow(distance, 4);
             logarithms +=
-                weight * log(seconds / volume_of(own) / (theirs / volume_of(other) / known));
+                weight * log(seconds / volume_of(own) / (other_seconds / volume_of(other) / known));
             weights += weight;
         }
     return weights > 0 ? exp(logarithms / weights) : 1;
 }
 
-/* The cost is taken not to jump just where one site's chunks meet another's. */
+/* Assumes that the cost does not jump exactly where one site's chunks meet another's. */
 static void assume_smooth_cost(fit *data)
 {
     const int cores = data->model->loop->worker_count;
@@ -127,7 +127,7 @@ static yk_profile profile_of(const fit *data)
     return yk_profile_of(costs);
 }
 
-static void fit_pace(const fit *data, int worker, bool on_host)
+static void fit_iteration_time(const fit *data, int worker, bool on_host)
 {
     double seconds = 0, work = 0, chunks = 0;
     for (const yk_timing *timing = data->first; timing < data->end; timing++)
@@ -144,8 +144,9 @@ static void fit_pace(const fit *data, int worker, bool on_host)
         own->last_work = work / chunks;
         own->last_seconds = seconds / chunks + own->launch;
     }
-    /* Chunks that were mostly launch show only that a device is no slower than they were. It is
-     * then taken to be at least as fast as the first worker, until a real share tells. */
+    /* Chunks that were mostly launch time give only an upper bound on a device's time per
+     * iteration. The device is then assumed to be at least as fast as the first worker, until a
+     * real share has been timed. */
     const double first = worker > 0 ? data->model->workers[0].pace.seconds : 0;
     const bool unseen = !on_host && seconds < chunks * own->launch && first > 0;
     *pace = (yk_pace){0};
@@ -168,7 +169,7 @@ void yk_fit(yk_model *model, const yk_timing *timings, int count)
         model->profile = profile_of(&data);
     }
     for (int worker = 0; worker < model->loop->worker_count; worker++) {
-        fit_pace(&data, worker, false);
-        fit_pace(&data, worker, true);
+        fit_iteration_time(&data, worker, false);
+        fit_iteration_time(&data, worker, true);
     }
 }

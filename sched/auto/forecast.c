@@ -8,15 +8,17 @@ static const double core_launch = 5e-6, accelerator_launch = 15e-6;
 /* On a core, for a kernel that declares no cost. */
 static const double guessed_seconds = 1e-3;
 static const double guessed_seconds_per_byte = 1e-10, transfer_latency = 20e-6;
-/* With each task that others finish, a device that gets none is thought a little better of. */
-static const double forgiving = 0.99;
+/* With each task that other workers finish, the slowdown of an unused device shrinks by this
+ * factor. */
+static const double slowdown_decay = 0.99;
 
 static int site_count(const yk_pool *pool)
 {
     return pool->worker_count - pool->core_count + 1;
 }
 
-/* The cores' first allowed one stands for them all. It is -1 if none of the site's may run it. */
+/* A worker of the site that may run the task, or -1. The first allowed core stands for all
+ * cores. */
 static int worker_at(const yk_pool *pool, const yk_ready_task *task, int site)
 {
     if (site > 0)
@@ -36,7 +38,7 @@ static double work_seconds(const yk_cost *cost, const yk_device_info *device)
                 cost->bytes / (lanes * bandwidth_per_lane));
 }
 
-/* From the hardware alone. */
+/* Estimates a task's time from the hardware alone. */
 static double guess_seconds(const yk_pool *pool, const yk_ready_task *task, int worker)
 {
     const yk_task_kind *kind = task->kind;
@@ -53,7 +55,7 @@ static double moving_seconds(const yk_pool *pool, const yk_ready_task *task, int
                              yk_mode mode)
 {
     const double bytes = pool->missing_bytes(task, worker, mode);
-    /* What a core lacks comes over an accelerator's bus. */
+    /* Data that a core lacks comes over an accelerator's bus. */
     const double measured =
         pool->workers[worker < pool->core_count ? pool->core_count : worker]->seconds_per_byte;
     return bytes > 0
@@ -67,14 +69,14 @@ double yk_transfer_seconds(const yk_pool *pool, const yk_ready_task *task, int w
                                     : moving_seconds(pool, task, worker, YK_IN);
 }
 
-static double expected_seconds(const yk_reputations *known, const yk_pool *pool,
+static double expected_seconds(const yk_speed_ratios *known, const yk_pool *pool,
                                const yk_ready_task *task, int worker)
 {
     return guess_seconds(pool, task, worker) * exp(known->logarithms[yk_site_of(pool, worker)]);
 }
 
-/* A guess is put right by how the kind did elsewhere: best of all, on a device like this one. */
-static double infer_seconds(const yk_reputations *known, const yk_pool *pool,
+/* Corrects a guess by the kind's measured time on another device, preferably a similar one. */
+static double infer_seconds(const yk_speed_ratios *known, const yk_pool *pool,
                             const yk_ready_task *task, int worker)
 {
     const double expected = expected_seconds(known, pool, task, worker);
@@ -88,11 +90,11 @@ static double infer_seconds(const yk_reputations *known, const yk_pool *pool,
             inferred = timed * ratio;
         }
     }
-    /* A kernel that suits one device badly says little of another. */
+    /* A kernel's poor time on one device says little about a very different device. */
     return task->kind->declares_cost && unlikeness > 2 ? fmin(inferred, 1.5 * expected) : inferred;
 }
 
-void yk_forecast_make(const yk_reputations *known, const yk_pool *pool, const yk_ready_task *task,
+void yk_forecast_make(const yk_speed_ratios *known, const yk_pool *pool, const yk_ready_task *task,
                       yk_forecast *forecast)
 {
     forecast->fastest = 0;
@@ -112,8 +114,8 @@ void yk_forecast_make(const yk_reputations *known, const yk_pool *pool, const yk
                            forecast->kernel[site];
 }
 
-void yk_reputations_update(yk_reputations *known, const yk_pool *pool, const yk_ready_task *task,
-                           int finisher)
+void yk_speed_ratios_update(yk_speed_ratios *known, const yk_pool *pool, const yk_ready_task *task,
+                            int finisher)
 {
     const int core = worker_at(pool, task, 0);
     const double on_core = core >= 0 ? yk_task_seconds(pool, task, core) : 0;
@@ -124,6 +126,6 @@ void yk_reputations_update(yk_reputations *known, const yk_pool *pool, const yk_
             *logarithm = log(own / on_core * guess_seconds(pool, task, core) /
                              guess_seconds(pool, task, worker));
         else if (*logarithm > 0)
-            *logarithm = fmax(*logarithm + log(forgiving), 1e-9);
+            *logarithm = fmax(*logarithm + log(slowdown_decay), 1e-9);
     }
 }

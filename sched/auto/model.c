@@ -2,17 +2,18 @@
 
 #include <math.h>
 
-/* Planning, submitting and retiring one chunk, which no timing shows. An accelerator's usually
- * comes with copies. */
+/* The cost of planning, submitting and retiring one chunk, which no timing shows. An accelerator's
+ * chunk usually comes with copies. */
 static const double core_overhead = 6e-6, accelerator_overhead = 15e-6;
-/* Replacing an accelerator by its core moves its data, so it must lose by more than timings
- * scatter; and by far more while all that is known of it comes from a survey's cold chunks. */
-static const double loyalty = 1.25, early_loyalty = 4;
+/* Replacing an accelerator by its core moves data, so the accelerator must lose by more than the
+ * noise in timings; and by far more while its only timings are the cold chunks of a profiling
+ * pass. */
+static const double loyalty = 1.25, early_switch_margin = 4;
 static const double guessed_seconds_per_byte = 1e-10;
 /* Timings beyond these would overflow the sums that they go into. */
 static const double shortest_seconds = 1e-30, longest_seconds = 1e30;
 
-static bool is_sound(double seconds)
+static bool is_valid(double seconds)
 {
     return seconds >= shortest_seconds && seconds <= longest_seconds;
 }
@@ -45,7 +46,7 @@ double yk_model_seconds(const yk_model *model, const yk_timing *timing)
 
 bool yk_model_note(yk_model *model, const yk_timing *timing)
 {
-    if (!is_sound(own_seconds(timing)))
+    if (!is_valid(own_seconds(timing)))
         return false;
     yk_worker_model *worker = &model->workers[timing->chunk.worker];
     if (ran_on_accelerator(model, timing)) {
@@ -56,7 +57,7 @@ bool yk_model_note(yk_model *model, const yk_timing *timing)
     return true;
 }
 
-/* What a chunk of a very different size shows is no outlier. */
+/* A different time from a chunk of a very different size is not an outlier. */
 static void compare_with_last(yk_worker_model *worker, bool accelerator, double work,
                               double seconds)
 {
@@ -95,15 +96,15 @@ bool yk_model_learn(yk_model *model, const yk_timing *timing)
 double yk_model_seconds_per_byte(const yk_model *model, int worker)
 {
     const yk_worker_model *own = &model->workers[worker];
-    /* Small copies show their latency rather than the bandwidth. */
+    /* Small copies show the latency rather than the bandwidth. */
     if (own->moving_bytes > 1e6)
         return own->moving_seconds / own->moving_bytes;
     const double measured = model->loop->workers[worker]->seconds_per_byte;
     return measured > 0 ? measured : guessed_seconds_per_byte;
 }
 
-/* The mean of the known paces, of the cores if any of theirs is known. */
-static double usual_pace(const yk_model *model)
+/* The mean of the known times per iteration; of the cores only, if any core's time is known. */
+static double usual_iteration_time(const yk_model *model)
 {
     double sum = 0;
     int count = 0;
@@ -117,7 +118,7 @@ static double usual_pace(const yk_model *model)
     return count > 0 ? sum / count : 1;
 }
 
-static yk_offer offer_at(const yk_model *model, const yk_pace *pace, double usual)
+static yk_offer cost_model_for(const yk_model *model, const yk_pace *pace, double usual)
 {
     return (yk_offer){
         .whole = (pace->seconds > 0 ? pace->seconds : usual) * (double)model->loop->iterations,
@@ -128,24 +129,24 @@ static yk_offer offer_at(const yk_model *model, const yk_pace *pace, double usua
 void yk_model_pose(const yk_model *model, yk_problem *problem)
 {
     const yk_loop_info *loop = model->loop;
-    const double usual = usual_pace(model);
+    const double usual = usual_iteration_time(model);
     problem->count = loop->worker_count;
     problem->slices = loop->slices;
     problem->profile = model->profile;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         const yk_worker_model *own = &model->workers[worker];
         yk_bidder *bidder = &problem->bidders[worker];
-        *bidder = (yk_bidder){.device = offer_at(model, &own->pace, usual)};
+        *bidder = (yk_bidder){.device = cost_model_for(model, &own->pace, usual)};
         if (!yk_is_accelerator(loop, worker))
             continue;
         bidder->device.fixed = own->launch + own->exchange.seconds;
         bidder->device.overhead += accelerator_overhead - core_overhead;
         bidder->device.most = (double)loop->capacity[worker] / (double)loop->slices;
-        /* Memory is known for sure, and leaves no doubt to give the benefit of. */
+        /* A memory limit is certain, so a device that has one gets no wider margin. */
         bidder->loyalty =
-            own->steady_samples < 2 && bidder->device.most >= 1 ? early_loyalty : loyalty;
+            own->steady_samples < 2 && bidder->device.most >= 1 ? early_switch_margin : loyalty;
         if (loop->host_allowed)
-            bidder->host = offer_at(model, &own->host_pace, usual);
+            bidder->host = cost_model_for(model, &own->host_pace, usual);
     }
 }
 
@@ -179,7 +180,7 @@ bool yk_model_restore(yk_model *model, const double *values, size_t count)
     if (count != of_workers && count != of_workers + YK_PROFILE_BINS)
         return false;
     for (size_t index = 0; index < count; index++)
-        if (values[index] != 0 && !is_sound(values[index]))
+        if (values[index] != 0 && !is_valid(values[index]))
             return false;
     if (count > of_workers)
         model->profile = yk_profile_of(values + of_workers);

@@ -5,10 +5,11 @@
 #include "balance.h"
 
 typedef struct yk_worker_model {
-    /* Seconds for an iteration of average cost: on its device, and on an accelerator's core. */
+    /* Seconds for an iteration of average cost: on the worker's device, and on an accelerator's
+     * core. */
     yk_pace pace, host_pace;
-    double last_work, last_seconds; /* of its device's last chunk; the first in such iterations */
-    int steady_samples;             /* of its device, outside surveys */
+    double last_work, last_seconds; /* of the device's last chunk; work is in such iterations */
+    int steady_samples;             /* of the device, outside profiling passes */
     double launch;                  /* seconds that the smallest chunk would take */
     yk_pace exchange;               /* seconds of each pass on transfers that any share needs */
     double moving_seconds, moving_bytes; /* totals */
@@ -20,7 +21,7 @@ typedef struct yk_model {
     yk_worker_model *workers;
 } yk_model;
 
-/* An accelerator's, until it is measured. */
+/* An accelerator's launch time, until it is measured. */
 #define YK_USUAL_LAUNCH_SECONDS 20e-6
 
 static inline bool yk_is_accelerator(const yk_loop_info *loop, int worker)
@@ -39,20 +40,23 @@ static inline double yk_timing_end(const yk_timing *timing, int axis)
     return (double)timing->chunk.box.axis[axis].end / (double)timing->slices;
 }
 
-/* A chunk's size in iterations of average cost, and the part of its time that grew with that. */
+/* A chunk's size in iterations of average cost, and the part of its time that grows with its
+ * size. */
 double yk_model_work(const yk_model *model, const yk_timing *timing);
 double yk_model_seconds(const yk_model *model, const yk_timing *timing);
 
-/* Learns what any timing tells of launches and moves. Returns false for one that makes no sense. */
+/* Learns what any timing tells about launches and transfers. Returns false for an invalid
+ * timing. */
 bool yk_model_note(yk_model *model, const yk_timing *timing);
-/* Learns a worker's pace from a timing outside a survey. Returns whether that changed abruptly. */
+/* Learns a worker's time per iteration from a timing outside a profiling pass. Returns whether that
+ * time changed abruptly. */
 bool yk_model_learn(yk_model *model, const yk_timing *timing);
 
 double yk_model_seconds_per_byte(const yk_model *model, int worker);
 void yk_model_pose(const yk_model *model, yk_problem *problem);
 
 size_t yk_model_save(const yk_model *model, double *values, size_t capacity);
-/* Changes nothing, and returns false, unless the values are sound. */
+/* Returns false, and changes nothing, if the values are invalid. */
 bool yk_model_restore(yk_model *model, const double *values, size_t count);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* No stretch is free, so that a time per unit of cost can be learned anywhere. */
+/* No part of the range costs nothing, so that a time per unit of cost can be learned anywhere. */
 static const double least_density = 1e-3;
 
 yk_profile yk_profile_of(const double costs[YK_PROFILE_BINS])

@@ -8,38 +8,39 @@
 enum {
     /* A first chunk is this small a part of an even share, in case its worker is very slow. */
     FIRST_CHUNKS_PER_SHARE = 64,
-    /* The cost ahead may be unlike the cost behind. So a chunk is at most this many times the last,
-     * and this small a part of what its worker is expected to do yet. */
+    /* The cost ahead may differ from the cost so far. So a chunk is at most MOST_GROWTH times the
+     * last one, and at most 1 / CAUTION of its worker's expected remaining work. */
     MOST_GROWTH = 4,
     CAUTION = 3,
-    CHUNKS_BEFORE_JUDGING = 2
+    CHUNKS_BEFORE_REVIEW = 2
 };
 
-/* Between two chunks a worker waits for the submitting thread, which serves all of them. */
+/* Between two chunks a worker waits for the submitting thread, which serves all workers. */
 static const double shortest_seconds_per_worker = 150e-6;
 static const double shortest_part_of_pass = 0.005;
 /* A shorter chunk is mostly launch and cold memory. */
-static const double shortest_to_judge = 2e-3;
+static const double shortest_to_review = 2e-3;
 static const double suspicious_slowness = 2, losing_margin = 1.25;
 
-typedef enum verdict {
-    UNJUDGED,
-    ON_TRIAL, /* its core is running one chunk, next to the device's last, for comparison */
+typedef enum device_status {
+    UNTESTED,
+    /* The worker's core is running one chunk, next to the device's last, for comparison. */
+    COMPARING,
     KEPT,
     REPLACED
-} verdict;
+} device_status;
 
-typedef struct scout {
-    yk_span home, open; /* its slab, and what nobody has had of it */
+typedef struct worker_progress {
+    yk_span slab, open; /* the worker's slab, and the part not yet assigned */
     int64_t frontier;
     bool descending;
     int chunks;
     int64_t last_size, taken, on_device; /* slices */
-    double began;                        /* its last chunk */
+    double began;                        /* when the last chunk began */
     double speed, kernel_speed; /* slices a second, with and without moving them; 0 if unknown */
-    double slowing; /* how many times slower its last chunk went than the one before, or 1 */
-    verdict verdict;
-} scout;
+    double slowing; /* how many times slower the last chunk ran than the one before, or 1 */
+    device_status device_status;
+} worker_progress;
 
 struct yk_surveyor {
     yk_model *model;
@@ -47,7 +48,7 @@ struct yk_surveyor {
     double began;
     yk_timing *timings;
     int timing_count, timing_capacity;
-    scout scouts[];
+    worker_progress workers[];
 };
 
 static int64_t length_of(yk_span span)
@@ -63,7 +64,8 @@ static int64_t smaller(int64_t a, int64_t b)
 yk_surveyor *yk_surveyor_create(yk_model *model, const yk_round *round)
 {
     const yk_loop_info *loop = model->loop;
-    yk_surveyor *made = calloc(1, sizeof *made + (size_t)loop->worker_count * sizeof(scout));
+    yk_surveyor *made =
+        calloc(1, sizeof *made + (size_t)loop->worker_count * sizeof(worker_progress));
     if (!made)
         return NULL;
     made->model = model;
@@ -75,10 +77,10 @@ yk_surveyor *yk_surveyor_create(yk_model *model, const yk_round *round)
     yk_shares_initial(loop, shares);
     yk_shares_round(loop->worker_count, shares, made->slices, counts);
     for (int worker = 0; worker < loop->worker_count; begin += counts[worker++]) {
-        scout *each = &made->scouts[worker];
-        each->home = each->open = (yk_span){begin, begin + counts[worker]};
+        worker_progress *each = &made->workers[worker];
+        each->slab = each->open = (yk_span){begin, begin + counts[worker]};
         each->descending = yk_is_accelerator(loop, worker);
-        each->frontier = each->descending ? each->home.end : each->home.begin;
+        each->frontier = each->descending ? each->slab.end : each->slab.begin;
     }
     return made;
 }
@@ -92,21 +94,21 @@ void yk_surveyor_destroy(yk_surveyor *surveyor)
 
 /* ---- How much ---- */
 
-typedef struct crowd {
-    double speed, slices; /* together, and what they have yet to do of their chunks */
-} crowd;
+typedef struct worker_totals {
+    double speed, slices; /* the total speed, and the slices left in running chunks */
+} worker_totals;
 
-/* The other workers that seem faster than `least_speed`. One that has no timing yet is taken to be
- * like the asker, and none to be faster than its running chunk allows. */
-static crowd others_of(const yk_surveyor *surveyor, int asker, double least_speed)
+/* The other workers that seem faster than `least_speed`. A worker with no timing yet is assumed to
+ * be like the asking worker, and no worker is assumed faster than its running chunk allows. */
+static worker_totals others_of(const yk_surveyor *surveyor, int asker, double least_speed)
 {
     const yk_loop_info *loop = surveyor->model->loop;
-    crowd others = {0};
+    worker_totals others = {0};
     for (int worker = 0; worker < loop->worker_count; worker++) {
-        const scout *other = &surveyor->scouts[worker];
+        const worker_progress *other = &surveyor->workers[worker];
         const double elapsed = loop->now - other->began, size = (double)other->last_size;
         const bool running = loop->unfinished[worker] > 0 && size > 0 && elapsed > 0;
-        double speed = other->speed > 0 ? other->speed : surveyor->scouts[asker].speed;
+        double speed = other->speed > 0 ? other->speed : surveyor->workers[asker].speed;
         speed = running ? fmin(speed, size / elapsed) : speed;
         if (worker == asker || speed <= least_speed)
             continue;
@@ -116,24 +118,24 @@ static crowd others_of(const yk_surveyor *surveyor, int asker, double least_spee
     return others;
 }
 
-static bool is_on_host(const scout *own)
+static bool is_on_host(const worker_progress *own)
 {
-    return own->verdict == ON_TRIAL || own->verdict == REPLACED;
+    return own->device_status == COMPARING || own->device_status == REPLACED;
 }
 
 /* Gives 0 if faster workers would finish everything before this one finished a slice. */
 static int64_t size_for(const yk_surveyor *surveyor, int worker)
 {
     const yk_loop_info *loop = surveyor->model->loop;
-    const scout *own = &surveyor->scouts[worker];
+    const worker_progress *own = &surveyor->workers[worker];
     if (own->speed == 0)
         return own->last_size > 0 ? own->last_size * 2 : surveyor->first_size;
     const double left = (double)surveyor->left;
     const double launch = is_on_host(own) ? 0 : surveyor->model->workers[worker].launch;
-    const crowd faster = others_of(surveyor, worker, own->speed);
+    const worker_totals faster = others_of(surveyor, worker, own->speed);
     if (faster.speed > 0 && fmax(launch, 1 / own->speed) > (left + faster.slices) / faster.speed)
         return 0;
-    const crowd all = others_of(surveyor, worker, 0);
+    const worker_totals all = others_of(surveyor, worker, 0);
     const double expected = (left + all.slices) * own->speed / (own->speed + all.speed);
     const double shortest =
         own->speed * fmax(fmax(shortest_seconds_per_worker * loop->worker_count, 8 * launch),
@@ -142,39 +144,40 @@ static int64_t size_for(const yk_surveyor *surveyor, int worker)
         return surveyor->left;
     const double wanted =
         fmin(expected / CAUTION / own->slowing, (double)own->last_size * MOST_GROWTH);
-    /* A stretch that costs next to nothing says nothing of the rest. */
+    /* A part of the range that costs almost nothing says nothing about the rest. */
     const double least = fmin(fmin(shortest, expected), (double)own->last_size * MOST_GROWTH * 4);
     return (int64_t)fmin(left, fmax(1, round(fmax(wanted, least))));
 }
 
 /* ---- Where ---- */
 
-static bool starts_at(const scout *own, yk_span open)
+static bool starts_at(const worker_progress *own, yk_span open)
 {
     return length_of(open) > 0 && own->frontier == (own->descending ? open.end : open.begin);
 }
 
-/* What lies just ahead of it. Failing that, it turns to the far end of the largest remainder. */
-static yk_span *find_open(yk_surveyor *surveyor, scout *own)
+/* The unassigned span just ahead of the worker. If there is none, the worker moves to the far end
+ * of the largest unassigned span. */
+static yk_span *find_open(yk_surveyor *surveyor, worker_progress *own)
 {
-    scout *richest = surveyor->scouts;
+    worker_progress *largest = surveyor->workers;
     for (int worker = 0; worker < surveyor->model->loop->worker_count; worker++) {
-        scout *other = &surveyor->scouts[worker];
+        worker_progress *other = &surveyor->workers[worker];
         if (starts_at(own, other->open))
             return &other->open;
-        if (length_of(other->open) > length_of(richest->open))
-            richest = other;
+        if (length_of(other->open) > length_of(largest->open))
+            largest = other;
     }
-    own->descending = !richest->descending;
-    own->frontier = own->descending ? richest->open.end : richest->open.begin;
-    return &richest->open;
+    own->descending = !largest->descending;
+    own->frontier = own->descending ? largest->open.end : largest->open.begin;
+    return &largest->open;
 }
 
-static yk_span take(yk_surveyor *surveyor, scout *own, int64_t size)
+static yk_span take(yk_surveyor *surveyor, worker_progress *own, int64_t size)
 {
     const int64_t frontier = own->frontier;
     yk_span *open = find_open(surveyor, own);
-    /* Its speed was measured elsewhere. */
+    /* The worker's speed was measured on another part of the range. */
     if (own->frontier != frontier)
         size = smaller(size, MOST_GROWTH * surveyor->first_size);
     size = smaller(size, length_of(*open));
@@ -190,35 +193,35 @@ static yk_span take(yk_surveyor *surveyor, scout *own, int64_t size)
     return taken;
 }
 
-/* A device that had to outgrow its pieces chunk by chunk would copy them again and again. */
+/* A device whose allocations had to grow chunk by chunk would copy them again and again. */
 static yk_span outlook_of(const yk_surveyor *surveyor, int worker)
 {
-    const yk_span home = surveyor->scouts[worker].home;
-    const int64_t slices = smaller(length_of(home) + length_of(home) / 8,
+    const yk_span slab = surveyor->workers[worker].slab;
+    const int64_t slices = smaller(length_of(slab) + length_of(slab) / 8,
                                    surveyor->model->loop->capacity[worker] / 4 * 3);
-    return (yk_span){home.end - slices, home.end};
+    return (yk_span){slab.end - slices, slab.end};
 }
 
-static void judge(yk_surveyor *surveyor, int worker)
+static void review_device(yk_surveyor *surveyor, int worker)
 {
     const yk_loop_info *loop = surveyor->model->loop;
-    scout *own = &surveyor->scouts[worker];
+    worker_progress *own = &surveyor->workers[worker];
     if (!yk_is_accelerator(loop, worker) || !loop->host_allowed)
         return;
     if (own->on_device >= loop->capacity[worker])
-        own->verdict = REPLACED;
-    else if (own->verdict == UNJUDGED && own->chunks >= CHUNKS_BEFORE_JUDGING &&
-             (double)own->last_size > shortest_to_judge * own->kernel_speed &&
-             own->kernel_speed * suspicious_slowness < surveyor->scouts[0].kernel_speed)
-        own->verdict = ON_TRIAL;
+        own->device_status = REPLACED;
+    else if (own->device_status == UNTESTED && own->chunks >= CHUNKS_BEFORE_REVIEW &&
+             (double)own->last_size > shortest_to_review * own->kernel_speed &&
+             own->kernel_speed * suspicious_slowness < surveyor->workers[0].kernel_speed)
+        own->device_status = COMPARING;
 }
 
-static yk_status give(yk_surveyor *surveyor, int worker, int64_t size, yk_round *round)
+static yk_status assign_chunk(yk_surveyor *surveyor, int worker, int64_t size, yk_round *round)
 {
     const yk_loop_info *loop = surveyor->model->loop;
-    scout *own = &surveyor->scouts[worker];
+    worker_progress *own = &surveyor->workers[worker];
     yk_chunk chunk = {.box = round->remaining, .worker = worker, .on_host = is_on_host(own)};
-    if (own->verdict == ON_TRIAL)
+    if (own->device_status == COMPARING)
         size = smaller(size, 1 + surveyor->first_size / MOST_GROWTH);
     if (yk_is_accelerator(loop, worker) && !chunk.on_host) {
         chunk.outlook = outlook_of(surveyor, worker);
@@ -240,12 +243,12 @@ yk_status yk_surveyor_split(yk_surveyor *surveyor, yk_round *round)
             anyone_busy = true;
             continue;
         }
-        judge(surveyor, worker);
+        review_device(surveyor, worker);
         const int64_t size = size_for(surveyor, worker);
         if (size > 0)
-            return give(surveyor, worker, size, round);
+            return assign_chunk(surveyor, worker, size, round);
     }
-    return anyone_busy ? YK_OK : give(surveyor, 0, 1, round);
+    return anyone_busy ? YK_OK : assign_chunk(surveyor, 0, 1, round);
 }
 
 /* ---- Learning ---- */
@@ -266,14 +269,14 @@ static void keep(yk_surveyor *surveyor, const yk_timing *timing)
 void yk_surveyor_observe(yk_surveyor *surveyor, const yk_timing *timing)
 {
     const yk_loop_info *loop = surveyor->model->loop;
-    scout *own = &surveyor->scouts[timing->chunk.worker];
+    worker_progress *own = &surveyor->workers[timing->chunk.worker];
     const double slices =
         (double)yk_box_volume(&timing->chunk.box) * (double)loop->slices / (double)loop->iterations;
     const double kernel_speed = slices / yk_model_seconds(surveyor->model, timing);
     keep(surveyor, timing);
-    if (own->verdict == ON_TRIAL && timing->chunk.on_host)
-        own->verdict = kernel_speed > losing_margin * own->kernel_speed ? REPLACED : KEPT;
-    if (timing->chunk.on_host && own->verdict == KEPT)
+    if (own->device_status == COMPARING && timing->chunk.on_host)
+        own->device_status = kernel_speed > losing_margin * own->kernel_speed ? REPLACED : KEPT;
+    if (timing->chunk.on_host && own->device_status == KEPT)
         return;
     own->slowing = fmax(1, own->kernel_speed / kernel_speed);
     own->kernel_speed = kernel_speed;
@@ -286,9 +289,10 @@ void yk_surveyor_conclude(const yk_surveyor *surveyor, yk_slab *split)
     const int count = surveyor->model->loop->worker_count;
     int64_t end = 0;
     for (int worker = 0; worker < count; worker++) {
-        const scout *own = &surveyor->scouts[worker];
+        const worker_progress *own = &surveyor->workers[worker];
         end += own->taken;
-        split[worker] = (yk_slab){(double)end / (double)surveyor->slices, own->verdict == REPLACED};
+        split[worker] =
+            (yk_slab){(double)end / (double)surveyor->slices, own->device_status == REPLACED};
     }
     split[count - 1].end = 1;
 }

@@ -1,6 +1,7 @@
-/* The side channel. Each rank tells the two next to it how far its calls have got, and what they
- * hash to; whichever of two is ahead can then check the other. So if any ranks differ, some pair
- * sees it, even while all are blocked. Only the post's thread calls these. */
+/* The control channel. Each rank tells its two neighbours how many calls it has made, and their
+ * hash; whichever of two ranks is ahead can then check the other. So if any ranks differ, some pair
+ * detects it, even while all ranks are blocked. Only the communicator's thread calls these
+ * functions. */
 #ifndef YOKE_EXEC_MPI_CONTROL_H
 #define YOKE_EXEC_MPI_CONTROL_H
 
@@ -22,25 +23,26 @@ typedef struct yk_notice {
 
 typedef struct yk_control {
     const yk_world *world;
-    yk_progress heard[2]; /* from the rank before, and the rank after */
-    yk_notice report, alarm;
-    MPI_Request reports[2];
-    MPI_Request *alarms; /* one for each rank */
+    yk_progress neighbours[2]; /* from the rank before, and the rank after */
+    yk_notice report, failure;
+    MPI_Request report_sends[2];
+    MPI_Request *failure_sends; /* one for each rank */
 } yk_control;
 
 yk_status yk_control_start(yk_control *control, const yk_world *world);
 void yk_control_stop(yk_control *control);
 
-/* Takes in notices. Fails with another rank's failure, if there is word of one. */
+/* Receives pending notices. If one reports another rank's failure, fails with that failure. */
 yk_status yk_control_listen(yk_control *control);
-/* `log` has this rank's latest hashes, each at its count modulo YK_KEPT_CALLS. */
+/* Fails if a neighbour's calls differ from this rank's. `log` has this rank's latest hashes, each
+ * at its count modulo YK_KEPT_CALLS. */
 yk_status yk_control_compare(const yk_control *control, const uint64_t *log, uint64_t count);
-/* The lesser of the neighbours' counts. */
+/* The lesser of the neighbours' call counts. */
 uint64_t yk_control_slowest(const yk_control *control);
 void yk_control_report(yk_control *control, yk_progress own);
-/* Tells every other rank, once. */
+/* Sends a failure to every other rank. Only the first call has an effect. */
 void yk_control_raise_alarm(yk_control *control, yk_status status, const char *message);
-/* Whether all of this rank's notices have been taken in. */
+/* Whether all of this rank's notices have been received. */
 bool yk_control_is_quiet(yk_control *control);
 
 #endif

@@ -21,9 +21,9 @@ yk_status yk_mpi_check(int error, const char *call)
     return YK_FAIL(YK_ERROR_RANKS, "%s: %s", call, text);
 }
 
-/* MPI can start only once, so it lasts as long as the process. Finalising waits for the other
- * ranks, which may be waiting for this one. A rank that fails therefore just leaves, and mpirun
- * ends them. */
+/* MPI can start only once, so it stays up until the process exits. Finalising waits for the other
+ * ranks, which may be waiting for this one. A rank that fails therefore exits without finalising,
+ * and mpirun ends the others. */
 static void finalise(int exit_status, void *unused)
 {
     (void)unused;
@@ -44,7 +44,8 @@ static yk_status start_mpi(void)
     return on_exit(finalise, NULL) == 0 ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
-/* A program that has started MPI gives each rank data of its own, so it must ask to be joined. */
+/* A program that has started MPI itself gives each rank separate data, so its ranks are joined only
+ * if it passes a communicator. */
 static yk_status choose(const int64_t *communicator, bool launched, MPI_Comm *chosen)
 {
     int started = 0, finalised = 0;
@@ -122,7 +123,7 @@ yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *wo
 {
     MPI_Comm chosen = MPI_COMM_NULL;
     *world = (yk_world){
-        .data = MPI_COMM_NULL, .control = MPI_COMM_NULL, .aside = MPI_COMM_NULL, .count = 1};
+        .data = MPI_COMM_NULL, .control = MPI_COMM_NULL, .side_channel = MPI_COMM_NULL, .count = 1};
     *sharers = (yk_sharers)YK_NO_SHARERS;
     YK_TRY(choose(communicator, launched, &chosen));
     if (chosen == MPI_COMM_NULL)
@@ -137,7 +138,7 @@ yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *wo
     if (status == YK_OK)
         status = duplicate(chosen, &world->control);
     if (status == YK_OK)
-        status = duplicate(chosen, &world->aside);
+        status = duplicate(chosen, &world->side_channel);
     if (status == YK_OK)
         status = describe(world, sharers);
     if (status != YK_OK)
@@ -169,8 +170,8 @@ void yk_world_leave(yk_world *world)
         MPI_Comm_free(&world->data);
     if (world->control != MPI_COMM_NULL)
         MPI_Comm_free(&world->control);
-    if (world->aside != MPI_COMM_NULL)
-        MPI_Comm_free(&world->aside);
+    if (world->side_channel != MPI_COMM_NULL)
+        MPI_Comm_free(&world->side_channel);
     world->count = 1;
     joined = false;
 }

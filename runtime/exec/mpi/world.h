@@ -7,16 +7,17 @@
 #include <mpi.h>
 
 typedef struct yk_world {
-    MPI_Comm data, control, aside;
+    MPI_Comm data, control, side_channel;
     int rank, count;
-    int tag_limit;         /* the largest */
+    int tag_limit;         /* the largest tag */
     int64_t message_limit; /* bytes; a longer message goes in fragments */
 } yk_world;
 
-/* As yk_comm_open. With a count of 1 there is nothing to leave. */
+/* As yk_comm_open. With a `count` of 1, yk_world_leave is not needed. */
 yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *world,
                         yk_sharers *sharers);
-/* Reads the settings, and has every rank fail if any has, with the message of the first. */
+/* Reads the settings. If any rank has failed, every rank fails with the first failed rank's
+ * message. */
 yk_status yk_world_agree(yk_world *world, yk_status so_far);
 void yk_world_leave(yk_world *world);
 

@@ -1,26 +1,26 @@
 #include "plan/distributed/allreduce.h"
 
-typedef struct reducing {
+typedef struct allreduce {
     yk_exchange *exchange;
     yk_block *const *blocks;
     const yk_param *const *params;
     int count;
-    yk_command *received; /* the latest */
-} reducing;
+    yk_command *received; /* the latest receive */
+} allreduce;
 
-/* A send is detached, since the receive that follows overwrites its box, and the peer's does too.
- */
-static yk_status pass_on(reducing *job, yk_command_kind kind, int peer, bool combines)
+/* Sends are detached, since both this rank and its peer next receive into the box that they
+ * sent. */
+static yk_status plan_message(allreduce *job, yk_command_kind kind, int peer, bool combines)
 {
-    yk_transfer items[YK_MAX_PARAMS];
+    yk_transfer transfers[YK_MAX_PARAMS];
     for (int index = 0; index < job->count; index++) {
-        items[index] =
+        transfers[index] =
             (yk_transfer){.peer = peer, .reduction = combines ? job->params[index] : NULL};
-        *(kind == YK_COMMAND_SEND ? &items[index].from : &items[index].to) =
+        *(kind == YK_COMMAND_SEND ? &transfers[index].from : &transfers[index].to) =
             (yk_endpoint){job->blocks[index], job->blocks[index]->box};
     }
     yk_batch *batch = job->exchange->batch;
-    YK_TRY(yk_exchange_message(job->exchange, kind, peer, items, (size_t)job->count,
+    YK_TRY(yk_exchange_message(job->exchange, kind, peer, transfers, (size_t)job->count,
                                kind == YK_COMMAND_SEND));
     /* A barrier has no boxes to order its commands by. */
     yk_command *command = batch->commands.items[batch->commands.count - 1],
@@ -29,26 +29,26 @@ static yk_status pass_on(reducing *job, yk_command_kind kind, int peer, bool com
     return earlier ? yk_command_follow(batch->planner, command, earlier, earlier->number) : YK_OK;
 }
 
-/* Ranks pair off, at twice the distance each round. Those beyond a power of two first hand their
- * values to a partner within it, and get the result from there. */
+/* Recursive doubling: ranks pair off, at twice the distance each round. Ranks beyond a power of two
+ * first send their values to a partner below it, and receive the result from that partner. */
 yk_status yk_plan_allreduce(yk_exchange *exchange, yk_block *const *blocks,
                             const yk_param *const *params, int count)
 {
-    reducing job = {exchange, blocks, params, count, NULL};
+    allreduce job = {exchange, blocks, params, count, NULL};
     const int rank = exchange->ranks->rank;
     int inner = 1;
     while (inner <= exchange->ranks->count / 2)
         inner *= 2;
     if (rank >= inner) {
-        YK_TRY(pass_on(&job, YK_COMMAND_SEND, rank - inner, false));
-        return pass_on(&job, YK_COMMAND_RECEIVE, rank - inner, false);
+        YK_TRY(plan_message(&job, YK_COMMAND_SEND, rank - inner, false));
+        return plan_message(&job, YK_COMMAND_RECEIVE, rank - inner, false);
     }
     const bool has_partner = rank + inner < exchange->ranks->count;
     if (has_partner)
-        YK_TRY(pass_on(&job, YK_COMMAND_RECEIVE, rank + inner, true));
+        YK_TRY(plan_message(&job, YK_COMMAND_RECEIVE, rank + inner, true));
     for (int distance = 1; distance < inner; distance *= 2) {
-        YK_TRY(pass_on(&job, YK_COMMAND_SEND, rank ^ distance, false));
-        YK_TRY(pass_on(&job, YK_COMMAND_RECEIVE, rank ^ distance, true));
+        YK_TRY(plan_message(&job, YK_COMMAND_SEND, rank ^ distance, false));
+        YK_TRY(plan_message(&job, YK_COMMAND_RECEIVE, rank ^ distance, true));
     }
-    return has_partner ? pass_on(&job, YK_COMMAND_SEND, rank + inner, false) : YK_OK;
+    return has_partner ? plan_message(&job, YK_COMMAND_SEND, rank + inner, false) : YK_OK;
 }

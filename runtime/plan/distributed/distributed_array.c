@@ -5,13 +5,14 @@
 
 #include <stdlib.h>
 
-/* Room for most stencils' halos, so that a home seldom has to be replaced by a larger one. */
+/* Wide enough for most stencils' halos, so that a home block seldom has to be replaced by a larger
+ * one. */
 enum {
     MARGIN = 2
 };
 
-/* The second bounds the number of guests, which are searched in turn. */
-static const double most_novelty = 3, least_novelty = 1.0 / 2048;
+/* The minimum for each use bounds the number of ghost buffers, which are searched linearly. */
+static const double most_new_coverage = 3, least_new_coverage = 1.0 / 2048;
 
 /* ---- Making and freeing ---- */
 
@@ -72,18 +73,18 @@ yk_status yk_distributed_visit(yk_distributed_array *distributed,
     for (int64_t slot = 0; slot < distributed->home_count; slot++)
         if (distributed->homes[slot])
             YK_TRY(action(distributed->homes[slot], context));
-    YK_EACH(yk_block *, guest, distributed->guests)
-        YK_TRY(action(*guest, context));
+    YK_EACH(yk_block *, ghost_buffer, distributed->guests)
+        YK_TRY(action(*ghost_buffer, context));
     YK_EACH(yk_block *, lent, distributed->lent)
         YK_TRY(action(*lent, context));
     return distributed->nothing ? action(distributed->nothing, context) : YK_OK;
 }
 
-static void clear_ledgers(yk_distributed_array *distributed)
+static void clear_ghost_tables(yk_distributed_array *distributed)
 {
-    YK_EACH(yk_ghost_table, ledger, distributed->ledgers) {
-        free(ledger->given.items);
-        free(ledger->taken.items);
+    YK_EACH(yk_ghost_table, table, distributed->ledgers) {
+        free(table->given.items);
+        free(table->taken.items);
     }
     distributed->ledgers.count = 0;
 }
@@ -92,7 +93,7 @@ void yk_distributed_free(yk_distributed_array *distributed)
 {
     if (!distributed)
         return;
-    clear_ledgers(distributed);
+    clear_ghost_tables(distributed);
     yk_distribution_free(&distributed->distribution);
     free(distributed->ledgers.items);
     free(distributed->everywhere.items);
@@ -103,23 +104,23 @@ void yk_distributed_free(yk_distributed_array *distributed)
     free(distributed);
 }
 
-/* ---- Finding ---- */
+/* ---- Look-up ---- */
 
 yk_status yk_distributed_ghost_table(yk_distributed_array *distributed, int peer,
-                                     yk_ghost_table **ledger)
+                                     yk_ghost_table **table)
 {
     YK_EACH(yk_ghost_table, each, distributed->ledgers)
         if (each->peer == peer) {
-            *ledger = each;
+            *table = each;
             return YK_OK;
         }
     YK_TRY(YK_PUSH(distributed->ledgers, ((yk_ghost_table){.peer = peer})));
-    *ledger = &distributed->ledgers.items[distributed->ledgers.count - 1];
+    *table = &distributed->ledgers.items[distributed->ledgers.count - 1];
     return YK_OK;
 }
 
-/* It passes only periodic ends, so that a block with whole rows has them one after another, as a
- * kernel that works in one process may assume. */
+/* The margin passes only periodic ends, so that a block with whole rows stores them contiguously,
+ * as a kernel written for one process may assume. */
 static yk_box with_margin(const yk_distributed_array *distributed, yk_box box)
 {
     const yk_box reach = yk_array_reach(&distributed->array->info);
@@ -178,8 +179,8 @@ static yk_status outdate_block(yk_block *block, const yk_shape *shape, const yk_
     return YK_OK;
 }
 
-/* A tile has no margin, so only a lone home can hold copies. */
-static yk_block *lone_home(const yk_distributed_array *distributed)
+/* A tile has no margin, so a home block can hold ghost copies only if the rank has just one. */
+static yk_block *only_home(const yk_distributed_array *distributed)
 {
     return distributed->home_count == 1 ? distributed->homes[0] : NULL;
 }
@@ -189,13 +190,13 @@ yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box
     const yk_shape *shape = &distributed->array->info.shape;
     YK_TRY(yk_array_note_write(distributed->array, box));
     YK_TRY(yk_set_remove(&distributed->everywhere, box));
-    YK_EACH(yk_ghost_table, ledger, distributed->ledgers) {
-        YK_TRY(yk_set_remove(&ledger->given, box));
-        YK_TRY(yk_set_remove(&ledger->taken, box));
+    YK_EACH(yk_ghost_table, table, distributed->ledgers) {
+        YK_TRY(yk_set_remove(&table->given, box));
+        YK_TRY(yk_set_remove(&table->taken, box));
     }
-    YK_EACH(yk_block *, guest, distributed->guests)
-        YK_TRY(outdate_block(*guest, shape, box));
-    return outdate_block(lone_home(distributed), shape, box);
+    YK_EACH(yk_block *, ghost_buffer, distributed->guests)
+        YK_TRY(outdate_block(*ghost_buffer, shape, box));
+    return outdate_block(only_home(distributed), shape, box);
 }
 
 yk_status yk_distributed_mark_everywhere(yk_distributed_array *distributed, const yk_box *box)
@@ -208,14 +209,14 @@ yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *dist
 {
     distributed->novelty = 0;
     distributed->met_tasks = false;
-    /* Its copies take no memory of their own. */
+    /* A replicated array's copies take no extra memory. */
     if (distributed->storage == YK_REPLICATED)
         return YK_OK;
-    clear_ledgers(distributed);
+    clear_ghost_tables(distributed);
     for (; distributed->guests.count > 0; distributed->guests.count--)
         YK_TRY(yk_block_discard(batch, distributed->guests.items[distributed->guests.count - 1]));
-    if (lone_home(distributed))
-        lone_home(distributed)->copies.count = 0;
+    if (only_home(distributed))
+        only_home(distributed)->copies.count = 0;
     return YK_OK;
 }
 
@@ -228,9 +229,9 @@ yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distrib
     distributed->latest_uses[distributed->next_use] = key;
     distributed->next_use = (distributed->next_use + 1) % YK_KEPT_USES;
     const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
-    if (distributed->novelty > most_novelty)
+    if (distributed->novelty > most_new_coverage)
         YK_TRY(yk_distributed_drop_copies(batch, distributed));
     distributed->novelty +=
-        least_novelty + (double)yk_box_volume(box) / (double)yk_max(1, yk_box_volume(&whole));
+        least_new_coverage + (double)yk_box_volume(box) / (double)yk_max(1, yk_box_volume(&whole));
     return YK_OK;
 }

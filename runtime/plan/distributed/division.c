@@ -26,7 +26,7 @@ static bool can_anchor(const yk_loop *loop, const yk_operand *operand)
         return true;
     if (operand->access.function || yk_distribution_is_cyclic(distribution_of(operand)))
         return false;
-    /* What every iteration reads alike says nothing of where any should run. */
+    /* An array that every iteration reads alike does not tell where an iteration should run. */
     bool follows = yk_param_writes(operand->param);
     for (int axis = 0; axis < box.rank; axis++)
         follows |= follows_loop(&operand->access.axis[axis]);
@@ -43,7 +43,7 @@ static const yk_operand *find_anchor(const yk_loop *loop)
                 return each;
             reader = reader ? reader : each;
         }
-    /* A host function that only reads is there for its output, which belongs in one place. */
+    /* A host function that only reads is run for its output, which should appear on one rank. */
     return loop->options.is_call ? NULL : reader;
 }
 
@@ -61,8 +61,9 @@ static int runner_of(const yk_loop *task, const yk_operand *anchor)
     return yk_cell_next(&cell) ? cell.owner : 0;
 }
 
-/* `parts` has how many ways each loop axis is cut so far. The slowest axis that is still whole and
- * has an iteration for everyone is best, and else the one with the most to share. */
+/* `parts` says how many ways each loop axis is cut so far. Prefers the slowest axis that is still
+ * uncut and has an iteration for every rank, and else the axis with the most iterations in each
+ * part. */
 static yk_cut cut_evenly(const yk_box *numbers, int64_t *parts, int64_t ranks)
 {
     YK_INVARIANT(numbers->rank <= YK_MAX_LOOP_AXES);
@@ -114,7 +115,7 @@ yk_division yk_divide(const yk_loop *loop, int rank_count)
     return division;
 }
 
-/* ---- Asking ---- */
+/* ---- Queries ---- */
 
 static yk_span even_part(yk_span span, int64_t place, int64_t parts)
 {
@@ -123,7 +124,7 @@ static yk_span even_part(yk_span span, int64_t place, int64_t parts)
     return (yk_span){begin, begin + size + (place < extra)};
 }
 
-/* The place that owns the middle of what the iterations with that number touch. */
+/* The place that owns the middle of what the iterations with `number` access. */
 static int64_t place_of_number(const yk_division *division, int axis, int64_t number)
 {
     const yk_range *range = &division->loop->range;
@@ -135,7 +136,7 @@ static int64_t place_of_number(const yk_division *division, int axis, int64_t nu
                                    span.begin + (yk_span_length(span) - 1) / 2);
 }
 
-/* The first number whose place has reached `place`, going the way that the access does. */
+/* The first number whose place has reached `place`, in the direction of the access. */
 static int64_t first_at(const yk_division *division, int axis, yk_span numbers, int64_t place)
 {
     const bool rising = division->anchor->access.axis[axis].scale > 0;

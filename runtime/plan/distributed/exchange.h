@@ -7,33 +7,34 @@
 
 YK_BEGIN_DECLS
 
-/* One end of a move. */
+/* One end of a transfer. */
 typedef struct yk_endpoint {
-    yk_block *block; /* NULL if that end is on another rank */
+    yk_block *block; /* NULL if this end is on another rank */
     yk_box box;
 } yk_endpoint;
 
 typedef struct yk_transfer {
-    int peer; /* this rank itself, for a move within it */
+    int peer; /* this rank itself, for a local transfer */
     yk_endpoint from, to;
-    const yk_param *reduction; /* NULL, or how it is combined with what is there */
+    const yk_param *reduction; /* NULL, or how to combine with the target's values */
     size_t order;
 } yk_transfer;
 
-/* Items wait here, so that small ones for one rank can share a message. The sender and the receiver
- * must add them in the same order. Start from the first two members; free `items.items` when done.
- */
+/* Collects transfers, so that small ones for one rank can share a message. The sender and the
+ * receiver must add the transfers in the same order. Initialise the first two members; free
+ * `items.items` when done. */
 typedef struct yk_exchange {
     yk_batch *batch;
     yk_ranks *ranks;
     YK_VECTOR(yk_transfer) items;
 } yk_exchange;
 
-yk_status yk_exchange_add(yk_exchange *exchange, yk_transfer item);
-/* Plans what has been added: sends, then receives, then moves within the rank, in order. */
+yk_status yk_exchange_add(yk_exchange *exchange, yk_transfer transfer);
+/* Plans the collected transfers: sends, then receives, then local transfers, each in order. */
 yk_status yk_exchange_dispatch(yk_exchange *exchange);
 
-/* Plans one message of those items, which may be none. A `detached` send ends once it is packed. */
+/* Plans one message of `count` transfers, which may be zero. A `detached` send completes once its
+ * data is packed. */
 yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int peer,
                               const yk_transfer *items, size_t count, bool detached);
 

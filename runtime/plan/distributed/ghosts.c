@@ -15,8 +15,8 @@ static yk_status move(yk_exchange *exchange, yk_endpoint from, yk_endpoint to,
                                                    .reduction = reduction});
 }
 
-/* Moves a part of `from` by as much as `to` lies from it. */
-static yk_box carried(const yk_box *part, const yk_box *from, const yk_box *to)
+/* Shifts a part of `from` by the offset from `from` to `to`. */
+static yk_box translated(const yk_box *part, const yk_box *from, const yk_box *to)
 {
     int64_t shift[YK_MAX_AXES];
     for (int axis = 0; axis < part->rank; axis++)
@@ -26,7 +26,7 @@ static yk_box carried(const yk_box *part, const yk_box *from, const yk_box *to)
 
 /* ---- Choosing a block ---- */
 
-/* An axis that the box covers anyway needs no images. */
+/* A periodic axis that the box covers completely needs no periodic ghosts. */
 static yk_box storage_for(const yk_array_info *array, yk_box box)
 {
     for (int axis = 0; axis < box.rank; axis++)
@@ -35,8 +35,8 @@ static yk_box storage_for(const yk_array_info *array, yk_box box)
     return box;
 }
 
-/* A halo wider than the margin would otherwise make a guest of the whole block. Along the axes that
- * the home wraps, it stays as it is. */
+/* A halo wider than the margin would otherwise need a ghost buffer as large as the home block. The
+ * home block is not widened along its periodic axes. */
 static yk_box widened(const yk_block *home, const yk_box *box)
 {
     yk_box wider = yk_box_hull(&home->box, box);
@@ -56,14 +56,14 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
     old->copies = (yk_boxes){0};
     distributed->homes[0] = larger;
     distributed->guests.items[distributed->guests.count++] = old;
-    const yk_transfer item = {.from = {old, old->box}, .to = {larger, old->box}};
-    YK_TRY(yk_exchange_message(exchange, YK_COMMAND_MOVE, distributed->rank, &item, 1, false));
+    const yk_transfer transfer = {.from = {old, old->box}, .to = {larger, old->box}};
+    YK_TRY(yk_exchange_message(exchange, YK_COMMAND_MOVE, distributed->rank, &transfer, 1, false));
     YK_TRY(yk_block_discard(exchange->batch, old));
     distributed->guests.count--;
     return YK_OK;
 }
 
-static yk_status find_lone_home(yk_exchange *exchange, yk_distributed_array *distributed,
+static yk_status find_only_home(yk_exchange *exchange, yk_distributed_array *distributed,
                                 const yk_box *box, yk_block **found)
 {
     const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
@@ -95,19 +95,19 @@ static yk_status find_tile(yk_distributed_array *distributed, const yk_box *box,
                : YK_OK;
 }
 
-static yk_block *find_guest(const yk_distributed_array *distributed, const yk_box *box)
+static yk_block *find_ghost_buffer(const yk_distributed_array *distributed, const yk_box *box)
 {
     yk_block *smallest = NULL;
-    YK_EACH(yk_block *const, guest, distributed->guests)
-        if (yk_block_serves(*guest, box) &&
-            (!smallest || yk_box_volume(&(*guest)->box) < yk_box_volume(&smallest->box)))
-            smallest = *guest;
+    YK_EACH(yk_block *const, ghost_buffer, distributed->guests)
+        if (yk_block_serves(*ghost_buffer, box) &&
+            (!smallest || yk_box_volume(&(*ghost_buffer)->box) < yk_box_volume(&smallest->box)))
+            smallest = *ghost_buffer;
     return smallest;
 }
 
-/* A few outdated guests stay, since a program's transposes will want them again. */
-static yk_status add_guest(yk_exchange *exchange, yk_distributed_array *distributed,
-                           const yk_box *box, yk_block **guest)
+/* A few outdated ghost buffers are kept, since a program's transposes will need them again. */
+static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *distributed,
+                                  const yk_box *box, yk_block **ghost_buffer)
 {
     int spares = 2;
     for (size_t index = distributed->guests.count; index-- > 0;) {
@@ -120,8 +120,8 @@ static yk_status add_guest(yk_exchange *exchange, yk_distributed_array *distribu
     }
     const yk_box storage = storage_for(&distributed->array->info, *box);
     YK_TRY(YK_RESERVE(distributed->guests, distributed->guests.count + 1));
-    YK_TRY(yk_block_create(distributed->array, &storage, guest));
-    return YK_PUSH(distributed->guests, *guest);
+    YK_TRY(yk_block_create(distributed->array, &storage, ghost_buffer));
+    return YK_PUSH(distributed->guests, *ghost_buffer);
 }
 
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -138,32 +138,32 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
     YK_TRY(distributed->storage == YK_CREATED &&
                    yk_distribution_is_cyclic(&distributed->distribution)
                ? find_tile(distributed, box, block)
-               : find_lone_home(exchange, distributed, box, block));
-    if (!*block && !(*block = find_guest(distributed, box)))
-        YK_TRY(add_guest(exchange, distributed, box, block));
+               : find_only_home(exchange, distributed, box, block));
+    if (!*block && !(*block = find_ghost_buffer(distributed, box)))
+        YK_TRY(add_ghost_buffer(exchange, distributed, box, block));
     (*block)->claim = exchange->ranks->calls;
     return YK_OK;
 }
 
 /* ---- Between ranks ---- */
 
-/* The parts of a box that are in neither `everywhere` nor one side of a ledger. Both ranks come
- * here with the same arguments, and so cut the box alike. */
-static yk_status settle(const yk_distributed_array *distributed, yk_boxes *had, const yk_box *box,
-                        bool kept, yk_boxes *missing)
+/* Finds the parts of `box` that are in neither `everywhere` nor `had`, which is one side of a ghost
+ * table. Both ranks call this with the same arguments, and so cut the box identically. */
+static yk_status find_missing(const yk_distributed_array *distributed, yk_boxes *had,
+                              const yk_box *box, bool kept, yk_boxes *missing)
 {
     YK_TRY(yk_set_difference(missing, box, &distributed->everywhere));
     YK_TRY(yk_set_remove_all(missing, had));
     return kept && missing->count > 0 ? yk_set_add(had, box) : YK_OK;
 }
 
-static yk_status give_cell(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+static yk_status send_cell(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
                            const yk_cell *cell, bool kept, yk_boxes *missing)
 {
-    yk_ghost_table *ledger = NULL;
+    yk_ghost_table *table = NULL;
     yk_block *home = NULL;
-    YK_TRY(yk_distributed_ghost_table(distributed, peer, &ledger));
-    YK_TRY(settle(distributed, &ledger->given, &cell->box, kept, missing));
+    YK_TRY(yk_distributed_ghost_table(distributed, peer, &table));
+    YK_TRY(find_missing(distributed, &table->given, &cell->box, kept, missing));
     YK_TRY(yk_distributed_home(distributed, cell, &home));
     YK_EACH(const yk_box, part, *missing)
         YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .from = {home, *part}}));
@@ -180,21 +180,21 @@ yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distribute
         for (yk_cell cell =
                  yk_cells_of(&distributed->distribution, &image.source, distributed->rank);
              status == YK_OK && yk_cell_next(&cell);)
-            status = give_cell(exchange, distributed, peer, &cell, kept, &missing);
+            status = send_cell(exchange, distributed, peer, &cell, kept, &missing);
     free(missing.items);
     return status;
 }
 
-static yk_status take_cell(yk_exchange *exchange, yk_distributed_array *distributed,
-                           yk_block *block, const yk_image *image, const yk_cell *cell, bool kept,
-                           yk_boxes *missing)
+static yk_status receive_cell(yk_exchange *exchange, yk_distributed_array *distributed,
+                              yk_block *block, const yk_image *image, const yk_cell *cell,
+                              bool kept, yk_boxes *missing)
 {
     const yk_box position = yk_block_position(block, image);
-    yk_ghost_table *ledger = NULL;
-    YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &ledger));
-    YK_TRY(settle(distributed, &ledger->taken, &cell->box, kept, missing));
+    yk_ghost_table *table = NULL;
+    YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &table));
+    YK_TRY(find_missing(distributed, &table->taken, &cell->box, kept, missing));
     YK_EACH(const yk_box, part, *missing) {
-        const yk_box target = carried(part, &image->source, &position);
+        const yk_box target = translated(part, &image->source, &position);
         YK_TRY(
             yk_exchange_add(exchange, (yk_transfer){.peer = cell->owner, .to = {block, target}}));
         YK_TRY(yk_set_add(&block->copies, &target));
@@ -212,7 +212,7 @@ yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distribute
         for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
              status == YK_OK && yk_cell_next(&cell);)
             if (cell.owner != distributed->rank)
-                status = take_cell(exchange, distributed, block, &image, &cell, kept, &missing);
+                status = receive_cell(exchange, distributed, block, &image, &cell, kept, &missing);
     free(missing.items);
     return status;
 }
@@ -224,16 +224,16 @@ typedef struct filling {
     yk_distributed_array *distributed;
     yk_block *block;
     yk_box source, position; /* one cell's part: in the array, and in the block */
-    yk_boxes lacking;        /* by their place in the array */
+    yk_boxes lacking;        /* in the array's indices */
 } filling;
 
 static yk_status copy_part(filling *job, yk_block *from, const yk_box *part, const yk_box *at)
 {
     return move(job->exchange, (yk_endpoint){from, *at},
-                (yk_endpoint){job->block, carried(part, &job->source, &job->position)}, NULL);
+                (yk_endpoint){job->block, translated(part, &job->source, &job->position)}, NULL);
 }
 
-static yk_status borrow_from(filling *job, yk_block *other)
+static yk_status copy_from_block(filling *job, yk_block *other)
 {
     for (size_t index = 0; other && index < other->copies.count && job->lacking.count > 0; index++)
         for (yk_image image =
@@ -250,11 +250,12 @@ static yk_status borrow_from(filling *job, yk_block *other)
     return YK_OK;
 }
 
-static yk_status borrow(filling *job)
+static yk_status copy_from_ghosts(filling *job)
 {
-    YK_TRY(borrow_from(job, job->distributed->home_count == 1 ? job->distributed->homes[0] : NULL));
-    YK_EACH(yk_block *, guest, job->distributed->guests)
-        YK_TRY(borrow_from(job, *guest));
+    YK_TRY(copy_from_block(job,
+                           job->distributed->home_count == 1 ? job->distributed->homes[0] : NULL));
+    YK_EACH(yk_block *, ghost_buffer, job->distributed->guests)
+        YK_TRY(copy_from_block(job, *ghost_buffer));
     return job->lacking.count == 0
                ? YK_OK
                : YK_FAIL(YK_ERROR_RANKS,
@@ -273,12 +274,12 @@ static yk_status fill_cell(filling *job, const yk_cell *cell)
     if (job->lacking.count == 0)
         return YK_OK;
     YK_EACH(yk_box, part, job->lacking) {
-        *part = carried(part, &job->position, &job->source);
+        *part = translated(part, &job->position, &job->source);
         if (home)
             YK_TRY(copy_part(job, home, part, part));
     }
     if (!home)
-        YK_TRY(borrow(job));
+        YK_TRY(copy_from_ghosts(job));
     return yk_set_add(&job->block->copies, &job->position);
 }
 
@@ -293,7 +294,7 @@ yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distribute
         for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
              status == YK_OK && yk_cell_next(&cell);) {
             job.source = cell.box;
-            job.position = carried(&cell.box, &image.source, &position);
+            job.position = translated(&cell.box, &image.source, &position);
             status = fill_cell(&job, &cell);
         }
     }
@@ -303,9 +304,9 @@ yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distribute
 
 /* ---- After a write ---- */
 
-static yk_status bring_home(yk_exchange *exchange, yk_distributed_array *distributed,
-                            yk_block *block, const yk_cell *cell, const yk_param *reduction,
-                            bool *is_home)
+static yk_status copy_to_home(yk_exchange *exchange, yk_distributed_array *distributed,
+                              yk_block *block, const yk_cell *cell, const yk_param *reduction,
+                              bool *is_home)
 {
     yk_block *home = NULL;
     YK_TRY(yk_distributed_home(distributed, cell, &home));
@@ -319,15 +320,15 @@ static yk_status return_cell(yk_exchange *exchange, yk_distributed_array *distri
                              yk_block *block, const yk_cell *cell, bool kept)
 {
     bool is_home = false;
-    yk_ghost_table *ledger = NULL;
+    yk_ghost_table *table = NULL;
     if (cell->owner == distributed->rank) {
-        YK_TRY(bring_home(exchange, distributed, block, cell, NULL, &is_home));
+        YK_TRY(copy_to_home(exchange, distributed, block, cell, NULL, &is_home));
     } else {
         YK_TRY(yk_exchange_add(exchange,
                                (yk_transfer){.peer = cell->owner, .from = {block, cell->box}}));
-        YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &ledger));
+        YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &table));
         if (kept)
-            YK_TRY(yk_set_add(&ledger->taken, &cell->box));
+            YK_TRY(yk_set_add(&table->taken, &cell->box));
     }
     return is_home ? YK_OK : yk_set_add(&block->copies, &cell->box);
 }
@@ -347,12 +348,12 @@ yk_status yk_ghosts_accept(yk_exchange *exchange, yk_distributed_array *distribu
     for (yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
          yk_cell_next(&cell);) {
         yk_block *home = NULL;
-        yk_ghost_table *ledger = NULL;
+        yk_ghost_table *table = NULL;
         YK_TRY(yk_distributed_home(distributed, &cell, &home));
         YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .to = {home, cell.box}}));
-        YK_TRY(yk_distributed_ghost_table(distributed, peer, &ledger));
+        YK_TRY(yk_distributed_ghost_table(distributed, peer, &table));
         if (kept)
-            YK_TRY(yk_set_add(&ledger->given, &cell.box));
+            YK_TRY(yk_set_add(&table->given, &cell.box));
     }
     return YK_OK;
 }
@@ -363,6 +364,6 @@ yk_status yk_ghosts_keep_own(yk_exchange *exchange, yk_distributed_array *distri
     bool is_home = false;
     for (yk_cell cell = yk_cells_of(&distributed->distribution, box, distributed->rank);
          yk_cell_next(&cell);)
-        YK_TRY(bring_home(exchange, distributed, block, &cell, reduction, &is_home));
+        YK_TRY(copy_to_home(exchange, distributed, block, &cell, reduction, &is_home));
     return YK_OK;
 }

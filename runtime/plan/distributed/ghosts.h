@@ -1,7 +1,9 @@
-/* Brings a rank the boxes of a distributed array that it lacks, and their owners what it wrote.
+/* Fetches the boxes of a distributed array that a rank lacks, and returns what a rank wrote to the
+ * owners.
  *
- * For one call's needs, every rank first gives and takes, in one order; then dispatches the
- * exchange; and then fills. A box that is read may pass periodic ends. */
+ * For each call, every rank first plans its sends and receives, in the same order; then dispatches
+ * the exchange; and then fills its blocks from local copies. A box that is read may pass periodic
+ * ends. */
 #ifndef YOKE_PLAN_DISTRIBUTED_GHOSTS_H
 #define YOKE_PLAN_DISTRIBUTED_GHOSTS_H
 
@@ -10,13 +12,13 @@
 
 YK_BEGIN_DECLS
 
-/* A block that serves `box`: a home if possible, else a guest. It stays until the next call. */
+/* Chooses a block that serves `box`: a home block if possible, else a ghost buffer. The block lasts
+ * until the program's next call. */
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
                            const yk_box *box, yk_block **block);
 
-/* With `kept`, the receiver's block is one of the distributed's homes or guests, and both note the
- * copy.
- */
+/* With `kept`, the receiver's block is a home block or a ghost buffer, and both ranks record the
+ * copy in their ghost tables. */
 yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
                          const yk_box *box, bool kept);
 yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
@@ -25,12 +27,13 @@ yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distribute
 yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
                          const yk_box *box);
 
-/* After yk_distributed_outdate: this rank wrote `box` in `block`, or `peer` wrote it. */
+/* Call after yk_distributed_outdate: the first if this rank wrote `box` in `block`, the second if
+ * `peer` wrote `box`. */
 yk_status yk_ghosts_return(yk_exchange *exchange, yk_distributed_array *distributed,
                            yk_block *block, const yk_box *box, bool kept);
 yk_status yk_ghosts_accept(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
                            const yk_box *box, bool kept);
-/* Every rank has the same values for `box` in `block`, and keeps those of its own cells. */
+/* Every rank has the same values for `box` in `block`, and keeps the values of its own cells. */
 yk_status yk_ghosts_keep_own(yk_exchange *exchange, yk_distributed_array *distributed,
                              yk_block *block, const yk_box *box, const yk_param *reduction);
 

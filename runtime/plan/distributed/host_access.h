@@ -1,5 +1,5 @@
-/* Plans the user's own reads and writes of a distributed array. Once a batch from here has
- * finished, the block that it names may be used in host memory. */
+/* Plans the user's own reads and writes of a distributed array. Once the planned batch has
+ * finished, the block that the call returned may be used in host memory. */
 #ifndef YOKE_PLAN_DISTRIBUTED_HOST_ACCESS_H
 #define YOKE_PLAN_DISTRIBUTED_HOST_ACCESS_H
 
@@ -7,14 +7,15 @@
 
 YK_BEGIN_DECLS
 
-/* Every rank gets all of `box`: in its home if the array is replicated, else in a lent block. */
+/* Every rank gets all of `box`: in its home block if the array is replicated, else in a staging
+ * block. */
 yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
                               const yk_box *box, yk_mode mode, yk_block **block);
-/* Ends a mapping. Of a lent block that was written, each rank keeps its own cells' values. */
+/* Ends a mapping. If a staging block was written, each rank keeps the values of its own cells. */
 yk_status yk_plan_leave(yk_exchange *exchange, yk_distributed_array *distributed,
                         const yk_mapping *mapping);
 
-/* Each rank gets its own part of `box`. The block is NULL if it has no home. */
+/* Each rank gets its own part of `box`. The block is NULL if the rank owns none of `box`. */
 yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
                                   const yk_box *box, yk_mode mode, yk_block **block);
 
@@ -22,11 +23,11 @@ yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *d
 yk_status yk_plan_give_back(yk_exchange *exchange, yk_distributed_array *distributed,
                             const yk_box *box);
 
-/* `block` is dense. It is free again once the batch has finished. */
+/* `data` is a dense buffer, which the caller may reuse once the batch has finished. */
 yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distributed,
-                         const yk_box *box, int root, void *block);
+                         const yk_box *box, int root, void *data);
 yk_status yk_plan_scatter(yk_exchange *exchange, yk_distributed_array *distributed,
-                          const yk_box *box, int root, void *block);
+                          const yk_box *box, int root, void *data);
 
 YK_END_DECLS
 

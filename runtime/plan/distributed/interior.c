@@ -3,16 +3,16 @@
 #include "plan/partition/reduction_blocks.h"
 
 enum {
-    THICKEST_RIM = 32,
-    /* A rim at the rows' ends is at least this wide, so that it vectorises and fills cache lines.
-     */
+    THICKEST_BOUNDARY = 32,
+    /* A boundary at the rows' ends is at least this wide, so that it vectorises and fills cache
+     * lines. */
     NARROWEST_COLUMN = 16,
-    /* Below this, the rim's extra steps take longer than a message does. */
+    /* With fewer iterations, the boundary's extra commands take longer than a message does. */
     LEAST_ITERATIONS = 1 << 15
 };
 
-static bool stays_home(const yk_share *share, const yk_operand *operand, int loop_axis,
-                       int64_t number)
+static bool reads_only_owned(const yk_share *share, const yk_operand *operand, int loop_axis,
+                             int64_t number)
 {
     const yk_distributed_array *distributed = operand->array->distributed;
     const yk_box owned = yk_distribution_block(&distributed->distribution, distributed->rank);
@@ -31,19 +31,19 @@ static bool stays_home(const yk_share *share, const yk_operand *operand, int loo
     return true;
 }
 
-/* Returns false if the rim is too thick to be a halo's. */
+/* Returns false if the boundary is too thick to come from a halo. */
 static bool peel(const yk_share *share, const yk_operand *operand, yk_box *interior)
 {
     for (int axis = 0; axis < interior->rank; axis++) {
         yk_span *span = &interior->axis[axis];
         int peeled = 0;
-        for (; span->begin < span->end && !stays_home(share, operand, axis, span->begin);
+        for (; span->begin < span->end && !reads_only_owned(share, operand, axis, span->begin);
              span->begin++)
-            if (++peeled > THICKEST_RIM)
+            if (++peeled > THICKEST_BOUNDARY)
                 return false;
-        for (; span->begin < span->end && !stays_home(share, operand, axis, span->end - 1);
+        for (; span->begin < span->end && !reads_only_owned(share, operand, axis, span->end - 1);
              span->end--)
-            if (++peeled > 2 * THICKEST_RIM)
+            if (++peeled > 2 * THICKEST_BOUNDARY)
                 return false;
     }
     return true;
@@ -63,18 +63,17 @@ yk_box yk_interior_of(const yk_share *share, uint32_t awaiting)
 {
     const yk_loop *loop = share->loop;
     const yk_box all = yk_range_numbers(&share->range), none = {.rank = all.rank};
-    const bool choosy = share->ranks->overlap == YK_OVERLAP_AUTO;
+    const bool automatic = share->ranks->overlap == YK_OVERLAP_AUTO;
     if (!awaiting || share->ranks->overlap == YK_OVERLAP_OFF || loop->options.is_task ||
-        yk_loop_has_reduction_blocks(loop) || (choosy && yk_box_volume(&all) < LEAST_ITERATIONS))
+        yk_loop_has_reduction_blocks(loop) || (automatic && yk_box_volume(&all) < LEAST_ITERATIONS))
         return none;
     yk_box interior = all;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        /* An access function has been checked for the chunks that it was given, not for their
-         * parts. */
+        /* An access function has been checked for whole chunks, not for parts of chunks. */
         if (operand->access.function || (awaiting >> index & 1 && !peel(share, operand, &interior)))
             return none;
     }
     widen_columns(&all, &interior);
-    return choosy && yk_box_volume(&interior) < yk_box_volume(&all) / 2 ? none : interior;
+    return automatic && yk_box_volume(&interior) < yk_box_volume(&all) / 2 ? none : interior;
 }

@@ -6,8 +6,8 @@
 
 YK_BEGIN_DECLS
 
-/* In the share's own iteration numbers; empty if setting them apart would not help. `awaiting` has
- * a bit for each operand that a message brings something for. */
+/* Returns the interior in the share's iteration numbers, or an empty box if separating it would not
+ * help. `awaiting` has a bit for each operand that waits for a message. */
 yk_box yk_interior_of(const yk_share *share, uint32_t awaiting);
 
 YK_END_DECLS

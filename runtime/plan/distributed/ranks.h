@@ -1,6 +1,5 @@
-/* This process among the ranks, as planning sees it. Everything that decides what travels follows
- * from the calls alone, which all ranks make alike, so a sender and a receiver never have to ask.
- */
+/* This process among the ranks, as planning sees it. Every transfer follows from the calls alone,
+ * which are the same on all ranks, so a sender and a receiver never have to negotiate. */
 #ifndef YOKE_PLAN_DISTRIBUTED_RANKS_H
 #define YOKE_PLAN_DISTRIBUTED_RANKS_H
 
@@ -13,8 +12,8 @@ YK_BEGIN_DECLS
 
 typedef YK_VECTOR(int) yk_rank_list;
 
-/* The ranks that touch this one's elements through one access. Finding them takes a look at every
- * rank, so the latest answers are kept. */
+/* The ranks that use this rank's elements through one access. Finding them means examining every
+ * rank, so the latest answers are cached. */
 typedef struct yk_neighbours {
     uint64_t key;
     yk_rank_list ranks;
@@ -28,7 +27,7 @@ typedef struct yk_ranks {
     int rank, count;
     yk_grid_rule grid;
     yk_overlap overlap;
-    uint64_t calls;            /* a hash of all so far */
+    uint64_t calls;            /* a hash of all calls so far */
     uint32_t *sent, *received; /* messages planned so far, by rank */
     yk_neighbours neighbours[YK_KEPT_NEIGHBOURS];
 } yk_ranks;

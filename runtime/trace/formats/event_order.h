@@ -1,10 +1,10 @@
-/* Turns slices into beginnings and ends in order of time, as Paraver and Paje want them. */
+/* Turns slices into begin and end events in time order, as Paraver and Paje require. */
 #ifndef YOKE_TRACE_FORMATS_EVENT_ORDER_H
 #define YOKE_TRACE_FORMATS_EVENT_ORDER_H
 
 #include "trace/merge/lanes.h"
 
-/* Bytes on their way between two lanes. */
+/* A transfer between two lanes. */
 typedef struct yk_arrow {
     int from, to;
     int64_t start, end;
@@ -13,7 +13,7 @@ typedef struct yk_arrow {
     bool is_message;
 } yk_arrow;
 
-/* Empty slices are left out. At one time, a lane's end comes before its next beginning. */
+/* Empty slices are left out. At equal times, a lane's end event precedes its next begin event. */
 typedef struct yk_ordered_event_writer {
     yk_status (*begin)(void *context, const yk_event *slice, int lane);
     void (*end)(void *context, int64_t time, yk_category category, int lane);

@@ -12,14 +12,14 @@ typedef struct writer {
     FILE *file;
 } writer;
 
-/* On pieces this short, fprintf or even fputs would take most of the writer's time. */
+/* On texts this short, fprintf or even fputs would take most of the writer's time. */
 static void put(FILE *file, const char *text)
 {
     for (; *text; text++)
         putc_unlocked(*text, file);
 }
 
-/* These come with the text before them. */
+/* The next functions write `before`, and then the value. */
 
 static void put_decimal(FILE *file, const char *before, int64_t value, int decimals)
 {
@@ -39,7 +39,7 @@ static void put_time(FILE *file, const char *before, int64_t nanoseconds)
     put_decimal(file, before, nanoseconds, 3);
 }
 
-/* Names are clean by now. Without `<`, the file can even stand inside a web page. */
+/* Names are valid UTF-8 by now. With `<` escaped, the file can be embedded in a web page. */
 static void put_escaped(FILE *file, const char *text)
 {
     for (; *text; text++)
@@ -65,7 +65,7 @@ static void put_ids(FILE *file, const char *before, const uint64_t *ids, size_t 
     putc_unlocked(']', file);
 }
 
-/* ---- The start ---- */
+/* ---- The header ---- */
 
 static void write_header(const yk_lanes *lanes, FILE *file)
 {

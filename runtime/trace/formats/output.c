@@ -93,8 +93,8 @@ void yk_output_close(yk_output *output)
     free(output->folder);
 }
 
-/* Processes that do not share their work may still share a trace's name. They then take turns,
- * where the file system has locks. A pipe cannot be emptied, and need not be. */
+/* Independent processes may still share a trace's name. They then write one after another, where
+ * the file system has locks. A pipe cannot be truncated, and need not be. */
 static yk_status empty_file(const yk_output_file *file)
 {
     flock(fileno(file->stream), LOCK_EX);

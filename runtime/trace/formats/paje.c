@@ -1,12 +1,12 @@
-/* Paje, for ViTE. Things are referred to by aliases, which start with `@` so that no name is one.
- */
+/* Paje, for ViTE. Entities are referred to by aliases, which start with `@` so that no name can be
+ * mistaken for an alias. */
 #include "trace/formats/event_order.h"
 #include "trace/formats/format.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Each is a name and its fields. Its place here is its number in the file. */
+/* Each event definition is a name and its fields. Its position here is its number in the file. */
 static const char *const definitions[][9] = {
     {"PajeDefineContainerType", "Alias string", "Type string", "Name string"},
     {"PajeDefineStateType", "Alias string", "Type string", "Name string"},
@@ -68,7 +68,7 @@ static yk_caption quotable(const char *text)
     return name;
 }
 
-/* Defines it at its first use. */
+/* Defines a value at its first use. */
 static yk_status find_value(writer *out, const yk_event *slice, char type, int *value)
 {
     const char *own = slice->category == YK_SLICE_KERNEL ? slice->kernel : slice->name;
@@ -154,7 +154,7 @@ static void create_containers(const writer *out)
         const yk_lane *own = &out->lanes->all.items[lane];
         fprintf(out->file, "5 0.0 @l%d @%c @r%d \"%s\"\n", lane, type_of(out, lane), own->rank,
                 own->name);
-        /* ViTE leaves out a variable's first stretch. */
+        /* ViTE does not draw a variable's first interval. */
         if (own->worker >= 0 && out->lanes->timeline->has_shares)
             fprintf(out->file, "10 0.0 @V @l%d 0\n", lane);
     }
@@ -172,11 +172,11 @@ static void destroy_containers(const writer *out)
 
 static yk_status write_paje(yk_lanes *lanes, FILE *const *files)
 {
-    static const yk_ordered_event_writer moments = {begin, end, share, depart, arrive};
+    static const yk_ordered_event_writer event_writer = {begin, end, share, depart, arrive};
     writer out = {.lanes = lanes, .file = files[0]};
     write_definitions(out.file);
     create_containers(&out);
-    const yk_status status = yk_ordered_events_write(lanes, &moments, &out);
+    const yk_status status = yk_ordered_events_write(lanes, &event_writer, &out);
     destroy_containers(&out);
     yk_names_clear(&out.values[0]);
     yk_names_clear(&out.values[1]);

@@ -1,5 +1,6 @@
-/* Paraver's records (.prv), labels (.pcf) and rows (.row). A rank is a task on a node of its own,
- * and a lane is a thread on a CPU of its own. The views in paraver/ rely on the numbers here. */
+/* Paraver's records (.prv), labels (.pcf) and rows (.row). Each rank is a task on a separate node,
+ * and each lane is a thread on a separate CPU. The views in trace/paraver/ rely on the numbers
+ * here. */
 #include "trace/formats/event_order.h"
 #include "trace/formats/format.h"
 
@@ -16,7 +17,7 @@ enum {
     SHARE_EVENT
 };
 
-/* Where Extrae has such a state, it has this number. */
+/* A state that Extrae also has uses Extrae's number. */
 static const struct {
     int number;
     const char *label;
@@ -97,7 +98,7 @@ static void depart(void *context, const yk_arrow *arrow)
             arrow->end, arrow->end, arrow->bytes, arrow->is_message ? 2 : 1);
 }
 
-/* ---- The rest ---- */
+/* ---- Header, labels and rows ---- */
 
 static yk_status name_objects(writer *out)
 {
@@ -191,12 +192,12 @@ static void write_rows(const yk_lanes *lanes, FILE *file)
 
 static yk_status write_paraver(yk_lanes *lanes, FILE *const *files)
 {
-    static const yk_ordered_event_writer moments = {begin, end, share, depart, NULL};
+    static const yk_ordered_event_writer event_writer = {begin, end, share, depart, NULL};
     writer out = {.lanes = lanes, .file = files[0]};
     yk_status status = name_objects(&out);
     if (status == YK_OK) {
         write_header(&out);
-        status = yk_ordered_events_write(lanes, &moments, &out);
+        status = yk_ordered_events_write(lanes, &event_writer, &out);
     }
     write_labels(&out, files[1]);
     write_rows(lanes, files[2]);

@@ -1,5 +1,5 @@
-/* A treap, in the order of the boxes' coordinates. Each node knows the hull of all below it, so a
- * search skips what lies elsewhere. */
+/* A treap, in the order of the boxes' coordinates. Each node holds the hull of its subtree, so a
+ * search can skip the subtree. */
 #include "trace/merge/areas.h"
 
 #include "base/hash.h"
@@ -11,15 +11,15 @@
 
 typedef struct yk_area {
     struct yk_area *child[2];
-    uint64_t priority; /* no child's is higher */
+    uint64_t priority; /* no child has a higher priority */
     yk_box hull, box;
     YK_VECTOR(yk_area_user) users;
 } area;
 
-/* With the least block that its users take. */
+/* Includes the smallest allocation for the node's users. */
 static const size_t area_bytes = sizeof(area) + 8 * sizeof(yk_area_user);
 
-static bool meet(const yk_box *a, const yk_box *b)
+static bool overlap(const yk_box *a, const yk_box *b)
 {
     for (int axis = 0; axis < a->rank; axis++)
         if ((a->axis[axis].end <= b->axis[axis].begin) | (b->axis[axis].end <= a->axis[axis].begin))
@@ -58,7 +58,7 @@ static area *refit(area *node)
 
 /* ---- Adding ---- */
 
-/* Finds the box's node, or makes it. NULL without memory. */
+/* Finds or makes the box's node. Returns NULL if out of memory. */
 static area *node_for(yk_areas *areas, area **link, const yk_box *box)
 {
     area *node = *link;
@@ -105,9 +105,9 @@ yk_status yk_areas_add(yk_areas *areas, const yk_box *box, yk_area_user user)
 
 static yk_status find_below(const area *node, const yk_box *box, yk_user_ids *ids)
 {
-    for (; node && meet(box, &node->hull); node = node->child[1]) {
+    for (; node && overlap(box, &node->hull); node = node->child[1]) {
         YK_TRY(find_below(node->child[0], box, ids));
-        if (meet(box, &node->box))
+        if (overlap(box, &node->box))
             YK_EACH(const yk_area_user, user, node->users)
                 YK_TRY(YK_PUSH(*ids, user->id));
     }
@@ -140,16 +140,16 @@ static area *join(area *lower, area *higher)
     return refit(higher);
 }
 
-/* Moves the nodes that meet the hole to a list, which their first children link. Returns the
- * rest. */
+/* Moves the nodes that overlap the hole to a list, linked through `child[0]`. Returns the remaining
+ * subtree. */
 static area *detach(area *node, const yk_box *hole, area **list)
 {
-    if (!node || !meet(hole, &node->hull))
+    if (!node || !overlap(hole, &node->hull))
         return node;
     const area *before = *list;
     for (int side = 0; side < 2; side++)
         node->child[side] = detach(node->child[side], hole, list);
-    if (!meet(hole, &node->box))
+    if (!overlap(hole, &node->box))
         return *list == before ? node : refit(node);
     area *rest = join(node->child[0], node->child[1]);
     node->child[0] = *list;

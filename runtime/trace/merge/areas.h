@@ -1,5 +1,5 @@
-/* The boxes of one array that kernels have used, each with its users. A search costs about the
- * logarithm of their number for each box that it finds. No box may be empty. */
+/* The boxes of one array that kernels have used, each with its users. A search costs about O(log n)
+ * for each box that it finds. No box may be empty. */
 #ifndef YOKE_TRACE_MERGE_AREAS_H
 #define YOKE_TRACE_MERGE_AREAS_H
 
@@ -18,7 +18,7 @@ typedef struct yk_areas {
 } yk_areas;
 
 yk_status yk_areas_add(yk_areas *areas, const yk_box *box, yk_area_user user);
-/* Appends the users of every box that meets this one. */
+/* Appends the users of every box that overlaps `box`. */
 yk_status yk_areas_find(const yk_areas *areas, const yk_box *box, yk_user_ids *ids);
 yk_status yk_areas_cut_out(yk_areas *areas, const yk_box *hole);
 /* Drops the users of earlier submissions. UINT64_MAX frees everything. */

@@ -9,18 +9,18 @@ enum {
     ROUND_TRIPS = 16
 };
 
-/* The fastest trip says the most. */
-yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sighting)
+/* The fastest round trip gives the smallest error. */
+yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sample)
 {
-    sighting->error = INT64_MAX;
+    sample->error = INT64_MAX;
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         const int64_t start = yk_recorder_now();
-        int64_t theirs = 0;
+        int64_t remote = 0;
         YK_TRY(transport->send(0, &start, sizeof start));
-        YK_TRY(transport->receive(0, &theirs, sizeof theirs, false));
+        YK_TRY(transport->receive(0, &remote, sizeof remote, false));
         const int64_t half = (yk_recorder_now() - start) / 2;
-        if (half < sighting->error)
-            *sighting = (yk_sighting){start + half, theirs - (start + half), half};
+        if (half < sample->error)
+            *sample = (yk_sighting){start + half, remote - (start + half), half};
     }
     return YK_OK;
 }
@@ -36,7 +36,7 @@ yk_status yk_clock_answer(const yk_transport *transport, int rank)
     return YK_OK;
 }
 
-/* A drift within the errors may be none, and would stretch every slice for nothing. */
+/* A drift within the errors may not be real, and would stretch every slice needlessly. */
 yk_clock_map yk_clock_map_between(yk_sighting first, yk_sighting last)
 {
     const int64_t change = last.offset - first.offset;

@@ -6,16 +6,16 @@
 
 YK_BEGIN_DECLS
 
-/* At `time` on the other rank's clock, rank 0's was `offset` ahead, give or take `error`. */
+/* At `time` on the other rank's clock, rank 0's clock was `offset` ahead, give or take `error`. */
 typedef struct yk_sighting {
     int64_t time, offset, error;
 } yk_sighting;
 
-/* Another rank calls the first while rank 0 calls the second. */
-yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sighting);
+/* Another rank calls yk_clock_sight while rank 0 calls yk_clock_answer. */
+yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sample);
 yk_status yk_clock_answer(const yk_transport *transport, int rank);
 
-/* All zeros changes nothing. */
+/* All zeros is the identity. */
 typedef struct yk_clock_map {
     int64_t anchor, offset;
     double drift;

@@ -8,20 +8,21 @@
 
 typedef struct array_uses {
     uint64_t number;
-    yk_areas written; /* by the latest writers of each element */
-    yk_areas read;    /* since then */
+    yk_areas written; /* the latest writers of each element */
+    yk_areas read;    /* the readers since those writes */
 } array_uses;
 
 typedef struct pending_use {
-    yk_access_record touch;
+    yk_access_record access;
     yk_area_user user;
 } pending_use;
 
 struct yk_graph {
     size_t most_bytes, bytes;
     YK_VECTOR(array_uses) arrays; /* by number */
-    uint64_t submission, horizon; /* those before the horizon are forgotten */
-    /* A submission's chunks are independent, so their uses count only once it is over. */
+    uint64_t submission, horizon; /* submissions before the horizon are forgotten */
+    /* A submission's chunks are independent, so their uses count only once the submission is
+     * over. */
     YK_VECTOR(pending_use) pending;
     yk_user_ids found;
 };
@@ -90,19 +91,19 @@ static yk_status find_array(yk_graph *graph, uint64_t number, array_uses **array
 
 /* ---- Remembering ---- */
 
-/* A reduction's chunks wait for nobody on its account, so its target's readers must stay known. */
+/* A reduction's chunks do not wait for the target's readers, so those readers must stay known. */
 static yk_status supersede(array_uses *array, const pending_use *use)
 {
-    const yk_access_record *touch = &use->touch;
-    if (touch->kind == YK_RECORD_WRITE || touch->kind == YK_RECORD_REDUCE)
-        YK_TRY(yk_areas_cut_out(&array->written, &touch->box));
-    return touch->kind == YK_RECORD_WRITE ? yk_areas_cut_out(&array->read, &touch->box) : YK_OK;
+    const yk_access_record *access = &use->access;
+    if (access->kind == YK_RECORD_WRITE || access->kind == YK_RECORD_REDUCE)
+        YK_TRY(yk_areas_cut_out(&array->written, &access->box));
+    return access->kind == YK_RECORD_WRITE ? yk_areas_cut_out(&array->read, &access->box) : YK_OK;
 }
 
 static yk_status remember(array_uses *array, const pending_use *use)
 {
-    return yk_areas_add(use->touch.kind == YK_RECORD_READ ? &array->read : &array->written,
-                        &use->touch.box, use->user);
+    return yk_areas_add(use->access.kind == YK_RECORD_READ ? &array->read : &array->written,
+                        &use->access.box, use->user);
 }
 
 static yk_status apply_pending(yk_graph *graph,
@@ -110,7 +111,7 @@ static yk_status apply_pending(yk_graph *graph,
 {
     YK_EACH(const pending_use, use, graph->pending) {
         array_uses *array = NULL;
-        YK_TRY(find_array(graph, use->touch.array, &array));
+        YK_TRY(find_array(graph, use->access.array, &array));
         graph->bytes -= bytes_of(array);
         YK_TRY(apply(array, use));
         graph->bytes += bytes_of(array);
@@ -136,7 +137,7 @@ static int compare_ids(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-/* Returns how many are left. */
+/* Returns how many ids are left. */
 static size_t drop_repeats(uint64_t *ids, size_t count)
 {
     if (count < 2)
@@ -156,16 +157,16 @@ yk_status yk_graph_add(yk_graph *graph, yk_event *kernel)
     graph->submission = kernel->submission;
     graph->found.count = 0;
     for (uint32_t index = 0; index < kernel->touch_count; index++) {
-        const yk_access_record *touch = &kernel->touches[index];
+        const yk_access_record *access = &kernel->touches[index];
         array_uses *array = NULL;
-        if (touch->kind == YK_RECORD_PIECE)
+        if (access->kind == YK_RECORD_PIECE)
             continue;
-        YK_TRY(find_array(graph, touch->array, &array));
-        if (touch->kind == YK_RECORD_READ || touch->kind == YK_RECORD_WRITE)
-            YK_TRY(yk_areas_find(&array->written, &touch->box, &graph->found));
-        if (touch->kind == YK_RECORD_WRITE)
-            YK_TRY(yk_areas_find(&array->read, &touch->box, &graph->found));
-        YK_TRY(YK_PUSH(graph->pending, ((pending_use){*touch, {kernel->id, kernel->submission}})));
+        YK_TRY(find_array(graph, access->array, &array));
+        if (access->kind == YK_RECORD_READ || access->kind == YK_RECORD_WRITE)
+            YK_TRY(yk_areas_find(&array->written, &access->box, &graph->found));
+        if (access->kind == YK_RECORD_WRITE)
+            YK_TRY(yk_areas_find(&array->read, &access->box, &graph->found));
+        YK_TRY(YK_PUSH(graph->pending, ((pending_use){*access, {kernel->id, kernel->submission}})));
     }
     kernel->depends = graph->found.items;
     kernel->depends_count = (uint32_t)drop_repeats(graph->found.items, graph->found.count);

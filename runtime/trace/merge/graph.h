@@ -1,7 +1,7 @@
-/* Works out which kernels depend on which, from the boxes that they touched.
+/* Works out which kernels depend on which, from the boxes that they accessed.
  *
- * The planner's own order will not do: it leaves out steps that had finished, and its copies order
- * kernels that have nothing to do with each other. */
+ * The planner's dependencies cannot serve: they leave out commands that had finished, and their
+ * copies order kernels that are unrelated. */
 #ifndef YOKE_TRACE_MERGE_GRAPH_H
 #define YOKE_TRACE_MERGE_GRAPH_H
 
@@ -11,7 +11,8 @@ YK_BEGIN_DECLS
 
 typedef struct yk_graph yk_graph;
 
-/* Past `most_bytes`, it forgets the oldest uses, and so their edges. NULL without memory. */
+/* Past `most_bytes`, the graph forgets the oldest uses, and so their edges. Returns NULL if out of
+ * memory. */
 yk_graph *yk_graph_create(size_t most_bytes);
 void yk_graph_destroy(yk_graph *graph);
 

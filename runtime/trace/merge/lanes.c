@@ -4,13 +4,14 @@
 
 #include <stdlib.h>
 
-/* Lanes for one purpose. A slice takes the first that is free. */
+/* Lanes for one purpose. A slice takes the first free lane. */
 struct yk_lane_group {
-    int first; /* its first lane */
+    int first; /* the group's first lane */
     YK_VECTOR(int64_t) free_from;
 };
 
-/* A rank's groups: two for each device, one more for each device's transfers, and these. */
+/* A rank's groups: two for each device, one for each device's transfers, and one for each
+ * purpose. */
 typedef enum purpose {
     HOST,
     MESSAGES,
@@ -66,7 +67,7 @@ static yk_status open_first_lane(yk_lane_group *group)
     return group->free_from.count > 0 ? YK_OK : YK_PUSH(group->free_from, 0);
 }
 
-/* Every reading of the timeline makes the same choices, so only the first adds lanes. */
+/* Every pass over the timeline makes the same choices, so only the first pass adds lanes. */
 static yk_status take_lane(const yk_lanes *lanes, const yk_event *event, int *lane)
 {
     yk_lane_group *group = group_of(lanes, event);
@@ -86,7 +87,7 @@ static yk_status take_lane(const yk_lanes *lanes, const yk_event *event, int *la
 
 /* ---- Laying out ---- */
 
-static yk_status make_room(void *context, const yk_event *event)
+static yk_status add_lanes_for(void *context, const yk_event *event)
 {
     const yk_lanes *lanes = context;
     int lane = 0;
@@ -135,7 +136,7 @@ static yk_status name_others(yk_lanes *lanes, int rank)
     for (int device = 0; device < device_count(lanes, rank); device++)
         YK_TRY(name_group(lanes, transfer_group(lanes, rank, device), lane,
                           lanes->timeline->ranks[rank].devices[device].name, " transfers"));
-    /* Paraver has no rank without a thread. */
+    /* Paraver needs at least one thread for each rank. */
     YK_TRY(open_first_lane(rank_group(lanes, rank, CALLER)));
     for (purpose each = HOST; each < PURPOSES; each++)
         YK_TRY(name_group(lanes, rank_group(lanes, rank, each), lane, names[each], ""));
@@ -160,7 +161,7 @@ yk_status yk_lanes_lay_out(yk_lanes *lanes, yk_timeline *timeline, bool shows_me
     lanes->groups = calloc(group_count(lanes) + 1, sizeof *lanes->groups);
     if (!lanes->groups)
         return YK_OUT_OF_MEMORY();
-    YK_TRY(yk_timeline_visit(timeline, make_room, lanes));
+    YK_TRY(yk_timeline_visit(timeline, add_lanes_for, lanes));
     for (int rank = 0, workers = 0; rank < timeline->rank_count; rank++) {
         YK_TRY(name_workers(lanes, rank, &workers));
         YK_TRY(name_others(lanes, rank));

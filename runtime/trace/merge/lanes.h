@@ -1,5 +1,5 @@
-/* Spreads a timeline's slices over lanes, so that none overlap. Each rank's lanes are together,
- * with its workers first. */
+/* Assigns a timeline's slices to lanes, so that no two in a lane overlap. Each rank's lanes are
+ * consecutive, with the workers' lanes first. */
 #ifndef YOKE_TRACE_MERGE_LANES_H
 #define YOKE_TRACE_MERGE_LANES_H
 
@@ -7,13 +7,14 @@
 
 typedef struct yk_lane {
     int rank;
-    int worker;                     /* its place among all ranks' workers, or -1 */
+    int worker;                     /* the position among all ranks' workers, or -1 */
     const yk_traced_device *device; /* of a worker */
-    yk_device_kind kind;            /* likewise */
+    yk_device_kind kind;            /* of a worker */
     char name[64];
 } yk_lane;
 
-/* Whether a worker's lane is for its accelerator's core. It then follows that accelerator's. */
+/* Whether a lane is for the host core of an accelerator's worker. Such a lane follows the
+ * accelerator's lane. */
 static inline bool yk_lane_is_core(const yk_lane *lane)
 {
     return lane->kind != lane->device->kind;
@@ -29,11 +30,11 @@ typedef struct yk_lanes {
     yk_lane_group *groups;
 } yk_lanes;
 
-/* Reads the timeline once. Clearing accepts lanes that failed. */
+/* Reads the timeline once. yk_lanes_clear accepts lanes whose layout failed. */
 yk_status yk_lanes_lay_out(yk_lanes *lanes, yk_timeline *timeline, bool shows_messages);
 void yk_lanes_clear(yk_lanes *lanes);
 
-/* Visits each event with its lane, which is an index into `all`. */
+/* Calls the visitor with each event and its lane, which is an index into `all`. */
 typedef yk_status (*yk_lane_visitor)(void *context, const yk_event *event, int lane);
 yk_status yk_lanes_visit(yk_lanes *lanes, yk_lane_visitor visit, void *context);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each run that is being merged needs a window. */
+/* Each run that is being merged needs a read buffer. */
 enum {
     MOST_RUNS_AT_ONCE = 32
 };
@@ -85,7 +85,7 @@ static bool goes_before(const yk_frame *const *heads, size_t run, size_t other)
     return order != 0 ? order < 0 : run < other;
 }
 
-/* Records come nearly in order, so one run stays first in the queue for long. */
+/* Records come nearly in order, so one run usually stays first in the queue. */
 static void requeue(const yk_frame *const *heads, size_t *queue, size_t count)
 {
     const size_t run = queue[0];
@@ -113,7 +113,7 @@ static yk_status visit_least_first(yk_cursor *cursors, size_t count, yk_record_v
     return YK_OK;
 }
 
-/* Of the runs from `first` on, as many as can be merged at once. */
+/* Merges as many runs as can be merged at once, starting with `first`. */
 static yk_status merge(const yk_sorter *sorter, size_t first, yk_record_visitor visit,
                        void *context)
 {
@@ -130,7 +130,7 @@ static yk_status merge(const yk_sorter *sorter, size_t first, yk_record_visitor 
     return status;
 }
 
-/* The longer runs go to a new file, so that the old one's space comes back. */
+/* The longer runs go to a new file, so that the old file's space is released. */
 static yk_status lengthen_runs(yk_sorter *sorter)
 {
     yk_sorter longer = {.memory = sorter->memory, .spool.folder = sorter->spool.folder};

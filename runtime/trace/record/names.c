@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns the bytes of the character that `text` starts with, or 0 if it is not UTF-8. */
+/* Returns the length in bytes of the first character of `text`, or 0 if it is not valid UTF-8. */
 static size_t decode(const unsigned char *text, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -1,4 +1,4 @@
-/* The user's names, made fit for any reader, and numbered. */
+/* The user's names, sanitised for every trace viewer, and numbered. */
 #ifndef YOKE_TRACE_RECORD_NAMES_H
 #define YOKE_TRACE_RECORD_NAMES_H
 

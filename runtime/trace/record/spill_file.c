@@ -95,7 +95,7 @@ static yk_status fail_damaged(void)
     return YK_FAIL(YK_ERROR_FILE, "a scratch file is damaged");
 }
 
-/* Has the window hold at least `size` bytes that are not used yet. */
+/* Makes the cursor's buffer hold at least `size` unread bytes. */
 static yk_status look_ahead(yk_cursor *cursor, size_t size)
 {
     const size_t kept = cursor->window.count - cursor->used;

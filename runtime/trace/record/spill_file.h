@@ -1,4 +1,5 @@
-/* Bytes that are appended and read back. Past a small buffer they go to a file with no name. */
+/* Bytes that are appended and read back. Beyond a small buffer, the bytes go to an unlinked
+ * file. */
 #ifndef YOKE_TRACE_RECORD_SPILL_FILE_H
 #define YOKE_TRACE_RECORD_SPILL_FILE_H
 
@@ -7,16 +8,16 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_spill_file {
-    const char *folder; /* for the file; NULL, or one that refuses, means the temporary folder */
+    const char *folder; /* for the file; if NULL or unwritable, the temporary folder is used */
     int file;           /* valid if `has_file` */
     bool has_file;
-    uint64_t filed; /* the bytes that precede the buffer's */
+    uint64_t filed; /* the bytes in the file, which precede the buffer's */
     YK_VECTOR(char) buffer;
 } yk_spill_file;
 
-/* All zeros is an empty spool, and so is a cleared one. */
+/* All zeros is an empty spill file. Clearing empties a spill file, and keeps its folder. */
 void yk_spill_file_clear(yk_spill_file *spool);
-/* Appends `size` bytes for the caller to fill at once. On failure it keeps what it had. */
+/* Appends `size` bytes for the caller to fill at once. A failure keeps the earlier contents. */
 yk_status yk_spill_file_claim(yk_spill_file *spool, size_t size, void **place);
 yk_status yk_spill_file_read(const yk_spill_file *spool, uint64_t offset, size_t size, void *into);
 
@@ -39,7 +40,7 @@ typedef struct yk_cursor {
     size_t used; /* of the window, which ends at `offset` */
 } yk_cursor;
 
-/* Gives NULL after the last. A record lasts until the next call. */
+/* Gives NULL after the last record. A record lasts until the next call. */
 yk_status yk_cursor_next(yk_cursor *cursor, const yk_frame **record);
 
 YK_END_DECLS
