@@ -22,7 +22,6 @@ foreach folder : ['base', 'region', 'model', 'plan', 'trace', 'backend', 'codege
                   'check', 'exec', 'window', 'api']
   subdir(folder)
 endforeach
-sources += files('engine/cast.c', 'engine/codelets.c', 'engine/crew.c', 'engine/direct.c', 'engine/handles.c', 'engine/replay.c', 'engine/tasks.c', 'engine/watch.c')
 
 # Planning is pure: it needs no StarPU, no device and no clock, and the unit tests link it alone.
 planner_lib = static_library('yoke_planner', planner_sources,

@@ -111,6 +111,7 @@ static yk_status split(void *opaque, const yk_loop_info *loop, yk_round *round)
     for (; cores < loop->worker_count && loop->workers[cores]->kind == YK_CPU; cores++)
         accelerated -= shares[cores];
     round->await_timings = round->pass < TRAINING_PASSES && loop->worker_count > 1;
+    round->steady = round->pass >= 2 * TRAINING_PASSES;
     if (cores == 0 || cores == loop->worker_count)
         return deal(round, &round->remaining, 0, loop->worker_count, shares);
     if (round->pass == 0 || fabs(accelerated - state->accelerated) > least_change)

@@ -109,9 +109,11 @@ static yk_status split_part(lp_state *state, const yk_loop_info *loop, yk_round 
 
     const bool training = state->rounds++ < TRAINING_ROUNDS || (round->pass == 0 && slices < left);
     round->await_timings = training && count > 1;
+    round->steady = state->rounds > TRAINING_ROUNDS + YK_RATE_SAMPLES;
     for (int worker = 0; worker < count; worker++) {
         on_host[worker] = state->workers[worker].rest > 0;
         state->workers[worker].rest -= on_host[worker];
+        round->steady &= state->workers[worker].losses == 0;
     }
     return yk_round_add_slabs(round, count, counts, on_host);
 }

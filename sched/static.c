@@ -12,6 +12,7 @@ static yk_status split(void *state, const yk_loop_info *loop, yk_round *round)
     const yk_span slices = round->remaining.axis[round->axis];
     double shares[YK_MAX_WORKERS];
     int64_t counts[YK_MAX_WORKERS];
+    round->steady = true;
     yk_shares_initial(loop, shares);
     yk_shares_round(loop->worker_count, shares, slices.end - slices.begin, counts);
     return yk_round_add_slabs(round, loop->worker_count, counts, NULL);

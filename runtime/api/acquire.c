@@ -3,29 +3,29 @@
 #include "api/sequences.h"
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
-#include "plan/memory/transfer.h"
+#include "plan/dependencies/order.h"
 
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
 {
     yk_runtime *runtime = array->runtime;
-    yk_flight *flight = NULL;
+    yk_in_flight *work = NULL;
     YK_TRY(yk_runtime_check(runtime));
-    YK_TRY(yk_flight_begin(runtime, &flight));
-    YK_TRY(yk_flight_submit(
+    YK_TRY(yk_in_flight_begin(runtime, &work));
+    YK_TRY(yk_in_flight_submit(
         runtime,
-        yk_planner_guard(&runtime->planner, yk_plan_host_use(&flight->batch, array, box, mode))));
-    yk_flights_update_paths(runtime, runtime->flights.count / 8);
-    yk_flight_wait(runtime);
-    const bool failed = yk_engine_has_failed(runtime->engine);
-    yk_flights_retire(runtime, failed ? runtime->flights.count : 0);
-    return failed ? yk_engine_failure(runtime->engine) : YK_OK;
+        yk_planner_guard(&runtime->planner, yk_plan_host_use(&work->batch, array, box, mode))));
+    yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
+    yk_in_flight_wait(runtime);
+    const bool failed = yk_executor_has_failed(runtime->executor);
+    yk_in_flight_retire(runtime, failed ? runtime->in_flight.count : 0, YK_WAIT_FOR_RESULTS);
+    return failed ? yk_executor_failure(runtime->executor) : YK_OK;
 }
 
 yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
 {
     const yk_status status = yk_array_await(array, box, mode);
-    return status != YK_OK && yk_engine_has_failed(array->runtime->engine)
-               ? yk_flights_drain(array->runtime)
+    return status != YK_OK && yk_executor_has_failed(array->runtime->executor)
+               ? yk_in_flight_drain(array->runtime)
                : status;
 }
 
@@ -58,7 +58,7 @@ static yk_status acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_vi
     array->used = true;
     YK_TRY(YK_RESERVE(array->acquired, array->acquired.count + 1));
     YK_TRY(yk_array_settle(array, box, mode));
-    *view = yk_piece_place(array->pieces[YK_HOST], box).view;
+    *view = yk_array_host_place(array, box).view;
     return YK_PUSH(array->acquired, *box);
 }
 
@@ -66,7 +66,7 @@ static yk_status release(yk_array *array, const yk_view *view)
 {
     if (array->distributed)
         return yk_ranks_release(array, view);
-    const bool ours = view && view->data == array->pieces[YK_HOST]->view.data;
+    const bool ours = view && view->data == array->host.data;
     for (size_t index = 0; ours && index < array->acquired.count; index++)
         if (yk_box_equal(&array->acquired.items[index], &view->box)) {
             YK_REMOVE(array->acquired, index);

@@ -3,7 +3,7 @@
 #include "api/sequences.h"
 #include "base/status.h"
 #include "check/provenance.h"
-#include "plan/memory/transfer.h"
+#include "exec/mpi/communicator.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -50,28 +50,23 @@ static int64_t bytes_spanned(const yk_view *view, yk_type type)
     return yk_box_is_empty(&view->box) ? 0 : yk_saturating_product(elements, yk_type_size(type));
 }
 
-static const yk_view *host_memory_of(const yk_array *array)
-{
-    const bool in_block = array->distributed && array->distributed->storage != YK_CREATED;
-    return &(in_block ? array->distributed->homes[0]->array : array)->pieces[YK_HOST]->view;
-}
-
 static yk_status check_unclaimed(const yk_runtime *runtime, const yk_view *view, yk_type type)
 {
-    const uintptr_t begin = (uintptr_t)view->data,
-                    end = begin + (uintptr_t)bytes_spanned(view, type);
-    YK_EACH(yk_array *const, other, runtime->arrays) {
-        const yk_view *theirs = host_memory_of(*other);
-        const uintptr_t their_begin = (uintptr_t)theirs->data;
-        const uintptr_t their_end =
-            their_begin + (uintptr_t)bytes_spanned(theirs, (*other)->info.type);
-        if (theirs->data && begin < end && their_begin < their_end && begin < their_end &&
-            their_begin < end)
-            return YK_FAIL(YK_ERROR_ARGUMENT, "that memory overlaps the array %s%s%s",
-                           (*other)->name, (*other)->name[0] ? " " : "",
-                           yk_box_format(&theirs->box).text);
-    }
-    return YK_OK;
+    const uintptr_t begin = (uintptr_t)view->data;
+    const yk_address_range *found = yk_address_ranges_find(
+        &runtime->addresses, begin, begin + (uintptr_t)bytes_spanned(view, type));
+    const yk_array *other = found ? found->owner : NULL;
+    return other ? YK_FAIL(YK_ERROR_ARGUMENT, "that memory overlaps the array %s%s%s", other->name,
+                           other->name[0] ? " " : "", yk_box_format(&other->host.box).text)
+                 : YK_OK;
+}
+
+static yk_status claim(yk_runtime *runtime, yk_array *array, const yk_view *view)
+{
+    const uintptr_t begin = (uintptr_t)view->data;
+    array->addresses = (yk_address_range){
+        begin, begin + (uintptr_t)(begin ? bytes_spanned(view, array->info.type) : 0), array};
+    return yk_address_ranges_add(&runtime->addresses, &array->addresses);
 }
 
 static int64_t next_stagger(const yk_runtime *runtime, int64_t bytes)
@@ -84,20 +79,26 @@ static int64_t next_stagger(const yk_runtime *runtime, int64_t bytes)
 static yk_status add_array(yk_runtime *runtime, yk_array *made, const yk_view *host,
                            yk_array **array)
 {
-    const yk_view *own = &made->pieces[YK_HOST]->view;
+    const yk_view *own = &made->host;
     const int64_t bytes = bytes_spanned(own, made->info.type);
     made->runtime = runtime;
     made->stagger = next_stagger(runtime, bytes);
     yk_status status = YK_RESERVE(runtime->arrays, runtime->arrays.count + 1);
+    if (status == YK_OK)
+        status = YK_RESERVE(runtime->borrowed, runtime->arrays.count + 1);
+    if (status == YK_OK)
+        status = claim(runtime, made, own);
     if (status == YK_OK && runtime->ranks)
         status = yk_ranks_add_array(made, host);
     if (status != YK_OK) {
-        yk_array_discard(made);
+        yk_array_discard(runtime, made);
         return status;
     }
     made->number = ++runtime->arrays_made;
     if (own->data)
-        yk_engine_pin(runtime->engine, own->data, bytes);
+        yk_executor_pin(runtime->executor, made, bytes);
+    made->provenance.written = made->wrapped;
+    made->index = runtime->arrays.count;
     *array = runtime->arrays.items[runtime->arrays.count++] = made;
     return YK_OK;
 }
@@ -117,10 +118,15 @@ static yk_status add_description(yk_runtime *runtime, yk_type type, const yk_sha
 static void remove_array(yk_array *array)
 {
     yk_runtime *runtime = array->runtime;
-    for (size_t index = runtime->arrays.count; index-- > 0;)
-        if (runtime->arrays.items[index] == array)
-            YK_REMOVE(runtime->arrays, index);
-    yk_array_discard(array);
+    runtime->arrays.items[runtime->arrays.count - 1]->index = array->index;
+    YK_REMOVE(runtime->arrays, array->index);
+    /* Arrays mostly go in the reverse order of their first use, or after a wait. */
+    for (size_t index = runtime->borrowed.count; array->borrowed && index-- > 0;)
+        if (runtime->borrowed.items[index] == array) {
+            YK_REMOVE(runtime->borrowed, index);
+            break;
+        }
+    yk_array_discard(runtime, array);
 }
 
 static yk_status check_memory(const yk_runtime *runtime, yk_type type, const yk_view *view)
@@ -217,7 +223,9 @@ yk_status yk_array_wrap_local(yk_runtime *runtime, yk_array **array, void *data,
     }
     yk_array *made = NULL;
     YK_TRY(add_description(runtime, type, &shape, true, &made));
-    const yk_status status = yk_ranks_use_block(made, &owned, &view);
+    yk_status status = yk_ranks_use_block(made, &owned, &view);
+    if (status == YK_OK)
+        status = yk_comm_abort(claim(runtime, made, &from_corner));
     if (status == YK_OK)
         *array = made;
     else
@@ -243,26 +251,13 @@ yk_status yk_scalar_create(yk_runtime *runtime, yk_array **scalar, yk_type type)
     return yk_array_create(runtime, scalar, type, YK_SHAPE(1));
 }
 
-static yk_status plan_frees(yk_batch *batch, yk_array *array)
-{
-    for (int memory = YK_HOST + 1; memory < YK_MAX_MEMORIES; memory++)
-        YK_TRY(yk_plan_drop_piece(batch, array, memory, false));
-    return YK_OK;
-}
-
 static yk_status retire_array(yk_array *array)
 {
-    yk_runtime *runtime = array->runtime;
-    const yk_box whole = yk_box_of_shape(&array->info.shape);
-    yk_flight *flight = NULL;
-    yk_status status = yk_array_await(array, &whole, array->wrapped ? YK_INOUT : YK_OUT);
-    if (status == YK_OK)
-        status = yk_flight_begin(runtime, &flight);
-    if (status == YK_OK)
-        status = yk_flight_submit(
-            runtime, yk_planner_guard(&runtime->planner, plan_frees(&flight->batch, array)));
-    /* After a failure, pieces may be left and steps may still be using them. */
-    yk_flights_retire(runtime, status == YK_OK ? 0 : runtime->flights.count);
+    const yk_status status =
+        yk_array_await(array, &array->host.box, array->wrapped ? YK_INOUT : YK_OUT);
+    /* After a failure, commands may still be using it. */
+    if (status != YK_OK)
+        yk_in_flight_finish(array->runtime);
     return status;
 }
 
@@ -277,19 +272,18 @@ yk_status yk_array_destroy(yk_array *array)
     const yk_status status =
         array->distributed ? yk_ranks_retire_array(array) : retire_array(array);
     yk_sequences_outdate(array, "destroyed");
+    yk_signatures_outdate(&array->runtime->window.signatures, array);
     remove_array(array);
     if (status == YK_OK)
         yk_message_set(earlier.text);
     return status;
 }
 
-void yk_array_discard(yk_array *array)
+void yk_array_discard(yk_runtime *runtime, yk_array *array)
 {
-    yk_ranks_discard_blocks(array);
-    for (int memory = 0; memory < YK_MAX_MEMORIES; memory++)
-        yk_engine_release_piece(array->pieces[memory]);
-    YK_EACH(yk_piece *, piece, array->roaming)
-        yk_engine_release_piece(*piece);
+    yk_ranks_discard_blocks(runtime, array);
+    yk_address_ranges_remove(&runtime->addresses, &array->addresses);
+    yk_executor_release_array(runtime->executor, array);
     yk_array_free(array);
 }
 
@@ -316,9 +310,13 @@ yk_status yk_array_set_periodic(yk_array *array, int axis)
     if (axis < 0 || axis >= array->info.shape.rank)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array has axes 0 to %d, not %d",
                        array->info.shape.rank - 1, axis);
-    if (!array->info.periodic[axis])
+    yk_runtime *runtime = array->runtime;
+    if (!array->info.periodic[axis]) {
         yk_sequences_outdate(array, "made periodic");
-    YK_TRY(yk_array_make_periodic(array, axis));
+        yk_window_flush(runtime);
+        yk_signatures_outdate(&runtime->window.signatures, array);
+    }
+    YK_TRY(yk_executor_make_periodic(runtime->executor, array, axis));
     return array->distributed ? yk_ranks_set_periodic(array, axis) : YK_OK;
 }
 
@@ -329,5 +327,7 @@ yk_status yk_array_set_persistent(yk_array *array, bool persistent)
         yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE,
                            yk_hash_word(array->distributed->number, YK_MAX_AXES + persistent));
     array->persistent = persistent;
+    if (array->used)
+        yk_array_borrow(array);
     return YK_OK;
 }

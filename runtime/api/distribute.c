@@ -81,7 +81,7 @@ static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribut
     if (status == YK_OK)
         status = yk_distribution_of_blocks(made, &array->info.shape, blocks, runtime->ranks->count);
     else
-        yk_flights_retire(runtime, runtime->flights.count);
+        yk_in_flight_finish(runtime);
     free(blocks);
     return status;
 }
@@ -110,7 +110,11 @@ yk_status yk_ranks_set_periodic(yk_array *array, int axis)
 {
     yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE,
                        yk_hash_word(array->distributed->number, (uint64_t)axis));
-    return yk_comm_abort(yk_distributed_visit(array->distributed, update_wrapping, &array->info));
+    /* A device's worker may be looking at the blocks' maps. */
+    if (array->used && yk_memory_count(&array->runtime->machine) > 1)
+        yk_in_flight_finish(array->runtime);
+    return yk_comm_abort(
+        yk_distributed_each_block(array->distributed, update_wrapping, &array->info));
 }
 
 /* ---- Distributing ---- */
@@ -207,28 +211,27 @@ static yk_status hand_back(yk_array *array)
         return YK_OK;
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
     return yk_ranks_end_batch(runtime, &exchange,
-                              yk_plan_give_back(&exchange, array->distributed, &whole), false);
+                              yk_plan_return_to_user(&exchange, array->distributed, &whole), false);
 }
 
 /* Any of its blocks may be in use, so this waits for everything. */
 yk_status yk_ranks_retire_array(yk_array *array)
 {
-    const yk_status status = hand_back(array), failure = yk_flights_drain(array->runtime);
+    const yk_status status = hand_back(array), failure = yk_in_flight_drain(array->runtime);
     return failure != YK_OK ? failure : status;
 }
 
-static yk_status discard(yk_block *block, void *unused)
+static yk_status discard(yk_block *block, void *runtime)
 {
-    (void)unused;
-    yk_array_discard(block->array);
+    yk_array_discard(runtime, block->array);
     yk_block_free(block);
     return YK_OK;
 }
 
-void yk_ranks_discard_blocks(yk_array *array)
+void yk_ranks_discard_blocks(yk_runtime *runtime, yk_array *array)
 {
     if (array->distributed)
-        yk_distributed_visit(array->distributed, discard, NULL);
+        yk_distributed_each_block(array->distributed, discard, runtime);
     yk_distributed_free(array->distributed);
     array->distributed = NULL;
 }

@@ -73,7 +73,7 @@ yk_status yk_ranks_release(yk_array *array, const yk_view *view)
         YK_REMOVE(distributed->mappings, index);
         /* Waiting frees the copy at once, which may be far larger than this rank's block. */
         return yk_ranks_end_batch(array->runtime, &exchange,
-                                  yk_plan_leave(&exchange, distributed, &mapping), true);
+                                  yk_plan_unmap(&exchange, distributed, &mapping), true);
     }
     return YK_FAIL(YK_ERROR_STATE, "that view is not acquired from this array");
 }
@@ -85,7 +85,7 @@ yk_status yk_ranks_wait_for_box(yk_array *array, const yk_box *box)
     YK_TRY(begin(array, YK_CALL_WAIT_FOR_BOX, box, 0, &exchange));
     const yk_status planned =
         array->wrapped && !array->persistent
-            ? yk_plan_give_back(&exchange, array->distributed, box)
+            ? yk_plan_return_to_user(&exchange, array->distributed, box)
             : yk_plan_own_host_access(&exchange, array->distributed, box, YK_IN, &home);
     return yk_ranks_end_batch(array->runtime, &exchange, planned, true);
 }
@@ -95,7 +95,7 @@ static yk_status end_with_block(yk_runtime *runtime, yk_exchange *exchange, yk_s
 {
     const yk_status status = yk_ranks_end_batch(runtime, exchange, planned, true);
     if (status != YK_OK)
-        yk_flights_retire(runtime, runtime->flights.count);
+        yk_in_flight_finish(runtime);
     return status;
 }
 

@@ -29,13 +29,13 @@ void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail)
     yk_comm_note_call(runtime->ranks->calls);
 }
 
-/* ---- Flights ---- */
+/* ---- Batches ---- */
 
 yk_status yk_ranks_begin_batch(yk_runtime *runtime, yk_exchange *exchange)
 {
-    yk_flight *flight = NULL;
-    YK_TRY(yk_comm_abort(yk_flight_begin(runtime, &flight)));
-    *exchange = (yk_exchange){.batch = &flight->batch, .ranks = runtime->ranks};
+    yk_in_flight *work = NULL;
+    YK_TRY(yk_comm_abort(yk_in_flight_begin(runtime, &work)));
+    *exchange = (yk_exchange){.batch = &work->batch, .ranks = runtime->ranks};
     return YK_OK;
 }
 
@@ -43,18 +43,19 @@ yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_stat
                              bool wait)
 {
     free(exchange->items.items);
-    YK_TRY(yk_comm_abort(yk_flight_submit(runtime, yk_planner_guard(&runtime->planner, planned))));
+    YK_TRY(
+        yk_comm_abort(yk_in_flight_submit(runtime, yk_planner_guard(&runtime->planner, planned))));
     if (exchange->batch->commands.count == 0) {
-        runtime->flights.count--;
+        runtime->in_flight.count--;
         return YK_OK;
     }
     if (!wait)
         return YK_OK;
-    yk_flights_update_paths(runtime, runtime->flights.count / 8);
-    yk_flight_wait(runtime);
-    if (yk_engine_has_failed(runtime->engine) || yk_comm_failure() != YK_OK)
-        return yk_flights_drain(runtime);
-    yk_flights_retire(runtime, 0);
+    yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
+    yk_in_flight_wait(runtime);
+    if (yk_executor_has_failed(runtime->executor) || yk_comm_failure() != YK_OK)
+        return yk_in_flight_drain(runtime);
+    yk_in_flight_collect(runtime);
     return YK_OK;
 }
 
@@ -67,7 +68,7 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop)
     yk_loop *local = NULL;
     YK_TRY(yk_share_begin(runtime->ranks, loop, &share));
     yk_ranks_note_call(runtime, YK_CALL_SUBMIT, share.signature);
-    yk_flights_make_room(runtime);
+    yk_in_flight_limit(runtime);
 
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
     yk_status status = yk_ranks_end_batch(runtime, &exchange,
@@ -85,18 +86,17 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop)
 yk_status yk_ranks_settle_row_starts(yk_array *starts)
 {
     const yk_box whole = yk_box_of_shape(&starts->info.shape);
-    yk_piece *own = starts->pieces[YK_HOST];
     yk_view view;
     if (starts->wrapped && starts->distributed->storage == YK_REPLICATED) {
         YK_TRY(yk_ranks_acquire(starts, &whole, YK_IN, &view));
         return yk_ranks_release(starts, &view);
     }
-    if (!own->allocation)
-        own->view.data = own->allocation =
+    if (!starts->host_memory)
+        starts->host.data = starts->host_memory =
             malloc((size_t)yk_array_info_bytes(&starts->info, &whole) + 1);
-    if (!own->allocation)
+    if (!starts->host_memory)
         return yk_comm_abort(YK_OUT_OF_MEMORY());
-    return yk_ranks_gather(starts, &whole, YK_ALL_RANKS, own->allocation);
+    return yk_ranks_gather(starts, &whole, YK_ALL_RANKS, starts->host_memory);
 }
 
 /* ---- Waiting ---- */
@@ -107,11 +107,11 @@ static yk_status plan_returns(yk_runtime *runtime, yk_exchange *exchange, yk_ret
         yk_array *array = *each;
         const yk_box whole = yk_box_of_shape(&array->info.shape);
         /* A task's copies are seldom needed again, and add up to a large part of the array. */
-        if (array->distributed->met_tasks)
+        if (array->distributed->used_by_tasks)
             YK_TRY(yk_distributed_drop_copies(exchange->batch, array->distributed));
         if (array->wrapped &&
             returning > (array->persistent ? YK_RETURN_UNLESS_PERSISTENT : YK_RETURN_NOTHING))
-            YK_TRY(yk_plan_give_back(exchange, array->distributed, &whole));
+            YK_TRY(yk_plan_return_to_user(exchange, array->distributed, &whole));
     }
     return YK_OK;
 }
@@ -124,7 +124,7 @@ static yk_status finish_own_work(yk_runtime *runtime, yk_returning returning)
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
     YK_TRY(
         yk_ranks_end_batch(runtime, &exchange, plan_returns(runtime, &exchange, returning), false));
-    return yk_flights_drain(runtime);
+    return yk_in_flight_drain(runtime);
 }
 
 /* The barrier comes after this rank's own work, so that no rank returns without hearing of a
@@ -135,5 +135,5 @@ yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning)
     if (yk_comm_abort(finish_own_work(runtime, returning)) == YK_OK &&
         yk_ranks_begin_batch(runtime, &exchange) == YK_OK)
         yk_ranks_end_batch(runtime, &exchange, yk_plan_allreduce(&exchange, NULL, NULL, 0), false);
-    return yk_flights_drain(runtime);
+    return yk_in_flight_drain(runtime);
 }

@@ -24,8 +24,8 @@ typedef enum yk_call_kind {
 /* Begins a call that every rank must make alike. `detail` is a hash of what must be equal. */
 void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail);
 
-/* These bracket the planning of one flight, which is dropped if it has no commands. The second
- * frees the exchange, and with `wait` blocks until the flight has finished. */
+/* These bracket the planning of one batch, which is dropped if it has no commands. The second
+ * frees the exchange, and with `wait` blocks until the batch has finished. */
 yk_status yk_ranks_begin_batch(yk_runtime *runtime, yk_exchange *exchange);
 yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_status planned,
                              bool wait);
@@ -52,7 +52,7 @@ yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view
 yk_status yk_ranks_set_periodic(yk_array *array, int axis);
 /* Waits until it can be discarded, and returns it to its owner if it is wrapped. */
 yk_status yk_ranks_retire_array(yk_array *array);
-void yk_ranks_discard_blocks(yk_array *array);
+void yk_ranks_discard_blocks(yk_runtime *runtime, yk_array *array);
 
 yk_status yk_ranks_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view);
 yk_status yk_ranks_acquire_owned(yk_array *array, yk_mode mode, yk_view *view);

@@ -120,5 +120,6 @@ yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context,
     const yk_kernel *kernel = NULL;
     YK_TRY(find_host_kernel(runtime, function, params, count, &kernel));
     const yk_box once = YK_BOX({0, 1});
-    return yk_submit(runtime, kernel, &once, HIDDEN + arg_count, all, YK_SUBMIT_CALL);
+    return yk_submit(runtime,
+                     &(yk_arguments){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
 }

@@ -10,8 +10,7 @@
 #include "exec/mpi/communicator.h"
 #include "exec/simulated/hooks.h"
 
-#include "plan/memory/transfer.h"
-#include "plan/roaming.h"
+#include "plan/dependencies/order.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -93,6 +92,19 @@ void yk_runtime_leave(yk_runtime **entered)
     yk_lock_give((*entered)->lock);
 }
 
+void yk_runtime_flush_if_free(void *context)
+{
+    yk_runtime *runtime = context;
+    if (!yk_lock_try(runtime->lock))
+        return;
+    if (runtime->recorder)
+        yk_recorder_enter(runtime->recorder);
+    yk_window_flush(runtime);
+    if (runtime->recorder)
+        yk_recorder_leave(runtime->recorder);
+    yk_lock_give(runtime->lock);
+}
+
 yk_status yk_runtime_check(const yk_runtime *runtime)
 {
     if (runtime->ranks)
@@ -106,19 +118,30 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
 /* ---- Waiting ---- */
 
 /* The owner may write a wrapped array once it has it back, so the devices' copies stop counting. */
-static yk_status plan_returns(yk_runtime *runtime, yk_batch *batch, bool persistent_too)
+static yk_status plan_return(yk_runtime *runtime, yk_array *array, yk_in_flight **work)
 {
-    YK_EACH(yk_array *, each, runtime->arrays) {
-        yk_array *array = *each;
-        if (!array->wrapped || (array->persistent && !persistent_too))
-            continue;
-        const yk_box whole = yk_box_of_shape(&array->info.shape);
-        if (yk_memory_count(&runtime->machine) > 1)
-            YK_TRY(yk_plan_fetch(batch, array, YK_HOST, &whole));
-        YK_TRY(yk_plan_recall(batch, array, &whole, NULL));
-        YK_TRY(yk_array_mark_written(array, YK_HOST, &whole));
+    YK_TRY(yk_array_note_write(array, &array->host.box));
+    if (!yk_array_is_on_devices(array))
+        return YK_OK;
+    if (!*work)
+        YK_TRY(yk_in_flight_begin(runtime, work));
+    return yk_plan_host_use(&(*work)->batch, array, &array->host.box, YK_INOUT);
+}
+
+/* With nothing in flight, so that it is known which arrays have been to a device. */
+static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
+{
+    yk_in_flight *work = NULL;
+    yk_status status = yk_runtime_check(runtime);
+    for (size_t index = 0; persistent_too && index < runtime->arrays.count; index++)
+        yk_array_borrow(runtime->arrays.items[index]);
+    for (; status == YK_OK && runtime->borrowed.count > 0; runtime->borrowed.count--) {
+        yk_array *array = runtime->borrowed.items[runtime->borrowed.count - 1];
+        array->borrowed = false;
+        if (persistent_too || !array->persistent)
+            status = yk_planner_guard(&runtime->planner, plan_return(runtime, array, &work));
     }
-    return YK_OK;
+    return work ? yk_in_flight_submit(runtime, status) : status;
 }
 
 /* Whatever goes wrong, nothing is running when this returns. */
@@ -129,15 +152,9 @@ static yk_status finish(yk_runtime *runtime, bool persistent_too)
         YK_TRY(yk_refuse_if_recording(runtime));
     if (runtime->ranks)
         return yk_ranks_wait(runtime, persistent_too ? YK_RETURN_ALL : YK_RETURN_UNLESS_PERSISTENT);
-    yk_flight *flight = NULL;
-    yk_status status = yk_runtime_check(runtime);
-    if (status == YK_OK)
-        status = yk_flight_begin(runtime, &flight);
-    if (status == YK_OK)
-        status = yk_flight_submit(
-            runtime, yk_planner_guard(&runtime->planner,
-                                      plan_returns(runtime, &flight->batch, persistent_too)));
-    const yk_status failure = yk_flights_drain(runtime);
+    yk_in_flight_finish(runtime);
+    const yk_status status = return_arrays(runtime, persistent_too);
+    const yk_status failure = yk_in_flight_drain(runtime);
     return failure != YK_OK ? failure : status;
 }
 
@@ -152,7 +169,7 @@ yk_status yk_wait_without_copying(yk_runtime *runtime)
     YK_TRY(yk_refuse_if_recording(runtime));
     if (runtime->ranks)
         return yk_ranks_wait(runtime, YK_RETURN_NOTHING);
-    YK_TRY(yk_flights_drain(runtime));
+    YK_TRY(yk_in_flight_drain(runtime));
     return yk_runtime_check(runtime);
 }
 
@@ -162,11 +179,12 @@ static void destroy(yk_runtime *runtime)
     yk_sequences_clear(runtime);
     YK_EACH(yk_array *, array, runtime->arrays) {
         yk_provenance_warn(*array);
-        yk_array_discard(*array);
+        yk_array_discard(runtime, *array);
     }
     YK_EACH(yk_kernel_info *, kernel, runtime->kernels)
-        yk_engine_release_programs(runtime->engine, *kernel);
-    yk_engine_stop(runtime->engine);
+        yk_executor_release_programs(runtime->executor, *kernel);
+    yk_executor_stop(runtime->executor);
+    yk_window_free(&runtime->window);
     yk_tracing_close(runtime);
     yk_histories_clear(&runtime->histories);
     yk_store_close(runtime->store);
@@ -175,12 +193,13 @@ static void destroy(yk_runtime *runtime)
     YK_EACH(yk_host_kernel *, kernel, runtime->host_kernels)
         free(*kernel);
     free(runtime->host_kernels.items);
-    yk_piece_destroy(runtime->planner.labels);
+    yk_array_free(runtime->planner.labels);
     yk_ranks_destroy(runtime->ranks);
     yk_lock_destroy(runtime->lock);
     free(runtime->arrays.items);
+    free(runtime->borrowed.items);
     free(runtime->kernels.items);
-    free(runtime->flights.items);
+    free(runtime->in_flight.items);
     free(runtime);
     yk_runtime_publish(NULL);
 }
@@ -239,7 +258,8 @@ const yk_kernel_usage *yk_kernel_usage_at(const yk_runtime *runtime, int index)
 yk_status yk_usage_reset(yk_runtime *runtime)
 {
     YK_ENTER(runtime);
-    yk_flights_retire(runtime, 0);
+    yk_window_flush(runtime);
+    yk_in_flight_collect(runtime);
     memset(runtime->usage, 0, sizeof runtime->usage);
     runtime->messages = (yk_messages){0};
     YK_EACH(yk_kernel_info *, kernel, runtime->kernels)

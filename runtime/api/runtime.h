@@ -6,20 +6,10 @@
 #include "exec/executor.h"
 #include "plan/distributed/ranks.h"
 #include "plan/partition/history.h"
-#include "trace/record/recorder.h"
+#include "window/in_flight.h"
+#include "window/window.h"
 
 #include <yoke.h>
-
-/* A submitted batch, until it retires. */
-typedef struct yk_flight {
-    yk_batch batch;
-    yk_history *history; /* NULL unless it is a task, or a round of a loop */
-    yk_loop *loop;       /* a pass's last flight owns its loop */
-    bool awaited;        /* the loop's next round waits for it */
-    bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
-    bool observed;
-    yk_batch_note *note; /* NULL unless it is to be recorded */
-} yk_flight;
 
 typedef struct yk_host_kernel yk_host_kernel;
 
@@ -29,16 +19,20 @@ struct yk_runtime {
     yk_options defaults;
     bool checking; /* see yk_config.check */
     yk_planner planner;
-    yk_engine *engine;
+    yk_executor *executor;
     yk_ranks *ranks; /* NULL if there is only one */
     yk_messages messages;
     yk_store *store; /* NULL if history is off */
     YK_VECTOR(yk_array *) arrays;
+    YK_VECTOR(yk_array *) borrowed; /* has room for them all; see yk_array.borrowed */
+    yk_address_ranges addresses;
     uint64_t arrays_made;
     YK_VECTOR(yk_kernel_info *) kernels;
     YK_VECTOR(yk_host_kernel *) host_kernels;
     yk_histories histories;
-    YK_VECTOR(yk_flight) flights; /* oldest first */
+    yk_submission_window window;
+    YK_VECTOR(yk_in_flight) in_flight; /* oldest first */
+    int launches_in_flight;
     YK_VECTOR(yk_sequence *) sequences;
     yk_sequence *recording; /* one of those, or NULL */
     uint64_t submissions;
@@ -70,49 +64,34 @@ void yk_runtime_publish(yk_runtime *runtime);
 
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered);
 void yk_runtime_leave(yk_runtime **entered);
+/* For an idle worker; see yk_window_hook. */
+void yk_runtime_flush_if_free(void *context);
+
 /* Refuses a runtime whose planner is broken. */
 yk_status yk_runtime_check(const yk_runtime *runtime);
 
-typedef enum yk_submission {
-    YK_SUBMIT_LOOP,
-    YK_SUBMIT_TASK,
-    YK_SUBMIT_CALL
-} yk_submission;
-
 /* What yk_for, yk_task and yk_call do, once they have entered. */
-yk_status yk_submit(yk_runtime *runtime, const yk_kernel *kernel, const yk_box *range,
-                    int arg_count, const yk_arg *args, yk_submission what);
-/* The rest of that, once the loop is made. It owns the loop, even if it fails. */
-yk_status yk_submit_loop(yk_runtime *runtime, yk_loop *loop);
+yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments);
+
+/* The first part of that for a new submission: fits the arguments to the kernel. */
+yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arguments,
+                                    yk_loop **loop);
 
 /* A rank's share of a submission. On success the runtime owns the loop. */
 yk_status yk_submit_share(yk_runtime *runtime, yk_loop *loop);
 
-/* Appends an empty flight to plan into. The pointer lasts until the next call that retires or
- * appends. */
-yk_status yk_flight_begin(yk_runtime *runtime, yk_flight **flight);
-/* Submits the newest flight if planning it succeeded, and returns the status. */
-yk_status yk_flight_submit(yk_runtime *runtime, yk_status planned);
+/* Notes that Yoke uses an array, which goes back to its owner at the next wait if it is wrapped. */
+static inline void yk_array_borrow(yk_array *array)
+{
+    array->used = true;
+    if (array->wrapped && !array->borrowed) {
+        array->borrowed = true;
+        array->runtime->borrowed.items[array->runtime->borrowed.count++] = array;
+    }
+}
 
-/* Waits for the `count` oldest flights. Then retires them, and any after them that have finished.
- */
-void yk_flights_retire(yk_runtime *runtime, size_t count);
-/* The same, with the reason that a trace gives for the wait. */
-void yk_flights_retire_for(yk_runtime *runtime, size_t count, yk_wait_reason reason);
-/* Waits for the newest flight alone. */
-void yk_flight_wait(yk_runtime *runtime);
-/* Blocks while too many flights are under way. */
-void yk_flights_make_room(yk_runtime *runtime);
-/* Waits until some round of that loop has timings that its scheduler has not had, and gives them.
- */
-void yk_flights_await_timings(yk_runtime *runtime, const yk_history *history);
-/* Has the tasks' paths brought up to date, if enough are new to make that worth while. */
-void yk_flights_update_paths(yk_runtime *runtime, size_t enough);
-/* Waits for everything, and returns the failure of a command, if there was one. */
-yk_status yk_flights_drain(yk_runtime *runtime);
-
-/* Frees an array that no command uses, with its pieces. */
-void yk_array_discard(yk_array *array);
+/* Frees an array that no command uses, with its allocations. */
+void yk_array_discard(yk_runtime *runtime, yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the
  * next wait. */
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode);

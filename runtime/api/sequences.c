@@ -1,29 +1,28 @@
-/* Recording submissions, and replaying them: from a script where that is possible and pays, and
- * otherwise by submitting them again. */
+/* Recording submissions, and making them again. Like any repeats, they then run from cached plans.
+ */
 #include "api/sequences.h"
 
 #include "base/status.h"
-#include "engine/replay.h"
 #include "plan/validate/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* More would only make the timings older. */
-enum {
-    REPLAYS_IN_FLIGHT = 4
-};
+typedef struct recorded {
+    yk_submission_kind kind;
+    const yk_kernel *kernel; /* the runtime's copy */
+    yk_box range;
+    size_t first_arg;
+    int arg_count;
+} recorded;
 
 struct yk_sequence {
     yk_runtime *runtime;
-    YK_VECTOR(yk_recorded) recorded;
+    YK_VECTOR(recorded) submissions;
+    YK_VECTOR(yk_arg) args;
     YK_VECTOR(const yk_array *) arrays;
-    YK_VECTOR(char *) device_lists; /* which its loops point to */
-    const char *outdated;           /* NULL, or what was done to one of its arrays */
-    yk_script *script;              /* or NULL */
-    yk_replayer *replayer;
-    uint64_t
-        ends[REPLAYS_IN_FLIGHT]; /* the number after each replay's last command, newest first */
+    YK_VECTOR(char *) texts; /* which its options point to */
+    const char *outdated;    /* NULL, or what was done to one of its arrays */
 };
 
 /* Those begun in the process, and that count when this thread last began one. */
@@ -73,32 +72,32 @@ static yk_status note_array(yk_sequence *sequence, const yk_array *array)
     return !array || uses(sequence, array) ? YK_OK : YK_PUSH(sequence->arrays, array);
 }
 
-static yk_status keep_device_list(yk_sequence *sequence, const char **list)
+static yk_status keep_arg(yk_sequence *sequence, yk_arg arg)
 {
-    YK_EACH(char *, known, sequence->device_lists)
-        if (strcmp(*known, *list) == 0) {
-            *list = *known;
-            return YK_OK;
-        }
-    YK_TRY(YK_RESERVE(sequence->device_lists, sequence->device_lists.count + 1));
-    char *copy = strdup(*list);
-    if (!copy)
-        return YK_OUT_OF_MEMORY();
-    *list = sequence->device_lists.items[sequence->device_lists.count++] = copy;
-    return YK_OK;
+    const bool has_text = arg.kind == YK_OPTION_DEVICES || arg.kind == YK_OPTION_SCHEDULER ||
+                          arg.kind == YK_OPTION_NAME;
+    if (has_text && arg.as.text) {
+        YK_TRY(YK_RESERVE(sequence->texts, sequence->texts.count + 1));
+        char *copy = strdup(arg.as.text);
+        if (!copy)
+            return YK_OUT_OF_MEMORY();
+        arg.as.text = sequence->texts.items[sequence->texts.count++] = copy;
+    }
+    return YK_PUSH(sequence->args, arg);
 }
 
-yk_status yk_record(yk_runtime *runtime, yk_loop *loop, yk_history *history)
+yk_status yk_record(yk_runtime *runtime, const yk_arguments *arguments, const yk_loop *loop)
 {
     yk_sequence *sequence = runtime->recording;
-    loop->options.scheduler = history->key.scheduler->name;
-    if (loop->options.devices)
-        YK_TRY(keep_device_list(sequence, &loop->options.devices));
+    const recorded made = {arguments->kind, &loop->kernel->source, *arguments->range,
+                           sequence->args.count, arguments->count};
+    for (int index = 0; index < arguments->count; index++)
+        YK_TRY(keep_arg(sequence, arguments->args[index]));
     for (int index = 0; index < loop->operand_count; index++) {
         YK_TRY(note_array(sequence, loop->operands[index].array));
         YK_TRY(note_array(sequence, loop->operands[index].row_starts));
     }
-    return YK_PUSH(sequence->recorded, ((yk_recorded){loop, history}));
+    return YK_PUSH(sequence->submissions, made);
 }
 
 void yk_sequences_outdate(const yk_array *array, const char *what)
@@ -106,57 +105,6 @@ void yk_sequences_outdate(const yk_array *array, const char *what)
     YK_EACH(yk_sequence *, sequence, array->runtime->sequences)
         if (!(*sequence)->outdated && uses(*sequence, array))
             (*sequence)->outdated = what;
-}
-
-/* ---- Scripts ---- */
-
-/* All but the newest `kept`. */
-static void finish_replays(const yk_sequence *sequence, int kept)
-{
-    yk_runtime *runtime = sequence->runtime;
-    while (runtime->planner.retired < sequence->ends[kept] && runtime->flights.count > 0)
-        yk_flights_retire(runtime, 1);
-}
-
-static void drop_script(yk_sequence *sequence)
-{
-    finish_replays(sequence, 0);
-    yk_replayer_destroy(sequence->replayer);
-    yk_script_destroy(sequence->script);
-    sequence->replayer = NULL;
-    sequence->script = NULL;
-}
-
-/* A script's run does not report its commands to a trace, and is not checked. */
-static bool suits_a_script(const yk_sequence *sequence)
-{
-    const yk_runtime *runtime = sequence->runtime;
-    YK_EACH(const yk_recorded, each, sequence->recorded)
-        if (!yk_script_can_hold(each))
-            return false;
-    return yk_engine_has_crew(runtime->engine) && !runtime->recorder && !runtime->checking &&
-           !sequence->outdated;
-}
-
-static yk_status write_script(yk_sequence *sequence)
-{
-    yk_runtime *runtime = sequence->runtime;
-    yk_flights_retire(runtime, runtime->flights.count);
-    YK_TRY(yk_script_create(&runtime->planner, sequence->recorded.items, sequence->recorded.count,
-                            &sequence->script));
-    if (sequence->script->batch.commands.count > 0)
-        YK_TRY(yk_replayer_create(sequence->script, &sequence->replayer));
-    if (!sequence->replayer || !yk_replayer_pays(sequence->replayer))
-        drop_script(sequence);
-    return YK_OK;
-}
-
-/* A script that cannot be revised is only a loss of speed. */
-static void revise_script(yk_sequence *sequence)
-{
-    finish_replays(sequence, 0);
-    if (yk_replayer_revise(sequence->replayer) != YK_OK || !yk_replayer_pays(sequence->replayer))
-        drop_script(sequence);
 }
 
 /* ---- Ending ---- */
@@ -167,14 +115,12 @@ static void destroy(yk_sequence *sequence)
     for (size_t index = runtime->sequences.count; index-- > 0;)
         if (runtime->sequences.items[index] == sequence)
             YK_REMOVE(runtime->sequences, index);
-    drop_script(sequence);
-    YK_EACH(yk_recorded, each, sequence->recorded)
-        yk_loop_destroy(each->loop);
-    YK_EACH(char *, list, sequence->device_lists)
-        free(*list);
-    free(sequence->recorded.items);
+    YK_EACH(char *, text, sequence->texts)
+        free(*text);
+    free(sequence->submissions.items);
+    free(sequence->args.items);
     free(sequence->arrays.items);
-    free(sequence->device_lists.items);
+    free(sequence->texts.items);
     free(sequence);
 }
 
@@ -191,9 +137,7 @@ yk_status yk_record_end(yk_runtime *runtime, yk_sequence **sequence)
         destroy(made);
         return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the sequence is NULL");
     }
-    yk_status status = yk_runtime_check(runtime);
-    if (status == YK_OK && suits_a_script(made))
-        status = write_script(made);
+    const yk_status status = yk_runtime_check(runtime);
     if (status == YK_OK)
         *sequence = made;
     else
@@ -219,47 +163,29 @@ void yk_sequences_clear(yk_runtime *runtime)
 
 /* ---- Replaying ---- */
 
+static yk_arguments arguments_of(const yk_sequence *sequence, const recorded *submission)
+{
+    return (yk_arguments){submission->kind, submission->kernel, &submission->range,
+                          submission->arg_count, sequence->args.items + submission->first_arg};
+}
+
 /* Before any of it is submitted, so that a refusal changes nothing. */
 static yk_status check_released(const yk_sequence *sequence)
 {
     bool any_acquired = false;
     YK_EACH(const yk_array *const, array, sequence->arrays)
         any_acquired |= (*array)->acquired.count > 0;
-    for (size_t index = 0; any_acquired && index < sequence->recorded.count; index++) {
-        const yk_loop *loop = sequence->recorded.items[index].loop;
+    for (size_t index = 0; any_acquired && index < sequence->submissions.count; index++) {
+        const yk_arguments arguments = arguments_of(sequence, &sequence->submissions.items[index]);
+        yk_loop *loop = NULL;
+        YK_TRY(yk_submission_create_loop(sequence->runtime, &arguments, &loop));
         const yk_status status = yk_loop_check_released(loop);
         if (status != YK_OK)
-            return YK_FAIL(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
+            yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
+        yk_loop_destroy(loop);
+        YK_TRY(status);
     }
     return YK_OK;
-}
-
-static yk_status submit_again(const yk_sequence *sequence)
-{
-    YK_EACH(const yk_recorded, each, sequence->recorded) {
-        yk_loop *loop = NULL;
-        yk_status status = yk_loop_copy(each->loop, &loop);
-        if (status == YK_OK)
-            status = yk_submit_loop(sequence->runtime, loop);
-        if (status != YK_OK)
-            return YK_FAIL(status, "%s (the %zu before it in the sequence were submitted)",
-                           yk_error_message(), (size_t)(each - sequence->recorded.items));
-    }
-    return YK_OK;
-}
-
-static yk_status submit_script(yk_sequence *sequence)
-{
-    yk_runtime *runtime = sequence->runtime;
-    yk_flight *flight = NULL;
-    finish_replays(sequence, REPLAYS_IN_FLIGHT - 1);
-    yk_flights_make_room(runtime);
-    YK_TRY(yk_flight_begin(runtime, &flight));
-    const yk_status planned =
-        yk_planner_guard(&runtime->planner, yk_replayer_plan(sequence->replayer, &flight->batch));
-    memmove(sequence->ends + 1, sequence->ends, sizeof sequence->ends - sizeof *sequence->ends);
-    sequence->ends[0] = runtime->planner.planned;
-    return yk_flight_submit(runtime, planned);
 }
 
 yk_status yk_replay(yk_sequence *sequence)
@@ -273,7 +199,12 @@ yk_status yk_replay(yk_sequence *sequence)
                        "one of the sequence's arrays has been %s since; record anew",
                        sequence->outdated);
     YK_TRY(check_released(sequence));
-    if (sequence->replayer && yk_replayer_has_learned(sequence->replayer))
-        revise_script(sequence);
-    return sequence->replayer ? submit_script(sequence) : submit_again(sequence);
+    for (size_t index = 0; index < sequence->submissions.count; index++) {
+        const yk_arguments arguments = arguments_of(sequence, &sequence->submissions.items[index]);
+        const yk_status status = yk_submit(sequence->runtime, &arguments);
+        if (status != YK_OK)
+            return YK_FAIL(status, "%s (the %zu before it in the sequence were submitted)",
+                           yk_error_message(), index);
+    }
+    return YK_OK;
 }

@@ -8,12 +8,11 @@
 bool yk_is_recording(const yk_runtime *runtime);
 /* Refuses a call that would act before the submissions that this thread has recorded. */
 yk_status yk_refuse_if_recording(const yk_runtime *runtime);
-/* Adds a loop that has been checked to the recording, which on success owns it. */
-yk_status yk_record(yk_runtime *runtime, yk_loop *loop, yk_history *history);
+/* Adds a submission to the recording, once its loop has been checked. */
+yk_status yk_record(yk_runtime *runtime, const yk_arguments *arguments, const yk_loop *loop);
 
 /* The sequences that use the array can no longer be replayed, because it has been `what`. */
 void yk_sequences_outdate(const yk_array *array, const char *what);
-/* With nothing in flight. */
 void yk_sequences_clear(yk_runtime *runtime);
 
 #endif

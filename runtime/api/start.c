@@ -126,9 +126,9 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
     YK_TRY(
         yk_variable_integer("YOKE_CACHE_BYTES", 0, YK_INDEX_LIMIT, &runtime->machine.cache_bytes));
     YK_TRY(open_store(runtime, config));
-    return yk_engine_start(*survey, &runtime->machine, config,
-                           yk_scheduler_starpu_name(runtime->defaults.scheduler), runtime->store,
-                           own->count == 1, &runtime->engine);
+    return yk_executor_start(
+        *survey, &runtime->machine, config, yk_scheduler_starpu_name(runtime->defaults.scheduler),
+        runtime->store, (yk_window_hook){yk_runtime_flush_if_free, runtime}, &runtime->executor);
 }
 
 static yk_status create(yk_runtime **runtime, const yk_config *config, const int64_t *communicator)
@@ -138,13 +138,13 @@ static yk_status create(yk_runtime **runtime, const yk_config *config, const int
     yk_survey *survey = NULL;
     yk_runtime *made = calloc(1, sizeof *made);
     yk_status status = made ? start_here(made, config, &own, &survey) : YK_OUT_OF_MEMORY();
-    status = yk_comm_start(status, made ? made->engine : NULL, survey);
+    status = yk_comm_start(status, made ? made->executor : NULL, survey);
     yk_survey_destroy(survey);
     if (status == YK_OK) {
         yk_tracing_start(made);
         *runtime = made;
     } else if (made) {
-        yk_engine_stop(made->engine);
+        yk_executor_stop(made->executor);
         yk_tracing_close(made);
         yk_store_close(made->store);
         yk_ranks_destroy(made->ranks);

@@ -1,4 +1,5 @@
-/* Submitting a loop or a task: check, build, then plan and submit round by round. */
+/* Submitting a loop or a task. A new one is checked and built, then planned round by round. A
+ * repeat skips the checks, and joins the window if it can. */
 #include "api/distributed_submit.h"
 #include "api/sequences.h"
 #include "backend/cpu/host_memory.h"
@@ -34,7 +35,7 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
     *info = malloc(sizeof **info);
     yk_status status = *info ? yk_kernel_describe(kernel, *info) : YK_OUT_OF_MEMORY();
     if (status == YK_OK)
-        status = yk_engine_check_kernel(*info);
+        status = yk_executor_check_kernel(*info);
     if (status == YK_OK)
         status = YK_PUSH(runtime->kernels, *info);
     if (status != YK_OK)
@@ -56,12 +57,13 @@ static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigne
     if (memory == YK_HOST || *yk_kernel_program(kernel, memory, variant) ||
         !yk_kernel_runs_on(kernel, &runtime->machine.devices[device]))
         return YK_OK;
-    yk_flights_retire(runtime, 0);
-    YK_EACH(yk_flight, flight, runtime->flights)
-        flight->disturbed = true;
+    yk_window_flush(runtime);
+    yk_in_flight_collect(runtime);
+    YK_EACH(yk_in_flight, work, runtime->in_flight)
+        work->disturbed = true;
     const int64_t start = yk_recorder_now();
     const yk_status status =
-        yk_engine_build(runtime->engine, kernel, variant, device, &runtime->usage[device]);
+        yk_executor_build(runtime->executor, kernel, variant, device, &runtime->usage[device]);
     if (runtime->recorder)
         yk_recorder_add_build(runtime->recorder, start, kernel->source.name, device);
     return status;
@@ -100,59 +102,67 @@ static yk_status settle_operands(const yk_runtime *runtime, const yk_loop *loop)
 /* Waits for the rounds whose timings the scheduler wants, and for room in the queue. */
 static void hold_back(yk_runtime *runtime, const yk_history *history)
 {
-    size_t count = runtime->flights.count;
+    size_t count = runtime->in_flight.count;
     bool timings = false;
     for (int own = 0, all = 0; count > 0; count--) {
-        const yk_flight *flight = &runtime->flights.items[count - 1];
-        const bool same_loop = flight->history == history;
-        own += same_loop && flight->loop;
-        all += flight->loop && !flight->loop->options.is_task;
-        timings = same_loop && flight->awaited;
+        const yk_in_flight *work = &runtime->in_flight.items[count - 1];
+        const bool same_loop = work->history == history;
+        own += same_loop && work->loop;
+        all += work->loop && !work->loop->options.is_task;
+        timings = same_loop && work->awaited;
         if (timings || own == PASSES_PER_LOOP || all == PASSES_IN_ALL)
             break;
     }
-    yk_flights_retire_for(runtime, count, timings ? YK_WAIT_FOR_TIMINGS : YK_WAIT_FOR_ROOM);
+    yk_in_flight_retire(runtime, count, timings ? YK_WAIT_FOR_TIMINGS : YK_WAIT_FOR_ROOM);
 }
 
 static void hold_task_back(yk_runtime *runtime)
 {
-    yk_flights_update_paths(runtime, TASKS_PER_PATH_UPDATE + runtime->flights.count / 2);
+    yk_in_flight_update_paths(runtime, TASKS_PER_PATH_UPDATE + runtime->in_flight.count / 2);
     runtime->tasks_without_paths++;
-    yk_flights_make_room(runtime);
+    yk_in_flight_limit(runtime);
 }
 
-/* On success, the last flight owns the loop. */
-static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history)
+/* On success, the last batch owns the loop. */
+static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history,
+                               yk_signature *signature)
 {
     yk_pass pass;
+    yk_window_flush(runtime);
+    if (runtime->recorder && !runtime->ranks)
+        yk_recorder_set_submission(runtime->recorder, loop);
     YK_TRY(yk_pass_begin(&runtime->planner, loop, history, &pass));
-    yk_flight *flight = NULL;
+    yk_in_flight *work = NULL;
     do {
         if (pass.await_any)
-            yk_flights_await_timings(runtime, history);
+            yk_in_flight_await_timings(runtime, history);
         if (loop->options.is_task) {
             hold_task_back(runtime);
         } else {
             hold_back(runtime, history);
             history->info.now = yk_clock_seconds();
         }
-        yk_status status = yk_flight_begin(runtime, &flight);
-        if (status == YK_OK)
-            status = yk_flight_submit(runtime, yk_pass_plan(&pass, &flight->batch));
+        yk_status status = yk_in_flight_begin(runtime, &work);
+        if (status == YK_OK) {
+            status = yk_pass_plan(&pass, &work->batch);
+            if (status == YK_OK && pass.finished)
+                yk_window_note_pass(runtime, signature, &pass, &work->batch);
+            status = yk_in_flight_submit(runtime, status);
+        }
         if (status != YK_OK && (pass.under_way || runtime->planner.broken)) {
             /* What was submitted still points to the loop. */
-            yk_flights_retire(runtime, runtime->flights.count);
+            yk_in_flight_finish(runtime);
             return YK_FAIL(status, "%s (part of the loop may have run)", yk_error_message());
         }
         YK_TRY(status);
         if (pass.await_any) {
-            runtime->flights.count--; /* it has no commands */
+            runtime->in_flight.count--; /* it has no commands */
             continue;
         }
-        flight->history = history;
-        flight->awaited = pass.await_timings;
+        work->history = history;
+        work->awaited = pass.await_timings;
     } while (!pass.finished);
-    flight->loop = loop;
+    work->loop = loop;
     return YK_OK;
 }
 
@@ -194,7 +204,7 @@ static yk_status copy_for_rehearsal(yk_array *array, const yk_box *box, void *bl
     if (array->distributed)
         return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
     YK_TRY(yk_array_await(array, box, YK_IN));
-    const yk_view from = yk_piece_place(array->pieces[YK_HOST], box).view;
+    const yk_view from = yk_array_host_place(array, box).view;
     const yk_view to = yk_view_dense(block, box);
     yk_host_copy(&to, &from, yk_type_size(array->info.type));
     return YK_OK;
@@ -207,7 +217,20 @@ static yk_status rehearse(const yk_runtime *runtime, const yk_loop *loop)
     return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
 }
 
-static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop)
+static void borrow_arrays(const yk_loop *loop)
+{
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++) {
+        if (each->array)
+            yk_array_borrow(each->array);
+        if (loop->has_function && each->row_starts)
+            yk_array_borrow(each->row_starts);
+    }
+}
+
+/* On success the runtime owns the loop. `key` is NULL if it is not to be recognised later. */
+static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_arguments *arguments,
+                                  const yk_key *key)
 {
     yk_history *history = NULL;
     YK_TRY(settle_operands(runtime, loop));
@@ -221,16 +244,18 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop)
     for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
          worker++)
         YK_TRY(build_once(runtime, loop->kernel, loop->variant, history->devices[worker]));
-    for (int index = 0; index < loop->operand_count; index++)
-        if (loop->operands[index].array)
-            loop->operands[index].array->used = true;
-    if (yk_is_recording(runtime))
-        return yk_record(runtime, loop, history);
-    if (runtime->recorder)
-        yk_recorder_set_submission(runtime->recorder, loop);
-    if (!runtime->ranks)
-        return submit_rounds(runtime, loop, history);
-    YK_TRY(yk_ranks_submit(runtime, loop));
+    borrow_arrays(loop);
+    if (yk_is_recording(runtime)) {
+        YK_TRY(yk_record(runtime, arguments, loop));
+    } else if (runtime->ranks) {
+        if (runtime->recorder)
+            yk_recorder_set_submission(runtime->recorder, loop);
+        YK_TRY(yk_ranks_submit(runtime, loop));
+    } else {
+        yk_signatures *signatures = &runtime->window.signatures;
+        return submit_rounds(runtime, loop, history,
+                             key ? yk_signatures_add(signatures, key, loop, history) : NULL);
+    }
     yk_loop_destroy(loop);
     return YK_OK;
 }
@@ -239,12 +264,12 @@ yk_status yk_submit_share(yk_runtime *runtime, yk_loop *loop)
 {
     yk_history *history = NULL;
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
-    return submit_rounds(runtime, loop, history);
+    return submit_rounds(runtime, loop, history, NULL);
 }
 
-yk_status yk_submit_loop(yk_runtime *runtime, yk_loop *loop)
+/* Frees the loop after a failure. */
+static yk_status conclude(yk_runtime *runtime, yk_loop *loop, yk_status status)
 {
-    const yk_status status = check_and_submit(runtime, loop);
     if (runtime->recorder)
         yk_recorder_set_submission(runtime->recorder, NULL);
     if (status != YK_OK) {
@@ -254,30 +279,92 @@ yk_status yk_submit_loop(yk_runtime *runtime, yk_loop *loop)
     return status;
 }
 
-yk_status yk_submit(yk_runtime *runtime, const yk_kernel *kernel, const yk_box *range,
-                    int arg_count, const yk_arg *args, yk_submission what)
+yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arguments,
+                                    yk_loop **loop)
 {
     yk_kernel_info *info = NULL;
-    YK_TRY(find_kernel(runtime, kernel, &info));
+    YK_TRY(find_kernel(runtime, arguments->kernel, &info));
     yk_options defaults = runtime->defaults;
-    defaults.is_task = what != YK_SUBMIT_LOOP;
-    defaults.is_call = what == YK_SUBMIT_CALL;
+    defaults.is_task = arguments->kind != YK_SUBMIT_LOOP;
+    defaults.is_call = arguments->kind == YK_SUBMIT_CALL;
+    return blame_kernel(info, yk_loop_create(info, arguments->range, arguments->count,
+                                             arguments->args, &defaults, loop));
+}
+
+static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, const yk_key *key)
+{
     yk_loop *loop = NULL;
-    YK_TRY(blame_kernel(info,
-                        yk_loop_create(info, range, args ? arg_count : 0, args, &defaults, &loop)));
-    return yk_submit_loop(runtime, loop);
+    yk_window_tidy(runtime);
+    YK_TRY(yk_submission_create_loop(runtime, arguments, &loop));
+    return conclude(runtime, loop, check_and_submit(runtime, loop, arguments, key));
+}
+
+/* ---- Repeats ---- */
+
+/* All that a repeat's checks could find anew. */
+static bool has_acquired_array(const yk_loop *loop)
+{
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        if ((each->array && each->array->acquired.count > 0) ||
+            (loop->has_function && each->row_starts && each->row_starts->acquired.count > 0))
+            return true;
+    return false;
+}
+
+static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
+                               int value_count)
+{
+    const yk_loop *model = signature->submission.loop;
+    bool taken = false;
+    borrow_arrays(model);
+    YK_TRY(yk_window_offer(runtime, signature, values, value_count, &taken));
+    if (taken) {
+        for (int index = 0; index < model->operand_count; index++)
+            if (yk_param_writes(model->operands[index].param) ||
+                yk_param_reduces(model->operands[index].param))
+                model->operands[index].array->known_sorted = false;
+        return YK_OK;
+    }
+    yk_loop *loop = NULL;
+    YK_TRY(yk_loop_copy(model, &loop));
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_operand_is_number(&loop->operands[index]))
+            loop->operands[index].own_value = *values++;
+    return conclude(runtime, loop,
+                    submit_rounds(runtime, loop, signature->submission.history, signature));
+}
+
+/* With several ranks, a submission's messages depend on more than its signature. */
+yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments)
+{
+    yk_key key;
+    yk_value values[YK_MAX_PARAMS];
+    if (runtime->ranks || runtime->checking || yk_is_recording(runtime) || !arguments->kernel ||
+        !yk_key_make(arguments, &key))
+        return submit_new(runtime, arguments, NULL);
+    yk_signature *signature =
+        yk_signatures_find(&runtime->window.signatures, &key, arguments->kernel);
+    if (!signature)
+        return submit_new(runtime, arguments, &key);
+    if (has_acquired_array(signature->submission.loop) ||
+        !yk_signature_read_values(signature, &key, values))
+        return submit_new(runtime, arguments, NULL);
+    return submit_repeat(runtime, signature, values, key.value_count);
 }
 
 yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                  const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_submit(runtime, kernel, &range, arg_count, args, YK_SUBMIT_LOOP);
+    return yk_submit(runtime,
+                     &(yk_arguments){YK_SUBMIT_LOOP, kernel, &range, args ? arg_count : 0, args});
 }
 
 yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                   const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_submit(runtime, kernel, &range, arg_count, args, YK_SUBMIT_TASK);
+    return yk_submit(runtime,
+                     &(yk_arguments){YK_SUBMIT_TASK, kernel, &range, args ? arg_count : 0, args});
 }

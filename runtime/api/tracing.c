@@ -25,7 +25,7 @@ void yk_tracing_start(yk_runtime *runtime)
     if (!records)
         return;
     runtime->recorder = &runtime->trace->recorder;
-    yk_engine_record_transfers(runtime->engine, runtime->recorder);
+    yk_executor_time_joins(runtime->executor);
 }
 
 yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
@@ -54,7 +54,8 @@ static yk_status set_paused(yk_runtime *runtime, bool paused)
     YK_ENTER(runtime);
     if (!runtime->recorder)
         return YK_OK;
-    yk_flights_retire(runtime, 0);
+    yk_window_flush(runtime);
+    yk_in_flight_collect(runtime);
     yk_recorder_pause(runtime->recorder, paused);
     return YK_OK;
 }

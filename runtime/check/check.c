@@ -10,18 +10,18 @@
 
 #include <stdlib.h>
 
-static yk_status fetch_image(const yk_binding *binding, const yk_image *image,
-                             yk_fetch_function fetch)
+static yk_status fetch_period(const yk_binding *binding, const yk_periodic_part *period,
+                              yk_fetch_function fetch)
 {
     const yk_shadow *shadow = binding->shadow;
     const yk_view block =
-        yk_view_dense(malloc((size_t)(yk_box_volume(&image->box) * shadow->size)), &image->box);
+        yk_view_dense(malloc((size_t)(yk_box_volume(&period->box) * shadow->size)), &period->box);
     if (!block.data)
         return YK_OUT_OF_MEMORY();
-    const yk_status status = fetch(binding->operand->array, &image->source, block.data);
+    const yk_status status = fetch(binding->operand->array, &period->source, block.data);
     yk_view copy = shadow->layout;
     copy.data = shadow->original;
-    copy.box = image->box;
+    copy.box = period->box;
     if (status == YK_OK && binding->gets_values)
         yk_host_copy(&copy, &block, shadow->size);
     free(block.data);
@@ -35,15 +35,16 @@ static yk_status fill_in(const yk_binding *binding, yk_fetch_function fetch)
     const yk_operand *operand = binding->operand;
     const yk_shadow *shadow = binding->shadow;
     if (operand->param->kind == YK_PARAM_VALUE && !operand->array)
-        memcpy(shadow->original + shadow->corner * shadow->size, &operand->value,
+        memcpy(shadow->original + shadow->corner * shadow->size, operand->value,
                (size_t)shadow->size);
     if (yk_param_reduces(operand->param))
         operand->param->reduction->fill(shadow->original, shadow->count);
     if (!operand->array || yk_box_is_empty(&binding->hull))
         return YK_OK;
-    for (yk_image image = yk_images_of(&binding->hull, &operand->array->info.shape);
-         yk_image_next(&image);)
-        YK_TRY(fetch_image(binding, &image, fetch));
+    for (yk_periodic_part period =
+             yk_periodic_parts_of(&binding->hull, &operand->array->info.shape);
+         yk_periodic_part_next(&period);)
+        YK_TRY(fetch_period(binding, &period, fetch));
     return YK_OK;
 }
 

@@ -34,7 +34,7 @@ static bool writes_into(const yk_binding *writer, const yk_binding *other, const
         return false;
     const yk_box written = yk_access_written(&writer->operand->access, range);
     return !yk_box_is_empty(&written) && !yk_box_is_empty(&other->hull) &&
-           yk_images_overlap(&other->hull, &written, &other->operand->array->info.shape) > 0;
+           yk_periodic_overlap(&other->hull, &written, &other->operand->array->info.shape) > 0;
 }
 
 /* Attaches a shadow copy to a binding, and to every binding that could see its writes or whose

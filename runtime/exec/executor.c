@@ -1,91 +1,104 @@
-/* The engine's lifetime, and its accelerators' programs. */
+/* The executor's lifetime, its accelerators' programs and buffers, and its failures. */
 #include "backend/program.h"
-#include "engine/crew.h"
-#include "exec/placement.h"
-#include "exec/starpu/policy.h"
+#include "exec/mpi/communicator.h"
+#include "exec/queues/device.h"
+#include "exec/queues/placement.h"
+#include "exec/queues/workers.h"
 #include "exec/starpu/startup.h"
-#include "exec/state.h"
+#include "exec/starpu/tasks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static yk_status open_accelerators(yk_engine *engine, yk_machine *machine)
+/* ---- Lifetime ---- */
+
+static yk_status allocate(void *executor, int memory, int64_t bytes, void **buffer)
 {
-    for (int device = machine->core_count; device < machine->device_count; device++)
-        YK_TRY(yk_engine_backend(engine, device)
-                   ->open(machine, &machine->devices[device],
-                          &engine->contexts[yk_memory_of(machine, device)]));
+    yk_context *context = ((const yk_executor *)executor)->contexts[memory];
+    return context->backend->allocate(context, bytes, buffer);
+}
+
+static void deallocate(void *executor, int memory, void *buffer)
+{
+    yk_context *context = ((const yk_executor *)executor)->contexts[memory];
+    context->backend->deallocate(context, buffer);
+}
+
+static yk_status equip(yk_executor *executor, const yk_survey *survey, yk_machine *machine,
+                       const yk_config *config)
+{
+    YK_TRY(yk_workers_create(executor, survey));
+    YK_TRY(yk_placement_start(executor, config));
+    for (int device = machine->core_count; device < machine->device_count; device++) {
+        const int memory = yk_memory_of(machine, device);
+        YK_TRY(yk_executor_backend(executor, device)
+                   ->open(machine, &machine->devices[device], &executor->contexts[memory]));
+        YK_TRY(yk_device_queues_create(executor, device, &executor->devices[memory]));
+    }
     return YK_OK;
 }
 
-yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
-                          const char *starpu_policy, yk_store *store, bool alone,
-                          yk_engine **engine)
+yk_status yk_executor_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
+                            const char *starpu_policy, yk_store *store, yk_window_hook window,
+                            yk_executor **executor)
 {
-    yk_engine *made = calloc(1, sizeof *made);
+    yk_executor *made = calloc(1, sizeof *made);
     if (!made)
         return YK_OUT_OF_MEMORY();
-    made->machine = machine;
+    made->machine = made->memories.machine = machine;
+    made->memories.allocator = (yk_allocator){allocate, deallocate, made};
     made->store = store;
+    made->window = window;
+    made->has_accelerators = machine->device_count > machine->core_count;
     made->prefetch = config->prefetch;
     made->starpu_places = starpu_policy != NULL;
-    made->has_crew = alone && !starpu_policy && machine->device_count == machine->core_count &&
-                     !yk_is_simulated();
-    yk_status status =
-        yk_starpu_start(survey, machine, starpu_policy, config->prefetch, made->starpu_workers);
+    yk_status status = yk_starpu_start(survey, machine, starpu_policy, made->starpu_workers);
     if (status != YK_OK) {
         free(made);
         return status;
     }
+    starpu_pthread_mutex_init(&made->memory_lock, NULL);
     for (int device = 0; device < machine->device_count; device++)
         made->devices_of_workers[made->starpu_workers[device]] = device;
-    yk_placement_begin(machine, config);
-    if (made->has_crew)
-        yk_crew_open(survey, machine);
-    yk_policy_begin(made);
-    status = open_accelerators(made, machine);
+    yk_starpu_tasks_begin(made, starpu_policy);
+    status = equip(made, survey, machine, config);
     if (status == YK_OK)
-        *engine = made;
+        *executor = made;
     else
-        yk_engine_stop(made);
+        yk_executor_stop(made);
     return status;
 }
 
-void yk_engine_stop(yk_engine *engine)
+void yk_executor_stop(yk_executor *executor)
 {
-    if (!engine)
+    if (!executor)
         return;
-    const yk_machine *machine = engine->machine;
+    const yk_machine *machine = executor->machine;
     bool any_lost = false;
-    yk_policy_stop_polling();
+    if (executor->workers)
+        yk_workers_dismiss(executor);
+    yk_starpu_tasks_end();
     for (int device = machine->core_count; device < machine->device_count; device++) {
-        const yk_backend *backend = yk_engine_backend(engine, device);
-        yk_context *context = engine->contexts[yk_memory_of(machine, device)];
+        const yk_backend *backend = yk_executor_backend(executor, device);
+        yk_context *context = executor->contexts[yk_memory_of(machine, device)];
         any_lost |= context && backend->is_lost && backend->is_lost(context);
         backend->close(context);
+        free(executor->devices[yk_memory_of(machine, device)]);
     }
-    if (engine->has_crew)
-        yk_crew_dismiss();
     yk_starpu_stop(any_lost);
-    if (engine->has_crew)
-        yk_crew_close();
-    yk_placement_end();
-    YK_EACH(void *, codelet, engine->codelets)
-        free(*codelet);
-    free(engine->codelets.items);
-    free(engine);
+    yk_placement_stop(executor);
+    yk_workers_destroy(executor);
+    starpu_pthread_mutex_destroy(&executor->memory_lock);
+    free(executor);
 }
 
-bool yk_engine_has_crew(const yk_engine *engine)
+void yk_executor_time_joins(yk_executor *executor)
 {
-    return engine->has_crew;
+    executor->times_joins = true;
 }
 
-bool yk_engine_is_all_brief(const yk_engine *engine)
-{
-    return engine->has_crew && yk_crew_is_all_brief();
-}
+/* ---- Kernels ---- */
 
 /* A user's file is built once for all devices of one model. */
 static const yk_program *find_twin(const yk_machine *machine, yk_kernel_info *kernel, int device)
@@ -100,23 +113,23 @@ static const yk_program *find_twin(const yk_machine *machine, yk_kernel_info *ke
     return NULL;
 }
 
-yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned variant, int device,
-                          yk_usage *usage)
+yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
+                            int device, yk_usage *usage)
 {
-    const int memory = yk_memory_of(engine->machine, device);
-    yk_context *context = engine->contexts[memory];
-    const yk_program *twin = find_twin(engine->machine, kernel, device);
+    const int memory = yk_memory_of(executor->machine, device);
+    yk_context *context = executor->contexts[memory];
+    const yk_program *twin = find_twin(executor->machine, kernel, device);
     if (yk_kernel_version(kernel, context->device->info.kind))
         kernel->runs_a_version[memory] = true;
     yk_program **program = yk_kernel_program(kernel, memory, variant);
     /* Devices with one name may still have different drivers. */
-    if (twin && yk_program_build(context, kernel, variant, twin, engine->store, program) == YK_OK)
+    if (twin && yk_program_build(context, kernel, variant, twin, executor->store, program) == YK_OK)
         return YK_OK;
     usage->builds++;
-    return yk_program_build(context, kernel, variant, NULL, engine->store, program);
+    return yk_program_build(context, kernel, variant, NULL, executor->store, program);
 }
 
-yk_status yk_engine_check_kernel(const yk_kernel_info *kernel)
+yk_status yk_executor_check_kernel(const yk_kernel_info *kernel)
 {
     const char *target = getenv("YOKE_CUDA_CHECK");
     const yk_backend *cuda = yk_backend_for(YK_CUDA);
@@ -130,80 +143,93 @@ yk_status yk_engine_check_kernel(const yk_kernel_info *kernel)
                                      kernel->source.name, yk_error_message());
 }
 
-void yk_engine_collect(yk_engine *engine, yk_usage *usage)
+void yk_executor_release_programs(yk_executor *executor, yk_kernel_info *kernel)
 {
-    const yk_machine *machine = engine->machine;
-    for (int device = machine->core_count; device < machine->device_count; device++)
-        yk_engine_backend(engine, device)
-            ->collect(engine->contexts[yk_memory_of(machine, device)], &usage[device]);
-}
-
-void yk_engine_record_transfers(yk_engine *engine, yk_recorder *recorder)
-{
-    for (int memory = YK_HOST + 1; memory < yk_memory_count(engine->machine); memory++)
-        engine->contexts[memory]->meter.recorder = recorder;
-}
-
-void yk_engine_release_programs(yk_engine *engine, yk_kernel_info *kernel)
-{
-    const yk_machine *machine = engine->machine;
+    const yk_machine *machine = executor->machine;
     for (int device = machine->core_count; device < machine->device_count; device++)
         for (int variant = 0; variant < YK_VARIANTS; variant++)
             yk_program_release(kernel->programs[yk_memory_of(machine, device)][variant],
-                               engine->store);
+                               executor->store);
 }
 
-bool yk_engine_poll(yk_engine *engine, int device)
-{
-    const int memory = yk_memory_of(engine->machine, device);
-    bool any_ended = false;
-    if (engine->needs_polling[memory])
-        engine->needs_polling[memory] =
-            yk_engine_backend(engine, device)->poll(engine->contexts[memory], &any_ended) > 0;
-    return any_ended;
-}
+/* ---- Arrays ---- */
 
-yk_status yk_engine_fail(yk_engine *engine, yk_status status)
+void yk_executor_pin(yk_executor *executor, const yk_array *array, int64_t bytes)
 {
-    if (!atomic_exchange(&engine->failed, true)) {
-        engine->failure = status;
-        snprintf(engine->message, sizeof engine->message, "%s", yk_error_message());
+    for (int memory = YK_HOST + 1; memory < yk_memory_count(executor->machine); memory++) {
+        yk_context *context = executor->contexts[memory];
+        if (context->backend->pin) {
+            context->backend->pin(context, array->host.data, bytes);
+            return;
+        }
     }
+}
+
+yk_status yk_executor_make_periodic(yk_executor *executor, yk_array *array, int axis)
+{
+    yk_lock_memories(executor);
+    const yk_status status = yk_array_make_periodic(array, axis);
+    yk_unlock_memories(executor);
     return status;
 }
 
-yk_status yk_engine_fail_copy(yk_engine *engine, yk_status status, const yk_box *box, int device)
+void yk_executor_release_array(yk_executor *executor, yk_array *array)
 {
-    engine->lost_data = true;
-    return yk_engine_fail(engine,
-                          YK_FAIL(status, "copying %s on %s: %s", yk_box_format(box).text,
-                                  engine->machine->devices[device].name, yk_error_message()));
+    if (!executor->has_accelerators)
+        return;
+    yk_lock_memories(executor);
+    yk_allocations_free(&executor->memories, array);
+    yk_unlock_memories(executor);
+    const yk_backend *cuda = yk_backend_for(YK_CUDA);
+    if (cuda && cuda->unpin)
+        cuda->unpin(array->host.data);
 }
 
-yk_status yk_engine_fail_run(yk_engine *engine, yk_status status, const yk_command *command)
+/* ---- Failures ---- */
+
+void yk_executor_fail(yk_executor *executor, yk_status status)
 {
-    const yk_context *context = engine->contexts[yk_memory_of(engine->machine, command->worker)];
-    if (context && context->ran_astray)
-        engine->lost_data = true;
-    return yk_engine_fail(engine, YK_FAIL(status, "%s failed over %s on %s: %s",
-                                          yk_loop_title(command->run.loop).text,
-                                          yk_box_format(&command->run.range.box).text,
-                                          engine->machine->devices[command->worker].name,
-                                          yk_error_message()));
+    if (!atomic_exchange(&executor->failed, true)) {
+        executor->failure = status;
+        snprintf(executor->message, sizeof executor->message, "%s", yk_error_message());
+    }
+    yk_comm_abort(status);
 }
 
-bool yk_engine_has_failed(const yk_engine *engine)
+void yk_executor_lose_data(yk_executor *executor, yk_status status)
 {
-    return engine->failed;
+    if (status == YK_OK)
+        return;
+    executor->lost_data = true;
+    yk_executor_fail(executor, status);
 }
 
-yk_status yk_engine_failure(const yk_engine *engine)
+void yk_executor_fail_command(yk_executor *executor, yk_status status, const yk_command *command)
 {
-    return engine->failed ? YK_FAIL(engine->failure, "%s", engine->message) : YK_OK;
+    const char *device = executor->machine->devices[command->worker].name;
+    if (command->kind == YK_COMMAND_COPY)
+        yk_executor_lose_data(executor, YK_FAIL(status, "copying %s on %s: %s",
+                                                yk_box_format(&command->copy.to.view.box).text,
+                                                device, yk_error_message()));
+    else
+        yk_executor_fail(executor, YK_FAIL(status, "%s failed over %s on %s: %s",
+                                           yk_loop_title(command->run.loop).text,
+                                           yk_box_format(&command->run.range.box).text, device,
+                                           yk_error_message()));
 }
 
-bool yk_engine_recover(yk_engine *engine)
+bool yk_executor_has_failed(const yk_executor *executor)
 {
-    engine->failed = false;
-    return !engine->lost_data;
+    return executor->failed;
+}
+
+yk_status yk_executor_failure(const yk_executor *executor)
+{
+    return executor->failed ? YK_FAIL(executor->failure, "%s", executor->message) : YK_OK;
+}
+
+bool yk_executor_recover(yk_executor *executor)
+{
+    executor->failed = false;
+    return !executor->lost_data;
 }

@@ -1,63 +1,115 @@
-/* Runs commands on StarPU's workers. One submitting thread at a time calls these. */
+/* Runs commands on StarPU's workers. Whoever holds the runtime's lock calls these. */
 #ifndef YOKE_EXEC_EXECUTOR_H
 #define YOKE_EXEC_EXECUTOR_H
 
 #include "model/store.h"
 #include "plan/loop.h"
 #include "platform/discovery.h"
-#include "trace/record/recorder.h"
 
-typedef struct yk_engine yk_engine;
+YK_BEGIN_DECLS
 
-/* `machine` and `store` must outlive the engine. `starpu_policy` names one of StarPU's own, or is
- * NULL. It is `alone` if there are no other ranks. */
-yk_status yk_engine_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
-                          const char *starpu_policy, yk_store *store, bool alone,
-                          yk_engine **engine);
-/* Every batch, piece and program must have been released. Accepts NULL. */
-void yk_engine_stop(yk_engine *engine);
-/* Whether it runs commands without StarPU's tasks; see crew.h. Only then can it run strands. */
-bool yk_engine_has_crew(const yk_engine *engine);
-/* Whether it has a crew, and all its unfinished jobs are brief. */
-bool yk_engine_is_all_brief(const yk_engine *engine);
+typedef struct yk_executor yk_executor;
+
+/* Lets an idle worker plan the submissions that a caller has left in the window. `flush` must not
+ * block, and may do nothing. */
+typedef struct yk_window_hook {
+    void (*flush)(void *context);
+    void *context;
+} yk_window_hook;
+
+/* `machine` and `store` must outlive the executor. `starpu_policy` names one of StarPU's own, or is
+ * NULL. */
+yk_status yk_executor_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
+                            const char *starpu_policy, yk_store *store, yk_window_hook window,
+                            yk_executor **executor);
+
+/* Every batch, array and program must have been released. Accepts NULL. */
+void yk_executor_stop(yk_executor *executor);
+
+/* ---- Kernels ---- */
 
 /* If YOKE_CUDA_CHECK is set, compiles a kernel's body for CUDA, which needs no GPU. */
-yk_status yk_engine_check_kernel(const yk_kernel_info *kernel);
+yk_status yk_executor_check_kernel(const yk_kernel_info *kernel);
+
 /* Builds a variant of a kernel for an accelerator, and counts that in `usage`. */
-yk_status yk_engine_build(yk_engine *engine, yk_kernel_info *kernel, unsigned variant, int device,
-                          yk_usage *usage);
-void yk_engine_release_programs(yk_engine *engine, yk_kernel_info *kernel);
+yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
+                            int device, yk_usage *usage);
+void yk_executor_release_programs(yk_executor *executor, yk_kernel_info *kernel);
 
-/* On failure, the batch's later commands never run and count as finished. */
-yk_status yk_engine_submit(yk_engine *engine, yk_batch *batch);
-bool yk_engine_finished(const yk_batch *batch);
-void yk_engine_wait(const yk_engine *engine, const yk_batch *batch);
-/* Whether the timings of its copies and chunks can be read, late chunks aside. */
-bool yk_engine_timed(const yk_batch *batch);
-/* Blocks until `test` passes. It is called again whenever a command has run. */
-void yk_engine_wait_until(const yk_engine *engine, bool (*test)(void *context), void *context);
-/* Tells the schedulers their tasks' paths. `batch_at` gives every batch in flight, newest first,
- * and then NULL. */
-void yk_engine_update_paths(const yk_batch *(*batch_at)(const void *context, size_t age),
+/* ---- Commands ---- */
+
+/* After a failure, none of the batch has started. */
+yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch);
+
+/* Counts a batch that will never start as finished. */
+void yk_executor_abandon(yk_batch *batch);
+
+/* Links the commands of a cached plan for good. The first and the last are joins, which all the
+ * others follow and precede. */
+yk_status yk_executor_bind(yk_batch *plan);
+
+/* Runs such a plan once more, after what its first command now follows. The last launch must have
+ * finished. */
+void yk_executor_launch(yk_executor *executor, yk_batch *plan, bool is_long);
+
+static inline bool yk_command_has_finished(const yk_command *command)
+{
+    return __atomic_load_n(&command->state.finished, __ATOMIC_SEQ_CST);
+}
+
+/* While all work in flight is short, the caller runs some of it meanwhile. */
+void yk_executor_wait(yk_executor *executor, const yk_command *command);
+
+/* Blocks until `test` passes. It is called again whenever a command has finished. */
+void yk_executor_wait_until(yk_executor *executor, bool (*test)(const void *context),
                             const void *context);
-/* Changes what task policies are told of a device. */
-void yk_engine_set_bandwidth(yk_device *device, double seconds_per_byte);
-/* Frees the tasks of a finished batch, and the pieces of its free commands. */
-void yk_engine_release(yk_batch *batch);
-/* Makes an array's host memory faster to copy, where it can, until its host piece is released. */
-void yk_engine_pin(yk_engine *engine, void *data, int64_t bytes);
-void yk_engine_release_piece(yk_piece *piece);
 
-/* Adds the finished transfers of roaming pieces to `usage`, which has an entry per device. */
-void yk_engine_collect(yk_engine *engine, yk_usage *usage);
-/* Before any command: has those transfers recorded too, as they are collected. */
-void yk_engine_record_transfers(yk_engine *engine, yk_recorder *recorder);
+/* Whether no command in flight may take long. */
+bool yk_executor_is_all_short(const yk_executor *executor);
+
+/* Tells idle workers of the window. `mark` is 0 if the window is empty, and otherwise changes with
+ * every submission. */
+void yk_executor_note_window(yk_executor *executor, uint64_t mark);
+
+/* Before any command: has joins timed too, for a trace. */
+void yk_executor_time_joins(yk_executor *executor);
+
+/* ---- Task policies ---- */
+
+/* Tells the policies their tasks' paths. `batch_at` gives every batch in flight, newest first, and
+ * then NULL. */
+void yk_executor_update_paths(yk_executor *executor,
+                              const yk_batch *(*batch_at)(const void *context, size_t age),
+                              const void *context);
+
+/* Changes what the policies are told of a device. */
+void yk_executor_set_bandwidth(yk_executor *executor, yk_device *device, double seconds_per_byte);
+
+/* ---- Arrays ---- */
+
+/* Makes an array's host memory faster to copy, where that can be done, until it is released. */
+void yk_executor_pin(yk_executor *executor, const yk_array *array, int64_t bytes);
+
+/* As yk_array_make_periodic, while other arrays are in use. */
+yk_status yk_executor_make_periodic(yk_executor *executor, yk_array *array, int axis);
+
+/* Frees the allocations of an array that no unfinished command or copy uses. */
+void yk_executor_release_array(yk_executor *executor, yk_array *array);
+
+/* ---- Failures ---- */
 
 /* Once a command has failed, kernels are cancelled. Copies go on, so that the maps stay true. */
-bool yk_engine_has_failed(const yk_engine *engine);
+bool yk_executor_has_failed(const yk_executor *executor);
+
+/* Reports a failure that no call can return, as if a command had failed. */
+void yk_executor_fail(yk_executor *executor, yk_status status);
+
 /* With nothing in flight: gives the first failure, if any. */
-yk_status yk_engine_failure(const yk_engine *engine);
+yk_status yk_executor_failure(const yk_executor *executor);
+
 /* With nothing in flight: lets kernels run again. Returns false if a copy failed. */
-bool yk_engine_recover(yk_engine *engine);
+bool yk_executor_recover(yk_executor *executor);
+
+YK_END_DECLS
 
 #endif

@@ -1,6 +1,7 @@
-sources += files('execute.c', 'executor.c', 'placement.c', 'starpu/archive.c',
+sources += files('executor.c', 'queues/caller.c', 'queues/commands.c', 'queues/device.c',
+  'queues/placement.c', 'queues/submit.c', 'queues/workers.c', 'starpu/archive.c',
   'starpu/calibration.c', 'starpu/policy.c', 'starpu/settings.c', 'starpu/startup.c',
-  'starpu/threads.c')
+  'starpu/tasks.c', 'starpu/threads.c')
 
 if mpi_dep.found()
   sources += files('mpi/communicator.c', 'mpi/control.c', 'mpi/request.c', 'mpi/side_channel.c',

@@ -1,55 +1,64 @@
-/* What the engine's files share. */
+/* What the executor's files share. */
 #ifndef YOKE_EXEC_STATE_H
 #define YOKE_EXEC_STATE_H
 
 #include "backend/backend.h"
 #include "base/status.h"
 #include "exec/executor.h"
+#include "exec/queues/waiting.h"
+#include "plan/memory/coherence.h"
 
-#include <stdatomic.h>
+typedef struct yk_workers yk_workers;
+typedef struct yk_device_queues yk_device_queues;
+typedef struct yk_policies yk_policies;
 
-struct yk_engine {
+struct yk_executor {
     const yk_machine *machine;
     yk_store *store; /* or NULL */
-    int starpu_workers[YK_MAX_WORKERS];
-    int devices_of_workers[YK_MAX_WORKERS]; /* the other way round */
+    yk_workers *workers;
+    yk_policies *policies;
     yk_context *contexts[YK_MAX_MEMORIES];
-    double
-        last_ends[YK_MAX_MEMORIES]; /* each worker's own: when its last background kernel ended */
-    bool needs_polling[YK_MAX_MEMORIES]; /* likewise: whether it may have work in the background */
-    YK_VECTOR(void *) codelets;
-    void *peer_codelets[YK_MAX_MEMORIES]; /* those among them that copy from each memory */
-    bool prefetch;
-    bool starpu_places; /* one of StarPU's own policies places late work */
-    bool has_crew;
-
+    yk_device_queues *devices[YK_MAX_MEMORIES];
+    bool has_accelerators, prefetch;
+    bool times_joins;   /* which only a trace has any use for */
+    bool starpu_places; /* one of StarPU's own policies places the tasks */
+    yk_window_hook window;
     atomic_bool cancelled; /* for good, by a failure on some rank */
     atomic_bool lost_data; /* a copy failed, so the maps are no longer true */
     atomic_bool failed;    /* whoever sets it writes the two below */
     yk_status failure;
     char message[YK_MESSAGE_SIZE];
+    int starpu_workers[YK_MAX_WORKERS];
+    int devices_of_workers[YK_MAX_WORKERS]; /* the other way round */
+    starpu_pthread_mutex_t memory_lock;     /* taken after the policies' lock, if at all */
+    yk_memories memories;
 };
 
-static inline const yk_backend *yk_engine_backend(const yk_engine *engine, int device)
+static inline const yk_backend *yk_executor_backend(const yk_executor *executor, int device)
 {
-    return yk_backend_for(engine->machine->devices[device].info.kind);
+    return yk_backend_for(executor->machine->devices[device].info.kind);
 }
 
-/* For an accelerator's worker, before it starts what may go on in the background. */
-static inline yk_context *yk_engine_begin_errand(yk_engine *engine, int memory, yk_errand errand)
+static inline void yk_lock_memories(yk_executor *executor)
 {
-    yk_context *context = engine->contexts[memory];
-    context->errand = errand;
-    engine->needs_polling[memory] = context->backend->poll != NULL;
-    return context;
+    yk_mutex_take(&executor->memory_lock);
 }
 
-/* For any worker. Returns whether some of its background work has ended. */
-bool yk_engine_poll(yk_engine *engine, int device);
+static inline void yk_unlock_memories(yk_executor *executor)
+{
+    starpu_pthread_mutex_unlock(&executor->memory_lock);
+}
 
-/* Keep this thread's message as the engine's failure, unless it has one, and return the status. */
-yk_status yk_engine_fail(yk_engine *engine, yk_status status);
-yk_status yk_engine_fail_copy(yk_engine *engine, yk_status status, const yk_box *box, int device);
-yk_status yk_engine_fail_run(yk_engine *engine, yk_status status, const yk_command *command);
+/* After a failure, kernels and reductions do not run. */
+static inline bool yk_executor_cancels(const yk_executor *executor, const yk_command *command)
+{
+    return command->kind <= YK_COMMAND_COMBINE && (executor->failed || executor->cancelled);
+}
+
+/* As yk_executor_fail, with the command named in the message. */
+void yk_executor_fail_command(yk_executor *executor, yk_status status, const yk_command *command);
+
+/* As yk_executor_fail, for a failure after which the maps cannot be trusted. Accepts YK_OK. */
+void yk_executor_lose_data(yk_executor *executor, yk_status status);
 
 #endif

@@ -29,11 +29,11 @@ typedef struct yk_kernel_info {
     bool declares_cost;
     bool uses_doubles; /* its body does */
     yk_kernel_usage usage;
-    /* The engine's: from its latest launch on the crew, or 0. */
+    /* From its latest launches on the host, or 0. */
     double seconds_per_iteration, seconds_per_element;
     /* Bit r is set if the body gives that parameter r indices. */
     unsigned index_counts[YK_MAX_PARAMS];
-    /* The engine fills these in as they are needed, and frees them. */
+    /* The executor fills these in as they are needed, and frees them. */
     bool runs_a_version[YK_MAX_MEMORIES]; /* in place of the body */
     yk_program *programs[YK_MAX_MEMORIES][YK_VARIANTS];
 } yk_kernel_info;
@@ -71,6 +71,13 @@ static inline const yk_part *yk_kernel_version(const yk_kernel_info *info, yk_de
 static inline yk_program **yk_kernel_program(yk_kernel_info *info, int memory, unsigned variant)
 {
     return &info->programs[memory][info->runs_a_version[memory] ? 0 : variant];
+}
+
+/* Whether a device's code for it can read a Yoke scalar in the device's memory. Hand-written
+ * versions and cost functions get every value in host memory. */
+static inline bool yk_kernel_reads_scalars_in_place(const yk_kernel_info *info, int memory)
+{
+    return !info->runs_a_version[memory] && !info->cost;
 }
 
 /* Whether its text is the body, or goes with the body. */

@@ -65,7 +65,7 @@ struct yk_simulated_request;
 /* For yk_comm_send. */
 typedef struct yk_simulated_inbox {
     struct yk_simulated_note *notes;
-    void *bell; /* NULL until the rank first has to wait */
+    void *wake_semaphore; /* NULL until the rank first has to wait */
 } yk_simulated_inbox;
 
 typedef struct yk_simulation {

@@ -1,6 +1,7 @@
 #include "plan/array.h"
 
 #include "base/status.h"
+#include "plan/memory/allocation.h"
 #include "region/periodic.h"
 #include "region/set.h"
 
@@ -14,6 +15,8 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
+static const yk_span no_rows = {INT64_MAX, INT64_MIN}, all_rows = {INT64_MIN, INT64_MAX};
+
 yk_status yk_array_new(yk_type type, const yk_view *host, yk_array **array)
 {
     yk_array *made = calloc(1, sizeof *made);
@@ -23,8 +26,9 @@ yk_status yk_array_new(yk_type type, const yk_view *host, yk_array **array)
     made->info.shape.rank = host->box.rank;
     for (int axis = 0; axis < host->box.rank; axis++)
         made->info.shape.extent[axis] = host->box.axis[axis].end;
-    if (yk_piece_create(YK_HOST, host, 0, &made->pieces[YK_HOST]) != YK_OK ||
-        yk_region_map_add(&made->holders, &host->box, yk_memory_bit(YK_HOST)) != YK_OK) {
+    made->host = *host;
+    made->stale_rows = made->device_rows = no_rows;
+    if (yk_region_map_add(&made->holders, &host->box, yk_memory_bit(YK_HOST)) != YK_OK) {
         yk_array_free(made);
         return YK_ERROR_MEMORY;
     }
@@ -54,7 +58,7 @@ yk_status yk_array_allocate(yk_type type, const yk_shape *shape, int64_t stagger
     const yk_view view = yk_view_dense(allocation + gap, &box);
     const yk_status status = yk_array_new(type, &view, array);
     if (status == YK_OK)
-        (*array)->pieces[YK_HOST]->allocation = allocation;
+        (*array)->host_memory = allocation;
     else
         free(allocation);
     return status;
@@ -64,12 +68,11 @@ void yk_array_free(yk_array *array)
 {
     if (!array)
         return;
-    for (int memory = 0; memory < YK_MAX_MEMORIES; memory++)
-        yk_piece_destroy(array->pieces[memory]);
-    YK_EACH(yk_piece *, piece, array->roaming)
-        yk_piece_destroy(*piece);
-    free(array->roaming.items);
-    free(array->holders.items);
+    free(array->host_memory);
+    yk_uses_free(&array->uses);
+    free(array->allocations.items);
+    free(array->pending_copies.items);
+    yk_region_map_free(&array->holders);
     free(array->acquired.items);
     free(array->provenance.undefined.items);
     free(array->provenance.first_read);
@@ -78,7 +81,7 @@ void yk_array_free(yk_array *array)
 
 yk_status yk_array_make_periodic(yk_array *array, int axis)
 {
-    YK_TRY(YK_RESERVE(array->holders, array->holders.count + YK_MAX_REMAINDERS));
+    YK_TRY(yk_region_map_reserve(&array->holders, array->holders.count + YK_MAX_REMAINDERS));
     const yk_box before = yk_array_reach(&array->info);
     array->info.periodic[axis] = true;
     const yk_box after = yk_array_reach(&array->info);
@@ -86,20 +89,22 @@ yk_status yk_array_make_periodic(yk_array *array, int axis)
     const int count = yk_box_subtract(&after, &before, margins);
     for (int margin = 0; margin < count; margin++)
         YK_TRY(yk_region_map_add(&array->holders, &margins[margin], 0));
+    yk_array_update_rows(array);
     return YK_OK;
 }
 
-int64_t yk_array_piece_bytes(const yk_array *array, const yk_box *box)
+int64_t yk_array_allocation_bytes(const yk_array *array, const yk_box *box)
 {
     return yk_saturating_sum(array->stagger, yk_array_info_bytes(&array->info, box));
 }
 
-static yk_status outdate_images(yk_array *array, const yk_piece *piece, const yk_box *written)
+static yk_status outdate_ghosts(yk_array *array, const yk_allocation *allocation,
+                                const yk_box *written)
 {
-    for (yk_image image = yk_images_of(&piece->view.box, &array->info.shape);
-         yk_image_next(&image);) {
-        const yk_box outdated = yk_box_shifted(written, image.shift, 1);
-        if (image.shifted)
+    for (yk_periodic_part period = yk_periodic_parts_of(&allocation->view.box, &array->info.shape);
+         yk_periodic_part_next(&period);) {
+        const yk_box outdated = yk_box_shifted(written, period.shift, 1);
+        if (period.shifted)
             YK_TRY(yk_region_map_update(&array->holders, &outdated, 0, 0));
     }
     return YK_OK;
@@ -123,10 +128,45 @@ yk_status yk_array_note_write(yk_array *array, const yk_box *box)
 
 yk_status yk_array_mark_written(yk_array *array, int memory, const yk_box *box)
 {
-    YK_TRY(yk_array_note_write(array, box));
-    const int memories = is_periodic(array) ? YK_MAX_MEMORIES : 0;
-    for (int other = YK_HOST + 1; other < memories; other++)
-        if (array->pieces[other])
-            YK_TRY(outdate_images(array, array->pieces[other], box));
+    for (size_t index = 0; is_periodic(array) && index < array->allocations.count; index++)
+        YK_TRY(outdate_ghosts(array, array->allocations.items[index], box));
     return yk_region_map_update(&array->holders, box, 0, yk_memory_bit(memory));
+}
+
+static void widen(yk_span *rows, const yk_box *box)
+{
+    *rows = (yk_span){yk_min(rows->begin, box->axis[0].begin), yk_max(rows->end, box->axis[0].end)};
+}
+
+static void publish(yk_span *shared, yk_span rows, bool periodic)
+{
+    rows = periodic && rows.begin < rows.end ? all_rows : rows;
+    if (shared->begin != rows.begin)
+        __atomic_store_n(&shared->begin, rows.begin, __ATOMIC_RELAXED);
+    if (shared->end != rows.end)
+        __atomic_store_n(&shared->end, rows.end, __ATOMIC_RELAXED);
+}
+
+void yk_array_update_rows(yk_array *array)
+{
+    /* Going through a long map each time would cost more than the lock that it saves. */
+    const size_t most_regions = 64;
+    const uint32_t host = yk_memory_bit(YK_HOST);
+    const bool is_long = array->holders.count + array->pending_copies.count > most_regions;
+    yk_span stale = is_long ? all_rows : no_rows, on_devices = stale;
+    for (size_t index = 0; !is_long && index < array->holders.count; index++) {
+        const yk_region *region = &array->holders.items[index];
+        if (region->bits & ~host)
+            widen(&on_devices, &region->box);
+        if (region->bits && !(region->bits & host))
+            widen(&stale, &region->box);
+    }
+    for (size_t index = 0; !is_long && index < array->pending_copies.count; index++) {
+        const yk_copy *copy = &array->pending_copies.items[index]->copy;
+        widen(&on_devices, &copy->from.view.box);
+        if (copy->to.memory == YK_HOST)
+            widen(&stale, &copy->to.view.box);
+    }
+    publish(&array->stale_rows, stale, array->info.periodic[0]);
+    publish(&array->device_rows, on_devices, array->info.periodic[0]);
 }

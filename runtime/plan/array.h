@@ -1,10 +1,11 @@
-/* An array as the planner knows it: its pieces, and which memories hold each box's newest values.
- */
+/* An array as the planner knows it: its host memory, its users, and which memories hold each box's
+ * newest values. */
 #ifndef YOKE_PLAN_ARRAY_H
 #define YOKE_PLAN_ARRAY_H
 
+#include "base/address_ranges.h"
 #include "model/array.h"
-#include "plan/memory/allocation.h"
+#include "plan/dependencies/uses.h"
 #include "region/map.h"
 
 YK_BEGIN_DECLS
@@ -27,28 +28,42 @@ typedef struct yk_provenance {
 } yk_provenance;
 
 struct yk_array {
+    /* Spans of the first axis around what the host lacks or is about to get, and around what any
+     * device holds. Workers read them without a lock. */
+    yk_span stale_rows, device_rows;
     yk_array_info info;
+    yk_view host;      /* of the whole array */
+    void *host_memory; /* what Yoke allocated for that, or NULL */
     char name[64];
-    /* One bit per memory, over the array's reach. Inside the array, every box has a holder. Past a
-     * periodic end, a bit means that the device's piece has an up-to-date image there. */
+    /* The lock of yk_memories guards these three. `holders` has one bit per memory, over the
+     * array's reach. Inside the array, every box has a holder. Past a periodic end, a bit means
+     * that the device has an up-to-date periodic ghost there. */
     yk_region_map holders;
-    yk_piece *pieces[YK_MAX_MEMORIES]; /* the host's is the whole array */
-    YK_VECTOR(yk_piece *) roaming;
+    YK_VECTOR(yk_allocation *) allocations;
+    yk_command_list pending_copies;
+    yk_uses uses;
     yk_boxes acquired;
     yk_authorship author;
     /* Bytes left free before the first element of storage that Yoke allocates. Equal arrays that
      * start at the same place in a page fight over cache sets, which halves Himeno's speed. */
     int64_t stagger;
-    bool known_sorted; /* checked as CSR row starts, and not written since */
+    bool known_sorted;      /* checked as CSR row starts, and not written since */
+    uint64_t sorted_checks; /* how often that has been found */
     yk_provenance provenance;
 
     yk_runtime *runtime;
     uint64_t number; /* of a user's array, from 1 */
-    /* With several ranks, the user's array has this in place of elements; see ranks/distributed.h.
+    /* With several ranks, the user's array has this in place of elements; see distributed_array.h.
      */
     yk_distributed_array *distributed;
+    size_t draft_slot;          /* from 1, while a cached plan is being made */
+    size_t signatures;          /* how often those of the window name it */
+    uint8_t changes;            /* to its description, each of which outdates those */
+    size_t index;               /* among the runtime's arrays */
+    yk_address_range addresses; /* of its host memory, on this rank */
     bool wrapped, persistent;
-    bool used; /* so its distribution is final */
+    bool borrowed; /* wrapped, and used since it last went back to its owner */
+    bool used;     /* so its distribution is final */
 };
 
 /* An array whose newest values are all in `host`. */
@@ -60,8 +75,8 @@ void yk_array_free(yk_array *array);
 
 yk_status yk_array_make_periodic(yk_array *array, int axis);
 
-/* The size of a device's piece for `box`, or INT64_MAX. */
-int64_t yk_array_piece_bytes(const yk_array *array, const yk_box *box);
+/* The size of a device's allocation for `box`, or INT64_MAX. */
+int64_t yk_array_allocation_bytes(const yk_array *array, const yk_box *box);
 
 static inline uint32_t yk_memory_bit(int memory)
 {
@@ -72,6 +87,22 @@ static inline uint32_t yk_memory_bit(int memory)
 yk_status yk_array_note_write(yk_array *array, const yk_box *box);
 /* Notes that `memory` alone holds the newest values of `box`, which is inside the array. */
 yk_status yk_array_mark_written(yk_array *array, int memory, const yk_box *box);
+
+/* Brings `stale_rows` and `device_rows` up to date with the holders and the pending copies. */
+void yk_array_update_rows(yk_array *array);
+
+/* False only if no device holds any of it. With work in flight, the answer may be out of date. */
+static inline bool yk_array_is_on_devices(const yk_array *array)
+{
+    return array->device_rows.begin < array->device_rows.end;
+}
+
+static inline yk_place yk_array_host_place(const yk_array *array, const yk_box *box)
+{
+    yk_place place = {NULL, YK_HOST, array->host};
+    place.view.box = *box;
+    return place;
+}
 
 YK_END_DECLS
 

@@ -1,7 +1,8 @@
 #include "plan/command.h"
 
 #include "base/status.h"
-#include "plan/memory/allocation.h"
+#include "plan/dependencies/order.h"
+#include "plan/loop.h"
 
 #include <stdlib.h>
 
@@ -18,11 +19,17 @@ yk_status yk_batch_add(yk_batch *batch, yk_command_kind kind, int worker, yk_com
     return YK_OK;
 }
 
-yk_status yk_batch_free_piece(yk_batch *batch, yk_piece *piece)
+yk_status yk_batch_free_array(yk_batch *batch, yk_array *array)
 {
     yk_command *command = NULL;
     YK_TRY(yk_batch_add(batch, YK_COMMAND_FREE, YK_ANY_WORKER, &command));
-    command->piece = piece;
+    /* A later command may be evicting the array. As a write on the host, this waits for that. */
+    const yk_requirement all = {array, array->host.box, true, -1};
+    if (yk_memory_count(batch->planner->machine) > 1) {
+        YK_TRY(yk_command_require(command, all));
+        YK_TRY(yk_order_commands(batch->planner, &command, 1));
+    }
+    command->array = array;
     return YK_OK;
 }
 
@@ -30,15 +37,33 @@ static void destroy_command(yk_command *command)
 {
     if (command->kind == YK_COMMAND_RUN || command->kind == YK_COMMAND_COMBINE) {
         free(command->run.places);
+        free((void *)command->run.launch);
         free(command->run.partials);
     }
     if (command->kind == YK_COMMAND_SEND || command->kind == YK_COMMAND_RECEIVE ||
         command->kind == YK_COMMAND_MOVE)
         free(command->message.segments);
     if (command->kind == YK_COMMAND_FREE)
-        yk_piece_destroy(command->piece);
+        yk_array_free(command->array);
+    if (command->kind == YK_COMMAND_COPY)
+        free(command->copy.waiters.items);
+    yk_command_free_copies(command);
+    free(command->copies.items);
+    free(command->requirements.items);
+    free(command->state.task);
     free(command->after.items);
     free(command);
+}
+
+void yk_command_free_copies(yk_command *command)
+{
+    while (command->copies.count > 0)
+        destroy_command(command->copies.items[--command->copies.count]);
+}
+
+yk_status yk_command_require(yk_command *command, yk_requirement requirement)
+{
+    return yk_box_is_empty(&requirement.box) ? YK_OK : YK_PUSH(command->requirements, requirement);
 }
 
 void yk_batch_retire(yk_batch *batch)
@@ -61,7 +86,26 @@ yk_status yk_command_follow(const yk_planner *planner, yk_command *command, yk_c
     for (size_t index = count > searched ? count - searched : 0; index < count; index++)
         if (command->after.items[index].number == number)
             return YK_OK;
-    return YK_PUSH(command->after, ((yk_link){earlier, number}));
+    return YK_PUSH(command->after, ((yk_link){earlier, number, command, NULL}));
+}
+
+/* A dynamically placed run's device is not known yet, and may be changing on another thread. */
+static bool is_in_stream(const yk_command *command)
+{
+    return !(command->kind == YK_COMMAND_RUN && command->run.placement) &&
+           yk_command_is_on_device(command);
+}
+
+yk_milestone yk_link_milestone(const yk_link *link)
+{
+    const yk_command *later = link->follower;
+    if (!is_in_stream(later) || !is_in_stream(link->command) ||
+        later->worker != link->command->worker)
+        return YK_ENDED;
+    const bool reads_on_host =
+        later->kind == YK_COMMAND_RUN && later->run.loop->reads_scalar &&
+        !yk_kernel_reads_scalars_in_place(later->run.loop->kernel, later->run.memory);
+    return reads_on_host ? YK_ENDED : YK_ENQUEUED;
 }
 
 void yk_batch_trace_paths(const yk_batch *batch, void (*report)(yk_command *command, yk_path path))

@@ -1,4 +1,7 @@
-/* Commands, the planner's output: what to run or copy, and after what. */
+/* Commands, the planner's output: what to run, on which boxes, and after what.
+ *
+ * The planner orders commands by the boxes of arrays, whatever memory holds those. The copies that
+ * a command needs are planned when the command is about to start; see memory/coherence.h. */
 #ifndef YOKE_PLAN_COMMAND_H
 #define YOKE_PLAN_COMMAND_H
 
@@ -11,40 +14,34 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_loop yk_loop;
-typedef struct yk_piece yk_piece;
+typedef struct yk_allocation yk_allocation;
 typedef struct yk_command yk_command;
+typedef YK_VECTOR(yk_command *) yk_command_list;
 
 typedef enum yk_command_kind {
-    YK_COMMAND_ALLOCATE, /* gives a device's piece its memory */
-    YK_COMMAND_COPY,
-    YK_COMMAND_FLUSH, /* brings a roaming piece home */
-    YK_COMMAND_RUN,
+    YK_COMMAND_RUN,     /* a task, or a chunk of a loop */
     YK_COMMAND_COMBINE, /* merges a loop's partial results into their targets */
+    YK_COMMAND_COPY,    /* to, from or within an accelerator's memory */
     YK_COMMAND_SEND,    /* to another rank */
     YK_COMMAND_RECEIVE,
-    YK_COMMAND_MOVE,   /* between two of a rank's blocks, in host memory */
-    YK_COMMAND_STRAND, /* one core's part of a replay */
-    YK_COMMAND_JOIN,   /* does nothing; the caller waits for it */
-    YK_COMMAND_FREE    /* owns a piece, which goes when this command retires */
+    YK_COMMAND_MOVE, /* between two of a rank's blocks, in host memory */
+    YK_COMMAND_JOIN, /* does nothing, and only orders others or brings data to the host */
+    YK_COMMAND_FREE  /* a join that owns an array, which goes when the command retires */
 } yk_command_kind;
 
 enum {
+    /* The thread that makes such a command ready runs it at once. */
     YK_ANY_WORKER = -1
 };
 
-/* The "memory" of what is placed late and may go to an accelerator; see roaming.h. */
-enum {
-    YK_ROAMING = -1
-};
-
-/* Who places a kind of late work, and among which workers. */
+/* Which policy places a kind of task, and among which workers. */
 typedef struct yk_placement {
     yk_task_kind kind;
     const yk_task_policy *policy;
     uint64_t workers[YK_MAX_WORKERS / 64];
+    bool takes_any_core; /* every core is among those, and there is one */
     yk_times times;
-    uint32_t warm_in; /* the engine's: a bit for each memory that has run it */
-    void *codelet;    /* the engine's */
+    uint32_t warm_in; /* the executor's: a bit for each memory that has run the kind */
 } yk_placement;
 
 /* A chunk, with the device and the memory that it runs in. */
@@ -52,37 +49,39 @@ typedef struct yk_assignment {
     yk_chunk chunk;
     int device, memory;
     yk_placement *placement; /* if the device is YK_PLACED_LATE */
-    bool alone;              /* it is planned after the others, as if it were a round of its own */
-    bool continues; /* it is more of the chunk before, which was cut so that part could start sooner
-                     */
+    bool alone;              /* planned after the others, as if it were a round of its own */
+    bool continues;          /* more of the chunk before, which had to be cut */
     size_t first_partial, partial_count; /* among its loop's */
 } yk_assignment;
 
 typedef YK_VECTOR(yk_assignment) yk_assignments;
 
-/* A box in some memory. The view is complete for the host. On a device, its data is the piece's
- * buffer, which is known only while the command runs. */
+/* A box in some memory. On a device, the view's data is the allocation's buffer. */
 typedef struct yk_place {
-    yk_piece *piece; /* NULL on the host */
+    yk_allocation *allocation; /* NULL on the host; may dangle once the command has ended */
+    int memory;
     yk_view view;
-    yk_mode mode; /* of a roaming piece, whose view is its home on the host */
 } yk_place;
 
-/* Why a chunk needs a copy. */
-typedef enum yk_cause {
-    YK_FOR_ANY_SHARE, /* a halo, or an array that every chunk reads */
-    YK_FOR_OWN_SLICES,
-    YK_FROM_SUPPLIER /* its own slices, which a yk_supplier wrote in another memory */
-} yk_cause;
+/* A box that a command reads or writes. A box that is read may pass a periodic end. */
+typedef struct yk_requirement {
+    yk_array *array;
+    yk_box box;
+    bool writes;
+    int operand; /* of a run; else -1 */
+} yk_requirement;
 
 typedef struct yk_copy {
     yk_place from, to;
     int64_t element_size;
-    double recurring; /* the part that would move again under the same split */
-    yk_cause cause;
+    yk_command *owner;
+    yk_array *array;
+    int operand;             /* of the run that needs the box; else -1 */
+    yk_command_list waiters; /* commands and copies */
+    double hidden_seconds;   /* the executor's: how long the device ran a kernel meanwhile */
 } yk_copy;
 
-/* The private result of some iterations for one reduction. */
+/* The private result of some iterations for one reduction, in host memory. */
 typedef struct yk_partial {
     int operand;
     yk_range range;
@@ -93,22 +92,26 @@ typedef struct yk_partial {
 
 typedef struct yk_run {
     const yk_loop *loop;
-    yk_chunk chunk; /* as the scheduler gave it */
+    /* One for each operand. They are on the host until coherence.h has prepared the run. A value or
+     * a reduction then has an allocation if the kernel is to read or finish it on the device. */
+    yk_place *places;
+    const yk_launch *launch; /* of a cached plan's run that is one call on the host; else NULL */
     yk_range range;
-    int memory;
-    /* For late work, whose command gets its worker and memory from the engine when it runs. */
-    yk_placement *placement;
-    yk_place *places; /* one per operand */
-    double size;      /* of late work; see yk_ready_task */
-    /* Those with the same range are together, and are made by one launch. */
+    yk_chunk chunk;          /* as the scheduler gave it */
+    int memory;              /* a dynamically placed run gets it with its worker */
+    yk_placement *placement; /* NULL unless the run is placed dynamically */
+    double size;             /* see yk_ready_task */
+    /* Those with the same range are adjacent, and are made by one launch. */
     yk_partial *partials;
     size_t partial_count;
     int64_t pass;
+    yk_box previous;     /* around the iteration numbers that this memory had in the last pass */
     bool continues;      /* see yk_assignment */
     bool crosses_period; /* it reads past a periodic end */
+    bool finishes_reductions; /* on its device, so that no combine command follows */
 } yk_run;
 
-/* A box in host memory. A send has no `to`, and a receive no `from`. */
+/* A box of a message, in host memory. A send has no `to`, and a receive no `from`. */
 typedef struct yk_segment {
     yk_view from, to;
     int64_t element_size;
@@ -123,20 +126,10 @@ typedef struct yk_message {
     bool peer_goes_first; /* in a reduction */
     yk_segment *segments;
     size_t count;
-    int fragments; /* the engine's */
+    int fragments; /* the executor's */
 } yk_message;
 
-typedef struct yk_replayer yk_replayer;
-typedef struct yk_cast yk_cast;
-
-typedef struct yk_strand {
-    yk_replayer *replayer;
-    yk_cast *cast;
-    uint64_t replay;        /* how many came before */
-    double waiting_seconds; /* the engine's: for other strands */
-} yk_strand;
-
-/* The engine fills this in. */
+/* The executor fills this in. */
 typedef struct yk_outcome {
     bool done;         /* neither failed nor cancelled */
     double start, end; /* seconds */
@@ -144,32 +137,63 @@ typedef struct yk_outcome {
     double flop;
 } yk_outcome;
 
+/* A dependency. The later command owns it, and the executor puts it on a list of the earlier one.
+ */
 typedef struct yk_link {
-    yk_command *command; /* dangling once its number is retired */
+    yk_command *command; /* the earlier one; dangling once its number is retired */
     uint64_t number;
+    yk_command *follower;
+    struct yk_link *next;
 } yk_link;
 
-/* The longest chain of late runs, by time and by count. */
+/* A device runs its kernels in order, so a kernel can be enqueued once the kernels that it follows
+ * on the same device are enqueued. Every other follower waits for the end. */
+typedef enum yk_milestone {
+    YK_ENQUEUED,
+    YK_ENDED,
+    YK_MILESTONES
+} yk_milestone;
+
+/* The longest chain of dynamically placed runs, by time and by count. */
 typedef struct yk_path {
     double seconds;
     int runs;
 } yk_path;
 
+/* The executor's part of a command. Threads share the first three, through atomic built-ins. */
+typedef struct yk_command_state {
+    yk_link *followers[YK_MILESTONES];
+    int blockers;
+    bool finished;
+    bool is_long;        /* it may take long, or block, so the caller does not run it */
+    bool blockers_reset; /* in a cached plan, whose links stay from launch to launch */
+    bool followers_stay; /* likewise */
+    bool is_watched;     /* the back end will wake the worker when the operation is over */
+    yk_command *next;    /* in a queue */
+    void *operation;     /* the back end's, while the device is at it */
+    yk_ready_task *task; /* of a run that a policy places */
+} yk_command_state;
+
 struct yk_command {
-    uint64_t number; /* in order of planning */
+    yk_command_state state;
     yk_command_kind kind;
     int worker;
+    yk_outcome outcome;
     YK_VECTOR(yk_link) after;
+    uint64_t number; /* in order of planning */
+    int submission;  /* in a cached plan: the index in the window, or -1 */
+    YK_VECTOR(yk_requirement) requirements;
+    /* These three are coherence.h's. */
+    yk_command_list copies; /* planned for this command, which owns them */
+    int awaited_copies;
+    bool is_prepared;
     yk_path path_after; /* see yk_batch_trace_paths */
     union {
-        yk_piece *piece;
+        yk_run run; /* a combine command uses `loop` and `places` */
         yk_copy copy;
         yk_message message;
-        yk_strand strand;
-        yk_run run; /* a combine command uses `loop` and `places` */
+        yk_array *array;
     };
-    yk_outcome outcome;
-    void *task; /* the engine's */
 };
 
 static inline double yk_command_seconds(const yk_command *command)
@@ -177,17 +201,26 @@ static inline double yk_command_seconds(const yk_command *command)
     return command->outcome.end - command->outcome.start;
 }
 
+/* Whether it goes through a device's queues. A join does if it has a worker. */
+static inline bool yk_command_is_on_device(const yk_command *command)
+{
+    return command->kind == YK_COMMAND_RUN
+               ? command->run.memory != YK_HOST
+               : command->kind == YK_COMMAND_JOIN && command->worker >= 0;
+}
+
+/* What the follower waits for. */
+yk_milestone yk_link_milestone(const yk_link *link);
+
 typedef struct yk_planner {
     const yk_machine *machine;
-    uint64_t planned;        /* the next command's number */
-    uint64_t retired;        /* commands with lower numbers have finished and are gone */
-    uint64_t roaming_pieces; /* made so far */
-    bool broken;             /* planning ran out of memory halfway, so the maps cannot be trusted */
-    yk_piece *labels;        /* orders the users of yk_depend, by address; made when first needed */
-    yk_link last_replay;
+    uint64_t planned; /* the next command's number */
+    uint64_t retired; /* commands with lower numbers have finished and are gone */
+    bool broken;      /* planning ran out of memory halfway, so dependencies may be missing */
+    yk_array *labels; /* orders the users of yk_depend, by address; made when first needed */
 } yk_planner;
 
-/* Passes on the status of a call that changes the maps, and notes a failure. */
+/* Passes on the status of a call that changes the arrays' uses, and notes a failure. */
 static inline yk_status yk_planner_guard(yk_planner *planner, yk_status status)
 {
     planner->broken |= status != YK_OK;
@@ -197,24 +230,32 @@ static inline yk_status yk_planner_guard(yk_planner *planner, yk_status status)
 /* The commands of one planning call, in an order that respects their dependencies. */
 typedef struct yk_batch {
     yk_planner *planner;
-    YK_VECTOR(yk_command *) commands;
+    yk_command_list commands;
 } yk_batch;
 
 /* Appends a command, which the batch owns. */
 yk_status yk_batch_add(yk_batch *batch, yk_command_kind kind, int worker, yk_command **command);
-/* Hands a piece to a command of its own. Commands retire in order, so that outlasts the piece's
- * users. */
-yk_status yk_batch_free_piece(yk_batch *batch, yk_piece *piece);
+
+/* Hands an array to a command of its own. Commands retire in order, so that one outlasts the
+ * array's users. */
+yk_status yk_batch_free_array(yk_batch *batch, yk_array *array);
+
 /* Frees the commands. Batches retire in the order of planning, once they have finished. */
 void yk_batch_retire(yk_batch *batch);
 
-/* For each late run, reports the longest chain that starts with it. Call
- * it on all batches that are not retired, newest first. */
+/* For each dynamically placed run, reports the longest chain that starts with it. Call it on all
+ * batches that are not retired, newest first. */
 void yk_batch_trace_paths(const yk_batch *batch, void (*report)(yk_command *command, yk_path path));
 
-/* Orders `command` after the command with that number, unless it is retired. */
+/* An empty box is left out. */
+yk_status yk_command_require(yk_command *command, yk_requirement requirement);
+
+/* Orders `command` after the command with that number, unless that one is retired. */
 yk_status yk_command_follow(const yk_planner *planner, yk_command *command, yk_command *earlier,
                             uint64_t number);
+
+/* Frees the copies that were planned for a command that has finished. */
+void yk_command_free_copies(yk_command *command);
 
 YK_END_DECLS
 

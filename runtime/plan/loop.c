@@ -123,15 +123,17 @@ static yk_status bind_operand(yk_loop *loop, const yk_arg *arg, int index)
 {
     yk_operand *operand = &loop->operands[index];
     const yk_param *param = operand->param = &loop->kernel->source.params[index];
+    operand->value = &operand->own_value;
     const unsigned index_counts = loop->kernel->index_counts[index];
     if (param->kind == YK_PARAM_SCRATCH) {
         YK_TRY(bind_scratch(arg, operand));
         return check_indexing(operand, index_counts, 1);
     }
     if (param->kind == YK_PARAM_VALUE && arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL)
-        return yk_value_convert(arg, param->type, &operand->value);
+        return yk_value_convert(arg, param->type, &operand->own_value);
     YK_TRY(bind_array(loop, arg, operand));
     loop->reads_scalar |= param->kind == YK_PARAM_VALUE;
+    loop->reads_in_place |= (arg->flags & YK_IN_PLACE) != 0;
     return check_indexing(operand, index_counts, operand->access.array.shape.rank);
 }
 
@@ -248,6 +250,8 @@ yk_status yk_loop_copy(const yk_loop *loop, yk_loop **copy)
         return YK_OUT_OF_MEMORY();
     *made = *loop;
     made->operands = memcpy(made + 1, loop->operands, operand_bytes);
+    for (int index = 0; index < made->operand_count; index++)
+        made->operands[index].value = &made->operands[index].own_value;
     memset(&made->labels, 0, sizeof made->labels);
     YK_EACH(const yk_label, label, loop->labels)
         if (YK_PUSH(made->labels, *label) != YK_OK) {

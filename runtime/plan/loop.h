@@ -11,13 +11,21 @@
 
 YK_BEGIN_DECLS
 
+/* Why a chunk needs a copy. */
+typedef enum yk_cause {
+    YK_FOR_ANY_SHARE, /* a halo, or an array that every chunk reads */
+    YK_FOR_OWN_SLICES,
+    YK_FROM_SUPPLIER /* its own slices, which a yk_supplier wrote in another memory */
+} yk_cause;
+
 /* What a worker reads comes first, since each cache line that two cores share costs both. */
 typedef struct yk_operand {
     const yk_param *param;
-    /* NULL for a number or scratch. For planning only: it may be freed while the loop still runs.
+    /* NULL for a number or scratch. It may be freed while a run whose box of it is empty goes on.
      */
     yk_array *array;
-    yk_value value;
+    const yk_value *value; /* a number: `own_value`, unless a cached plan keeps it */
+    yk_value own_value;
     bool reads;     /* also an `out` with gaps, whose old values must be kept */
     yk_cause cause; /* of copies of what a chunk's own slices read */
     yk_access access;
@@ -36,9 +44,12 @@ struct yk_loop {
     yk_range range;
     yk_options options;
     unsigned variant;
-    bool reads_scalar; /* some value is a Yoke scalar, and is not known until it runs */
-    bool has_function; /* some access is one */
-    bool on_blocks;    /* its arrays' indices are not the kernel's; see yk_access */
+    bool reads_scalar;   /* some value is a Yoke scalar, and is not known until it runs */
+    bool reads_in_place; /* some access is yk_in_place */
+    bool is_combined;    /* its only run finishes the reductions */
+    int split_axis;      /* once it is being planned */
+    bool has_function;   /* some access is one */
+    bool on_blocks;      /* its arrays' indices are not the kernel's; see yk_access */
     yk_box
         interior; /* the iteration numbers that wait for no message; empty if that is of no use */
     YK_VECTOR(yk_label) labels;
@@ -57,6 +68,11 @@ void yk_loop_destroy(yk_loop *loop);
 /* Appends a run or a combine step, with a blank place for each operand. */
 yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
                               int worker, yk_command **step);
+
+static inline bool yk_operand_is_number(const yk_operand *operand)
+{
+    return !operand->array && operand->param->kind == YK_PARAM_VALUE;
+}
 
 /* The least box around all that `range` touches through an operand that has an array. */
 yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);

@@ -1,9 +1,8 @@
 #include "plan/reduce.h"
 
 #include "base/status.h"
-#include "plan/memory/transfer.h"
+#include "plan/dependencies/order.h"
 #include "plan/partition/reduction_blocks.h"
-#include "plan/roaming.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,34 +66,61 @@ static int compare_corners(const void *one, const void *other)
     return 0;
 }
 
-static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
+yk_status yk_require_targets(yk_command *command)
 {
-    yk_box targets[YK_MAX_PARAMS];
-    int reductions[YK_MAX_PARAMS], count = 0;
+    const yk_loop *loop = command->run.loop;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!yk_param_reduces(operand->param))
             continue;
-        reductions[count] = index;
-        targets[count] = yk_access_written(&operand->access, &loop->range);
+        const yk_box box = yk_access_written(&operand->access, &loop->range);
+        command->run.places[index] = yk_array_host_place(operand->array, &box);
         if (operand->access.flags & YK_ACCUMULATE)
-            YK_TRY(yk_plan_fetch(batch, operand->array, YK_HOST, &targets[count]));
-        YK_TRY(yk_plan_recall(batch, operand->array, &targets[count], NULL));
-        count++;
+            YK_TRY(
+                yk_command_require(command, (yk_requirement){operand->array, box, false, index}));
+        YK_TRY(yk_command_require(command, (yk_requirement){operand->array, box, true, index}));
     }
-    if (count == 0)
+    return YK_OK;
+}
+
+/* A loop may read its own target, which must then keep its value until the loop is over. */
+static bool reads_array(const yk_loop *loop, const yk_array *array)
+{
+    for (int index = 0; index < loop->operand_count; index++)
+        if (loop->operands[index].array == array && !yk_param_reduces(loop->operands[index].param))
+            return true;
+    return false;
+}
+
+bool yk_can_finish_on_device(const yk_loop *loop, const yk_assignment *assigned)
+{
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    if (assigned->memory == YK_HOST || assigned->partial_count == 0 || loop->on_blocks ||
+        loop->kernel->runs_a_version[assigned->memory] ||
+        !yk_box_equal(&assigned->chunk.box, &numbers))
+        return false;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++) {
+        if (!yk_param_reduces(each->param))
+            continue;
+        const yk_box target = yk_access_written(&each->access, &loop->range);
+        if (yk_box_is_empty(&target) || reads_array(loop, each->array) ||
+            (each->param->kind == YK_PARAM_ARRAY_REDUCTION && yk_loop_has_reduction_blocks(loop)))
+            return false;
+    }
+    return true;
+}
+
+static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
+{
+    if (loop->is_combined || !yk_kernel_reduces(&loop->kernel->source))
         return YK_OK;
     yk_command *command = NULL;
     YK_TRY(yk_loop_add_command(loop, batch, YK_COMMAND_COMBINE, YK_ANY_WORKER, &command));
     YK_EACH(const yk_partial, partial, loop->partials)
         YK_TRY(yk_command_follow(batch->planner, command, partial->command, partial->number));
-    for (int n = 0; n < count; n++) {
-        yk_array *array = loop->operands[reductions[n]].array;
-        command->run.places[reductions[n]] = yk_piece_place(array->pieces[YK_HOST], &targets[n]);
-        YK_TRY(yk_piece_use(array->pieces[YK_HOST], batch->planner, command, &targets[n], true));
-        YK_TRY(yk_array_mark_written(array, YK_HOST, &targets[n]));
-    }
-    return YK_OK;
+    YK_TRY(yk_require_targets(command));
+    return yk_order_commands(batch->planner, &command, 1);
 }
 
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop)

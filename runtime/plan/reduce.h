@@ -11,6 +11,12 @@ yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned);
 /* Gives them to the command that runs the chunk. */
 yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_command *command);
 
+/* Whether a chunk's device can store the reductions' results itself, so that they stay there. */
+bool yk_can_finish_on_device(const yk_loop *loop, const yk_assignment *assigned);
+
+/* Gives the reductions' targets to the command that stores their results. */
+yk_status yk_require_targets(yk_command *command);
+
 /* After the last round: plans the reductions' results, if the loop has any. */
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop);
 

@@ -7,8 +7,9 @@
 
 YK_BEGIN_DECLS
 
-/*   for (yk_image image = yk_images_of(&box, &shape); yk_image_next(&image);) */
-typedef struct yk_image {
+/*   for (yk_periodic_part period = yk_periodic_parts_of(&box, &shape);
+ *        yk_periodic_part_next(&period);) */
+typedef struct yk_periodic_part {
     yk_box box;                 /* a part of the box that was asked for */
     yk_box source;              /* the same elements inside the array */
     int64_t shift[YK_MAX_AXES]; /* from `source` to `box` */
@@ -17,13 +18,13 @@ typedef struct yk_image {
     yk_box whole, periods;
     yk_shape shape;
     int64_t next, count;
-} yk_image;
+} yk_periodic_part;
 
-yk_image yk_images_of(const yk_box *box, const yk_shape *shape);
-bool yk_image_next(yk_image *image);
+yk_periodic_part yk_periodic_parts_of(const yk_box *box, const yk_shape *shape);
+bool yk_periodic_part_next(yk_periodic_part *period);
 
 /* How many indices of `box`, which may pass the ends, stand for an element of `inside`. */
-int64_t yk_images_overlap(const yk_box *box, const yk_box *inside, const yk_shape *shape);
+int64_t yk_periodic_overlap(const yk_box *box, const yk_box *inside, const yk_shape *shape);
 
 YK_END_DECLS
 

@@ -40,7 +40,7 @@ yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const y
 {
     const yk_output *output = &trace->output;
     struct {
-        bool records, notes_touches;
+        bool records, records_accesses;
     } wanted = {output->format || output->prints_summary,
                 output->format && output->format->has_graph};
     /* Broadcast along a binary tree, since every run pays for this. */
@@ -49,13 +49,13 @@ yk_status yk_trace_start(yk_trace *trace, const yk_transport *transport, const y
     for (int child = 2 * rank + 1; child <= 2 * rank + 2 && child < rank_count; child++)
         YK_TRY(transport->send(child, &wanted, sizeof wanted));
     if (wanted.records && rank > 0)
-        YK_TRY(yk_clock_sight(transport, &trace->first_sighting));
+        YK_TRY(yk_clock_measure(transport, &trace->first_sample));
     for (int other = 1; wanted.records && rank == 0 && other < rank_count; other++)
         YK_TRY(yk_clock_answer(transport, other));
     trace->recorder = (yk_recorder){.machine = machine,
                                     .rank = rank,
                                     .rank_count = rank_count,
-                                    .notes_touches = wanted.notes_touches,
+                                    .records_accesses = wanted.records_accesses,
                                     .journal.folder = output->folder};
     yk_recorder_start(&trace->recorder);
     *records = wanted.records;
@@ -121,9 +121,9 @@ static yk_status status_of(const outcome *given)
 static yk_status report_to_first(const yk_trace *trace, const yk_transport *transport)
 {
     rank_header own = header_of(&trace->recorder);
-    yk_sighting last;
-    YK_TRY(yk_clock_sight(transport, &last));
-    own.clock = yk_clock_map_between(trace->first_sighting, last);
+    yk_clock_sample last;
+    YK_TRY(yk_clock_measure(transport, &last));
+    own.clock = yk_clock_map_between(trace->first_sample, last);
     YK_TRY(transport->send(0, &own, sizeof own));
     for (;;) {
         journal_request next;
@@ -180,7 +180,7 @@ static int64_t on_trace_clock(const gathering *all, int rank, int64_t time)
 
 static yk_status read_journal(gathering *all, int rank, const yk_spill_file *journal)
 {
-    yk_cursor cursor = {.spool = journal, .end = yk_spill_file_size(journal)};
+    yk_cursor cursor = {.spill = journal, .end = yk_spill_file_size(journal)};
     const yk_frame *record = NULL;
     yk_status status = YK_OK;
     while (status == YK_OK && (status = yk_cursor_next(&cursor, &record)) == YK_OK && record) {

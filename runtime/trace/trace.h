@@ -10,7 +10,7 @@
 typedef struct yk_trace {
     yk_output output; /* used on rank 0 only */
     yk_recorder recorder;
-    yk_sighting first_sighting;
+    yk_clock_sample first_sample;
 } yk_trace;
 
 /* Call on all ranks, once rank 0 has opened its output. Rank 0's output decides whether all ranks

@@ -1,72 +1,131 @@
-/* The queue of batches in flight. They retire in order, under the runtime's lock, so that no worker
- * touches the planner. */
 #include "api/runtime.h"
 #include "check/provenance.h"
-#include "engine/replay.h"
 #include "exec/mpi/communicator.h"
+#include "plan/estimate.h"
 #include "plan/partition/observe.h"
 #include "trace/record/usage.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    MOST_FLIGHTS = 1024,
-    TINY_TASKS_PER_CORE = 128,
+    MOST_IN_FLIGHT = 1024,
+    TINY_TASKS_PER_WORKER = 128,
     /* Retiring moves the queue, so submissions share the cost. */
     SUBMISSIONS_PER_RETIREMENT = 32
 };
 
-yk_status yk_flight_begin(yk_runtime *runtime, yk_flight **flight)
+/* ---- Submitting ---- */
+
+yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work)
 {
-    YK_TRY(YK_PUSH(runtime->flights, ((yk_flight){.batch.planner = &runtime->planner})));
-    *flight = &runtime->flights.items[runtime->flights.count - 1];
+    yk_window_flush(runtime);
+    YK_TRY(YK_PUSH(runtime->in_flight, ((yk_in_flight){.batch.planner = &runtime->planner})));
+    *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     return YK_OK;
 }
 
-yk_status yk_flight_submit(yk_runtime *runtime, yk_status planned)
+yk_status yk_in_flight_submit(yk_runtime *runtime, yk_status planned)
 {
-    YK_TRY(planned);
-    yk_flight *flight = &runtime->flights.items[runtime->flights.count - 1];
-    if (runtime->recorder)
-        flight->note = yk_recorder_note_batch(runtime->recorder, &flight->batch);
-    return yk_planner_guard(&runtime->planner, yk_engine_submit(runtime->engine, &flight->batch));
+    yk_in_flight *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
+    if (planned == YK_OK && runtime->recorder)
+        work->note = yk_recorder_note_batch(runtime->recorder, &work->batch);
+    const yk_status status =
+        planned != YK_OK ? planned
+                         : yk_planner_guard(&runtime->planner,
+                                            yk_executor_submit(runtime->executor, &work->batch));
+    if (status != YK_OK)
+        yk_executor_abandon(&work->batch);
+    return status;
 }
 
-static void observe(yk_runtime *runtime, yk_flight *flight)
+yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
+                              const yk_trace_stamp *stamps)
 {
-    if (!flight->history || flight->observed)
+    yk_plan *plan = cached->plan;
+    YK_TRY(YK_RESERVE(runtime->in_flight, runtime->in_flight.count + 1));
+    YK_TRY(yk_planner_guard(&runtime->planner, yk_plan_enter(plan, &runtime->planner)));
+    runtime->in_flight.items[runtime->in_flight.count++] = (yk_in_flight){
+        .cached = cached,
+        .note = runtime->recorder ? yk_recorder_note_launch(runtime->recorder, &plan->batch, stamps,
+                                                            cached->count)
+                                  : NULL};
+    runtime->launches_in_flight++;
+    yk_executor_launch(runtime->executor, &plan->batch, plan->is_long);
+    return YK_OK;
+}
+
+/* ---- Retiring ---- */
+
+static void observe(yk_runtime *runtime, yk_in_flight *work)
+{
+    if (!work->history || work->observed)
         return;
-    flight->observed = true;
-    yk_history_observe(flight->history, &flight->batch, runtime->returned_seconds,
-                       flight->disturbed);
+    work->observed = true;
+    yk_history_observe(work->history, &work->batch, runtime->returned_seconds, work->disturbed);
     memset(runtime->returned_seconds, 0, sizeof runtime->returned_seconds);
 }
 
-static void retire(yk_runtime *runtime, yk_flight *flight)
+static void count_command(yk_runtime *runtime, const yk_in_flight *work, const yk_command *command)
 {
-    YK_EACH(yk_command *, each, flight->batch.commands) {
-        const yk_command *command = *each;
-        if (command->kind == YK_COMMAND_STRAND)
-            yk_strand_account(command, &runtime->usage[command->worker]);
-        else
-            yk_usage_record(runtime->usage, &runtime->machine, command);
-        if (command->kind == YK_COMMAND_SEND && command->outcome.done &&
-            command->outcome.bytes_moved > 0) {
-            runtime->messages.count += (uint64_t)command->message.fragments;
-            runtime->messages.bytes += command->outcome.bytes_moved;
-        }
-        if (!flight->history && command->kind == YK_COMMAND_COPY)
-            runtime->returned_seconds[yk_memory_of(&runtime->machine, command->worker)] +=
-                yk_command_seconds(command);
+    yk_usage_record(runtime->usage, &runtime->machine, command);
+    if (command->kind == YK_COMMAND_SEND && command->outcome.done &&
+        command->outcome.bytes_moved > 0) {
+        runtime->messages.count += (uint64_t)command->message.fragments;
+        runtime->messages.bytes += command->outcome.bytes_moved;
     }
-    if (flight->note)
-        yk_recorder_add_batch(runtime->recorder, &flight->batch, flight->note);
-    observe(runtime, flight);
+    for (size_t index = 0; !work->history && index < command->copies.count; index++) {
+        const yk_command *copy = command->copies.items[index];
+        runtime->returned_seconds[yk_memory_of(&runtime->machine, copy->worker)] +=
+            yk_command_seconds(copy);
+    }
+    if (command->kind == YK_COMMAND_FREE && command->array)
+        yk_executor_release_array(runtime->executor, command->array);
+}
+
+static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
+{
+    double longest = 0;
+    YK_EACH(yk_command *, each, work->batch.commands) {
+        const yk_command *command = *each;
+        count_command(runtime, work, command);
+        if (command->kind != YK_COMMAND_RUN || !command->outcome.done)
+            continue;
+        longest = fmax(longest, yk_command_seconds(command) + 1e-9);
+        if (command->run.memory == YK_HOST)
+            yk_estimate_learn(command);
+    }
+    if (work->history && longest > 0)
+        work->history->pass_seconds = yk_estimate_follow(work->history->pass_seconds, longest);
+    if (work->note)
+        yk_recorder_add_batch(runtime->recorder, &work->batch, work->note);
+    observe(runtime, work);
     if (runtime->checking)
-        yk_provenance_note_failures(&flight->batch);
-    yk_engine_release(&flight->batch);
-    yk_batch_retire(&flight->batch);
-    yk_loop_destroy(flight->loop);
+        yk_provenance_note_failures(&work->batch);
+    yk_batch_retire(&work->batch);
+    yk_loop_destroy(work->loop);
+}
+
+static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
+{
+    const yk_plan *plan = work->cached->plan;
+    double task_seconds = 0;
+    if (work->note)
+        yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
+    YK_EACH(yk_command *const, each, plan->batch.commands) {
+        yk_command *command = *each;
+        yk_usage_record(runtime->usage, &runtime->machine, command);
+        if (plan->task_seconds > 0 && command->kind == YK_COMMAND_RUN && command->outcome.done &&
+            command->run.loop->options.is_task)
+            task_seconds += yk_command_seconds(command);
+        if (command->copies.count > 0)
+            yk_command_free_copies(command);
+    }
+    /* The passes that asked for these copies are not the next that a scheduler hears of. */
+    memset(runtime->returned_seconds, 0, sizeof runtime->returned_seconds);
+    runtime->planner.retired = yk_plan_closing(plan)->number + 1;
+    runtime->launches_in_flight--;
+    yk_plan_cache_return(&runtime->window.plans, work->cached, task_seconds);
 }
 
 /* StarPU's calibration is of large copies between warm buffers, which real ones seldom match. */
@@ -76,128 +135,178 @@ static void learn_bandwidths(yk_runtime *runtime)
     for (int device = runtime->machine.core_count; device < runtime->machine.device_count;
          device++) {
         const yk_usage *usage = &runtime->usage[device];
-        if (usage->bytes_moved > enough_bytes && usage->transfer_seconds > 0)
-            yk_engine_set_bandwidth(&runtime->machine.devices[device],
-                                    usage->transfer_seconds / (double)usage->bytes_moved);
+        yk_device *own = &runtime->machine.devices[device];
+        if (usage->bytes_moved <= enough_bytes || usage->transfer_seconds <= 0)
+            continue;
+        const double seconds_per_byte = usage->transfer_seconds / (double)usage->bytes_moved;
+        if (seconds_per_byte != own->info.seconds_per_byte)
+            yk_executor_set_bandwidth(runtime->executor, own, seconds_per_byte);
     }
+}
+
+/* The last that has not finished, since the others have usually finished when that one has. */
+static const yk_command *unfinished_of(const yk_in_flight *work)
+{
+    if (work->cached) {
+        const yk_command *closing = yk_plan_closing(work->cached->plan);
+        return yk_command_has_finished(closing) ? NULL : closing;
+    }
+    for (size_t index = work->batch.commands.count; index-- > 0;)
+        if (!yk_command_has_finished(work->batch.commands.items[index]))
+            return work->batch.commands.items[index];
+    return NULL;
 }
 
 /* A trace shows only the waits that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
-    const yk_flight *flights = runtime->flights.items;
-    bool is_shown = false;
-    for (size_t index = end; runtime->recorder && !is_shown && index-- > first;)
-        is_shown = !yk_engine_finished(&flights[index].batch);
-    const int64_t start = is_shown ? yk_recorder_now() : 0;
+    int64_t start = -1;
     for (size_t index = end; index-- > first;)
-        yk_engine_wait(runtime->engine, &flights[index].batch);
-    if (is_shown)
+        for (const yk_command *next = NULL;
+             (next = unfinished_of(&runtime->in_flight.items[index]));) {
+            if (runtime->recorder && start < 0)
+                start = yk_recorder_now();
+            yk_executor_wait(runtime->executor, next);
+        }
+    if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
 }
 
-void yk_flight_wait(yk_runtime *runtime)
+void yk_in_flight_wait(yk_runtime *runtime)
 {
-    wait_for(runtime, runtime->flights.count - 1, runtime->flights.count, YK_WAIT_FOR_RESULTS);
+    wait_for(runtime, runtime->in_flight.count - 1, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
 }
 
-void yk_flights_retire(yk_runtime *runtime, size_t count)
+void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
 {
-    yk_flights_retire_for(runtime, count, YK_WAIT_FOR_RESULTS);
-}
-
-void yk_flights_retire_for(yk_runtime *runtime, size_t count, yk_wait_reason reason)
-{
-    yk_flight *flights = runtime->flights.items;
+    yk_in_flight *all = runtime->in_flight.items;
     wait_for(runtime, 0, count, reason);
     size_t retired = 0;
-    while (retired < runtime->flights.count &&
-           (retired < count || yk_engine_finished(&flights[retired].batch)))
-        retire(runtime, &flights[retired++]);
-    runtime->flights.count -= retired;
+    for (; retired < runtime->in_flight.count && (retired < count || !unfinished_of(&all[retired]));
+         retired++)
+        if (all[retired].cached)
+            retire_launch(runtime, &all[retired]);
+        else
+            retire_batch(runtime, &all[retired]);
     if (retired == 0)
         return;
-    memmove(flights, flights + retired, runtime->flights.count * sizeof *flights);
-    yk_engine_collect(runtime->engine, runtime->usage);
+    runtime->in_flight.count -= retired;
+    memmove(all, all + retired, runtime->in_flight.count * sizeof *all);
     learn_bandwidths(runtime);
 }
+
+void yk_in_flight_collect(yk_runtime *runtime)
+{
+    yk_in_flight_retire(runtime, 0, YK_WAIT_FOR_RESULTS);
+}
+
+void yk_in_flight_finish(yk_runtime *runtime)
+{
+    yk_window_flush(runtime);
+    yk_in_flight_update_paths(runtime, 0);
+    yk_in_flight_retire(runtime, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+}
+
+yk_status yk_in_flight_drain(yk_runtime *runtime)
+{
+    yk_in_flight_finish(runtime);
+    const yk_status failure = yk_executor_failure(runtime->executor);
+    runtime->planner.broken |= !yk_executor_recover(runtime->executor);
+    return runtime->ranks ? yk_comm_failure() : failure;
+}
+
+/* ---- Holding the caller back ---- */
 
 /* A thousand tasks do not fit a core's cache, which costs tiny ones more than looking ahead gains.
  */
 static bool has_enough_tiny_tasks(const yk_runtime *runtime)
 {
-    const double tiny_seconds = 50e-6;
-    const size_t count = runtime->flights.count;
-    if (count < TINY_TASKS_PER_CORE * (size_t)runtime->machine.core_count ||
-        !yk_engine_is_all_brief(runtime->engine))
+    const size_t count = runtime->in_flight.count;
+    if (count < TINY_TASKS_PER_WORKER * (size_t)runtime->machine.device_count ||
+        !yk_executor_is_all_short(runtime->executor))
         return false;
-    const yk_loop *last = runtime->flights.items[count - 1].loop;
+    const yk_loop *last = runtime->in_flight.items[count - 1].loop;
     return last && last->kernel->seconds_per_iteration * (double)yk_box_volume(&last->range.box) <
-                       tiny_seconds;
+                       YK_TINY_SECONDS;
 }
 
 /* A full queue is half emptied, so that the caller is not woken for every task. */
-void yk_flights_make_room(yk_runtime *runtime)
+void yk_in_flight_limit(yk_runtime *runtime)
 {
-    if (runtime->flights.count >= MOST_FLIGHTS || has_enough_tiny_tasks(runtime))
-        yk_flights_retire_for(runtime, runtime->flights.count / 2, YK_WAIT_FOR_ROOM);
+    if (runtime->in_flight.count >= MOST_IN_FLIGHT || has_enough_tiny_tasks(runtime))
+        yk_in_flight_retire(runtime, runtime->in_flight.count / 2, YK_WAIT_FOR_ROOM);
     else if (++runtime->submissions % SUBMISSIONS_PER_RETIREMENT == 0)
-        yk_flights_retire(runtime, 0);
+        yk_in_flight_collect(runtime);
+}
+
+void yk_in_flight_limit_launches(yk_runtime *runtime, int most)
+{
+    size_t count = 0;
+    for (int left = runtime->launches_in_flight; left >= most; count++)
+        left -= runtime->in_flight.items[count].cached != NULL;
+    yk_in_flight_retire(runtime, count, YK_WAIT_FOR_ROOM);
+}
+
+/* ---- For the schedulers ---- */
+
+/* Its dynamically placed chunks are the task policy's concern. */
+static bool is_timed(const yk_batch *batch)
+{
+    YK_EACH(yk_command *const, command, batch->commands)
+        if ((*command)->kind == YK_COMMAND_RUN && !(*command)->run.placement &&
+            !yk_command_has_finished(*command))
+            return false;
+    return true;
 }
 
 typedef struct search {
     const yk_runtime *runtime;
     const yk_history *history;
-    yk_flight *found;
 } search;
 
-static bool find_timed_round(void *context)
+/* NULL if there is none; `*any_due` then tells whether one is to come. */
+static yk_in_flight *find_timed_round(const search *wanted, bool *any_due)
 {
-    search *wanted = context;
-    bool any_due = false;
-    YK_EACH(yk_flight, flight, wanted->runtime->flights) {
-        if (flight->history != wanted->history || flight->observed)
+    YK_EACH(yk_in_flight, work, wanted->runtime->in_flight) {
+        if (work->history != wanted->history || work->observed)
             continue;
-        any_due = true;
-        if (yk_engine_timed(&flight->batch)) {
-            wanted->found = flight;
-            return true;
-        }
+        *any_due = true;
+        if (is_timed(&work->batch))
+            return work;
     }
-    return !any_due;
+    return NULL;
 }
 
-void yk_flights_await_timings(yk_runtime *runtime, const yk_history *history)
+static bool has_nothing_to_await(const void *wanted)
 {
-    search wanted = {runtime, history, NULL};
+    bool any_due = false;
+    return find_timed_round(wanted, &any_due) || !any_due;
+}
+
+void yk_in_flight_await_timings(yk_runtime *runtime, const yk_history *history)
+{
+    const search wanted = {runtime, history};
     const int64_t start = runtime->recorder ? yk_recorder_now() : 0;
-    yk_engine_wait_until(runtime->engine, find_timed_round, &wanted);
+    yk_executor_wait_until(runtime->executor, has_nothing_to_await, &wanted);
     if (runtime->recorder)
         yk_recorder_add_wait(runtime->recorder, start, YK_WAIT_FOR_TIMINGS);
-    if (wanted.found)
-        observe(runtime, wanted.found);
+    bool any_due = false;
+    yk_in_flight *found = find_timed_round(&wanted, &any_due);
+    if (found)
+        observe(runtime, found);
 }
 
 static const yk_batch *batch_at(const void *context, size_t age)
 {
     const yk_runtime *runtime = context;
-    const size_t count = runtime->flights.count;
-    return age < count ? &runtime->flights.items[count - 1 - age].batch : NULL;
+    const size_t count = runtime->in_flight.count;
+    return age < count ? &runtime->in_flight.items[count - 1 - age].batch : NULL;
 }
 
-void yk_flights_update_paths(yk_runtime *runtime, size_t enough)
+void yk_in_flight_update_paths(yk_runtime *runtime, size_t enough)
 {
     if (runtime->tasks_without_paths <= enough)
         return;
     runtime->tasks_without_paths = 0;
-    yk_engine_update_paths(batch_at, runtime);
-}
-
-yk_status yk_flights_drain(yk_runtime *runtime)
-{
-    yk_flights_update_paths(runtime, 0);
-    yk_flights_retire(runtime, runtime->flights.count);
-    const yk_status failure = yk_comm_abort(yk_engine_failure(runtime->engine));
-    runtime->planner.broken |= !yk_engine_recover(runtime->engine);
-    return runtime->ranks ? yk_comm_failure() : failure;
+    yk_executor_update_paths(runtime->executor, batch_at, runtime);
 }

@@ -1,1 +1,1 @@
-sources += files('in_flight.c')
+sources += files('in_flight.c', 'plan_cache.c', 'signatures.c', 'window.c')

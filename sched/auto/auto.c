@@ -1,8 +1,8 @@
 /* `auto` for loops. The first pass is a survey. Later ones give each worker one slab, from a model
  * that the timings keep up to date, and now and then probe a device that has been left out. */
 #include "../builtin.h"
-#include "survey.h"
-#include "team.h"
+#include "coupled_loops.h"
+#include "profiler.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,12 +24,12 @@ static const double first_probe_budget = 0.1, probe_budget = 0.02;
 static const double large_gain = 0.15;
 /* Large gains that keep coming mean that the profile is wrong. Each counts 1, and fades by a pass.
  */
-static const double upsets_to_resurvey = 2.5, upsets_fading = 0.85;
+static const double corrections_to_reprofile = 2.5, corrections_decay = 0.85;
 
 /* A survey's many chunks would each have that much to clear and to combine. */
-static const double most_chunk_bytes_to_survey = 256e3;
+static const double most_chunk_bytes_to_profile = 256e3;
 /* A short loop that takes this many times as long as it should has become another loop. */
-static const double shock_factor = 8;
+static const double outlier_factor = 8;
 
 /* Of an accelerator that has no share, or of all such cores together. */
 typedef struct rest {
@@ -38,55 +38,55 @@ typedef struct rest {
 } rest;
 
 typedef struct auto_state {
-    yk_member member; /* first; see yk_team_gather */
+    yk_coupled_loop coupled; /* first; see yk_coupled_loops_join */
     yk_slab *probe;
     rest *rests;
 
-    yk_surveyor *surveyor;
-    int64_t survey_pass, next_survey; /* the latest, and the earliest for another */
+    yk_profiler *profiler;
+    int64_t profiled_pass, next_profiling; /* the latest, and the earliest for another */
     int64_t passes, remembered_passes;
     int settling, probing; /* passes left */
     int probed_core;       /* the latest */
-    double upsets;
-    double surveyed_seconds; /* of all chunks of the latest survey */
-    bool shocked;
+    double corrections;
+    double profiled_seconds; /* of all chunks of the latest survey */
+    bool saw_outlier;
 } auto_state;
 
 static bool has_split(const auto_state *state)
 {
-    return state->member.next != NULL;
+    return state->coupled.next != NULL;
 }
 
 static void finish(void *opaque)
 {
     auto_state *state = opaque;
-    yk_surveyor_destroy(state->surveyor);
-    free(state->member.model.workers);
-    free(state->member.split);
+    yk_profiler_destroy(state->profiler);
+    free(state->coupled.model.workers);
+    free(state->coupled.split);
     free(state->rests);
     *state = (auto_state){0};
 }
 
 static bool set_up(auto_state *state, const yk_loop_info *loop)
 {
-    yk_member *member = &state->member;
+    yk_coupled_loop *coupled = &state->coupled;
     const size_t count = (size_t)loop->worker_count;
-    if (member->model.loop)
+    if (coupled->model.loop)
         return true;
-    member->model.workers = calloc(count, sizeof(yk_worker_model));
-    member->split = calloc(3 * count, sizeof(yk_slab));
+    coupled->model.workers = calloc(count, sizeof(yk_worker_model));
+    coupled->split = calloc(3 * count, sizeof(yk_slab));
     state->rests = calloc(count, sizeof(rest));
-    if (!member->model.workers || !member->split || !state->rests) {
+    if (!coupled->model.workers || !coupled->split || !state->rests) {
         finish(state);
         return false;
     }
-    member->model.loop = loop;
-    member->own_best = member->split + count;
-    state->probe = member->split + 2 * count;
-    state->survey_pass = -1;
+    coupled->model.loop = loop;
+    coupled->own_best = coupled->split + count;
+    state->probe = coupled->split + 2 * count;
+    state->profiled_pass = -1;
     for (int worker = 0; worker < loop->worker_count; worker++) {
-        member->split[worker].end = 1;
-        member->model.workers[worker].launch =
+        coupled->split[worker].end = 1;
+        coupled->model.workers[worker].launch =
             yk_is_accelerator(loop, worker) ? YK_USUAL_LAUNCH_SECONDS : 0;
     }
     return true;
@@ -97,19 +97,19 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
 static void begin_steady_passes(auto_state *state)
 {
     if (!has_split(state))
-        state->member.next = &state->member;
-    state->member.passes = 1;
+        state->coupled.next = &state->coupled;
+    state->coupled.passes = 1;
     state->settling = SETTLING_PASSES;
     state->probing = 0;
-    state->upsets = 0;
-    state->shocked = false;
+    state->corrections = 0;
+    state->saw_outlier = false;
 }
 
-static void conclude_survey(auto_state *state)
+static void conclude_profiling(auto_state *state)
 {
-    yk_surveyor_conclude(state->surveyor, state->member.split);
-    yk_surveyor_destroy(state->surveyor);
-    state->surveyor = NULL;
+    yk_profiler_conclude(state->profiler, state->coupled.split);
+    yk_profiler_destroy(state->profiler);
+    state->profiler = NULL;
     begin_steady_passes(state);
 }
 
@@ -119,8 +119,8 @@ static bool start_from_memory(auto_state *state)
     if (state->remembered_passes == 0)
         return false;
     begin_steady_passes(state);
-    yk_team_decide(&state->member, true);
-    return state->remembered_passes > FEW_PASSES || state->member.seconds < 2 * long_seconds;
+    yk_coupled_loops_decide(&state->coupled, true);
+    return state->remembered_passes > FEW_PASSES || state->coupled.seconds < 2 * long_seconds;
 }
 
 static void start_from_guess(auto_state *state, const yk_loop_info *loop)
@@ -128,17 +128,17 @@ static void start_from_guess(auto_state *state, const yk_loop_info *loop)
     double shares[YK_MAX_WORKERS], end = 0;
     yk_shares_initial(loop, shares);
     for (int worker = 0; worker < loop->worker_count - 1; worker++)
-        state->member.split[worker].end = end += shares[worker];
+        state->coupled.split[worker].end = end += shares[worker];
     begin_steady_passes(state);
     /* There is nothing to decide by until this pass has been timed. */
-    state->member.passes = 0;
-    state->member.seconds = 2 * long_seconds;
+    state->coupled.passes = 0;
+    state->coupled.seconds = 2 * long_seconds;
     state->settling++;
 }
 
-static bool needs_survey(auto_state *state, const yk_loop_info *loop, const yk_round *round)
+static bool needs_profiling(auto_state *state, const yk_loop_info *loop, const yk_round *round)
 {
-    const bool affordable = loop->chunk_bytes <= most_chunk_bytes_to_survey;
+    const bool affordable = loop->chunk_bytes <= most_chunk_bytes_to_profile;
     if (!has_split(state)) {
         if (start_from_memory(state))
             return false;
@@ -146,22 +146,22 @@ static bool needs_survey(auto_state *state, const yk_loop_info *loop, const yk_r
             start_from_guess(state, loop);
         return affordable;
     }
-    return affordable && (state->shocked || (state->upsets > upsets_to_resurvey &&
-                                             round->pass >= state->next_survey &&
-                                             state->member.seconds > 2 * long_seconds));
+    return affordable && (state->saw_outlier || (state->corrections > corrections_to_reprofile &&
+                                                 round->pass >= state->next_profiling &&
+                                                 state->coupled.seconds > 2 * long_seconds));
 }
 
-static yk_status begin_survey(auto_state *state, yk_round *round)
+static yk_status begin_profiling(auto_state *state, yk_round *round)
 {
-    yk_surveyor_destroy(state->surveyor);
-    state->surveyor = yk_surveyor_create(&state->member.model, round);
-    if (!state->surveyor)
+    yk_profiler_destroy(state->profiler);
+    state->profiler = yk_profiler_create(&state->coupled.model, round);
+    if (!state->profiler)
         return yk_fail(YK_ERROR_MEMORY, "out of host memory");
     /* If surveys do not help, they become rare. */
-    state->next_survey = round->pass + 2 * (round->pass - state->survey_pass);
-    state->survey_pass = round->pass;
-    state->surveyed_seconds = 0;
-    return yk_surveyor_split(state->surveyor, round);
+    state->next_profiling = round->pass + 2 * (round->pass - state->profiled_pass);
+    state->profiled_pass = round->pass;
+    state->profiled_seconds = 0;
+    return yk_profiler_split(state->profiler, round);
 }
 
 /* ---- Probes ---- */
@@ -175,12 +175,12 @@ static bool is_working(const yk_slab *split, int worker)
  */
 static void make_probe(auto_state *state, const yk_problem *problem, int worker)
 {
-    const yk_slab *split = state->member.split;
-    const yk_offer *offer = &problem->bidders[worker].device;
+    const yk_slab *split = state->coupled.split;
+    const yk_cost_model *cost_model = &problem->worker_costs[worker].device;
     const double slice = 1 / (double)problem->slices;
-    const double own =
-        fmin(1, fmax(slice, fmin(offer->most,
-                                 state->member.seconds / (state->member.seconds + offer->whole))));
+    const double own = fmin(
+        1, fmax(slice, fmin(cost_model->most, state->coupled.seconds /
+                                                  (state->coupled.seconds + cost_model->whole))));
     const double had = split[worker].end - yk_slab_begin(split, worker);
     const double scale = had < 1 ? (1 - own) / (1 - had) : 0;
     for (int each = 0; each < problem->count; each++) {
@@ -193,20 +193,21 @@ static void make_probe(auto_state *state, const yk_problem *problem, int worker)
 /* A device is worth a probe if it could pay at all, and has rested long enough to afford one. */
 static bool plan_probe(auto_state *state, int worker, rest *own)
 {
-    yk_member *member = &state->member;
+    yk_coupled_loop *coupled = &state->coupled;
     yk_problem problem;
-    yk_model_pose(&member->model, &problem);
-    const yk_offer *offer = &problem.bidders[worker].device;
+    yk_model_make_problem(&coupled->model, &problem);
+    const yk_cost_model *cost_model = &problem.worker_costs[worker].device;
     own->passes = 0;
-    if (offer->most == 0 ||
-        member->seconds < 4 * (fmin(offer->fixed, YK_USUAL_LAUNCH_SECONDS) + offer->overhead))
+    if (cost_model->most == 0 ||
+        coupled->seconds <
+            4 * (fmin(cost_model->fixed, YK_USUAL_LAUNCH_SECONDS) + cost_model->overhead))
         return false;
     make_probe(state, &problem, worker);
     const double cost =
-        PROBE_PASSES * (yk_split_seconds(&problem, state->probe) - member->seconds) +
-        yk_moving_seconds(&member->model, member->split, state->probe) +
-        yk_moving_seconds(&member->model, state->probe, member->split);
-    const bool first = own->least_passes == 0 && yk_is_accelerator(member->model.loop, worker);
+        PROBE_PASSES * (yk_split_seconds(&problem, state->probe) - coupled->seconds) +
+        yk_moving_seconds(&coupled->model, coupled->split, state->probe) +
+        yk_moving_seconds(&coupled->model, state->probe, coupled->split);
+    const bool first = own->least_passes == 0 && yk_is_accelerator(coupled->model.loop, worker);
     return cost <= own->seconds * (first ? first_probe_budget : probe_budget);
 }
 
@@ -218,14 +219,14 @@ static bool consider_probe(auto_state *state, int worker, rest *own)
         own->seconds = 0;
         return false;
     }
-    own->seconds += state->member.seconds;
+    own->seconds += state->coupled.seconds;
     if (++own->passes < FIRST_REST + own->least_passes || state->probing > 0 ||
         !plan_probe(state, worker, own))
         return false;
     *own = (rest){.least_passes =
                       (int64_t)fmin(LONGEST_REST, 2 * (double)own->least_passes + FIRST_REST)};
     /* What was known of it is stale. */
-    yk_worker_model *known = &state->member.model.workers[worker];
+    yk_worker_model *known = &state->coupled.model.workers[worker];
     known->pace.count = known->pace.count > 0;
     known->exchange.count = known->exchange.count > 0;
     state->probing = PROBE_PASSES;
@@ -235,7 +236,7 @@ static bool consider_probe(auto_state *state, int worker, rest *own)
 /* The idle cores take turns on one budget. */
 static void consider_probes(auto_state *state, const yk_loop_info *loop)
 {
-    const yk_slab *split = state->member.split;
+    const yk_slab *split = state->coupled.split;
     int cores = loop->worker_count, idle = -1;
     for (; cores > 0 && yk_is_accelerator(loop, cores - 1); cores--)
         consider_probe(state, is_working(split, cores - 1) ? -1 : cores - 1,
@@ -253,9 +254,9 @@ static void consider_probes(auto_state *state, const yk_loop_info *loop)
 static bool awaits_timings(const auto_state *state, const yk_loop_info *loop)
 {
     for (int worker = 0; worker < loop->worker_count; worker++) {
-        const bool in_doubt = state->member.model.workers[worker].pace.suspect > 0 &&
-                              state->member.seconds > long_seconds;
-        if (loop->unfinished[worker] > 0 && (state->surveyor || in_doubt))
+        const bool in_doubt = state->coupled.model.workers[worker].pace.suspect > 0 &&
+                              state->coupled.seconds > long_seconds;
+        if (loop->unfinished[worker] > 0 && (state->profiler || in_doubt))
             return true;
     }
     return false;
@@ -263,13 +264,13 @@ static bool awaits_timings(const auto_state *state, const yk_loop_info *loop)
 
 static void review(auto_state *state)
 {
-    yk_member *member = &state->member;
-    state->upsets *= upsets_fading;
-    if (member->passes == 0 || (state->settling == 0 && member->seconds_run < long_seconds))
+    yk_coupled_loop *coupled = &state->coupled;
+    state->corrections *= corrections_decay;
+    if (coupled->passes == 0 || (state->settling == 0 && coupled->seconds_run < long_seconds))
         return;
-    yk_team_gather(member);
-    if (yk_team_decide(member, false) > large_gain) {
-        state->upsets++;
+    yk_coupled_loops_join(coupled);
+    if (yk_coupled_loops_decide(coupled, false) > large_gain) {
+        state->corrections++;
         state->settling = SETTLING_PASSES;
     }
 }
@@ -292,64 +293,81 @@ static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_ro
 
 static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_round *round)
 {
-    yk_member *member = &state->member;
+    yk_coupled_loop *coupled = &state->coupled;
     if (state->probing == 0)
         review(state);
     consider_probes(state, loop);
-    const yk_slab *split = state->probing > 0 ? state->probe : member->split;
+    const yk_slab *split = state->probing > 0 ? state->probe : coupled->split;
     round->await_timings =
-        (state->settling > 0 || state->probing > 0) && member->seconds > long_seconds;
+        (state->settling > 0 || state->probing > 0) && coupled->seconds > long_seconds;
+    round->steady = state->settling == 0 && state->probing == 0;
     state->settling -= state->settling > 0;
     state->probing -= state->probing > 0;
-    member->passes++;
-    member->seconds_run += member->seconds;
+    coupled->passes++;
+    coupled->seconds_run += coupled->seconds;
     return add_slabs(loop, split, round);
+}
+
+/* Yoke has repeated the last steady split so many times, without asking. */
+static void count_repeats(auto_state *state, const yk_loop_info *loop, int64_t repeats)
+{
+    if (repeats <= 0)
+        return;
+    const double seconds = (double)repeats * state->coupled.seconds;
+    state->coupled.passes = (int)fmin(1e9, (double)(state->coupled.passes + repeats));
+    state->coupled.seconds_run += seconds;
+    for (rest *each = state->rests; each < state->rests + loop->worker_count; each++) {
+        each->passes += repeats;
+        each->seconds += seconds;
+    }
 }
 
 static yk_status split(void *opaque, const yk_loop_info *loop, yk_round *round)
 {
     auto_state *state = opaque;
+    round->steady = loop->worker_count == 1;
     if (loop->worker_count == 1)
         return yk_round_add(round, (yk_chunk){.box = round->remaining});
     if (!set_up(state, loop))
         return yk_fail(YK_ERROR_MEMORY, "out of host memory");
     if (round->index > 0)
-        return yk_surveyor_split(state->surveyor, round);
+        return yk_profiler_split(state->profiler, round);
     if (awaits_timings(state, loop))
         return YK_OK;
+    count_repeats(state, loop, round->pass - state->passes);
     state->passes = round->pass + 1;
     /* A survey of this same pass was refused before it was through. */
-    if (state->surveyor && state->survey_pass == round->pass)
-        return begin_survey(state, round);
-    if (state->surveyor)
-        conclude_survey(state);
-    return needs_survey(state, loop, round) ? begin_survey(state, round)
-                                            : split_steadily(state, loop, round);
+    if (state->profiler && state->profiled_pass == round->pass)
+        return begin_profiling(state, round);
+    if (state->profiler)
+        conclude_profiling(state);
+    return needs_profiling(state, loop, round) ? begin_profiling(state, round)
+                                               : split_steadily(state, loop, round);
 }
 
-static bool is_shock(const auto_state *state, const yk_timing *timing)
+static bool is_outlier(const auto_state *state, const yk_timing *timing)
 {
-    const double expected = fmax(state->member.seconds, state->surveyed_seconds);
-    return state->member.seconds < 2 * long_seconds &&
-           timing->seconds > fmax(2 * long_seconds, shock_factor * expected);
+    const double expected = fmax(state->coupled.seconds, state->profiled_seconds);
+    return state->coupled.seconds < 2 * long_seconds &&
+           timing->seconds > fmax(2 * long_seconds, outlier_factor * expected);
 }
 
 static void observe(void *opaque, const yk_loop_info *loop, const yk_timing *timings, int count)
 {
     auto_state *state = opaque;
-    yk_member *member = &state->member;
+    yk_coupled_loop *coupled = &state->coupled;
     for (const yk_timing *timing = timings; loop->worker_count > 1 && timing < timings + count;
          timing++) {
-        if (timing->pass < state->survey_pass || !yk_model_note(&member->model, timing))
+        if (timing->pass < state->profiled_pass || !yk_model_note(&coupled->model, timing))
             continue;
-        if (state->surveyor) {
-            state->surveyed_seconds += timing->seconds;
-            yk_surveyor_observe(state->surveyor, timing);
+        if (state->profiler) {
+            state->profiled_seconds += timing->seconds;
+            yk_profiler_observe(state->profiler, timing);
             continue;
         }
-        state->shocked |= is_shock(state, timing);
-        if (yk_model_learn(&member->model, timing))
-            member->seconds_run += long_seconds; /* so that the next pass is decided afresh */
+        state->saw_outlier |= is_outlier(state, timing);
+        if (yk_model_learn(&coupled->model, timing))
+            coupled->seconds_run += long_seconds; /* so that the next pass is decided afresh */
     }
 }
 
@@ -359,13 +377,13 @@ static size_t save(void *opaque, const yk_loop_info *loop, double *values, size_
 {
     (void)loop;
     auto_state *state = opaque;
-    if (state->surveyor)
-        conclude_survey(state);
+    if (state->profiler)
+        conclude_profiling(state);
     const size_t count = has_split(state) && capacity > 0
-                             ? yk_model_save(&state->member.model, values + 1, capacity - 1)
+                             ? yk_model_save(&state->coupled.model, values + 1, capacity - 1)
                              : 0;
     if (count > 0)
-        values[0] = state->shocked ? 0 : (double)state->passes; /* 0 is not restored */
+        values[0] = state->saw_outlier ? 0 : (double)state->passes; /* 0 is not restored */
     return count > 0 ? count + 1 : 0;
 }
 
@@ -373,7 +391,7 @@ static void restore(void *opaque, const yk_loop_info *loop, const double *values
 {
     auto_state *state = opaque;
     if (count > 0 && values[0] >= 1 && set_up(state, loop) &&
-        yk_model_restore(&state->member.model, values + 1, count - 1))
+        yk_model_restore(&state->coupled.model, values + 1, count - 1))
         state->remembered_passes = (int64_t)fmin(values[0], 1e18);
 }
 

@@ -11,7 +11,7 @@ typedef enum worker_status {
 typedef struct solution {
     int count;
     double slice; /* one slice's average part of the cost */
-    const yk_offer *offers[YK_MAX_WORKERS];
+    const yk_cost_model *cost_models[YK_MAX_WORKERS];
     worker_status statuses[YK_MAX_WORKERS];
     int free_count;
     double seconds, speed; /* of the free workers: when they finish, and their cost per second */
@@ -23,21 +23,21 @@ static void level(solution *found)
     found->free_count = 0;
     found->speed = 0;
     for (int worker = 0; worker < found->count; worker++) {
-        const yk_offer *offer = found->offers[worker];
+        const yk_cost_model *cost_model = found->cost_models[worker];
         if (found->statuses[worker] == FULL)
-            left -= offer->most;
+            left -= cost_model->most;
         if (found->statuses[worker] != FREE)
             continue;
-        left += offer->fixed / offer->whole;
-        found->speed += 1 / offer->whole;
+        left += cost_model->fixed / cost_model->whole;
+        found->speed += 1 / cost_model->whole;
         found->free_count++;
     }
     found->seconds = left / found->speed;
 }
 
-static double part_by(const yk_offer *offer, double seconds)
+static double part_by(const yk_cost_model *cost_model, double seconds)
 {
-    return (seconds - offer->fixed) / offer->whole;
+    return (seconds - cost_model->fixed) / cost_model->whole;
 }
 
 /* The worker whose saving is smallest relative to its overhead, if any saves less than its
@@ -48,14 +48,15 @@ static int find_useless(const solution *found)
     int useless = -1;
     double least = 1;
     for (int worker = found->count - 1; worker >= 0 && found->free_count > 1; worker--) {
-        const yk_offer *offer = found->offers[worker];
+        const yk_cost_model *cost_model = found->cost_models[worker];
         if (found->statuses[worker] != FREE)
             continue;
-        const double saving = part_by(offer, found->seconds) / (found->speed - 1 / offer->whole);
+        const double saving =
+            part_by(cost_model, found->seconds) / (found->speed - 1 / cost_model->whole);
         /* The worker may also be too slow for even one slice. */
-        const double worth =
-            fmin(saving / offer->overhead,
-                 (found->seconds + fmax(0, saving)) / (offer->fixed + offer->whole * found->slice));
+        const double worth = fmin(saving / cost_model->overhead,
+                                  (found->seconds + fmax(0, saving)) /
+                                      (cost_model->fixed + cost_model->whole * found->slice));
         if (worth < 1 && (useless < 0 || worth * (worker == 0 && worth > 0 ? 4 : 1) < least)) {
             least = worth;
             useless = worker;
@@ -78,9 +79,9 @@ static int find_overfull(const solution *found)
 {
     int overfull = -1, others = 0;
     for (int worker = 0; worker < found->count; worker++) {
-        const yk_offer *offer = found->offers[worker];
-        if (overfull < 0 && found->statuses[worker] == FREE && offer->most < 1 &&
-            part_by(offer, found->seconds) > offer->most)
+        const yk_cost_model *cost_model = found->cost_models[worker];
+        if (overfull < 0 && found->statuses[worker] == FREE && cost_model->most < 1 &&
+            part_by(cost_model, found->seconds) > cost_model->most)
             overfull = worker;
         else
             others += found->statuses[worker] != FULL;
@@ -93,7 +94,7 @@ static void solve(solution *found)
     double capacity = 0;
     for (int worker = 0; worker < found->count; worker++) {
         found->statuses[worker] = FREE;
-        capacity += found->offers[worker]->most;
+        capacity += found->cost_models[worker]->most;
     }
     drop_useless(found);
     /* Where the memories together are too small, every share is run in parts anyway. */
@@ -105,8 +106,8 @@ static void solve(solution *found)
 static double part_of(const solution *found, int worker)
 {
     if (found->statuses[worker] == FREE)
-        return fmax(0, part_by(found->offers[worker], found->seconds));
-    return found->statuses[worker] == FULL ? found->offers[worker]->most : 0;
+        return fmax(0, part_by(found->cost_models[worker], found->seconds));
+    return found->statuses[worker] == FULL ? found->cost_models[worker]->most : 0;
 }
 
 /* An accelerator takes a core to drive it, which could be computing instead. */
@@ -114,10 +115,10 @@ static bool prefer_hosts(const yk_problem *problem, solution *found)
 {
     bool changed = false;
     for (int worker = 0; worker < problem->count; worker++) {
-        const yk_bidder *bidder = &problem->bidders[worker];
-        if (bidder->host.whole > 0 &&
-            part_by(&bidder->host, found->seconds) > bidder->loyalty * part_of(found, worker)) {
-            found->offers[worker] = &bidder->host;
+        const yk_worker_costs *costs = &problem->worker_costs[worker];
+        if (costs->host.whole > 0 &&
+            part_by(&costs->host, found->seconds) > costs->switch_margin * part_of(found, worker)) {
+            found->cost_models[worker] = &costs->host;
             changed = true;
         }
     }
@@ -135,21 +136,22 @@ static void lay_out(const yk_problem *problem, const solution *found, yk_slab *s
         const double part = part_of(found, worker);
         fastest_after[worker] = fastest;
         fastest = part > 0 && found->statuses[worker] == FREE
-                      ? fmin(fastest, found->offers[worker]->whole)
+                      ? fmin(fastest, found->cost_models[worker]->whole)
                       : fastest;
         parts_left += part;
         last = part > 0 && last < 0 ? worker : last;
     }
     for (int worker = 0; worker < problem->count; worker++) {
         const double part = part_of(found, worker), begin = yk_slab_begin(split, worker);
-        const bool slow = found->offers[worker]->whole > 4 * fastest_after[worker];
+        const bool slow = found->cost_models[worker]->whole > 4 * fastest_after[worker];
         const double wanted = slow || found->statuses[worker] != FREE || part == 0
                                   ? part
                                   : part * (1 - cost) / parts_left;
         const double position = yk_profile_position(&problem->profile, cost + wanted) * slices;
         const double end = fmax(begin, floor(position + (slow ? 0.1 : 0.5)) / slices);
-        split[worker] = (yk_slab){worker >= last ? 1 : end,
-                                  found->offers[worker] == &problem->bidders[worker].host};
+        split[worker] =
+            (yk_slab){worker >= last ? 1 : end,
+                      found->cost_models[worker] == &problem->worker_costs[worker].host};
         cost = slow ? yk_profile_between(&problem->profile, 0, end) : cost + wanted;
         parts_left -= part;
     }
@@ -161,9 +163,10 @@ static void prefer_one_worker(const yk_problem *problem, yk_slab *split)
     double least = yk_split_seconds(problem, split) * 0.9;
     int best = -1;
     for (int worker = 0; worker < problem->count; worker++) {
-        const yk_offer *offer = &problem->bidders[worker].device;
-        if (offer->most >= 1 && offer->fixed + offer->whole + offer->overhead < least) {
-            least = offer->fixed + offer->whole + offer->overhead;
+        const yk_cost_model *cost_model = &problem->worker_costs[worker].device;
+        if (cost_model->most >= 1 &&
+            cost_model->fixed + cost_model->whole + cost_model->overhead < least) {
+            least = cost_model->fixed + cost_model->whole + cost_model->overhead;
             best = worker;
         }
     }
@@ -177,7 +180,7 @@ void yk_balance(const yk_problem *problem, yk_slab *split)
     found.count = problem->count;
     found.slice = 1 / (double)problem->slices;
     for (int worker = 0; worker < found.count; worker++)
-        found.offers[worker] = &problem->bidders[worker].device;
+        found.cost_models[worker] = &problem->worker_costs[worker].device;
     solve(&found);
     if (prefer_hosts(problem, &found))
         solve(&found);
@@ -189,19 +192,19 @@ double yk_split_seconds(const yk_problem *problem, const yk_slab *split)
 {
     double longest = 0, overhead = 0;
     for (int worker = 0; worker < problem->count; worker++) {
-        const yk_bidder *bidder = &problem->bidders[worker];
-        const yk_offer *offer = split[worker].on_host ? &bidder->host : &bidder->device;
+        const yk_worker_costs *costs = &problem->worker_costs[worker];
+        const yk_cost_model *cost_model = split[worker].on_host ? &costs->host : &costs->device;
         const double begin = yk_slab_begin(split, worker), end = split[worker].end;
         if (end <= begin)
             continue;
-        double seconds =
-            offer->fixed + offer->whole * yk_profile_between(&problem->profile, begin, end);
+        double seconds = cost_model->fixed +
+                         cost_model->whole * yk_profile_between(&problem->profile, begin, end);
         /* Slices that do not fit in the device's memory go to the worker's core, if that is
          * allowed. */
-        if (end - begin > offer->most + 1 / (double)problem->slices && bidder->host.whole > 0)
-            seconds += bidder->host.whole * (end - begin - offer->most);
+        if (end - begin > cost_model->most + 1 / (double)problem->slices && costs->host.whole > 0)
+            seconds += costs->host.whole * (end - begin - cost_model->most);
         longest = fmax(longest, seconds);
-        overhead += offer->overhead;
+        overhead += cost_model->overhead;
     }
     return longest + overhead;
 }

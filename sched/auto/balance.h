@@ -18,23 +18,23 @@ static inline double yk_slab_begin(const yk_slab *split, int worker)
 }
 
 /* A worker with a part x of the cost takes `fixed + x * whole` seconds. */
-typedef struct yk_offer {
+typedef struct yk_cost_model {
     double fixed, whole;
     double overhead; /* what the worker's chunk adds to the pass, whoever finishes last */
     double most;     /* the part of the slices that fits in the worker's memory */
-} yk_offer;
+} yk_cost_model;
 
-typedef struct yk_bidder {
-    yk_offer device;
-    yk_offer host;  /* on the core of an accelerator's worker; `whole` is 0 if not allowed */
-    double loyalty; /* how many times as much the core must get done to replace the device */
-} yk_bidder;
+typedef struct yk_worker_costs {
+    yk_cost_model device;
+    yk_cost_model host;   /* on the core of an accelerator's worker; `whole` is 0 if not allowed */
+    double switch_margin; /* how many times as much the core must get done to replace the device */
+} yk_worker_costs;
 
 typedef struct yk_problem {
     int count;
     int64_t slices;
     yk_profile profile;
-    yk_bidder bidders[YK_MAX_WORKERS];
+    yk_worker_costs worker_costs[YK_MAX_WORKERS];
 } yk_problem;
 
 void yk_balance(const yk_problem *problem, yk_slab *split);

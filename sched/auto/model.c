@@ -8,7 +8,7 @@ static const double core_overhead = 6e-6, accelerator_overhead = 15e-6;
 /* Replacing an accelerator by its core moves data, so the accelerator must lose by more than the
  * noise in timings; and by far more while its only timings are the cold chunks of a profiling
  * pass. */
-static const double loyalty = 1.25, early_switch_margin = 4;
+static const double switch_margin = 1.25, early_switch_margin = 4;
 static const double guessed_seconds_per_byte = 1e-10;
 /* Timings beyond these would overflow the sums that they go into. */
 static const double shortest_seconds = 1e-30, longest_seconds = 1e30;
@@ -118,15 +118,15 @@ static double usual_iteration_time(const yk_model *model)
     return count > 0 ? sum / count : 1;
 }
 
-static yk_offer cost_model_for(const yk_model *model, const yk_pace *pace, double usual)
+static yk_cost_model cost_model_for(const yk_model *model, const yk_pace *pace, double usual)
 {
-    return (yk_offer){
+    return (yk_cost_model){
         .whole = (pace->seconds > 0 ? pace->seconds : usual) * (double)model->loop->iterations,
         .overhead = core_overhead + model->loop->chunk_bytes * guessed_seconds_per_byte,
         .most = 1};
 }
 
-void yk_model_pose(const yk_model *model, yk_problem *problem)
+void yk_model_make_problem(const yk_model *model, yk_problem *problem)
 {
     const yk_loop_info *loop = model->loop;
     const double usual = usual_iteration_time(model);
@@ -135,18 +135,19 @@ void yk_model_pose(const yk_model *model, yk_problem *problem)
     problem->profile = model->profile;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         const yk_worker_model *own = &model->workers[worker];
-        yk_bidder *bidder = &problem->bidders[worker];
-        *bidder = (yk_bidder){.device = cost_model_for(model, &own->pace, usual)};
+        yk_worker_costs *costs = &problem->worker_costs[worker];
+        *costs = (yk_worker_costs){.device = cost_model_for(model, &own->pace, usual)};
         if (!yk_is_accelerator(loop, worker))
             continue;
-        bidder->device.fixed = own->launch + own->exchange.seconds;
-        bidder->device.overhead += accelerator_overhead - core_overhead;
-        bidder->device.most = (double)loop->capacity[worker] / (double)loop->slices;
+        costs->device.fixed = own->launch + own->exchange.seconds;
+        costs->device.overhead += accelerator_overhead - core_overhead;
+        costs->device.most = (double)loop->capacity[worker] / (double)loop->slices;
         /* A memory limit is certain, so a device that has one gets no wider margin. */
-        bidder->loyalty =
-            own->steady_samples < 2 && bidder->device.most >= 1 ? early_switch_margin : loyalty;
+        costs->switch_margin = own->steady_samples < 2 && costs->device.most >= 1
+                                   ? early_switch_margin
+                                   : switch_margin;
         if (loop->host_allowed)
-            bidder->host = cost_model_for(model, &own->host_pace, usual);
+            costs->host = cost_model_for(model, &own->host_pace, usual);
     }
 }
 

@@ -53,7 +53,7 @@ bool yk_model_note(yk_model *model, const yk_timing *timing);
 bool yk_model_learn(yk_model *model, const yk_timing *timing);
 
 double yk_model_seconds_per_byte(const yk_model *model, int worker);
-void yk_model_pose(const yk_model *model, yk_problem *problem);
+void yk_model_make_problem(const yk_model *model, yk_problem *problem);
 
 size_t yk_model_save(const yk_model *model, double *values, size_t capacity);
 /* Returns false, and changes nothing, if the values are invalid. */

@@ -280,8 +280,9 @@ TEST_CASE("a box past the ends is made of shifted parts of the array")
     const yk_box box = YK_BOX({-4, 4});
     const yk_shape shape = YK_SHAPE(3);
     std::string found;
-    for (yk_image image = yk_images_of(&box, &shape); yk_image_next(&image);)
-        found += std::string(yk_box_format(&image.box).text) + "=" +
-                 yk_box_format(&image.source).text + " ";
+    for (yk_periodic_part period = yk_periodic_parts_of(&box, &shape);
+         yk_periodic_part_next(&period);)
+        found += std::string(yk_box_format(&period.box).text) + "=" +
+                 yk_box_format(&period.source).text + " ";
     CHECK(found == "[-4, -3)=[2, 3) [-3, 0)=[0, 3) [0, 3)=[0, 3) [3, 4)=[0, 1) ");
 }

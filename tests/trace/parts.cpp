@@ -53,13 +53,13 @@ class Graph
     {
     }
 
-    Ids add(uint64_t id, uint64_t submission, const std::vector<yk_access_record> &touches)
+    Ids add(uint64_t id, uint64_t submission, const std::vector<yk_access_record> &accesses)
     {
         yk_event kernel{};
         kernel.id = id;
         kernel.submission = submission;
-        kernel.touches = touches.data();
-        kernel.touch_count = static_cast<uint32_t>(touches.size());
+        kernel.accesses = accesses.data();
+        kernel.access_count = static_cast<uint32_t>(accesses.size());
         REQUIRE(yk_graph_add(graph_.get(), &kernel) == YK_OK);
         Ids found(kernel.depends, kernel.depends + kernel.depends_count);
         REQUIRE(found.size() == kernel.depends_count);
@@ -74,19 +74,19 @@ class Graph
 class ElementGraph
 {
   public:
-    Ids add(uint64_t id, const std::vector<yk_access_record> &touches)
+    Ids add(uint64_t id, const std::vector<yk_access_record> &accesses)
     {
         Ids found;
-        visit(touches, [&](Element &element, bool writes) {
+        visit(accesses, [&](Element &element, bool writes) {
             found.insert(element.writer);
             if (writes)
                 found.insert(element.readers.begin(), element.readers.end());
         });
-        visit(touches, [&](Element &element, bool writes) {
+        visit(accesses, [&](Element &element, bool writes) {
             if (writes)
                 element = {id, {}};
         });
-        visit(touches, [&](Element &element, bool writes) {
+        visit(accesses, [&](Element &element, bool writes) {
             if (!writes)
                 element.readers.insert(id);
         });
@@ -100,9 +100,9 @@ class ElementGraph
         Ids readers;
     };
 
-    template <class Action> void visit(const std::vector<yk_access_record> &touches, Action action)
+    template <class Action> void visit(const std::vector<yk_access_record> &accesses, Action action)
     {
-        for (const yk_access_record &touch : touches)
+        for (const yk_access_record &touch : accesses)
             for (int64_t i = touch.box.axis[0].begin; i < touch.box.axis[0].end; i++)
                 for (int64_t j = touch.box.axis[1].begin; j < touch.box.axis[1].end; j++)
                     action(elements_[{touch.array, i, j}], touch.kind == YK_RECORD_WRITE);
@@ -195,10 +195,10 @@ TEST_CASE("the graph of random boxes has exactly the edges that their elements g
     Graph graph(1 << 24);
     ElementGraph reference;
     for (uint64_t id = 1; id <= 3000; id++) {
-        std::vector<yk_access_record> touches(1 + random() % 3);
-        for (yk_access_record &touch : touches)
+        std::vector<yk_access_record> accesses(1 + random() % 3);
+        for (yk_access_record &touch : accesses)
             touch = {random() % 4, random() % 3 == 0 ? YK_RECORD_WRITE : YK_RECORD_READ, box()};
-        REQUIRE(graph.add(id, id, touches) == reference.add(id, touches));
+        REQUIRE(graph.add(id, id, accesses) == reference.add(id, accesses));
     }
 }
 
@@ -260,19 +260,19 @@ TEST_CASE("a record has none of the stray bytes of its boxes")
         touch.box.rank = event.range.box.rank = 1;
         touch.box.axis[0] = event.range.box.axis[0] = {3, 8};
         event.range.step[0] = 1;
-        event.touches = &touch;
-        event.touch_count = 1;
+        event.accesses = &touch;
+        event.access_count = 1;
         event.after = &touch.array;
         event.after_count = 1;
-        yk_spill_file spool{};
-        REQUIRE(yk_event_append(&event, &spool) == YK_OK);
-        const yk_event kept = yk_event_unpack(reinterpret_cast<yk_frame *>(spool.buffer.items));
+        yk_spill_file spill{};
+        REQUIRE(yk_event_append(&event, &spill) == YK_OK);
+        const yk_event kept = yk_event_unpack(reinterpret_cast<yk_frame *>(spill.buffer.items));
         CHECK(kept.after_count == 1);
         CHECK(kept.range.step[0] == 1);
-        CHECK(kept.touches[0].box.axis[0].end == 8);
-        std::string bytes(spool.buffer.items, spool.buffer.count);
-        yk_spill_file_clear(&spool);
-        return bytes.erase(offsetof(yk_event, touches), sizeof(void *))
+        CHECK(kept.accesses[0].box.axis[0].end == 8);
+        std::string bytes(spill.buffer.items, spill.buffer.count);
+        yk_spill_file_clear(&spill);
+        return bytes.erase(offsetof(yk_event, accesses), sizeof(void *))
             .erase(offsetof(yk_event, after), sizeof(void *));
     };
     CHECK(record_over(0) == record_over(0x5a));
@@ -309,10 +309,10 @@ TEST_CASE("names keep their numbers, and share one once the table is full")
 TEST_CASE("a clock with an offset and a drift is aligned within its fastest trip")
 {
     const yk_transport transport = {send_to_first, hear_from_first};
-    yk_sighting first, last;
-    REQUIRE(yk_clock_sight(&transport, &first) == YK_OK);
+    yk_clock_sample first, last;
+    REQUIRE(yk_clock_measure(&transport, &first) == YK_OK);
     now_nanoseconds += 3600000000000;
-    REQUIRE(yk_clock_sight(&transport, &last) == YK_OK);
+    REQUIRE(yk_clock_measure(&transport, &last) == YK_OK);
     const yk_clock_map map = yk_clock_map_between(first, last);
     for (const int64_t time : {first.time, now_nanoseconds / 3, now_nanoseconds})
         CHECK(std::llabs(yk_clock_map_apply(&map, time) - first_ranks_clock(time)) <= 1200);

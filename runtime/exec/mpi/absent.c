@@ -12,9 +12,9 @@ yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership
                : YK_OK;
 }
 
-yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey)
+yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)
 {
-    (void)engine, (void)survey;
+    (void)executor, (void)survey;
     return so_far;
 }
 
@@ -49,9 +49,9 @@ yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient)
     return yk_comm_send(rank, data, bytes);
 }
 
-void yk_comm_start_message(struct yk_job *job)
+void yk_comm_start_message(yk_command *command)
 {
-    (void)job;
+    (void)command;
 }
 
 void yk_comm_note_core(int change)

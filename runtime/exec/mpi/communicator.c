@@ -24,7 +24,7 @@ static const double control_interval = 20e-3;
 static struct {
     atomic_bool running;
     yk_world world;
-    yk_engine *engine;
+    yk_executor *executor;
     starpu_pthread_t thread;
     int cores;
     atomic_int busy_cores;
@@ -40,18 +40,18 @@ static struct {
     bool failed_here;
     yk_status failure;
     char message[YK_MESSAGE_SIZE];
-} post = {.world.count = 1};
+} comm = {.world.count = 1};
 
 /* The thread's own. */
-typedef struct beat {
+typedef struct progress_thread {
     yk_control control;
     yk_request *requests;
     double last_arrival, last_control, pause;
-    MPI_Request farewell;
+    MPI_Request barrier;
     bool leaving;
-} beat;
+} progress_thread;
 
-static beat thread_state;
+static progress_thread thread_state;
 
 /* ---- Failures ---- */
 
@@ -59,39 +59,39 @@ static beat thread_state;
  */
 static void record_failure(yk_status status, bool here)
 {
-    starpu_pthread_mutex_lock(&post.lock);
-    if (!post.failed) {
-        post.failure = status;
-        post.failed_here = here;
-        snprintf(post.message, sizeof post.message, "%s", yk_error_message());
-        post.engine->cancelled = true;
-        post.failed = true;
-        starpu_pthread_cond_signal(&post.room);
-        starpu_pthread_cond_signal(&post.news);
+    starpu_pthread_mutex_lock(&comm.lock);
+    if (!comm.failed) {
+        comm.failure = status;
+        comm.failed_here = here;
+        snprintf(comm.message, sizeof comm.message, "%s", yk_error_message());
+        comm.executor->cancelled = true;
+        comm.failed = true;
+        starpu_pthread_cond_signal(&comm.room);
+        starpu_pthread_cond_signal(&comm.news);
     }
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_unlock(&comm.lock);
 }
 
 yk_status yk_comm_abort(yk_status status)
 {
-    if (status != YK_OK && post.running)
+    if (status != YK_OK && comm.running)
         record_failure(status, true);
     return status;
 }
 
 yk_status yk_comm_failure(void)
 {
-    return post.running && post.failed ? YK_FAIL(post.failure, "%s", post.message) : YK_OK;
+    return comm.running && comm.failed ? YK_FAIL(comm.failure, "%s", comm.message) : YK_OK;
 }
 
 /* A rank that ran further ahead than its log reaches could no longer check its neighbours. */
 void yk_comm_note_call(uint64_t calls)
 {
-    starpu_pthread_mutex_lock(&post.lock);
-    while (!post.failed && post.call_count + 1 >= post.slowest_neighbour + YK_KEPT_CALLS)
-        starpu_pthread_cond_wait(&post.room, &post.lock);
-    post.log[++post.call_count % YK_KEPT_CALLS] = calls;
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_lock(&comm.lock);
+    while (!comm.failed && comm.call_count + 1 >= comm.slowest_neighbour + YK_KEPT_CALLS)
+        starpu_pthread_cond_wait(&comm.room, &comm.lock);
+    comm.log[++comm.call_count % YK_KEPT_CALLS] = calls;
+    starpu_pthread_mutex_unlock(&comm.lock);
 }
 
 /* ---- Messages ---- */
@@ -100,11 +100,11 @@ void yk_comm_note_call(uint64_t calls)
 static bool try_to_finish(yk_request *request)
 {
     bool through = false;
-    if (post.failed)
+    if (comm.failed)
         yk_request_cancel(request);
     yk_comm_abort(yk_request_test(request, &through));
     if (through) {
-        yk_request_end_command(request, !post.failed);
+        yk_request_end_command(comm.executor, request, !comm.failed);
         yk_request_free(request);
     }
     return through;
@@ -112,76 +112,76 @@ static bool try_to_finish(yk_request *request)
 
 /* The caller starts it, since the thread might not get the core for milliseconds. Its command
  * cannot end before this returns, so ending it here starts nothing else. */
-void yk_comm_start_message(yk_job *job)
+void yk_comm_start_message(yk_command *command)
 {
     yk_request *request = NULL;
-    if (job->engine->failed)
+    if (comm.executor->failed)
         yk_comm_abort(YK_FAIL(YK_ERROR_DEVICE, "a step failed"));
-    if (post.failed || yk_comm_abort(yk_request_create(&post.world, job, &request)) != YK_OK) {
-        starpu_task_end_dep_release(&job->task);
+    if (comm.failed || yk_comm_abort(yk_request_create(&comm.world, command, &request)) != YK_OK) {
+        yk_command_end_message(comm.executor, command);
         return;
     }
     /* Under the lock, so that the thread does not leave while a request is starting. */
-    starpu_pthread_mutex_lock(&post.lock);
-    const bool late = post.failed;
+    starpu_pthread_mutex_lock(&comm.lock);
+    const bool late = comm.failed;
     bool through = late;
-    yk_status status = late ? YK_OK : yk_request_start(&post.world, request);
+    yk_status status = late ? YK_OK : yk_request_start(&comm.world, request);
     if (!late && status == YK_OK)
         status = yk_request_test(request, &through);
-    const bool detached = job->command->message.detached, outgoing = !request->incoming;
+    const bool detached = command->message.detached, outgoing = !request->incoming;
     if (status != YK_OK)
-        job->engine->cancelled = true;
+        comm.executor->cancelled = true;
     if (!through) {
         if (detached)
-            yk_request_end_command(request, true);
-        request->next = post.posted;
-        post.posted = request;
+            yk_request_end_command(comm.executor, request, true);
+        request->next = comm.posted;
+        comm.posted = request;
     }
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_unlock(&comm.lock);
     yk_comm_abort(status);
     if (through) {
-        yk_request_end_command(request, !post.failed);
+        yk_request_end_command(comm.executor, request, !comm.failed);
         yk_request_free(request);
-    } else if (outgoing || !post.expecting || post.busy_cores < post.cores) {
-        starpu_pthread_cond_signal(&post.news);
+    } else if (outgoing || !comm.expecting || comm.busy_cores < comm.cores) {
+        starpu_pthread_cond_signal(&comm.news);
     }
 }
 
 void yk_comm_note_core(int change)
 {
-    if (post.running && atomic_fetch_add(&post.busy_cores, change) + change < post.cores &&
-        change < 0 && post.expecting)
-        starpu_pthread_cond_signal(&post.news);
+    if (comm.running && atomic_fetch_add(&comm.busy_cores, change) + change < comm.cores &&
+        change < 0 && comm.expecting)
+        starpu_pthread_cond_signal(&comm.news);
 }
 
 yk_status yk_comm_send(int rank, const void *data, size_t bytes)
 {
-    return yk_side_channel_send(&post.world, rank, data, bytes, &post.failed);
+    return yk_side_channel_send(&comm.world, rank, data, bytes, &comm.failed);
 }
 
 yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient)
 {
-    return yk_side_channel_receive(&post.world, rank, data, bytes, patient ? NULL : &post.failed);
+    return yk_side_channel_receive(&comm.world, rank, data, bytes, patient ? NULL : &comm.failed);
 }
 
 /* ---- The thread ---- */
 
-static void take_over_requests(beat *own)
+static void take_over_requests(progress_thread *own)
 {
-    starpu_pthread_mutex_lock(&post.lock);
-    while (post.posted) {
-        yk_request *request = post.posted;
-        post.posted = request->next;
+    starpu_pthread_mutex_lock(&comm.lock);
+    while (comm.posted) {
+        yk_request *request = comm.posted;
+        comm.posted = request->next;
         request->next = own->requests;
         own->requests = request;
         own->last_arrival = yk_clock_seconds();
         own->pause = shortest_pause;
     }
-    post.expecting = own->requests != NULL;
-    starpu_pthread_mutex_unlock(&post.lock);
+    comm.expecting = own->requests != NULL;
+    starpu_pthread_mutex_unlock(&comm.lock);
 }
 
-static void finish_requests(beat *own)
+static void finish_requests(progress_thread *own)
 {
     for (yk_request **link = &own->requests; *link;) {
         yk_request *next = (*link)->next;
@@ -195,25 +195,25 @@ static void finish_requests(beat *own)
     }
 }
 
-static void watch_the_others(beat *own)
+static void watch_the_others(progress_thread *own)
 {
     own->last_control = yk_clock_seconds();
     const yk_status heard = yk_control_listen(&own->control);
     if (heard != YK_OK)
         record_failure(heard, false);
-    starpu_pthread_mutex_lock(&post.lock);
-    const yk_progress progress = {post.call_count, post.log[post.call_count % YK_KEPT_CALLS]};
-    const yk_status status = yk_control_compare(&own->control, post.log, post.call_count);
-    post.slowest_neighbour = yk_control_slowest(&own->control);
-    starpu_pthread_cond_signal(&post.room);
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_lock(&comm.lock);
+    const yk_progress progress = {comm.call_count, comm.log[comm.call_count % YK_KEPT_CALLS]};
+    const yk_status status = yk_control_compare(&own->control, comm.log, comm.call_count);
+    comm.slowest_neighbour = yk_control_slowest(&own->control);
+    starpu_pthread_cond_signal(&comm.room);
+    starpu_pthread_mutex_unlock(&comm.lock);
     yk_comm_abort(status);
     if (own->leaving)
         return;
-    if (!post.failed)
+    if (!comm.failed)
         yk_control_report(&own->control, progress);
-    else if (post.failed_here)
-        yk_control_raise_alarm(&own->control, post.failure, post.message);
+    else if (comm.failed_here)
+        yk_control_broadcast_failure(&own->control, comm.failure, comm.message);
 }
 
 /* A send cannot be cancelled, so after a failure each rank takes whatever still comes. */
@@ -223,7 +223,7 @@ static void discard_exchange(void)
         MPI_Message handle;
         MPI_Status about;
         int bytes = 0;
-        if (MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, post.world.data, &found, &handle, &about) !=
+        if (MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm.world.data, &found, &handle, &about) !=
                 MPI_SUCCESS ||
             !found)
             return;
@@ -234,14 +234,14 @@ static void discard_exchange(void)
     }
 }
 
-/* A rank with nothing more under way says farewell, but stays until all have, to take their sends.
+/* A rank with nothing more under way says barrier, but stays until all have, to take their sends.
  */
-static bool may_leave(beat *own)
+static bool may_leave(progress_thread *own)
 {
-    starpu_pthread_mutex_lock(&post.lock);
-    const bool failed = post.failed, idle = !own->requests && !post.posted;
-    const bool ending = post.closing || failed;
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_lock(&comm.lock);
+    const bool failed = comm.failed, idle = !own->requests && !comm.posted;
+    const bool ending = comm.closing || failed;
+    starpu_pthread_mutex_unlock(&comm.lock);
     if (!ending)
         return false;
     watch_the_others(own);
@@ -249,13 +249,13 @@ static bool may_leave(beat *own)
         discard_exchange();
     if (!own->leaving && idle && yk_control_is_quiet(&own->control)) {
         own->leaving = true;
-        if (MPI_Ibarrier(post.world.control, &own->farewell) != MPI_SUCCESS)
+        if (MPI_Ibarrier(comm.world.control, &own->barrier) != MPI_SUCCESS)
             return true;
     }
     int done = 0;
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier */
     return own->leaving &&
-           (MPI_Test(&own->farewell, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done);
+           (MPI_Test(&own->barrier, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done);
 }
 
 static void pause_for(double seconds)
@@ -265,13 +265,13 @@ static void pause_for(double seconds)
     until.tv_nsec += (long)(seconds * 1e9);
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
-    starpu_pthread_mutex_lock(&post.lock);
-    if (!post.posted)
-        starpu_pthread_cond_timedwait(&post.news, &post.lock, &until);
-    starpu_pthread_mutex_unlock(&post.lock);
+    starpu_pthread_mutex_lock(&comm.lock);
+    if (!comm.posted)
+        starpu_pthread_cond_timedwait(&comm.news, &comm.lock, &until);
+    starpu_pthread_mutex_unlock(&comm.lock);
 }
 
-static double next_pause(beat *own)
+static double next_pause(progress_thread *own)
 {
     bool sending = false;
     for (const yk_request *request = own->requests; request && !sending; request = request->next)
@@ -281,13 +281,13 @@ static double next_pause(beat *own)
     return pause;
 }
 
-static void rest(beat *own)
+static void rest(progress_thread *own)
 {
-    starpu_pthread_mutex_lock(&post.lock);
-    const bool ending = post.closing || post.failed;
-    post.expecting = own->requests != NULL;
-    starpu_pthread_mutex_unlock(&post.lock);
-    const bool core_is_free = post.busy_cores < post.cores;
+    starpu_pthread_mutex_lock(&comm.lock);
+    const bool ending = comm.closing || comm.failed;
+    comm.expecting = own->requests != NULL;
+    starpu_pthread_mutex_unlock(&comm.lock);
+    const bool core_is_free = comm.busy_cores < comm.cores;
     if (!own->requests && !ending) {
         pause_for(control_interval);
     } else if (core_is_free && yk_clock_seconds() - own->last_arrival < eager_seconds && !ending) {
@@ -299,7 +299,7 @@ static void rest(beat *own)
 
 static void *run_thread(void *state)
 {
-    beat *own = state;
+    progress_thread *own = state;
     for (;;) {
         take_over_requests(own);
         finish_requests(own);
@@ -315,13 +315,13 @@ static void *run_thread(void *state)
 
 yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership)
 {
-    if (post.world.count > 1)
+    if (comm.world.count > 1)
         return YK_FAIL(YK_ERROR_STATE, "Yoke is running in this process already");
     const yk_status status =
-        yk_world_join(communicator, launched, &post.world, &membership->sharers);
-    post.world.count = status == YK_OK ? post.world.count : 1;
-    membership->rank = post.world.rank;
-    membership->count = post.world.count;
+        yk_world_join(communicator, launched, &comm.world, &membership->sharers);
+    comm.world.count = status == YK_OK ? comm.world.count : 1;
+    membership->rank = comm.world.rank;
+    membership->count = comm.world.count;
     return status;
 }
 
@@ -333,54 +333,54 @@ static int count_cores(const yk_machine *machine, const yk_survey *survey)
     return cores < machine->device_count ? cores : machine->device_count;
 }
 
-static yk_status start_thread(yk_engine *engine, const yk_survey *survey)
+static yk_status start_thread(yk_executor *executor, const yk_survey *survey)
 {
-    post.engine = engine;
-    post.cores = count_cores(engine->machine, survey);
-    post.busy_cores = 0;
-    post.expecting = post.failed = post.closing = false;
-    post.call_count = post.slowest_neighbour = 0;
-    starpu_pthread_mutex_init(&post.lock, NULL);
-    starpu_pthread_cond_init(&post.news, NULL);
-    starpu_pthread_cond_init(&post.room, NULL);
-    post.running = true;
+    comm.executor = executor;
+    comm.cores = count_cores(executor->machine, survey);
+    comm.busy_cores = 0;
+    comm.expecting = comm.failed = comm.closing = false;
+    comm.call_count = comm.slowest_neighbour = 0;
+    starpu_pthread_mutex_init(&comm.lock, NULL);
+    starpu_pthread_cond_init(&comm.news, NULL);
+    starpu_pthread_cond_init(&comm.room, NULL);
+    comm.running = true;
     yk_topology_bind(survey->topology, (yk_span){0, yk_topology_core_count(survey->topology)});
-    const int error = starpu_pthread_create(&post.thread, NULL, run_thread, &thread_state);
+    const int error = starpu_pthread_create(&comm.thread, NULL, run_thread, &thread_state);
     yk_topology_unbind(survey->topology);
-    post.running = error == 0;
+    comm.running = error == 0;
     return error == 0 ? YK_OK : YK_FAIL(YK_ERROR_MEMORY, "no thread could be started for MPI");
 }
 
-yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey)
+yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)
 {
-    if (post.world.count == 1)
+    if (comm.world.count == 1)
         return so_far;
-    thread_state = (beat){.pause = shortest_pause};
+    thread_state = (progress_thread){.pause = shortest_pause};
     yk_status status =
-        so_far == YK_OK ? yk_control_start(&thread_state.control, &post.world) : so_far;
-    status = yk_world_agree(&post.world, status);
+        so_far == YK_OK ? yk_control_start(&thread_state.control, &comm.world) : so_far;
+    status = yk_world_agree(&comm.world, status);
     if (status == YK_OK)
-        status = start_thread(engine, survey);
+        status = start_thread(executor, survey);
     if (status != YK_OK) {
         yk_control_stop(&thread_state.control);
-        yk_world_leave(&post.world);
+        yk_world_leave(&comm.world);
     }
     return status;
 }
 
 void yk_comm_close(void)
 {
-    if (!post.running)
+    if (!comm.running)
         return;
-    starpu_pthread_mutex_lock(&post.lock);
-    post.closing = true;
-    starpu_pthread_cond_signal(&post.news);
-    starpu_pthread_mutex_unlock(&post.lock);
-    starpu_pthread_join(post.thread, NULL);
-    post.running = false;
-    starpu_pthread_mutex_destroy(&post.lock);
-    starpu_pthread_cond_destroy(&post.news);
-    starpu_pthread_cond_destroy(&post.room);
+    starpu_pthread_mutex_lock(&comm.lock);
+    comm.closing = true;
+    starpu_pthread_cond_signal(&comm.news);
+    starpu_pthread_mutex_unlock(&comm.lock);
+    starpu_pthread_join(comm.thread, NULL);
+    comm.running = false;
+    starpu_pthread_mutex_destroy(&comm.lock);
+    starpu_pthread_cond_destroy(&comm.news);
+    starpu_pthread_cond_destroy(&comm.room);
     yk_control_stop(&thread_state.control);
-    yk_world_leave(&post.world);
+    yk_world_leave(&comm.world);
 }

@@ -28,7 +28,7 @@ static inline yk_status yk_read_message_limit(int64_t *bytes)
 yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership);
 /* Every rank calls this next, with how its start has gone. It fails on all if it fails on any, and
  * the post is then closed. */
-yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey);
+yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey);
 /* No command may be in flight. It waits until the other ranks have closed, or failed. */
 void yk_comm_close(void);
 
@@ -46,9 +46,8 @@ yk_status yk_comm_failure(void);
 yk_status yk_comm_send(int rank, const void *data, size_t bytes);
 yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient);
 
-struct yk_job;
 /* Starts a send or a receive. It is ended, through StarPU, when MPI is done with it. */
-void yk_comm_start_message(struct yk_job *job);
+void yk_comm_start_message(yk_command *command);
 /* A kernel has taken a core, or given it back. The post polls hard only while a core is free. */
 void yk_comm_note_core(int change);
 

@@ -87,7 +87,7 @@ void yk_control_report(yk_control *control, yk_progress own)
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-void yk_control_raise_alarm(yk_control *control, yk_status status, const char *message)
+void yk_control_broadcast_failure(yk_control *control, yk_status status, const char *message)
 {
     if (control->failure.status != YK_OK)
         return;

@@ -41,7 +41,7 @@ yk_status yk_control_compare(const yk_control *control, const uint64_t *log, uin
 uint64_t yk_control_slowest(const yk_control *control);
 void yk_control_report(yk_control *control, yk_progress own);
 /* Sends a failure to every other rank. Only the first call has an effect. */
-void yk_control_raise_alarm(yk_control *control, yk_status status, const char *message);
+void yk_control_broadcast_failure(yk_control *control, yk_status status, const char *message);
 /* Whether all of this rank's notices have been received. */
 bool yk_control_is_quiet(yk_control *control);
 

@@ -59,9 +59,8 @@ static void exchange_segments(const yk_request *request, const yk_message *messa
     }
 }
 
-yk_status yk_request_create(const yk_world *world, yk_job *job, yk_request **request)
+yk_status yk_request_create(const yk_world *world, yk_command *command, yk_request **request)
 {
-    yk_command *command = job->command;
     const yk_message *message = &command->message;
     const bool incoming = command->kind == YK_COMMAND_RECEIVE;
     int64_t bytes = 0;
@@ -81,7 +80,7 @@ yk_status yk_request_create(const yk_world *world, yk_job *job, yk_request **req
         free(buffer);
         return YK_OUT_OF_MEMORY();
     }
-    **request = (yk_request){.job = job,
+    **request = (yk_request){.command = command,
                              .incoming = incoming,
                              .data = in_place ? in_place : buffer,
                              .buffer = buffer,
@@ -108,7 +107,7 @@ static int tag_of(const yk_world *world, const yk_message *message)
 /* Fragments share a tag, and MPI keeps those in order. */
 yk_status yk_request_start(const yk_world *world, yk_request *request)
 {
-    const yk_message *message = &request->job->command->message;
+    const yk_message *message = &request->command->message;
     const int tag = tag_of(world, message);
     for (int fragment = 0; fragment < request->fragments; fragment++) {
         const int64_t start = fragment * world->message_limit;
@@ -141,17 +140,17 @@ void yk_request_cancel(yk_request *request)
     request->cancelled = true;
 }
 
-void yk_request_end_command(yk_request *request, bool sound)
+void yk_request_end_command(yk_executor *executor, yk_request *request, bool sound)
 {
-    yk_job *job = request->job;
-    if (!job)
+    yk_command *command = request->command;
+    if (!command)
         return;
     if (sound && request->incoming && request->buffer)
-        exchange_segments(request, &job->command->message);
-    job->command->outcome.end = yk_clock_seconds();
-    job->command->outcome.done = sound;
-    request->job = NULL;
-    starpu_task_end_dep_release(&job->task);
+        exchange_segments(request, &command->message);
+    command->outcome.end = yk_clock_seconds();
+    command->outcome.done = sound;
+    request->command = NULL;
+    yk_command_end_message(executor, command);
 }
 
 void yk_request_free(yk_request *request)

@@ -8,7 +8,7 @@
 #include "backend/simulated/accelerator.h"
 #include "backend/simulated/node.h"
 #include "base/clock.h"
-#include "engine/job.h"
+#include "exec/queues/commands.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +22,8 @@ typedef struct yk_simulated_request {
     struct yk_simulated_request *next;
     int from, to;
     uint32_t number;
-    yk_job *job; /* the sender's, if it waits; or the receiver's, while this stands for a receive */
+    yk_command *
+        command; /* the sender's, if it waits; or the receiver's, while this stands for a receive */
     int64_t bytes, carried;
     char data[];
 } request;
@@ -52,11 +53,13 @@ static bool is_one_block(const yk_command *command)
            yk_view_is_contiguous(own_view(command, message->segments));
 }
 
-static void end_command(yk_job *job)
+static yk_executor *running;
+
+static void end_command(yk_command *command)
 {
-    job->command->outcome.end = yk_clock_seconds();
-    job->command->outcome.done = true;
-    starpu_task_end_dep_release(&job->task);
+    command->outcome.end = yk_clock_seconds();
+    command->outcome.done = true;
+    yk_command_end_message(running, command);
 }
 
 /* ---- Receiving ---- */
@@ -73,7 +76,7 @@ static request *take_match(request **list, const request *wanted)
 
 static void open_request(request *sent, request *receive)
 {
-    const yk_command *command = receive->job->command;
+    const yk_command *command = receive->command;
     if (sent->bytes != receive->bytes)
         yk_comm_abort(YK_FAIL(YK_ERROR_RANKS, "ranks %d and %d have made different calls",
                               sent->from, sent->to));
@@ -84,7 +87,7 @@ static void open_request(request *sent, request *receive)
     }
     if (!is_one_block(command))
         yk_node_copy(sent->bytes);
-    end_command(receive->job);
+    end_command(receive->command);
     free(sent);
     free(receive);
 }
@@ -117,24 +120,24 @@ static void *carry(void *argument)
 {
     request *sent = argument;
     yk_simulated_send(yk_node_host(sent->from, -1), yk_node_host(sent->to, -1), sent->bytes);
-    if (sent->job)
-        end_command(sent->job);
+    if (sent->command)
+        end_command(sent->command);
     yk_this_node.simulation->deliver[sent->to](sent);
     return NULL;
 }
 
 static void dispatch(request *sent)
 {
-    yk_job *job = sent->job;
-    const yk_message *message = &job->command->message;
+    yk_command *command = sent->command;
+    const yk_message *message = &command->message;
     const bool detached = message->detached;
     if (sent->carried > 0) {
         const yk_view packed = yk_view_dense(sent->data, &message->segments->from.box);
         yk_host_copy(&packed, &message->segments->from, message->segments->element_size);
     }
-    if (detached || !is_one_block(job->command))
+    if (detached || !is_one_block(command))
         yk_node_copy(sent->bytes);
-    sent->job = detached ? NULL : job;
+    sent->command = detached ? NULL : command;
     starpu_pthread_attr_t small;
     starpu_pthread_t transport;
     starpu_pthread_attr_init(&small);
@@ -142,12 +145,11 @@ static void dispatch(request *sent)
     starpu_pthread_create(&transport, &small, carry, sent);
     starpu_pthread_detach(transport);
     if (detached)
-        end_command(job);
+        end_command(command);
 }
 
-void yk_comm_start_message(yk_job *job)
+void yk_comm_start_message(yk_command *command)
 {
-    yk_command *command = job->command;
     const bool sending = command->kind == YK_COMMAND_SEND;
     const int64_t bytes = bytes_of(command);
     const yk_segment *first = command->message.segments;
@@ -161,7 +163,7 @@ void yk_comm_start_message(yk_job *job)
     *made = (request){.from = sending ? yk_this_node.rank : command->message.peer,
                       .to = sending ? command->message.peer : yk_this_node.rank,
                       .number = command->message.number,
-                      .job = job,
+                      .command = command,
                       .bytes = bytes,
                       .carried = carried};
     command->message.fragments = 1;
@@ -182,9 +184,10 @@ yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership
     return YK_OK;
 }
 
-yk_status yk_comm_start(yk_status so_far, yk_engine *engine, const yk_survey *survey)
+yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)
 {
-    (void)engine, (void)survey;
+    (void)survey;
+    running = executor;
     return so_far;
 }
 

@@ -25,8 +25,8 @@ yk_status yk_comm_send(int rank, const void *data, size_t bytes)
     while (*end)
         end = &(*end)->next;
     *end = made;
-    if (inbox->bell)
-        sg_sem_release(inbox->bell);
+    if (inbox->wake_semaphore)
+        sg_sem_release(inbox->wake_semaphore);
     return YK_OK;
 }
 
@@ -34,9 +34,9 @@ yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient)
 {
     (void)patient;
     yk_simulated_inbox *inbox = &yk_this_node.simulation->inboxes[yk_this_node.rank];
-    if (!inbox->bell)
-        inbox->bell = sg_sem_init(0);
-    for (;; sg_sem_acquire(inbox->bell))
+    if (!inbox->wake_semaphore)
+        inbox->wake_semaphore = sg_sem_init(0);
+    for (;; sg_sem_acquire(inbox->wake_semaphore))
         for (note **link = &inbox->notes; *link; link = &(*link)->next) {
             note *found = *link;
             if (found->from != rank)

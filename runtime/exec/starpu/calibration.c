@@ -110,21 +110,15 @@ static void unlock(yk_calibration *calibration)
     calibration->lock = -1;
 }
 
-yk_status yk_calibration_open(yk_calibration *calibration, int accelerators, bool with_times)
+yk_status yk_calibration_open(yk_calibration *calibration, int accelerators)
 {
     char cache[PATH_MAX];
     *calibration = (yk_calibration){.lock = -1};
     name_cache(accelerators, cache);
     YK_TRY(make_folder(calibration, cache));
-    yk_status status = fetch_buses(calibration, cache);
-    if (status == YK_OK && with_times) {
-        name_archive(&calibration->times, cache, "codelets");
-        status = yk_archive_unpack(&calibration->times, calibration->folder);
-    }
-    if (status != YK_OK) {
-        calibration->times.path[0] = '\0';
+    const yk_status status = fetch_buses(calibration, cache);
+    if (status != YK_OK)
         yk_calibration_close(calibration);
-    }
     return status;
 }
 
@@ -138,9 +132,6 @@ void yk_calibration_close(yk_calibration *calibration)
 {
     if (!calibration->folder[0])
         return;
-    /* The disk may have filled up since, and cut StarPU's files short. */
-    if (calibration->times.path[0] && has_room(calibration->folder))
-        yk_archive_pack(&calibration->times, calibration->folder, "codelets");
     unlock(calibration);
     nftw(calibration->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     calibration->folder[0] = '\0';

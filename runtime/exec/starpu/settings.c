@@ -49,7 +49,6 @@ static const struct setting {
     {"STARPU_SCHED_ALPHA", check_factor},
     {"STARPU_SCHED_BETA", check_factor},
     {"STARPU_SILENT", check_switch},
-    {"STARPU_SUBALLOCATOR", check_switch},
     {NULL, NULL},
 };
 

@@ -36,9 +36,6 @@ static void configure(const yk_machine *machine, struct starpu_sched_policy *pol
     conf->precedence_over_environment_variables = 1;
     conf->sched_policy = policy;
     conf->catch_signals = 0;
-    /* Left to itself, StarPU starts timing a kernel while a task of it runs, and aborts on the half
-     * timing. */
-    conf->calibrate = policy != &yk_policy && !yk_is_simulated();
     conf->ncpus = machine->core_count;
     conf->ncuda = 0;
     conf->nopencl = 0;
@@ -53,7 +50,7 @@ static void configure(const yk_machine *machine, struct starpu_sched_policy *pol
     conf->use_explicit_workers_opencl_gpuid = conf->nopencl > 0;
 }
 
-static yk_status set_variables(char *const *saved, bool prefetch)
+static yk_status set_variables(char *const *saved)
 {
     if (!yk_is_simulated()) {
         yk_settings_hide_others(saved);
@@ -67,11 +64,7 @@ static yk_status set_variables(char *const *saved, bool prefetch)
      * want. */
     YK_TRY(yk_environment_set("STARPU_OPENCL_ON_CPUS", "1", false));
     /* StarPU 1.3 would bind outside the process's mask, and knows nothing of the held cores. */
-    YK_TRY(yk_environment_set("STARPU_WORKERS_NOBIND", "1", false));
-    YK_TRY(yk_environment_set("STARPU_PREFETCH", prefetch ? "1" : "0", false));
-    /* A limit may leave no room for chunks; see usable_part. */
-    return getenv("STARPU_LIMIT_CUDA_MEM") ? yk_environment_set("STARPU_SUBALLOCATOR", "0", false)
-                                           : YK_OK;
+    return yk_environment_set("STARPU_WORKERS_NOBIND", "1", false);
 }
 
 static yk_status call_init(const yk_survey *survey, const yk_machine *machine,
@@ -88,35 +81,23 @@ static yk_status call_init(const yk_survey *survey, const yk_machine *machine,
 }
 
 static yk_status initialise(const yk_survey *survey, const yk_machine *machine,
-                            struct starpu_sched_policy *policy, bool prefetch)
+                            struct starpu_sched_policy *policy)
 {
-    const bool keeps_times = policy != &yk_policy;
     YK_TRY(yk_settings_check());
     if (!yk_is_simulated())
-        YK_TRY(yk_calibration_open(&calibration, survey->accelerators_on_node, keeps_times));
+        YK_TRY(yk_calibration_open(&calibration, survey->accelerators_on_node));
     char **saved = NULL;
     yk_status status = yk_environment_save(&saved);
     if (status == YK_OK)
-        status = set_variables(saved, prefetch);
+        status = set_variables(saved);
     if (status == YK_OK)
         status = call_init(survey, machine, policy);
     yk_environment_restore(saved);
     if (status == YK_OK && !yk_is_simulated())
         yk_calibration_keep_buses(&calibration);
-    /* At once if it can be, so that a process that is killed leaves nothing behind. */
-    if (status != YK_OK || !keeps_times)
-        yk_calibration_close(&calibration);
+    /* At once, so that a process that is killed leaves nothing behind. */
+    yk_calibration_close(&calibration);
     return status;
-}
-
-/* StarPU takes a CUDA device's small buffers from chunks of 32 MB, which it is slow to give back. A
- * task that needed all the rest of the memory would wait for ever. */
-static uint64_t usable_part(uint64_t bytes, unsigned node)
-{
-    const uint64_t chunks_bytes = (uint64_t)256 << 20;
-    const bool chunked = starpu_node_get_kind(node) == STARPU_CUDA_RAM && !yk_is_simulated() &&
-                         !yk_variable("STARPU_LIMIT_CUDA_MEM", NULL);
-    return chunked && bytes > 2 * chunks_bytes ? bytes - chunks_bytes : bytes;
 }
 
 static void describe_memory(yk_device_info *device, unsigned node)
@@ -125,7 +106,7 @@ static void describe_memory(yk_device_info *device, unsigned node)
     /* The user's limit may be more than there is. */
     if (bytes >= 0 &&
         (device->kind != YK_OPENCL || yk_is_simulated() || (uint64_t)bytes < device->memory_bytes))
-        device->memory_bytes = usable_part((uint64_t)bytes, node);
+        device->memory_bytes = (uint64_t)bytes;
     const double bytes_per_microsecond = starpu_transfer_bandwidth(STARPU_MAIN_RAM, node);
     if (isnormal(bytes_per_microsecond) && bytes_per_microsecond > 0)
         device->seconds_per_byte = 1e-6 / bytes_per_microsecond;
@@ -187,7 +168,7 @@ static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine
 }
 
 yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const char *starpu_policy,
-                          bool prefetch, int *starpu_workers)
+                          int *starpu_workers)
 {
     if (starpu_is_initialized())
         return YK_FAIL(
@@ -197,7 +178,7 @@ yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const ch
     YK_TRY(find_policy(starpu_policy, &policy));
     /* StarPU reads and writes its numbers by the locale. */
     const locale_t users = yk_use_plain_locale();
-    yk_status status = initialise(survey, machine, policy, prefetch);
+    yk_status status = initialise(survey, machine, policy);
     uselocale(users);
     YK_TRY(status);
     status = find_workers(machine, starpu_workers);
@@ -217,22 +198,13 @@ static void call_shutdown(void)
     yk_environment_restore(saved);
 }
 
-static void do_nothing(void *unused)
-{
-    (void)unused;
-}
-
 void yk_starpu_stop(bool device_lost)
 {
     yk_policy_end();
     const locale_t users = yk_use_plain_locale();
     if (!device_lost)
         call_shutdown();
-    yk_calibration_close(&calibration);
     uselocale(users);
-    /* Workers that go on must be done with the engine before it is freed. */
-    if (!yk_is_simulated() && starpu_is_initialized())
-        starpu_execute_on_each_worker(do_nothing, NULL, STARPU_CPU | STARPU_OPENCL | STARPU_CUDA);
     if (device_lost)
         starpu_pause();
 }

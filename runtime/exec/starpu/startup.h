@@ -5,9 +5,9 @@
 #include "platform/discovery.h"
 
 /* Fills in StarPU's number for each device's worker, and cuts each accelerator's memory down to
- * what StarPU will allocate. `starpu_policy` names one of StarPU's own, or is NULL for Yoke's. */
+ * StarPU's limit. `starpu_policy` names one of StarPU's own, or is NULL for Yoke's. */
 yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const char *starpu_policy,
-                          bool prefetch, int *starpu_workers);
+                          int *starpu_workers);
 /* StarPU would abort on closing a lost device, so it is then left asleep, and cannot start again.
  */
 void yk_starpu_stop(bool device_lost);

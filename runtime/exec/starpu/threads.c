@@ -34,6 +34,11 @@ void yk_lock_take(yk_lock *lock)
     starpu_pthread_mutex_lock(&lock->mutex);
 }
 
+bool yk_lock_try(yk_lock *lock)
+{
+    return starpu_pthread_mutex_trylock(&lock->mutex) == 0;
+}
+
 void yk_lock_give(yk_lock *lock)
 {
     starpu_pthread_mutex_unlock(&lock->mutex);

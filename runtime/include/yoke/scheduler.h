@@ -3,7 +3,7 @@
  * A scheduler keeps one state per loop, where a loop is a kernel with its devices and a range of
  * about the same size. One submission is a pass. A pass is handed out in one or more rounds, and
  * each round's timings come back later. While some have yet to come, a scheduler may leave a round
- * empty, to be asked again once any of them has. All calls are made on the submitting thread.
+ * empty, to be asked again once any of them has. All calls are made on a submitting thread.
  *
  * For tasks, and chunks that it leaves to be placed late, it keeps one state per runtime. Those
  * calls come from any thread, but one at a time, and workers wait for them: keep them short.
@@ -82,6 +82,10 @@ typedef struct yk_round {
     /* Where chunks go; see yk_round_add. */
     yk_chunk *chunks;
     int chunk_count, chunk_capacity;
+    /* Set this, in a round that is a whole pass, to let Yoke give the next passes of a short loop
+     * the same chunks from a cached plan. `split` and `observe` then hear of a pass every few
+     * milliseconds, and `pass` skips the others. */
+    bool steady;
 } yk_round;
 
 typedef struct yk_timing {

@@ -1,8 +1,6 @@
 #include "plan/distributed/block.h"
 
 #include "base/status.h"
-#include "plan/memory/transfer.h"
-#include "plan/roaming.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,14 +62,7 @@ void yk_block_free(yk_block *block)
 
 yk_status yk_block_discard(yk_batch *batch, yk_block *block)
 {
-    yk_array *array = block->array;
-    const yk_box whole = yk_box_of_shape(&array->info.shape);
-    YK_TRY(yk_plan_recall(batch, array, &whole, NULL));
-    for (int memory = YK_HOST + 1; memory < yk_memory_count(batch->planner->machine); memory++)
-        YK_TRY(yk_plan_drop_piece(batch, array, memory, false));
-    YK_TRY(yk_batch_free_piece(batch, array->pieces[YK_HOST]));
-    array->pieces[YK_HOST] = NULL;
-    yk_array_free(array);
+    YK_TRY(yk_batch_free_array(batch, block->array));
     yk_block_free(block);
     return YK_OK;
 }
@@ -96,18 +87,18 @@ bool yk_block_serves(const yk_block *block, const yk_box *box)
     return true;
 }
 
-yk_box yk_block_position(const yk_block *block, const yk_image *image)
+yk_box yk_block_position(const yk_block *block, const yk_periodic_part *period)
 {
-    yk_box position = image->box;
+    yk_box position = period->box;
     for (int axis = 0; axis < position.rank; axis++)
         if (block->array->info.periodic[axis])
-            position.axis[axis] = image->source.axis[axis];
+            position.axis[axis] = period->source.axis[axis];
     return position;
 }
 
 yk_view yk_block_view(const yk_block *block, const yk_box *box)
 {
-    yk_view view = block->array->pieces[YK_HOST]->view;
+    yk_view view = block->array->host;
     view.box = yk_block_local(block, box);
     return yk_view_shifted(&view, block->origin);
 }

@@ -34,7 +34,7 @@ yk_status yk_block_update_wrapping(yk_block *block, const yk_array_info *whole);
 /* Whether a kernel could reach all of `box` in the block. */
 bool yk_block_serves(const yk_block *block, const yk_box *box);
 /* Where the block stores one periodic part of a box that it serves. */
-yk_box yk_block_position(const yk_block *block, const yk_image *image);
+yk_box yk_block_position(const yk_block *block, const yk_periodic_part *period);
 
 static inline yk_box yk_block_local(const yk_block *block, const yk_box *box)
 {

@@ -67,26 +67,26 @@ void yk_distributed_use_block(yk_distributed_array *distributed, yk_block *home)
     distributed->array->used = true;
 }
 
-yk_status yk_distributed_visit(yk_distributed_array *distributed,
-                               yk_status (*action)(yk_block *, void *), void *context)
+yk_status yk_distributed_each_block(yk_distributed_array *distributed,
+                                    yk_status (*action)(yk_block *, void *), void *context)
 {
     for (int64_t slot = 0; slot < distributed->home_count; slot++)
         if (distributed->homes[slot])
             YK_TRY(action(distributed->homes[slot], context));
-    YK_EACH(yk_block *, ghost_buffer, distributed->guests)
+    YK_EACH(yk_block *, ghost_buffer, distributed->ghost_buffers)
         YK_TRY(action(*ghost_buffer, context));
-    YK_EACH(yk_block *, lent, distributed->lent)
-        YK_TRY(action(*lent, context));
-    return distributed->nothing ? action(distributed->nothing, context) : YK_OK;
+    YK_EACH(yk_block *, staging, distributed->staging)
+        YK_TRY(action(*staging, context));
+    return distributed->empty_block ? action(distributed->empty_block, context) : YK_OK;
 }
 
 static void clear_ghost_tables(yk_distributed_array *distributed)
 {
-    YK_EACH(yk_ghost_table, table, distributed->ledgers) {
-        free(table->given.items);
-        free(table->taken.items);
+    YK_EACH(yk_ghost_table, table, distributed->ghost_tables) {
+        free(table->sent.items);
+        free(table->received.items);
     }
-    distributed->ledgers.count = 0;
+    distributed->ghost_tables.count = 0;
 }
 
 void yk_distributed_free(yk_distributed_array *distributed)
@@ -95,10 +95,10 @@ void yk_distributed_free(yk_distributed_array *distributed)
         return;
     clear_ghost_tables(distributed);
     yk_distribution_free(&distributed->distribution);
-    free(distributed->ledgers.items);
+    free(distributed->ghost_tables.items);
     free(distributed->everywhere.items);
-    free(distributed->guests.items);
-    free(distributed->lent.items);
+    free(distributed->ghost_buffers.items);
+    free(distributed->staging.items);
     free(distributed->mappings.items);
     free(distributed->homes);
     free(distributed);
@@ -109,13 +109,13 @@ void yk_distributed_free(yk_distributed_array *distributed)
 yk_status yk_distributed_ghost_table(yk_distributed_array *distributed, int peer,
                                      yk_ghost_table **table)
 {
-    YK_EACH(yk_ghost_table, each, distributed->ledgers)
+    YK_EACH(yk_ghost_table, each, distributed->ghost_tables)
         if (each->peer == peer) {
             *table = each;
             return YK_OK;
         }
-    YK_TRY(YK_PUSH(distributed->ledgers, ((yk_ghost_table){.peer = peer})));
-    *table = &distributed->ledgers.items[distributed->ledgers.count - 1];
+    YK_TRY(YK_PUSH(distributed->ghost_tables, ((yk_ghost_table){.peer = peer})));
+    *table = &distributed->ghost_tables.items[distributed->ghost_tables.count - 1];
     return YK_OK;
 }
 
@@ -147,19 +147,19 @@ bool yk_distributed_is_everywhere(const yk_distributed_array *distributed, const
 {
     int64_t known = 0;
     YK_EACH(const yk_box, part, distributed->everywhere)
-        known =
-            yk_saturating_sum(known, yk_images_overlap(box, part, &distributed->array->info.shape));
+        known = yk_saturating_sum(known,
+                                  yk_periodic_overlap(box, part, &distributed->array->info.shape));
     return known == yk_box_volume(box);
 }
 
-yk_status yk_distributed_take_back(yk_batch *batch, yk_distributed_array *distributed,
-                                   yk_block *lent)
+yk_status yk_distributed_discard_staging(yk_batch *batch, yk_distributed_array *distributed,
+                                         yk_block *staging)
 {
     size_t index = 0;
-    while (distributed->lent.items[index] != lent)
+    while (distributed->staging.items[index] != staging)
         index++;
-    YK_TRY(yk_block_discard(batch, lent));
-    YK_REMOVE(distributed->lent, index);
+    YK_TRY(yk_block_discard(batch, staging));
+    YK_REMOVE(distributed->staging, index);
     return YK_OK;
 }
 
@@ -172,8 +172,9 @@ static yk_status outdate_block(yk_block *block, const yk_shape *shape, const yk_
     const yk_box whole = yk_box_of_shape(shape);
     if (yk_box_contains(&whole, &block->box))
         return yk_set_remove(&block->copies, written);
-    for (yk_image image = yk_images_of(&block->box, shape); yk_image_next(&image);) {
-        const yk_box outdated = yk_box_shifted(written, image.shift, 1);
+    for (yk_periodic_part period = yk_periodic_parts_of(&block->box, shape);
+         yk_periodic_part_next(&period);) {
+        const yk_box outdated = yk_box_shifted(written, period.shift, 1);
         YK_TRY(yk_set_remove(&block->copies, &outdated));
     }
     return YK_OK;
@@ -190,11 +191,11 @@ yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box
     const yk_shape *shape = &distributed->array->info.shape;
     YK_TRY(yk_array_note_write(distributed->array, box));
     YK_TRY(yk_set_remove(&distributed->everywhere, box));
-    YK_EACH(yk_ghost_table, table, distributed->ledgers) {
-        YK_TRY(yk_set_remove(&table->given, box));
-        YK_TRY(yk_set_remove(&table->taken, box));
+    YK_EACH(yk_ghost_table, table, distributed->ghost_tables) {
+        YK_TRY(yk_set_remove(&table->sent, box));
+        YK_TRY(yk_set_remove(&table->received, box));
     }
-    YK_EACH(yk_block *, ghost_buffer, distributed->guests)
+    YK_EACH(yk_block *, ghost_buffer, distributed->ghost_buffers)
         YK_TRY(outdate_block(*ghost_buffer, shape, box));
     return outdate_block(only_home(distributed), shape, box);
 }
@@ -207,14 +208,15 @@ yk_status yk_distributed_mark_everywhere(yk_distributed_array *distributed, cons
 
 yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *distributed)
 {
-    distributed->novelty = 0;
-    distributed->met_tasks = false;
+    distributed->new_coverage = 0;
+    distributed->used_by_tasks = false;
     /* A replicated array's copies take no extra memory. */
     if (distributed->storage == YK_REPLICATED)
         return YK_OK;
     clear_ghost_tables(distributed);
-    for (; distributed->guests.count > 0; distributed->guests.count--)
-        YK_TRY(yk_block_discard(batch, distributed->guests.items[distributed->guests.count - 1]));
+    for (; distributed->ghost_buffers.count > 0; distributed->ghost_buffers.count--)
+        YK_TRY(yk_block_discard(
+            batch, distributed->ghost_buffers.items[distributed->ghost_buffers.count - 1]));
     if (only_home(distributed))
         only_home(distributed)->copies.count = 0;
     return YK_OK;
@@ -229,9 +231,9 @@ yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distrib
     distributed->latest_uses[distributed->next_use] = key;
     distributed->next_use = (distributed->next_use + 1) % YK_KEPT_USES;
     const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
-    if (distributed->novelty > most_new_coverage)
+    if (distributed->new_coverage > most_new_coverage)
         YK_TRY(yk_distributed_drop_copies(batch, distributed));
-    distributed->novelty +=
+    distributed->new_coverage +=
         least_new_coverage + (double)yk_box_volume(box) / (double)yk_max(1, yk_box_volume(&whole));
     return YK_OK;
 }

@@ -15,15 +15,15 @@ YK_BEGIN_DECLS
 
 typedef struct yk_ghost_table {
     int peer;
-    yk_boxes given, taken; /* valid copies that the peer has from this rank, and the reverse */
+    yk_boxes sent, received; /* valid copies that the peer has from this rank, and the reverse */
 } yk_ghost_table;
 
-typedef YK_VECTOR(yk_block *) yk_blocks;
+typedef YK_VECTOR(yk_block *) yk_block_list;
 
 typedef struct yk_mapping {
     yk_view view;
-    yk_block *lent;  /* NULL if the view is of a home block */
-    bool writes_own; /* each rank writes its own block through the view */
+    yk_block *staging; /* NULL if the view is of a home block */
+    bool writes_own;   /* each rank writes its own block through the view */
 } yk_mapping;
 
 typedef enum yk_storage {
@@ -45,18 +45,18 @@ struct yk_distributed_array {
 
     yk_block **homes; /* by slot */
     int64_t home_count;
-    yk_blocks guests;
-    yk_blocks lent; /* temporary blocks, for the user's accesses and for reductions */
+    yk_block_list ghost_buffers;
+    yk_block_list staging; /* temporary blocks, for the user's accesses and for reductions */
     YK_VECTOR(yk_mapping) mappings; /* one for each of the array's acquired boxes */
-    yk_block *nothing;              /* for an operand that accesses no element */
+    yk_block *empty_block;          /* for an operand that accesses no element */
 
     yk_boxes everywhere; /* of a replicated array: what every rank has */
-    YK_VECTOR(yk_ghost_table) ledgers;
+    YK_VECTOR(yk_ghost_table) ghost_tables;
     /* Since the ghost copies were last dropped: whether tasks have used the array, and how much of
      * the array, as a multiple of the whole, has been used in ways that were not in
      * `latest_uses`. */
-    bool met_tasks;
-    double novelty;
+    bool used_by_tasks;
+    double new_coverage;
     uint64_t latest_uses[YK_KEPT_USES];
     int next_use;
 };
@@ -72,8 +72,8 @@ yk_status yk_distributed_replicate(yk_distributed_array *distributed, yk_block *
 void yk_distributed_use_block(yk_distributed_array *distributed, yk_block *home);
 
 /* Calls `action` on each of the array's blocks until a call fails. */
-yk_status yk_distributed_visit(yk_distributed_array *distributed,
-                               yk_status (*action)(yk_block *, void *), void *context);
+yk_status yk_distributed_each_block(yk_distributed_array *distributed,
+                                    yk_status (*action)(yk_block *, void *), void *context);
 /* The blocks must have been discarded. */
 void yk_distributed_free(yk_distributed_array *distributed);
 
@@ -87,8 +87,8 @@ yk_status yk_distributed_home(yk_distributed_array *distributed, const yk_cell *
 bool yk_distributed_is_everywhere(const yk_distributed_array *distributed, const yk_box *box);
 
 /* Discards one of the array's staging blocks. */
-yk_status yk_distributed_take_back(yk_batch *batch, yk_distributed_array *distributed,
-                                   yk_block *lent);
+yk_status yk_distributed_discard_staging(yk_batch *batch, yk_distributed_array *distributed,
+                                         yk_block *staging);
 
 /* Invalidates every ghost copy of `box`, which some rank writes. */
 yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box *box);

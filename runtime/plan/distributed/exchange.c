@@ -2,8 +2,7 @@
 
 #include "base/invariant.h"
 #include "base/status.h"
-#include "plan/memory/transfer.h"
-#include "plan/roaming.h"
+#include "plan/dependencies/order.h"
 
 #include <stdlib.h>
 
@@ -29,37 +28,21 @@ static int64_t bytes_of(const yk_transfer *item)
 
 /* ---- One command ---- */
 
-static yk_status prepare(yk_batch *batch, const yk_transfer *item)
+static yk_status require(yk_command *command, const yk_endpoint *end, yk_mode mode, yk_view *view)
 {
-    if (item->from.block) {
-        const yk_box box = yk_block_local(item->from.block, &item->from.box);
-        YK_TRY(yk_plan_fetch(batch, item->from.block->array, YK_HOST, &box));
-    }
-    if (!item->to.block)
+    if (!end->block)
         return YK_OK;
-    const yk_box box = yk_block_local(item->to.block, &item->to.box);
-    if (item->reduction)
-        YK_TRY(yk_plan_fetch(batch, item->to.block->array, YK_HOST, &box));
-    return yk_plan_recall(batch, item->to.block->array, &box, NULL);
-}
-
-static yk_status use(const yk_planner *planner, yk_command *command, const yk_endpoint *spot,
-                     bool writes, yk_view *view)
-{
-    if (!spot->block)
-        return YK_OK;
-    yk_array *array = spot->block->array;
-    const yk_box box = yk_block_local(spot->block, &spot->box);
-    *view = yk_piece_place(array->pieces[YK_HOST], &box).view;
-    YK_TRY(yk_piece_use(array->pieces[YK_HOST], planner, command, &box, writes));
-    return writes ? yk_array_mark_written(array, YK_HOST, &box) : YK_OK;
+    yk_requirement need = {end->block->array, yk_block_local(end->block, &end->box), false, -1};
+    *view = yk_array_host_place(need.array, &need.box).view;
+    if (mode & YK_IN)
+        YK_TRY(yk_command_require(command, need));
+    need.writes = true;
+    return mode & YK_OUT ? yk_command_require(command, need) : YK_OK;
 }
 
 yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int peer,
                               const yk_transfer *items, size_t count, bool detached)
 {
-    for (const yk_transfer *item = items; item < items + count; item++)
-        YK_TRY(prepare(exchange->batch, item));
     yk_command *command = NULL;
     YK_TRY(yk_batch_add(exchange->batch, kind, YK_ANY_WORKER, &command));
     yk_message *message = &command->message;
@@ -77,10 +60,10 @@ yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int p
         yk_segment *segment = &message->segments[message->count++];
         segment->element_size = element_size_of(item);
         segment->reduction = item->reduction;
-        YK_TRY(use(exchange->batch->planner, command, &item->from, false, &segment->from));
-        YK_TRY(use(exchange->batch->planner, command, &item->to, true, &segment->to));
+        YK_TRY(require(command, &item->from, YK_IN, &segment->from));
+        YK_TRY(require(command, &item->to, item->reduction ? YK_INOUT : YK_OUT, &segment->to));
     }
-    return YK_OK;
+    return yk_order_commands(exchange->batch->planner, &command, 1);
 }
 
 /* ---- Sorting ---- */

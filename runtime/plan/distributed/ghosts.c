@@ -50,16 +50,16 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
                               const yk_box *box)
 {
     yk_block *old = distributed->homes[0], *larger = NULL;
-    YK_TRY(YK_RESERVE(distributed->guests, distributed->guests.count + 1));
+    YK_TRY(YK_RESERVE(distributed->ghost_buffers, distributed->ghost_buffers.count + 1));
     YK_TRY(yk_block_create(distributed->array, box, &larger));
     larger->copies = old->copies;
     old->copies = (yk_boxes){0};
     distributed->homes[0] = larger;
-    distributed->guests.items[distributed->guests.count++] = old;
+    distributed->ghost_buffers.items[distributed->ghost_buffers.count++] = old;
     const yk_transfer transfer = {.from = {old, old->box}, .to = {larger, old->box}};
     YK_TRY(yk_exchange_message(exchange, YK_COMMAND_MOVE, distributed->rank, &transfer, 1, false));
     YK_TRY(yk_block_discard(exchange->batch, old));
-    distributed->guests.count--;
+    distributed->ghost_buffers.count--;
     return YK_OK;
 }
 
@@ -98,7 +98,7 @@ static yk_status find_tile(yk_distributed_array *distributed, const yk_box *box,
 static yk_block *find_ghost_buffer(const yk_distributed_array *distributed, const yk_box *box)
 {
     yk_block *smallest = NULL;
-    YK_EACH(yk_block *const, ghost_buffer, distributed->guests)
+    YK_EACH(yk_block *const, ghost_buffer, distributed->ghost_buffers)
         if (yk_block_serves(*ghost_buffer, box) &&
             (!smallest || yk_box_volume(&(*ghost_buffer)->box) < yk_box_volume(&smallest->box)))
             smallest = *ghost_buffer;
@@ -110,18 +110,18 @@ static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *d
                                   const yk_box *box, yk_block **ghost_buffer)
 {
     int spares = 2;
-    for (size_t index = distributed->guests.count; index-- > 0;) {
-        yk_block *old = distributed->guests.items[index];
+    for (size_t index = distributed->ghost_buffers.count; index-- > 0;) {
+        yk_block *old = distributed->ghost_buffers.items[index];
         YK_INVARIANT(old);
         if (old->copies.count > 0 || old->claim == exchange->ranks->calls || spares-- > 0)
             continue;
         YK_TRY(yk_block_discard(exchange->batch, old));
-        YK_REMOVE(distributed->guests, index);
+        YK_REMOVE(distributed->ghost_buffers, index);
     }
     const yk_box storage = storage_for(&distributed->array->info, *box);
-    YK_TRY(YK_RESERVE(distributed->guests, distributed->guests.count + 1));
+    YK_TRY(YK_RESERVE(distributed->ghost_buffers, distributed->ghost_buffers.count + 1));
     YK_TRY(yk_block_create(distributed->array, &storage, ghost_buffer));
-    return YK_PUSH(distributed->guests, *ghost_buffer);
+    return YK_PUSH(distributed->ghost_buffers, *ghost_buffer);
 }
 
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -130,9 +130,9 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
     *block = NULL;
     if (yk_box_is_empty(box)) {
         const yk_box none = {.rank = box->rank};
-        if (!distributed->nothing)
-            YK_TRY(yk_block_create(distributed->array, &none, &distributed->nothing));
-        *block = distributed->nothing;
+        if (!distributed->empty_block)
+            YK_TRY(yk_block_create(distributed->array, &none, &distributed->empty_block));
+        *block = distributed->empty_block;
         return YK_OK;
     }
     YK_TRY(distributed->storage == YK_CREATED &&
@@ -163,22 +163,22 @@ static yk_status send_cell(yk_exchange *exchange, yk_distributed_array *distribu
     yk_ghost_table *table = NULL;
     yk_block *home = NULL;
     YK_TRY(yk_distributed_ghost_table(distributed, peer, &table));
-    YK_TRY(find_missing(distributed, &table->given, &cell->box, kept, missing));
+    YK_TRY(find_missing(distributed, &table->sent, &cell->box, kept, missing));
     YK_TRY(yk_distributed_home(distributed, cell, &home));
     YK_EACH(const yk_box, part, *missing)
         YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .from = {home, *part}}));
     return YK_OK;
 }
 
-yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+yk_status yk_ghosts_send(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
                          const yk_box *box, bool kept)
 {
     yk_boxes missing = {0};
     yk_status status = YK_OK;
-    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
-         yk_image_next(&image);)
+    for (yk_periodic_part period = yk_periodic_parts_of(box, &distributed->array->info.shape);
+         yk_periodic_part_next(&period);)
         for (yk_cell cell =
-                 yk_cells_of(&distributed->distribution, &image.source, distributed->rank);
+                 yk_cells_of(&distributed->distribution, &period.source, distributed->rank);
              status == YK_OK && yk_cell_next(&cell);)
             status = send_cell(exchange, distributed, peer, &cell, kept, &missing);
     free(missing.items);
@@ -186,15 +186,15 @@ yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distribute
 }
 
 static yk_status receive_cell(yk_exchange *exchange, yk_distributed_array *distributed,
-                              yk_block *block, const yk_image *image, const yk_cell *cell,
+                              yk_block *block, const yk_periodic_part *period, const yk_cell *cell,
                               bool kept, yk_boxes *missing)
 {
-    const yk_box position = yk_block_position(block, image);
+    const yk_box position = yk_block_position(block, period);
     yk_ghost_table *table = NULL;
     YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &table));
-    YK_TRY(find_missing(distributed, &table->taken, &cell->box, kept, missing));
+    YK_TRY(find_missing(distributed, &table->received, &cell->box, kept, missing));
     YK_EACH(const yk_box, part, *missing) {
-        const yk_box target = translated(part, &image->source, &position);
+        const yk_box target = translated(part, &period->source, &position);
         YK_TRY(
             yk_exchange_add(exchange, (yk_transfer){.peer = cell->owner, .to = {block, target}}));
         YK_TRY(yk_set_add(&block->copies, &target));
@@ -202,17 +202,17 @@ static yk_status receive_cell(yk_exchange *exchange, yk_distributed_array *distr
     return YK_OK;
 }
 
-yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
-                         const yk_box *box, bool kept)
+yk_status yk_ghosts_receive(yk_exchange *exchange, yk_distributed_array *distributed,
+                            yk_block *block, const yk_box *box, bool kept)
 {
     yk_boxes missing = {0};
     yk_status status = YK_OK;
-    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
-         yk_image_next(&image);)
-        for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
+    for (yk_periodic_part period = yk_periodic_parts_of(box, &distributed->array->info.shape);
+         yk_periodic_part_next(&period);)
+        for (yk_cell cell = yk_cells_of(&distributed->distribution, &period.source, YK_ANY_RANK);
              status == YK_OK && yk_cell_next(&cell);)
             if (cell.owner != distributed->rank)
-                status = receive_cell(exchange, distributed, block, &image, &cell, kept, &missing);
+                status = receive_cell(exchange, distributed, block, &period, &cell, kept, &missing);
     free(missing.items);
     return status;
 }
@@ -236,16 +236,16 @@ static yk_status copy_part(filling *job, yk_block *from, const yk_box *part, con
 static yk_status copy_from_block(filling *job, yk_block *other)
 {
     for (size_t index = 0; other && index < other->copies.count && job->lacking.count > 0; index++)
-        for (yk_image image =
-                 yk_images_of(&other->copies.items[index], &job->distributed->array->info.shape);
-             yk_image_next(&image);) {
+        for (yk_periodic_part period = yk_periodic_parts_of(&other->copies.items[index],
+                                                            &job->distributed->array->info.shape);
+             yk_periodic_part_next(&period);) {
             YK_EACH(const yk_box, lacking, job->lacking) {
-                const yk_box part = yk_box_intersection(lacking, &image.source);
-                const yk_box at = yk_box_shifted(&part, image.shift, 1);
+                const yk_box part = yk_box_intersection(lacking, &period.source);
+                const yk_box at = yk_box_shifted(&part, period.shift, 1);
                 if (!yk_box_is_empty(&part))
                     YK_TRY(copy_part(job, other, &part, &at));
             }
-            YK_TRY(yk_set_remove(&job->lacking, &image.source));
+            YK_TRY(yk_set_remove(&job->lacking, &period.source));
         }
     return YK_OK;
 }
@@ -254,7 +254,7 @@ static yk_status copy_from_ghosts(filling *job)
 {
     YK_TRY(copy_from_block(job,
                            job->distributed->home_count == 1 ? job->distributed->homes[0] : NULL));
-    YK_EACH(yk_block *, ghost_buffer, job->distributed->guests)
+    YK_EACH(yk_block *, ghost_buffer, job->distributed->ghost_buffers)
         YK_TRY(copy_from_block(job, *ghost_buffer));
     return job->lacking.count == 0
                ? YK_OK
@@ -288,13 +288,13 @@ yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distribute
 {
     filling job = {.exchange = exchange, .distributed = distributed, .block = block};
     yk_status status = YK_OK;
-    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
-         yk_image_next(&image);) {
-        const yk_box position = yk_block_position(block, &image);
-        for (yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, YK_ANY_RANK);
+    for (yk_periodic_part period = yk_periodic_parts_of(box, &distributed->array->info.shape);
+         yk_periodic_part_next(&period);) {
+        const yk_box position = yk_block_position(block, &period);
+        for (yk_cell cell = yk_cells_of(&distributed->distribution, &period.source, YK_ANY_RANK);
              status == YK_OK && yk_cell_next(&cell);) {
             job.source = cell.box;
-            job.position = translated(&cell.box, &image.source, &position);
+            job.position = translated(&cell.box, &period.source, &position);
             status = fill_cell(&job, &cell);
         }
     }
@@ -328,7 +328,7 @@ static yk_status return_cell(yk_exchange *exchange, yk_distributed_array *distri
                                (yk_transfer){.peer = cell->owner, .from = {block, cell->box}}));
         YK_TRY(yk_distributed_ghost_table(distributed, cell->owner, &table));
         if (kept)
-            YK_TRY(yk_set_add(&table->taken, &cell->box));
+            YK_TRY(yk_set_add(&table->received, &cell->box));
     }
     return is_home ? YK_OK : yk_set_add(&block->copies, &cell->box);
 }
@@ -353,7 +353,7 @@ yk_status yk_ghosts_accept(yk_exchange *exchange, yk_distributed_array *distribu
         YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = peer, .to = {home, cell.box}}));
         YK_TRY(yk_distributed_ghost_table(distributed, peer, &table));
         if (kept)
-            YK_TRY(yk_set_add(&table->given, &cell.box));
+            YK_TRY(yk_set_add(&table->sent, &cell.box));
     }
     return YK_OK;
 }

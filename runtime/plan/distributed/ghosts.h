@@ -19,10 +19,10 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
 
 /* With `kept`, the receiver's block is a home block or a ghost buffer, and both ranks record the
  * copy in their ghost tables. */
-yk_status yk_ghosts_give(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
+yk_status yk_ghosts_send(yk_exchange *exchange, yk_distributed_array *distributed, int peer,
                          const yk_box *box, bool kept);
-yk_status yk_ghosts_take(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
-                         const yk_box *box, bool kept);
+yk_status yk_ghosts_receive(yk_exchange *exchange, yk_distributed_array *distributed,
+                            yk_block *block, const yk_box *box, bool kept);
 /* Completes the box from this rank's other blocks. */
 yk_status yk_ghosts_fill(yk_exchange *exchange, yk_distributed_array *distributed, yk_block *block,
                          const yk_box *box);

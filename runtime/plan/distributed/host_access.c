@@ -1,6 +1,6 @@
 #include "plan/distributed/host_access.h"
 
-#include "plan/memory/transfer.h"
+#include "plan/dependencies/order.h"
 
 static yk_status await_host(yk_batch *batch, const yk_block *block, const yk_box *box, yk_mode mode)
 {
@@ -14,9 +14,9 @@ static yk_status collect(yk_exchange *exchange, yk_distributed_array *distribute
 {
     for (int peer = 0; peer < exchange->ranks->count; peer++)
         if (peer != distributed->rank && (root == YK_ALL_RANKS || root == peer))
-            YK_TRY(yk_ghosts_give(exchange, distributed, peer, box, false));
+            YK_TRY(yk_ghosts_send(exchange, distributed, peer, box, false));
     if (block) {
-        YK_TRY(yk_ghosts_take(exchange, distributed, block, box, false));
+        YK_TRY(yk_ghosts_receive(exchange, distributed, block, box, false));
         YK_TRY(yk_ghosts_fill(exchange, distributed, block, box));
     }
     return yk_exchange_dispatch(exchange);
@@ -27,10 +27,10 @@ static yk_status add_staging_block(yk_distributed_array *distributed, const yk_b
                                    yk_block **block)
 {
     const yk_view view = yk_view_dense(data, box);
-    YK_TRY(YK_RESERVE(distributed->lent, distributed->lent.count + 1));
+    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
     YK_TRY(data ? yk_block_wrap(distributed->array, &view, block)
                 : yk_block_create(distributed->array, box, block));
-    return YK_PUSH(distributed->lent, *block);
+    return YK_PUSH(distributed->staging, *block);
 }
 
 yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -51,20 +51,20 @@ yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distr
     return await_host(exchange->batch, *block, box, mode);
 }
 
-yk_status yk_plan_leave(yk_exchange *exchange, yk_distributed_array *distributed,
+yk_status yk_plan_unmap(yk_exchange *exchange, yk_distributed_array *distributed,
                         const yk_mapping *mapping)
 {
     const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
-    yk_block *lent = mapping->lent;
+    yk_block *staging = mapping->staging;
     /* A wait may have made copies while the mapping lasted. */
-    if (!lent)
+    if (!staging)
         return mapping->writes_own ? yk_distributed_outdate(distributed, &whole) : YK_OK;
-    if (lent->is_written) {
-        YK_TRY(yk_distributed_outdate(distributed, &lent->box));
-        YK_TRY(yk_ghosts_keep_own(exchange, distributed, lent, &lent->box, NULL));
+    if (staging->is_written) {
+        YK_TRY(yk_distributed_outdate(distributed, &staging->box));
+        YK_TRY(yk_ghosts_keep_own(exchange, distributed, staging, &staging->box, NULL));
         YK_TRY(yk_exchange_dispatch(exchange));
     }
-    return yk_distributed_take_back(exchange->batch, distributed, lent);
+    return yk_distributed_discard_staging(exchange->batch, distributed, staging);
 }
 
 yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -81,8 +81,8 @@ yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *d
     return YK_OK;
 }
 
-yk_status yk_plan_give_back(yk_exchange *exchange, yk_distributed_array *distributed,
-                            const yk_box *box)
+yk_status yk_plan_return_to_user(yk_exchange *exchange, yk_distributed_array *distributed,
+                                 const yk_box *box)
 {
     yk_block *home = NULL;
     return distributed->storage == YK_REPLICATED
@@ -97,7 +97,7 @@ yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distribute
     if (root == YK_ALL_RANKS || root == distributed->rank)
         YK_TRY(add_staging_block(distributed, box, data, &block));
     YK_TRY(collect(exchange, distributed, box, root, block));
-    return block ? yk_distributed_take_back(exchange->batch, distributed, block) : YK_OK;
+    return block ? yk_distributed_discard_staging(exchange->batch, distributed, block) : YK_OK;
 }
 
 yk_status yk_plan_scatter(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -112,5 +112,5 @@ yk_status yk_plan_scatter(yk_exchange *exchange, yk_distributed_array *distribut
     YK_TRY(add_staging_block(distributed, box, data, &block));
     YK_TRY(yk_ghosts_return(exchange, distributed, block, box, false));
     YK_TRY(yk_exchange_dispatch(exchange));
-    return yk_distributed_take_back(exchange->batch, distributed, block);
+    return yk_distributed_discard_staging(exchange->batch, distributed, block);
 }

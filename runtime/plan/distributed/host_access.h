@@ -12,7 +12,7 @@ YK_BEGIN_DECLS
 yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
                               const yk_box *box, yk_mode mode, yk_block **block);
 /* Ends a mapping. If a staging block was written, each rank keeps the values of its own cells. */
-yk_status yk_plan_leave(yk_exchange *exchange, yk_distributed_array *distributed,
+yk_status yk_plan_unmap(yk_exchange *exchange, yk_distributed_array *distributed,
                         const yk_mapping *mapping);
 
 /* Each rank gets its own part of `box`. The block is NULL if the rank owns none of `box`. */
@@ -20,8 +20,8 @@ yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *d
                                   const yk_box *box, yk_mode mode, yk_block **block);
 
 /* Returns `box` of a wrapped array to the user, who may then write it. */
-yk_status yk_plan_give_back(yk_exchange *exchange, yk_distributed_array *distributed,
-                            const yk_box *box);
+yk_status yk_plan_return_to_user(yk_exchange *exchange, yk_distributed_array *distributed,
+                                 const yk_box *box);
 
 /* `data` is a dense buffer, which the caller may reuse once the batch has finished. */
 yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distributed,

@@ -98,9 +98,9 @@ static bool range_of(const yk_share *share, int rank, yk_range *range)
 
 static bool touches_own(const yk_distributed_array *distributed, const yk_box *box)
 {
-    for (yk_image image = yk_images_of(box, &distributed->array->info.shape);
-         yk_image_next(&image);) {
-        yk_cell cell = yk_cells_of(&distributed->distribution, &image.source, distributed->rank);
+    for (yk_periodic_part period = yk_periodic_parts_of(box, &distributed->array->info.shape);
+         yk_periodic_part_next(&period);) {
+        yk_cell cell = yk_cells_of(&distributed->distribution, &period.source, distributed->rank);
         if (yk_cell_next(&cell))
             return true;
     }
@@ -175,11 +175,10 @@ static yk_status add_totals(yk_share *share, int index)
     if (yk_box_is_empty(&box))
         box = (yk_box){.rank = box.rank};
     yk_distributed_array *distributed = operand->array->distributed;
-    YK_TRY(YK_RESERVE(distributed->lent, distributed->lent.count + 1));
+    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
     YK_TRY(yk_block_create(operand->array, &box, &share->blocks[index]));
-    operand->param->reduction->fill(share->blocks[index]->array->pieces[YK_HOST]->view.data,
-                                    yk_box_volume(&box));
-    return YK_PUSH(distributed->lent, share->blocks[index]);
+    operand->param->reduction->fill(share->blocks[index]->array->host.data, yk_box_volume(&box));
+    return YK_PUSH(distributed->staging, share->blocks[index]);
 }
 
 static yk_status choose_blocks(yk_share *share, yk_exchange *exchange)
@@ -194,7 +193,7 @@ static yk_status choose_blocks(yk_share *share, yk_exchange *exchange)
         YK_TRY(yk_distributed_note_use(
             exchange->batch, distributed,
             yk_hash_word(share->signature, (uint64_t)(each - loop->operands)), &box));
-        distributed->met_tasks |= loop->options.is_task;
+        distributed->used_by_tasks |= loop->options.is_task;
     }
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
@@ -220,7 +219,7 @@ static yk_status give_reads(const yk_share *share, yk_exchange *exchange, int in
         const yk_reads reads =
             range_of(share, *peer, &range) ? yk_operand_reads(operand, &range) : (yk_reads){0};
         for (int box = 0; box < reads.count; box++)
-            YK_TRY(yk_ghosts_give(exchange, operand->array->distributed, *peer, &reads.boxes[box],
+            YK_TRY(yk_ghosts_send(exchange, operand->array->distributed, *peer, &reads.boxes[box],
                                   true));
     }
     return YK_OK;
@@ -251,8 +250,8 @@ static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint
         const size_t before = exchange->items.count;
         const yk_reads reads = own_reads(share, index);
         for (int box = 0; box < reads.count; box++)
-            YK_TRY(yk_ghosts_take(exchange, operand->array->distributed, share->blocks[index],
-                                  &reads.boxes[box], true));
+            YK_TRY(yk_ghosts_receive(exchange, operand->array->distributed, share->blocks[index],
+                                     &reads.boxes[box], true));
         *awaiting |= (uint32_t)(exchange->items.count > before) << index;
     }
     for (int index = 0; index < loop->operand_count; index++) {
@@ -371,8 +370,8 @@ static yk_status settle_reductions(const yk_share *share, yk_exchange *exchange)
         if (!yk_box_is_empty(&share->blocks[index]->box))
             YK_TRY(store_totals(exchange, operand, share->blocks[index]));
         YK_TRY(yk_exchange_dispatch(exchange));
-        YK_TRY(yk_distributed_take_back(exchange->batch, operand->array->distributed,
-                                        share->blocks[index]));
+        YK_TRY(yk_distributed_discard_staging(exchange->batch, operand->array->distributed,
+                                              share->blocks[index]));
     }
     return YK_OK;
 }

@@ -1,42 +1,64 @@
-/* A piece is storage for one box of an array in one memory. It remembers which unfinished commands
- * use which parts of it, and orders new commands after those that they conflict with. */
+/* An allocation is an accelerator's buffer for one box of an array. An array's allocations on one
+ * device are disjoint. A full device evicts the least recently used. */
 #ifndef YOKE_PLAN_MEMORY_ALLOCATION_H
 #define YOKE_PLAN_MEMORY_ALLOCATION_H
 
-#include "plan/dependencies/uses.h"
+#include "plan/loop.h"
 
 YK_BEGIN_DECLS
 
-struct yk_piece {
+struct yk_allocation {
+    yk_array *array;
     int memory;
-    yk_view view; /* `data` is not set for a device's */
+    yk_view view; /* dense; its data is the buffer */
     int64_t bytes;
-    void *allocation; /* the host memory that goes with it, or NULL */
-    yk_uses uses;
-    void *handle; /* the engine's, for any piece but the host's */
-
-    /* A roaming piece's uses are in the host's piece. It has these instead. */
-    bool written;    /* since its last flush */
-    uint64_t number; /* among the planner's roaming pieces */
+    int users;    /* unfinished commands and copies */
+    bool evicted; /* no longer the array's, and freed with its last user */
     uint64_t last_use;
-    int producer;     /* the engine's: the worker that last wrote it, or -1 */
-    uint32_t holders; /* the engine's, used atomically: a bit for each memory that has it */
-    bool prefetched;  /* the engine's: for a task that was not yet bound to a worker */
+    yk_allocation *older, *newer;
 };
 
-yk_status yk_piece_create(int memory, const yk_view *view, int64_t bytes, yk_piece **piece);
-void yk_piece_destroy(yk_piece *piece);
+/* How buffers are had. Allocating fails if the driver refuses, and making room may then help. */
+typedef struct yk_allocator {
+    yk_status (*allocate)(void *context, int memory, int64_t bytes, void **buffer);
+    void (*deallocate)(void *context, int memory, void *buffer);
+    void *context;
+} yk_allocator;
 
-yk_place yk_piece_place(yk_piece *piece, const yk_box *box);
+typedef struct yk_device_memory {
+    int64_t bytes, evicted_bytes; /* of all its allocations, and of the evicted among them */
+    int64_t users;
+    int refusals; /* by the driver, since a command was last given its allocations */
+    yk_allocation *oldest, *newest;
+} yk_device_memory;
 
-/* Orders `command` after the uses of `box` that conflict with reading it or writing it. */
-yk_status yk_piece_await(yk_piece *piece, const yk_planner *planner, yk_command *command,
-                         const yk_box *box, bool writes);
-/* Notes a use, for later commands. `command` must have awaited it. */
-yk_status yk_piece_record(yk_piece *piece, yk_command *command, const yk_box *box, bool writes);
-/* Both of the above. */
-yk_status yk_piece_use(yk_piece *piece, const yk_planner *planner, yk_command *command,
-                       const yk_box *box, bool writes);
+/* The accelerators' memories. One lock of the caller's must guard this, and every array's holders,
+ * allocations and pending copies. Set the first two members, and leave the rest zero. */
+typedef struct yk_memories {
+    const yk_machine *machine;
+    yk_allocator allocator;
+    uint64_t clock; /* counts the commands that have asked for allocations */
+    yk_device_memory devices[YK_MAX_MEMORIES];
+} yk_memories;
+
+/* Gives a run's arrays allocations in its memory, and plans the copies that this takes. `*ready` is
+ * false if work in flight must end first; call it again then. */
+yk_status yk_allocations_reserve(yk_memories *memories, yk_command *run, bool *ready);
+
+/* Makes the missing ones in `memory` if that takes no eviction, and returns whether all are there.
+ */
+bool yk_allocations_try_reserve(yk_memories *memories, const yk_run *run, int memory);
+
+/* The one that contains `box`, or NULL. */
+yk_allocation *yk_allocation_find(const yk_array *array, int memory, const yk_box *box);
+
+/* A place counts as a user of its allocation, which may be NULL, until it is released. */
+yk_place yk_place_acquire(yk_memories *memories, yk_allocation *allocation, const yk_array *array,
+                          const yk_box *box);
+void yk_place_release(yk_memories *memories, const yk_place *place);
+
+/* No unfinished command may use the array, and its values on the devices are lost. */
+void yk_allocations_free(yk_memories *memories, yk_array *array);
 
 YK_END_DECLS
 

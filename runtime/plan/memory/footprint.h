@@ -1,4 +1,4 @@
-/* Gives a device pieces large enough for its chunks, within its memory. */
+/* The memory that a device needs for a loop's chunks, and whether the device has that much. */
 #ifndef YOKE_PLAN_MEMORY_FOOTPRINT_H
 #define YOKE_PLAN_MEMORY_FOOTPRINT_H
 
@@ -6,7 +6,8 @@
 
 YK_BEGIN_DECLS
 
-/* The box that one device needs of each array in a round. */
+/* The boxes that one device needs at once. A loop has one for each array. A task's boxes are merged
+ * only where they overlap, since its tiles may lie far apart. */
 typedef struct yk_footprint {
     int count;
     yk_array *arrays[YK_MAX_PARAMS];
@@ -19,17 +20,15 @@ yk_footprint yk_footprint_of(const yk_loop *loop, const yk_assignments *round, i
 /* For a box of iteration numbers. */
 yk_footprint yk_footprint_of_part(const yk_loop *loop, const yk_box *numbers);
 
+/* From a run's places, so it calls no access function. */
+void yk_footprint_of_run(const yk_run *run, yk_footprint *needs);
+
 int64_t yk_footprint_bytes(const yk_footprint *needs, const yk_device *device);
-/* StarPU hangs or aborts on pieces that do not fit, so one of these must pass first. */
 bool yk_footprint_fit(const yk_footprint *needs, const yk_device *device);
 yk_status yk_footprint_check(const yk_footprint *needs, const yk_device *device);
 /* How many slices at the end of `numbers` along `axis` fit. */
 int64_t yk_slices_that_fit(const yk_loop *loop, const yk_box *numbers, int axis,
                            const yk_device *device);
-
-/* `axis` is the one that the chunks' outlooks lie along. */
-yk_status yk_plan_room(yk_batch *batch, const yk_loop *loop, const yk_assignments *round, int axis,
-                       int memory);
 
 YK_END_DECLS
 

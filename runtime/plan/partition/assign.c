@@ -1,14 +1,14 @@
 #include "plan/partition/assign.h"
 
 #include "base/status.h"
-#include "plan/late.h"
+#include "plan/memory/footprint.h"
 #include "plan/partition/parts.h"
 #include "plan/validate/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static yk_assignment pinned(const yk_machine *machine, const yk_chunk *chunk, int device)
+static yk_assignment placed_statically(const yk_machine *machine, const yk_chunk *chunk, int device)
 {
     return (yk_assignment){.chunk = *chunk,
                            .device = device,
@@ -21,20 +21,9 @@ static void move_to_host(yk_assignment *assigned)
     assigned->chunk.on_host = true;
 }
 
-static yk_assignment late(const yk_chunk *chunk, int memory, yk_placement *placement)
+static yk_assignment placed_dynamically(const yk_chunk *chunk, yk_placement *placement)
 {
-    return (yk_assignment){
-        .chunk = *chunk, .device = YK_PLACED_LATE, .memory = memory, .placement = placement};
-}
-
-static bool passes_an_end(const yk_footprint *needs)
-{
-    for (int need = 0; need < needs->count; need++) {
-        const yk_box array = yk_box_of_shape(&needs->arrays[need]->info.shape);
-        if (!yk_box_contains(&array, &needs->boxes[need]))
-            return true;
-    }
-    return false;
+    return (yk_assignment){.chunk = *chunk, .device = YK_PLACED_LATE, .placement = placement};
 }
 
 static int next_in_turn(yk_history *history, int target)
@@ -57,16 +46,21 @@ static yk_status check_accelerators(const yk_machine *machine, const yk_history 
     return YK_OK;
 }
 
-/* A kernel from a file gets a pointer to each box, so no box can be part of a larger piece. */
-static yk_status check_own_buffers(const yk_loop *loop, const yk_range *range,
-                                   const yk_luggage *luggage)
+/* A kernel from a file gets a dense copy of each box, and two copies cannot share elements. */
+static yk_status check_own_buffers(const yk_loop *loop, const yk_range *range)
 {
-    for (int index = 0; index < loop->operand_count; index++) {
-        const int need = luggage->need_of[index];
-        if (need < 0)
+    const yk_operand *first = loop->operands, *end = first + loop->operand_count;
+    for (const yk_operand *one = first; one < end; one++) {
+        if (!yk_param_is_array(one->param))
             continue;
-        const yk_box box = yk_operand_hull(&loop->operands[index], range);
-        if (passes_an_end(&luggage->needs) || !yk_box_equal(&box, &luggage->needs.boxes[need]))
+        const yk_box box = yk_operand_hull(one, range);
+        bool is_sound = yk_box_contains(&one->array->host.box, &box);
+        for (const yk_operand *other = first; yk_param_writes(one->param) && other < end; other++)
+            if (other->array == one->array && yk_param_is_array(other->param)) {
+                const yk_box theirs = yk_operand_hull(other, range);
+                is_sound &= yk_box_equal(&box, &theirs) || !yk_box_overlaps(&box, &theirs);
+            }
+        if (!is_sound)
             return YK_FAIL(YK_ERROR_ACCESS,
                            "a kernel from a file cannot read past a periodic end, or write a box "
                            "that partly overlaps another of its own");
@@ -74,36 +68,29 @@ static yk_status check_own_buffers(const yk_loop *loop, const yk_range *range,
     return YK_OK;
 }
 
-static yk_status assign_late(const yk_machine *machine, const yk_loop *loop, yk_history *history,
-                             const yk_chunk *chunk, yk_assignment *assigned)
+static yk_status assign_dynamically(const yk_machine *machine, const yk_loop *loop,
+                                    yk_history *history, const yk_chunk *chunk,
+                                    yk_assignment *assigned)
 {
-    *assigned = late(chunk, YK_HOST, &history->on_cores);
+    *assigned = placed_dynamically(chunk, &history->on_cores);
     if (history->devices[history->info.worker_count - 1] < machine->core_count)
         return YK_OK;
     if (loop->options.is_call) { /* with no cores, an accelerator's worker lends its own */
-        *assigned = pinned(machine, chunk, next_in_turn(history, -1));
+        *assigned = placed_statically(machine, chunk, next_in_turn(history, -1));
         move_to_host(assigned);
         return YK_OK;
     }
     const yk_range range = yk_range_part(&loop->range, &chunk->box);
-    yk_luggage luggage;
-    yk_luggage_list(loop, &range, &luggage);
     if (yk_kernel_is_from_file(loop->kernel))
-        YK_TRY(check_own_buffers(loop, &range, &luggage));
-    /* Only a device's own piece can hold periodic images, or be written in part. So a task stays on
-     * the cores if it may, and anything else cannot wait to be placed. */
-    if (passes_an_end(&luggage.needs) || luggage.overreaches) {
-        if (!loop->options.is_task || !history->info.host_allowed || loop->options.target > YK_CPU)
-            *assigned = pinned(machine, chunk, next_in_turn(history, loop->options.target));
-        return YK_OK;
-    }
-    const yk_status status = check_accelerators(machine, history, &luggage.needs);
+        YK_TRY(check_own_buffers(loop, &range));
+    const yk_footprint needs = yk_footprint_of_part(loop, &chunk->box);
+    const yk_status status = check_accelerators(machine, history, &needs);
     if (status == YK_OK)
-        *assigned = late(chunk, YK_ROAMING, &history->anywhere);
+        *assigned = placed_dynamically(chunk, &history->anywhere);
     else if (!history->info.host_allowed && loop->options.is_task)
         return status;
     else if (!history->info.host_allowed) /* only a chunk with a device can be run in parts */
-        *assigned = pinned(machine, chunk, next_in_turn(history, loop->options.target));
+        *assigned = placed_statically(machine, chunk, next_in_turn(history, loop->options.target));
     return YK_OK;
 }
 
@@ -169,15 +156,15 @@ static yk_status fit_device(const fitting *fit, int memory, yk_assignments *roun
 }
 
 /* Each chunk from `first` on becomes its part of the interior, which need not wait for a message,
- * and then the rest. Late chunks are many, so most of them need not wait anyway. */
-static yk_status set_rims_apart(const yk_box *interior, yk_assignments *all, size_t first)
+ * and then the rest. Dynamically placed chunks are many, so most of them need not wait anyway. */
+static yk_status set_boundaries_apart(const yk_box *interior, yk_assignments *all, size_t first)
 {
     for (size_t index = all->count; index-- > first;) {
         const yk_assignment whole = all->items[index];
-        yk_box rims[YK_MAX_REMAINDERS];
+        yk_box boundary[YK_MAX_REMAINDERS];
         if (whole.device == YK_PLACED_LATE || !yk_box_overlaps(&whole.chunk.box, interior))
             continue;
-        const size_t count = (size_t)yk_box_subtract(&whole.chunk.box, interior, rims);
+        const size_t count = (size_t)yk_box_subtract(&whole.chunk.box, interior, boundary);
         YK_TRY(YK_RESERVE(*all, all->count + count));
         yk_assignment *parts = &all->items[index];
         memmove(parts + count, parts, (all->count - index) * sizeof *parts);
@@ -185,7 +172,7 @@ static yk_status set_rims_apart(const yk_box *interior, yk_assignments *all, siz
         for (size_t part = 0; part <= count; part++) {
             parts[part] = whole;
             parts[part].chunk.box =
-                part > 0 ? rims[part - 1] : yk_box_intersection(&whole.chunk.box, interior);
+                part > 0 ? boundary[part - 1] : yk_box_intersection(&whole.chunk.box, interior);
             parts[part].continues = part > 0;
         }
     }
@@ -201,16 +188,16 @@ static yk_status assign_chunks(const fitting *fit, yk_history *history, const yk
          chunk++) {
         yk_assignment *next = &assigned.items[assigned.count++];
         if (chunk->worker == YK_PLACED_LATE)
-            YK_TRY(assign_late(fit->machine, fit->loop, history, chunk, next));
+            YK_TRY(assign_dynamically(fit->machine, fit->loop, history, chunk, next));
         else
-            *next = pinned(fit->machine, chunk, history->devices[chunk->worker]);
+            *next = placed_statically(fit->machine, chunk, history->devices[chunk->worker]);
     }
     for (int memory = YK_HOST + 1; memory < yk_memory_count(fit->machine); memory++)
         YK_TRY(fit_device(fit, memory, &assigned));
     const size_t first = all->count;
     all->count += assigned.count;
     if (fit->loop->on_blocks && !yk_box_is_empty(&fit->loop->interior))
-        YK_TRY(set_rims_apart(&fit->loop->interior, all, first));
+        YK_TRY(set_boundaries_apart(&fit->loop->interior, all, first));
     YK_EACH(yk_assignment, part, *fit->rest) {
         part->alone = true;
         YK_TRY(yk_loop_check_chunks(fit->loop, &part->chunk, 1));

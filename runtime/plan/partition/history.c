@@ -133,6 +133,8 @@ static void set_up_placings(yk_history *history, const yk_machine *machine, int 
     for (int core = 0; core < machine->core_count; core++)
         history->on_cores.workers[core / 64] |= key->device_bits[core / 64] & (uint64_t)1
                                                                                   << (core % 64);
+    history->anywhere.takes_any_core = history->on_cores.takes_any_core =
+        machine->core_count > 0 && has_device(key, machine->core_count - 1);
 }
 
 static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
@@ -184,11 +186,7 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
     YK_TRY(choose_devices(machine, options, &key, &count));
     if (!options->is_task)
         key.split_axis = split_axis_of(loop, &numbers, count);
-    YK_TRY(find_or_add(histories, machine, loop, &key, count, history));
-    (*history)->info.ratio = options->ratio;
-    (*history)->info.div = options->div;
-    (*history)->info.thickness = options->thickness;
-    return YK_OK;
+    return find_or_add(histories, machine, loop, &key, count, history);
 }
 
 void yk_histories_clear(yk_histories *histories)

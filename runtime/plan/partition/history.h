@@ -31,7 +31,8 @@ struct yk_history {
     int turn;                        /* the worker that got the last chunk that could not be late */
 
     int64_t passes;
-    yk_range range;                   /* the latest pass's */
+    double pass_seconds; /* of the longest chunk of a recent pass; 0 until one has been timed */
+    yk_range range;      /* the latest pass's */
     yk_assignments previous, current; /* the chunks of the pass before, and of this one so far */
     YK_VECTOR(yk_span) open;          /* the slices that this one has yet to hand out */
     uint64_t first_command;           /* this one's */

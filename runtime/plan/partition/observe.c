@@ -1,5 +1,7 @@
 #include "plan/partition/observe.h"
 
+#include "region/periodic.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -23,30 +25,49 @@ static bool note_finished(yk_history *history, const yk_batch *batch)
            history->launched_in == before;
 }
 
-static void add_copy(yk_timing *timing, const yk_command *command)
+/* The part of a copy that refills what the last pass had in the same memory. The rest is a first
+ * upload, or comes of a shifted split. An access function cannot be asked any more. */
+static double recurring_part(const yk_run *run, const yk_operand *operand, const yk_box *source)
+{
+    if (yk_box_is_empty(&run->previous) || operand->access.function)
+        return yk_box_contains(&run->previous, &run->chunk.box);
+    const yk_range range = yk_range_part(&run->loop->range, &run->previous);
+    const yk_box had = yk_operand_hull(operand, &range);
+    return fmin(1, (double)yk_periodic_overlap(&had, source, &operand->access.array.shape) /
+                       (double)yk_box_volume(source));
+}
+
+static void add_copy(yk_timing *timing, const yk_run *run, const yk_command *command)
 {
     const yk_copy *copy = &command->copy;
-    const double seconds = yk_command_seconds(command), recurring = copy->recurring * seconds;
+    const yk_operand *operand = &run->loop->operands[copy->operand];
+    const yk_box own = operand->access.function ? run->places[copy->operand].view.box
+                                                : yk_access_written(&operand->access, &run->range);
+    const double part = recurring_part(run, operand, &copy->from.view.box);
+    const double seconds = yk_command_seconds(command), recurring = part * seconds;
     timing->seconds += recurring;
-    if (copy->cause == YK_FOR_ANY_SHARE) {
+    if (operand->cause == YK_FOR_ANY_SHARE || !yk_box_overlaps(&own, &copy->to.view.box)) {
         timing->fixed_seconds += recurring;
         return;
     }
-    if (copy->cause == YK_FROM_SUPPLIER)
+    if (operand->cause == YK_FROM_SUPPLIER)
         timing->supply_seconds += recurring;
     timing->moving_seconds += seconds - recurring;
-    timing->moving_bytes += (1 - copy->recurring) * (double)command->outcome.bytes_moved;
+    timing->moving_bytes += (1 - part) * (double)command->outcome.bytes_moved;
 }
 
-/* A chunk's copies come before it. They are charged to the next run on their device. */
+/* A copy is charged to the first run on the device that made the copy. */
 static int list_timings(const yk_history *history, const yk_batch *batch, yk_timing *copying,
                         yk_timing *timings)
 {
+    YK_EACH(yk_command *const, run, batch->commands)
+        YK_EACH(yk_command *const, copy, (*run)->copies)
+            if (is_own_run(*run) && (*copy)->copy.operand >= 0)
+                add_copy(&copying[yk_memory_of(batch->planner->machine, (*copy)->worker)],
+                         &(*run)->run, *copy);
     int count = 0;
     YK_EACH(yk_command *const, each, batch->commands) {
         const yk_command *command = *each;
-        if (command->kind == YK_COMMAND_COPY)
-            add_copy(&copying[yk_memory_of(batch->planner->machine, command->worker)], command);
         if (!is_own_run(command) || !command->outcome.done)
             continue;
         if (command->run.continues && count > 0) {

@@ -94,10 +94,10 @@ static yk_status accept_round(yk_history *history, const yk_round *round)
 /* Enough chunks that the last one is a small part of a slow worker's time, and few enough to be
  * cheap. */
 enum {
-    LATE_CHUNKS_PER_WORKER = 8
+    DYNAMIC_CHUNKS_PER_WORKER = 8
 };
 
-static yk_status cut_for_late_placing(yk_round *round, int64_t parts)
+static yk_status cut_for_dynamic_placement(yk_round *round, int64_t parts)
 {
     const yk_span all = round->remaining.axis[round->axis];
     yk_chunk chunk = {.box = round->remaining, .worker = YK_PLACED_LATE};
@@ -113,9 +113,10 @@ static yk_status split(const yk_pass *pass, yk_round *round)
 {
     const yk_history *history = pass->history;
     if (pass->loop->options.is_task)
-        return cut_for_late_placing(round, 1);
+        return cut_for_dynamic_placement(round, 1);
     if (!history->key.scheduler->split)
-        return cut_for_late_placing(round, LATE_CHUNKS_PER_WORKER * history->info.worker_count);
+        return cut_for_dynamic_placement(round,
+                                         DYNAMIC_CHUNKS_PER_WORKER * history->info.worker_count);
     YK_EXPECT_NO_REASON();
     return history->key.scheduler->split(history->state, &history->info, round);
 }
@@ -189,8 +190,9 @@ static yk_status plan_chunks(yk_pass *pass, yk_round *round, yk_batch *batch)
                                .count = history->current.count - first};
     YK_EACH(yk_assignment, each, assigned)
         each->alone |= in_turn;
-    const yk_setting setting = {history->passes, history->info.axis, &history->previous};
-    YK_TRY(yk_plan_round(batch, pass->loop, &assigned, &setting));
+    YK_TRY(yk_plan_round(batch, pass->loop, &assigned, history->passes, &history->previous));
+    pass->is_steady =
+        round->steady && !round->await_timings && pass->rounds == 0 && history->open.count == 0;
     YK_EACH(const yk_assignment, each, assigned)
         if (each->chunk.worker != YK_PLACED_LATE)
             history->unfinished[each->chunk.worker]++;
@@ -222,6 +224,10 @@ yk_status yk_pass_begin(const yk_planner *planner, yk_loop *loop, yk_history *hi
     if (!yk_range_equal(&history->range, &loop->range))
         history->previous.count = 0;
     history->range = loop->range;
+    history->info.ratio = loop->options.ratio;
+    history->info.div = loop->options.div;
+    history->info.thickness = loop->options.thickness;
+    loop->split_axis = history->info.axis;
     history->open.count = 0;
     *pass = (yk_pass){.loop = loop, .history = history};
 

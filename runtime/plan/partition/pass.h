@@ -12,6 +12,7 @@ typedef struct yk_pass {
     int rounds;     /* those that were left empty do not count */
     bool under_way; /* some of its chunks have been planned */
     bool finished;
+    bool is_steady;     /* it was one round, which the scheduler lets later passes repeat */
     bool await_timings; /* of the round just planned, before the loop's next one */
     bool await_any;     /* the scheduler has nothing to give out until some timing comes */
 } yk_pass;

@@ -1,8 +1,8 @@
 #include "plan/tiling/tiling.h"
 
 #include "base/numbers.h"
-
-#include <string.h>
+#include "builtin.h"
+#include "plan/partition/reduction_blocks.h"
 
 enum {
     /* Beyond this, memory's part of the time is too small to matter. */
@@ -68,13 +68,24 @@ static bool add_operand(group *all, const yk_loop *loop, const yk_operand *opera
     return !(all->written[slot] && all->read_whole[slot]);
 }
 
-static bool add_loop(group *all, const yk_recorded *recorded, const yk_history *model)
+/* Only `auto` leaves the split to Yoke. Each worker must have one chunk, on the host. */
+static bool has_slabs_like(const yk_submission *one, const yk_submission *model)
 {
-    const yk_loop *loop = recorded->loop;
-    if (loop->options.is_task || yk_box_is_empty(&loop->range.box) || loop->range.step[0] != 1 ||
-        recorded->history->info.axis != 0 ||
-        memcmp(recorded->history->key.device_bits, model->key.device_bits,
-               sizeof model->key.device_bits) != 0)
+    if (one->loop->options.is_task || one->history->key.scheduler != &yk_sched_auto ||
+        one->history->info.axis != 0 || one->split->count != model->split->count)
+        return false;
+    for (size_t index = 0; index < one->split->count; index++)
+        if (one->split->items[index].memory != YK_HOST || one->split->items[index].continues ||
+            one->split->items[index].device != model->split->items[index].device)
+            return false;
+    return true;
+}
+
+static bool add_loop(group *all, const yk_submission *submission, const yk_submission *model)
+{
+    const yk_loop *loop = submission->loop;
+    if (!has_slabs_like(submission, model) || loop->range.step[0] != 1 || loop->has_function ||
+        yk_loop_has_reduction_blocks(loop))
         return false;
     for (int index = 0; index < loop->operand_count; index++)
         if (loop->operands[index].array && !add_operand(all, loop, &loop->operands[index]))
@@ -85,12 +96,12 @@ static bool add_loop(group *all, const yk_recorded *recorded, const yk_history *
     return true;
 }
 
-yk_sweeps yk_sweeps_find(const yk_recorded *recorded, size_t count, int64_t cache_bytes)
+yk_tiling yk_tiling_find(const yk_submission *first, size_t count, int64_t cache_bytes)
 {
-    yk_sweeps found = {.worker_count = recorded->history->info.worker_count};
-    group all = {.indices = recorded->loop->range.box.axis[0]};
+    yk_tiling found = {.worker_count = (int)first->split->count};
+    group all = {.indices = first->loop->range.box.axis[0]};
     for (size_t depth = 1; depth <= count && depth <= MOST_LOOPS; depth++) {
-        if (!add_loop(&all, &recorded[depth - 1], recorded->history) || all.slice_bytes == 0)
+        if (!add_loop(&all, &first[depth - 1], first) || all.slice_bytes == 0)
             break;
         const int64_t slab = yk_ceil_div(yk_span_length(all.indices), found.worker_count),
                       room = cache_bytes / all.slice_bytes,
@@ -99,24 +110,32 @@ yk_sweeps yk_sweeps_find(const yk_recorded *recorded, size_t count, int64_t cach
         if (yk_saturating_product((int64_t)depth + 1, all.reach) > room - tile)
             break;
         if (slab > room)
-            found = (yk_sweeps){depth, found.worker_count,      all.indices,
+            found = (yk_tiling){depth, found.worker_count,      all.indices,
                                 tile,  yk_ceil_div(slab, tile), all.reach};
     }
     return found;
 }
 
+bool yk_tiling_may_pay(const yk_submission *submission, int64_t cache_bytes)
+{
+    group all = {.indices = submission->loop->range.box.axis[0]};
+    return cache_bytes > 0 && add_loop(&all, submission, submission) && all.slice_bytes > 0 &&
+           yk_span_length(all.indices) / (int64_t)submission->split->count >
+               cache_bytes / all.slice_bytes;
+}
+
 /* Neighbours go in opposite directions. So they start or end side by side, and neither has to leave
  * a part until the other arrives. */
-yk_span yk_sweeps_tile(const yk_sweeps *sweeps, int worker, int64_t tile, int64_t depth)
+yk_span yk_tiling_tile(const yk_tiling *tiling, int worker, int64_t tile, int64_t depth)
 {
-    const int64_t total = yk_span_length(sweeps->indices),
-                  slab = yk_ceil_div(total, sweeps->worker_count),
-                  begin = sweeps->indices.begin + yk_min(total, worker * slab),
-                  end = yk_min(begin + slab, sweeps->indices.end), length = end - begin,
-                  start = tile * sweeps->tile - depth * sweeps->skew;
+    const int64_t total = yk_span_length(tiling->indices),
+                  slab = yk_ceil_div(total, tiling->worker_count),
+                  begin = tiling->indices.begin + yk_min(total, worker * slab),
+                  end = yk_min(begin + slab, tiling->indices.end), length = end - begin,
+                  start = tile * tiling->tile - depth * tiling->skew;
     const yk_span part = {
         yk_clamp(start, 0, length),
-        tile + 1 == sweeps->tile_count ? length : yk_clamp(start + sweeps->tile, 0, length)};
+        tile + 1 == tiling->tile_count ? length : yk_clamp(start + tiling->tile, 0, length)};
     return worker % 2 == 0 ? (yk_span){begin + part.begin, begin + part.end}
                            : (yk_span){end - part.end, end - part.begin};
 }

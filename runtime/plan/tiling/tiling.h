@@ -8,26 +8,31 @@
 
 YK_BEGIN_DECLS
 
-/* A submission that was recorded. */
-typedef struct yk_recorded {
-    yk_loop *loop;
+/* A submission in a window. */
+typedef struct yk_submission {
+    const yk_loop *loop;
     yk_history *history;
-} yk_recorded;
+    const yk_assignments *split; /* of a loop */
+    double seconds;              /* of a task, or of a loop's longest chunk */
+} yk_submission;
 
 /* Each worker has a slab of the first axis, and goes through it in tiles. */
-typedef struct yk_sweeps {
+typedef struct yk_tiling {
     size_t count; /* of loops; if it is below 2, there is nothing to gain */
     int worker_count;
     yk_span indices; /* of them all */
     int64_t tile, tile_count;
     int64_t skew; /* each loop's cuts lag this far behind those of the loop before */
-} yk_sweeps;
+} yk_tiling;
 
 /* The group that starts with the first of `count`. */
-yk_sweeps yk_sweeps_find(const yk_recorded *recorded, size_t count, int64_t cache_bytes);
+yk_tiling yk_tiling_find(const yk_submission *first, size_t count, int64_t cache_bytes);
+
+/* Whether a loop may be tiled, and is too large for the cache. */
+bool yk_tiling_may_pay(const yk_submission *submission, int64_t cache_bytes);
 
 /* The indices of one tile of the group's loop number `depth`. It may be empty. */
-yk_span yk_sweeps_tile(const yk_sweeps *sweeps, int worker, int64_t tile, int64_t depth);
+yk_span yk_tiling_tile(const yk_tiling *tiling, int worker, int64_t tile, int64_t depth);
 
 YK_END_DECLS
 

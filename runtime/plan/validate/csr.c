@@ -6,7 +6,7 @@
 
 static int64_t row_start(const yk_array *row_starts, int64_t row)
 {
-    const void *data = row_starts->pieces[YK_HOST]->view.data;
+    const void *data = row_starts->host.data;
     switch (row_starts->info.type) {
     case YK_I32:
         return ((const int32_t *)data)[row];
@@ -70,6 +70,7 @@ yk_status yk_csr_check(const yk_loop *loop, const yk_operand *operand)
             return YK_FAIL(YK_ERROR_ACCESS,
                            "row start %" PRId64 " is %" PRId64 ", less than the one before", row,
                            row_start(starts, row));
+    starts->sorted_checks += !starts->known_sorted;
     starts->known_sorted = true;
     return YK_OK;
 }

@@ -16,7 +16,7 @@ static bool reads_in_place(const yk_operand *operand)
 
 static bool touches(const yk_operand *operand, const yk_box *box, const yk_box *inside)
 {
-    return yk_images_overlap(box, inside, &operand->access.array.shape) > 0;
+    return yk_periodic_overlap(box, inside, &operand->access.array.shape) > 0;
 }
 
 /* ---- One operand ---- */

@@ -10,7 +10,7 @@ enum {
 };
 
 /* The fastest round trip gives the smallest error. */
-yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sample)
+yk_status yk_clock_measure(const yk_transport *transport, yk_clock_sample *sample)
 {
     sample->error = INT64_MAX;
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
@@ -20,7 +20,7 @@ yk_status yk_clock_sight(const yk_transport *transport, yk_sighting *sample)
         YK_TRY(transport->receive(0, &remote, sizeof remote, false));
         const int64_t half = (yk_recorder_now() - start) / 2;
         if (half < sample->error)
-            *sample = (yk_sighting){start + half, remote - (start + half), half};
+            *sample = (yk_clock_sample){start + half, remote - (start + half), half};
     }
     return YK_OK;
 }
@@ -37,7 +37,7 @@ yk_status yk_clock_answer(const yk_transport *transport, int rank)
 }
 
 /* A drift within the errors may not be real, and would stretch every slice needlessly. */
-yk_clock_map yk_clock_map_between(yk_sighting first, yk_sighting last)
+yk_clock_map yk_clock_map_between(yk_clock_sample first, yk_clock_sample last)
 {
     const int64_t change = last.offset - first.offset;
     if (llabs(change) <= first.error + last.error || last.time <= first.time)

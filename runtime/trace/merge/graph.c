@@ -156,11 +156,9 @@ yk_status yk_graph_add(yk_graph *graph, yk_event *kernel)
         YK_TRY(end_submission(graph));
     graph->submission = kernel->submission;
     graph->found.count = 0;
-    for (uint32_t index = 0; index < kernel->touch_count; index++) {
-        const yk_access_record *access = &kernel->touches[index];
+    for (uint32_t index = 0; index < kernel->access_count; index++) {
+        const yk_access_record *access = &kernel->accesses[index];
         array_uses *array = NULL;
-        if (access->kind == YK_RECORD_PIECE)
-            continue;
         YK_TRY(find_array(graph, access->array, &array));
         if (access->kind == YK_RECORD_READ || access->kind == YK_RECORD_WRITE)
             YK_TRY(yk_areas_find(&array->written, &access->box, &graph->found));

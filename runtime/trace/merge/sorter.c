@@ -12,10 +12,10 @@ enum {
 
 void yk_sorter_clear(yk_sorter *sorter)
 {
-    yk_spill_file_clear(&sorter->spool);
+    yk_spill_file_clear(&sorter->spill);
     free(sorter->unsorted.items);
     free(sorter->runs.items);
-    *sorter = (yk_sorter){.memory = sorter->memory, .spool = sorter->spool};
+    *sorter = (yk_sorter){.memory = sorter->memory, .spill = sorter->spill};
 }
 
 static int compare_keys(const yk_frame *a, const yk_frame *b)
@@ -31,10 +31,10 @@ static int compare_records(const void *one, const void *other)
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static yk_status append(void *spool, const yk_frame *record)
+static yk_status append(void *spill, const yk_frame *record)
 {
     void *place = NULL;
-    YK_TRY(yk_spill_file_claim(spool, record->size, &place));
+    YK_TRY(yk_spill_file_claim(spill, record->size, &place));
     memcpy(place, record, record->size);
     return YK_OK;
 }
@@ -58,11 +58,11 @@ static yk_status visit_unsorted(const yk_sorter *sorter, yk_record_visitor visit
 
 static yk_status end_run(yk_sorter *sorter)
 {
-    const int64_t begin = (int64_t)yk_spill_file_size(&sorter->spool);
+    const int64_t begin = (int64_t)yk_spill_file_size(&sorter->spill);
     if (sorter->unsorted.count == 0)
         return YK_OK;
-    YK_TRY(visit_unsorted(sorter, append, &sorter->spool));
-    YK_TRY(YK_PUSH(sorter->runs, ((yk_span){begin, (int64_t)yk_spill_file_size(&sorter->spool)})));
+    YK_TRY(visit_unsorted(sorter, append, &sorter->spill));
+    YK_TRY(YK_PUSH(sorter->runs, ((yk_span){begin, (int64_t)yk_spill_file_size(&sorter->spill)})));
     sorter->unsorted.count = 0;
     return YK_OK;
 }
@@ -122,7 +122,7 @@ static yk_status merge(const yk_sorter *sorter, size_t first, yk_record_visitor 
     for (; count < MOST_RUNS_AT_ONCE && first + count < sorter->runs.count; count++) {
         const yk_span run = sorter->runs.items[first + count];
         cursors[count] = (yk_cursor){
-            .spool = &sorter->spool, .offset = (uint64_t)run.begin, .end = (uint64_t)run.end};
+            .spill = &sorter->spill, .offset = (uint64_t)run.begin, .end = (uint64_t)run.end};
     }
     const yk_status status = visit_least_first(cursors, count, visit, context);
     for (size_t run = 0; run < count; run++)
@@ -133,15 +133,15 @@ static yk_status merge(const yk_sorter *sorter, size_t first, yk_record_visitor 
 /* The longer runs go to a new file, so that the old file's space is released. */
 static yk_status lengthen_runs(yk_sorter *sorter)
 {
-    yk_sorter longer = {.memory = sorter->memory, .spool.folder = sorter->spool.folder};
+    yk_sorter longer = {.memory = sorter->memory, .spill.folder = sorter->spill.folder};
     yk_status status = YK_OK;
     for (size_t first = 0; status == YK_OK && first < sorter->runs.count;
          first += MOST_RUNS_AT_ONCE) {
-        const int64_t begin = (int64_t)yk_spill_file_size(&longer.spool);
-        status = merge(sorter, first, append, &longer.spool);
+        const int64_t begin = (int64_t)yk_spill_file_size(&longer.spill);
+        status = merge(sorter, first, append, &longer.spill);
         if (status == YK_OK)
             status = YK_PUSH(longer.runs,
-                             ((yk_span){begin, (int64_t)yk_spill_file_size(&longer.spool)}));
+                             ((yk_span){begin, (int64_t)yk_spill_file_size(&longer.spill)}));
     }
     yk_sorter_clear(status == YK_OK ? sorter : &longer);
     if (status == YK_OK)

@@ -9,7 +9,7 @@ YK_BEGIN_DECLS
 /* Set `memory` and the spill file's folder, and leave the rest zero. */
 typedef struct yk_sorter {
     size_t memory; /* bytes of records that are sorted at once, into one run in the spill file */
-    yk_spill_file spool;
+    yk_spill_file spill;
     YK_VECTOR(char) unsorted;
     YK_VECTOR(yk_span) runs;
 } yk_sorter;

@@ -16,11 +16,10 @@ enum {
 
 yk_status yk_timeline_start(yk_timeline *timeline, int rank_count, const char *folder)
 {
-    const yk_sorter sorter = {.memory = SORTER_BYTES, .spool.folder = folder};
+    const yk_sorter sorter = {.memory = SORTER_BYTES, .spill.folder = folder};
     *timeline = (yk_timeline){.ranks = calloc((size_t)rank_count, sizeof(yk_traced_rank)),
                               .by_submission = sorter,
                               .by_message = sorter,
-                              .by_piece = sorter,
                               .by_time = sorter};
     timeline->rank_count = timeline->ranks ? rank_count : 0;
     return timeline->ranks ? YK_OK : YK_OUT_OF_MEMORY();
@@ -33,7 +32,6 @@ void yk_timeline_clear(yk_timeline *timeline)
     free(timeline->ranks);
     yk_sorter_clear(&timeline->by_submission);
     yk_sorter_clear(&timeline->by_message);
-    yk_sorter_clear(&timeline->by_piece);
     yk_sorter_clear(&timeline->by_time);
 }
 
@@ -45,29 +43,6 @@ static yk_status place_in_time(yk_timeline *timeline, const yk_event *event)
     return yk_event_sort(event, &timeline->by_time, (uint64_t)event->start,
                          event->category == YK_SLICE_PHASE ? event->phase
                                                            : (uint64_t)(event->end - event->start));
-}
-
-/* Each piece's history runs backwards, so that a transfer comes after the kernel that needed it. */
-static yk_status add_to_piece(yk_timeline *timeline, const yk_event *event, uint64_t piece,
-                              int64_t time)
-{
-    return yk_event_sort(event, &timeline->by_piece,
-                         piece * (uint64_t)timeline->rank_count + (uint64_t)event->rank,
-                         2 * (uint64_t)(INT64_MAX - time) + (event->category == YK_SLICE_TRANSFER));
-}
-
-static yk_status add_kernel(yk_timeline *timeline, const yk_event *kernel)
-{
-    const yk_event visit = {.category = YK_SLICE_KERNEL,
-                            .rank = kernel->rank,
-                            .from = kernel->from,
-                            .id = kernel->id,
-                            .kernel = kernel->kernel};
-    for (uint32_t index = 0; index < kernel->touch_count; index++)
-        if (kernel->touches[index].kind == YK_RECORD_PIECE)
-            YK_TRY(add_to_piece(timeline, &visit, kernel->touches[index].array, kernel->start));
-    return yk_event_sort(kernel, &timeline->by_submission, kernel->submission,
-                         (uint64_t)kernel->rank);
 }
 
 yk_status yk_timeline_add(yk_timeline *timeline, yk_event event)
@@ -82,9 +57,8 @@ yk_status yk_timeline_add(yk_timeline *timeline, yk_event event)
         event.name = name.text;
     }
     if (event.category == YK_SLICE_KERNEL)
-        return add_kernel(timeline, &event);
-    if (event.category == YK_SLICE_TRANSFER)
-        return add_to_piece(timeline, &event, event.piece, event.submitted);
+        return yk_event_sort(&event, &timeline->by_submission, event.submission,
+                             (uint64_t)event.rank);
     if (yk_event_is_message(&event))
         return yk_event_sort(&event, &timeline->by_message,
                              (uint64_t)event.from << 32 | (uint64_t)event.to,
@@ -148,64 +122,6 @@ static yk_status place_messages(yk_timeline *timeline)
     return status;
 }
 
-/* ---- Transfers ---- */
-
-typedef struct visitor {
-    uint64_t piece, id; /* an id of 0 is nobody */
-    yk_caption kernel;
-} visitor;
-
-/* The next kernels to use the piece that is going by. */
-typedef struct charging {
-    yk_timeline *timeline;
-    visitor in_memory[YK_MAX_MEMORIES];
-    int soonest, second; /* the memory of the very next, and of the next that is not there */
-} charging;
-
-static const visitor *visitor_in(const charging *state, int memory, uint64_t piece)
-{
-    const visitor *next = &state->in_memory[memory];
-    return next->id && next->piece == piece ? next : NULL;
-}
-
-/* A piece may pass through the host, or be fetched for a task that then runs elsewhere. A reader
- * beside its source may come first, and has no need of the transfer. */
-static const visitor *served_by(const charging *state, const yk_event *transfer, uint64_t piece)
-{
-    const visitor *next = transfer->to == YK_HOST ? NULL : visitor_in(state, transfer->to, piece);
-    if (!next && state->soonest == transfer->from)
-        next = visitor_in(state, state->second, piece);
-    return next ? next : visitor_in(state, state->soonest, piece);
-}
-
-static yk_status charge(void *context, const yk_frame *record)
-{
-    charging *state = context;
-    yk_event event = yk_event_unpack(record);
-    const uint64_t piece = record->key[0];
-    if (event.category == YK_SLICE_KERNEL) {
-        if (event.from != state->soonest)
-            state->second = state->soonest;
-        state->soonest = event.from;
-        state->in_memory[event.from] = (visitor){piece, event.id, yk_caption_of(event.kernel)};
-        return YK_OK;
-    }
-    const visitor *next = served_by(state, &event, piece);
-    if (next) {
-        event.needed_by = next->id;
-        event.kernel = next->kernel.text;
-    }
-    return place_in_time(state->timeline, &event);
-}
-
-static yk_status place_transfers(yk_timeline *timeline)
-{
-    charging state = {.timeline = timeline};
-    const yk_status status = yk_sorter_visit(&timeline->by_piece, charge, &state);
-    yk_sorter_clear(&timeline->by_piece);
-    return status;
-}
-
 /* ---- Kernels ---- */
 
 typedef struct linking {
@@ -263,7 +179,7 @@ static yk_status link_kernel(void *context, const yk_frame *record)
     if (!kernel.is_task)
         YK_TRY(count_chunk(state, &kernel));
     YK_TRY(yk_graph_add(state->graph, &kernel));
-    kernel.touch_count = 0;
+    kernel.access_count = 0;
     return place_in_time(state->timeline, &kernel);
 }
 
@@ -286,7 +202,6 @@ static yk_status place_kernels(yk_timeline *timeline)
 yk_status yk_timeline_complete(yk_timeline *timeline)
 {
     YK_TRY(place_messages(timeline));
-    YK_TRY(place_transfers(timeline));
     return place_kernels(timeline);
 }
 

@@ -31,7 +31,7 @@ typedef struct yk_timeline {
     bool has_shares;
     /* Kernels, messages and transfers wait in the first three until they can be seen with their
      * kin. */
-    yk_sorter by_submission, by_message, by_piece, by_time;
+    yk_sorter by_submission, by_message, by_time;
 } yk_timeline;
 
 /* `folder` is for scratch files; see yk_spill_file. Clearing accepts one that failed to start. */

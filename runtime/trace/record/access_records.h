@@ -8,9 +8,6 @@
 typedef YK_VECTOR(yk_access_record) yk_access_records;
 
 /* Only during the submission. `original` is the loop of which the run's may be a rank's share. */
-yk_status yk_access_records_add(yk_access_records *touches, const yk_run *run,
+yk_status yk_access_records_add(yk_access_records *accesses, const yk_run *run,
                                 const yk_loop *original);
-/* Its roaming pieces, by which their transfers are put down to it. */
-yk_status yk_access_records_add_pieces(yk_access_records *touches, const yk_run *run);
-
 #endif

@@ -14,8 +14,7 @@ typedef enum yk_access_record_kind {
     YK_RECORD_READ,
     YK_RECORD_WRITE,
     YK_RECORD_REDUCE,
-    YK_RECORD_ACCUMULATE,
-    YK_RECORD_PIECE /* `array` is the number of a roaming piece, and there is no box */
+    YK_RECORD_ACCUMULATE
 } yk_access_record_kind;
 
 /* A box that a kernel used, in the indices of the user's array. */
@@ -44,20 +43,20 @@ typedef struct yk_event {
     int64_t called, returned;              /* the program was in the call that submitted it */
     int64_t arrival;                       /* of a send that has a match */
     uint64_t id, submission, phase;
-    uint64_t match;            /* a message's number, until its ends are paired; then an id, or 0 */
-    uint64_t piece, needed_by; /* of a transfer: the piece's number, and a kernel's id or 0 */
+    uint64_t match;     /* a message's number, until its ends are paired; then an id, or 0 */
+    uint64_t needed_by; /* of a transfer: the id of the command that it was for */
     uint64_t pass, iterations, bytes;
     double share;
     yk_range range;
 
     /* These are packed behind the rest. */
-    uint32_t after_count, depends_count, touch_count;
+    uint32_t after_count, depends_count, access_count;
     const uint64_t *after, *depends;
-    const yk_access_record *touches;
+    const yk_access_record *accesses;
     const char *kernel, *name; /* either may be NULL; a name is a task's or a phase's */
 } yk_event;
 
-yk_status yk_event_append(const yk_event *event, yk_spill_file *spool);
+yk_status yk_event_append(const yk_event *event, yk_spill_file *spill);
 yk_status yk_event_sort(const yk_event *event, yk_sorter *sorter, uint64_t key, uint64_t next_key);
 /* The event points into the record. */
 yk_event yk_event_unpack(const yk_frame *record);

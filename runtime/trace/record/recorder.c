@@ -5,13 +5,15 @@
 #include "trace/record/access_records.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct yk_batch_note {
     int64_t called, submitted, returned;
-    uint64_t submission, phase;
-    const char *kernel;
-    yk_access_records touches;
-    uint32_t touch_counts[]; /* one for each command */
+    bool is_launch;
+    const char *kernel; /* unless it is a launch */
+    yk_access_records accesses;
+    uint32_t *access_counts; /* one for each command */
+    yk_trace_stamp stamps[]; /* one; or for a launch, one for each submission */
 };
 
 static int64_t nanoseconds(double seconds)
@@ -93,38 +95,46 @@ void yk_recorder_set_submission(yk_recorder *recorder, const yk_loop *loop)
     recorder->submissions += loop != NULL;
 }
 
-static yk_status note_touches(const yk_recorder *recorder, const yk_batch *batch,
-                              yk_batch_note *note)
+static uint64_t innermost_phase(const yk_recorder *recorder)
+{
+    const size_t count = recorder->phases.count;
+    return count > 0 ? recorder->phases.items[count - 1].number : 0;
+}
+
+yk_trace_stamp yk_recorder_stamp(yk_recorder *recorder, int64_t pass)
+{
+    return (yk_trace_stamp){++recorder->submissions, innermost_phase(recorder), (uint64_t)pass};
+}
+
+/* `original` is the user's own loop, if the runs are of a rank's share of it. */
+static yk_status note_accesses(const yk_batch *batch, const yk_loop *original, yk_batch_note *note)
 {
     for (size_t index = 0; index < batch->commands.count; index++) {
         const yk_command *command = batch->commands.items[index];
-        const size_t before = note->touches.count;
-        if (command->kind != YK_COMMAND_RUN)
-            continue;
-        if (recorder->notes_touches)
-            YK_TRY(yk_access_records_add(&note->touches, &command->run, recorder->submitting));
-        YK_TRY(yk_access_records_add_pieces(&note->touches, &command->run));
-        note->touch_counts[index] = (uint32_t)(note->touches.count - before);
+        const size_t before = note->accesses.count;
+        if (command->kind == YK_COMMAND_RUN)
+            YK_TRY(yk_access_records_add(&note->accesses, &command->run,
+                                         original ? original : command->run.loop));
+        note->access_counts[index] = (uint32_t)(note->accesses.count - before);
     }
     return YK_OK;
 }
 
-yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *batch)
+static yk_batch_note *make_note(yk_recorder *recorder, const yk_batch *batch,
+                                const yk_loop *original, const yk_trace_stamp *stamps, size_t count)
 {
     if (!is_recording(recorder) || batch->commands.count == 0)
         return NULL;
-    yk_batch_note *note = calloc(1, sizeof *note + batch->commands.count * sizeof(uint32_t));
+    yk_batch_note *note =
+        calloc(1, sizeof *note + count * sizeof *stamps + batch->commands.count * sizeof(uint32_t));
     if (!note) {
         check(recorder, YK_OUT_OF_MEMORY());
         return NULL;
     }
-    if (recorder->phases.count > 0)
-        note->phase = recorder->phases.items[recorder->phases.count - 1].number;
-    if (recorder->submitting) {
-        note->submission = recorder->submissions;
-        note->kernel = recorder->submitting->kernel->source.name;
-        check(recorder, note_touches(recorder, batch, note));
-    }
+    memcpy(note->stamps, stamps, count * sizeof *stamps);
+    note->access_counts = (uint32_t *)(note->stamps + count);
+    if (recorder->records_accesses)
+        check(recorder, note_accesses(batch, original, note));
     close_note(recorder);
     recorder->open_note = note;
     note->called = recorder->called;
@@ -132,9 +142,29 @@ yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *bat
     return note;
 }
 
-static uint64_t id_of(const yk_recorder *recorder, uint64_t number)
+yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *batch)
 {
-    return number * (uint64_t)recorder->rank_count + (uint64_t)recorder->rank + 1;
+    const yk_loop *loop = recorder->submitting;
+    const yk_trace_stamp stamp = {loop ? recorder->submissions : 0, innermost_phase(recorder), 0};
+    yk_batch_note *note = make_note(recorder, batch, loop, &stamp, 1);
+    if (note && loop)
+        note->kernel = loop->kernel->source.name;
+    return note;
+}
+
+yk_batch_note *yk_recorder_note_launch(yk_recorder *recorder, const yk_batch *plan,
+                                       const yk_trace_stamp *stamps, size_t count)
+{
+    yk_batch_note *note = make_note(recorder, plan, NULL, stamps, count);
+    if (note)
+        note->is_launch = true;
+    return note;
+}
+
+/* Commands get the even numbers, and the copies within a device the odd ones. */
+static uint64_t id_of(const yk_recorder *recorder, uint64_t number, bool is_copy)
+{
+    return (2 * number + is_copy) * (uint64_t)recorder->rank_count + (uint64_t)recorder->rank + 1;
 }
 
 static void describe_run(const yk_recorder *recorder, const yk_command *command, yk_event *event)
@@ -145,28 +175,20 @@ static void describe_run(const yk_recorder *recorder, const yk_command *command,
     event->name = run->loop->options.name[0] ? run->loop->options.name : NULL;
     event->range = run->range;
     event->iterations = (uint64_t)yk_box_volume(&run->chunk.box);
-    event->pass = (uint64_t)run->pass;
     event->from = run->memory;
     event->to = YK_HOST;
-}
-
-static int memory_of(const yk_place *place)
-{
-    return place->piece ? place->piece->memory : YK_HOST;
 }
 
 static void describe_command(const yk_recorder *recorder, const yk_command *command,
                              yk_event *event)
 {
     static const yk_category categories[] = {
-        [YK_COMMAND_ALLOCATE] = YK_SLICE_ALLOCATE, [YK_COMMAND_COPY] = YK_SLICE_COPY,
-        [YK_COMMAND_FLUSH] = YK_SLICE_SYNC,        [YK_COMMAND_RUN] = YK_SLICE_KERNEL,
-        [YK_COMMAND_COMBINE] = YK_SLICE_COMBINE,   [YK_COMMAND_SEND] = YK_SLICE_SEND,
-        [YK_COMMAND_RECEIVE] = YK_SLICE_RECEIVE,   [YK_COMMAND_MOVE] = YK_SLICE_MOVE,
-        [YK_COMMAND_JOIN] = YK_SLICE_SYNC,         [YK_COMMAND_FREE] = YK_SLICE_SYNC};
+        [YK_COMMAND_RUN] = YK_SLICE_KERNEL,      [YK_COMMAND_COMBINE] = YK_SLICE_COMBINE,
+        [YK_COMMAND_COPY] = YK_SLICE_COPY,       [YK_COMMAND_SEND] = YK_SLICE_SEND,
+        [YK_COMMAND_RECEIVE] = YK_SLICE_RECEIVE, [YK_COMMAND_MOVE] = YK_SLICE_MOVE,
+        [YK_COMMAND_JOIN] = YK_SLICE_SYNC,       [YK_COMMAND_FREE] = YK_SLICE_SYNC};
     event->category = categories[command->kind];
-    event->id = id_of(recorder, command->number);
-    event->device = command->worker;
+    event->device = event->category == YK_SLICE_SYNC ? YK_ANY_WORKER : command->worker;
     event->end = nanoseconds(command->outcome.end);
     event->start =
         event->category == YK_SLICE_SYNC ? event->end : nanoseconds(command->outcome.start);
@@ -174,8 +196,8 @@ static void describe_command(const yk_recorder *recorder, const yk_command *comm
     if (command->kind == YK_COMMAND_RUN) {
         describe_run(recorder, command, event);
     } else if (command->kind == YK_COMMAND_COPY) {
-        event->from = memory_of(&command->copy.from);
-        event->to = memory_of(&command->copy.to);
+        event->from = command->copy.from.memory;
+        event->to = command->copy.to.memory;
     } else if (yk_event_is_message(event)) {
         event->from = command->kind == YK_COMMAND_SEND ? recorder->rank : command->message.peer;
         event->to = command->kind == YK_COMMAND_SEND ? command->message.peer : recorder->rank;
@@ -183,12 +205,36 @@ static void describe_command(const yk_recorder *recorder, const yk_command *comm
     }
 }
 
-static void add_command(yk_recorder *recorder, const yk_command *command, yk_event *event)
+/* `owner` describes the command that the copy was for. */
+static void add_copy(yk_recorder *recorder, const yk_command *copy, const yk_event *owner)
 {
-    if (!check(recorder, YK_RESERVE(recorder->ids, command->after.count)))
+    yk_event event = *owner;
+    event.after_count = event.access_count = 0;
+    describe_command(recorder, copy, &event);
+    if (event.from == event.to) {
+        event.id = id_of(recorder, recorder->copies++, true);
+    } else {
+        event.category = YK_SLICE_TRANSFER;
+        event.hidden = nanoseconds(copy->copy.hidden_seconds);
+        event.needed_by = owner->id;
+        event.id = 0;
+    }
+    add(recorder, &event);
+}
+
+/* `base` is added to the numbers that its links have. */
+static void add_command(yk_recorder *recorder, const yk_command *command, uint64_t base,
+                        yk_event *event)
+{
+    YK_EACH(yk_command *const, copy, command->copies)
+        if ((*copy)->outcome.done)
+            add_copy(recorder, *copy, event);
+    recorder->saw_failed_kernel |= command->kind == YK_COMMAND_RUN && !command->outcome.done;
+    if (!command->outcome.done || !check(recorder, YK_RESERVE(recorder->ids, command->after.count)))
         return;
     for (size_t index = 0; index < command->after.count; index++)
-        recorder->ids.items[index] = id_of(recorder, command->after.items[index].number);
+        recorder->ids.items[index] =
+            id_of(recorder, base + command->after.items[index].number, false);
     event->after = recorder->ids.items;
     event->after_count = (uint32_t)command->after.count;
     describe_command(recorder, command, event);
@@ -199,25 +245,29 @@ void yk_recorder_add_batch(yk_recorder *recorder, const yk_batch *batch, yk_batc
 {
     if (note == recorder->open_note)
         close_note(recorder);
-    size_t touches = 0;
+    const uint64_t first = batch->commands.items[0]->number;
+    size_t accesses = 0;
     for (size_t index = 0; index < batch->commands.count; index++) {
         const yk_command *command = batch->commands.items[index];
-        const uint32_t count = note->touch_counts[index];
-        yk_event event = {.called = note->called,
+        const uint32_t count = note->access_counts[index];
+        const yk_trace_stamp *stamp = &note->stamps[yk_max(0, command->submission)];
+        yk_event event = {.id = id_of(recorder, first + index, false),
+                          .called = note->called,
                           .submitted = note->submitted,
                           .returned = note->returned,
-                          .submission = note->submission,
-                          .phase = note->phase,
+                          .submission = command->submission < 0 ? 0 : stamp->submission,
+                          .phase = stamp->phase,
                           .kernel = note->kernel,
-                          .touches = count > 0 ? note->touches.items + touches : NULL,
-                          .touch_count = count};
-        touches += count;
-        if (command->outcome.done)
-            add_command(recorder, command, &event);
-        else
-            recorder->saw_failed_kernel |= command->kind == YK_COMMAND_RUN;
+                          .accesses = count > 0 ? note->accesses.items + accesses : NULL,
+                          .access_count = count};
+        if (note->is_launch && command->submission >= 0)
+            event.kernel = command->run.loop->kernel->source.name;
+        if (command->kind == YK_COMMAND_RUN)
+            event.pass = note->is_launch ? stamp->pass : (uint64_t)command->run.pass;
+        accesses += count;
+        add_command(recorder, command, note->is_launch && index > 0 ? first : 0, &event);
     }
-    free(note->touches.items);
+    free(note->accesses.items);
     free(note);
 }
 
@@ -240,21 +290,6 @@ void yk_recorder_add_build(yk_recorder *recorder, int64_t start, const char *ker
                                   .end = yk_recorder_now(),
                                   .kernel = kernel,
                                   .device = device});
-}
-
-void yk_recorder_add_passage(yk_recorder *recorder, const yk_passage *passage)
-{
-    if (is_recording(recorder))
-        add(recorder, &(yk_event){.category = YK_SLICE_TRANSFER,
-                                  .device = passage->device,
-                                  .from = passage->from,
-                                  .to = passage->to,
-                                  .start = passage->start,
-                                  .end = passage->end,
-                                  .submitted = passage->announced,
-                                  .hidden = passage->hidden,
-                                  .piece = passage->piece,
-                                  .bytes = passage->bytes});
 }
 
 void yk_recorder_begin_phase(yk_recorder *recorder, const char *name)

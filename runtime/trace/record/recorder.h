@@ -24,7 +24,7 @@ typedef struct yk_batch_note yk_batch_note;
 typedef struct yk_recorder {
     const yk_machine *machine;
     int rank, rank_count;
-    bool notes_touches; /* the task graph is wanted */
+    bool records_accesses; /* the task graph is wanted */
     yk_spill_file journal;
 
     bool paused;
@@ -35,7 +35,7 @@ typedef struct yk_recorder {
 
     int64_t called;           /* when the current call began */
     yk_batch_note *open_note; /* that call's latest, until it knows when the call returned */
-    uint64_t submissions, phases_begun;
+    uint64_t submissions, phases_begun, copies;
     const yk_loop *submitting; /* the user's own, not a rank's share of it; or NULL */
     YK_VECTOR(yk_open_phase) phases;
     YK_VECTOR(uint64_t) ids; /* scratch */
@@ -58,22 +58,23 @@ void yk_recorder_leave(yk_recorder *recorder);
 
 /* Gives NULL if the batch is not to be recorded. */
 yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *batch);
+/* What is known of a submission only when it joins the window. */
+typedef struct yk_trace_stamp {
+    uint64_t submission, phase, pass;
+} yk_trace_stamp;
+
+yk_trace_stamp yk_recorder_stamp(yk_recorder *recorder, int64_t pass);
+
+/* As yk_recorder_note_batch, for a launch of a cached plan, with a stamp for each submission. */
+yk_batch_note *yk_recorder_note_launch(yk_recorder *recorder, const yk_batch *plan,
+                                       const yk_trace_stamp *stamps, size_t count);
+
 /* Once it has finished. This frees the note. */
 void yk_recorder_add_batch(yk_recorder *recorder, const yk_batch *batch, yk_batch_note *note);
 
 /* These two have just ended. */
 void yk_recorder_add_wait(yk_recorder *recorder, int64_t start, yk_wait_reason reason);
 void yk_recorder_add_build(yk_recorder *recorder, int64_t start, const char *kernel, int device);
-
-/* A roaming piece's journey. */
-typedef struct yk_passage {
-    int device;
-    int from, to;                          /* memories */
-    int64_t announced, start, end, hidden; /* nanoseconds */
-    uint64_t piece, bytes;
-} yk_passage;
-
-void yk_recorder_add_passage(yk_recorder *recorder, const yk_passage *passage);
 
 void yk_recorder_begin_phase(yk_recorder *recorder, const char *name);
 /* Does nothing if none is open. */

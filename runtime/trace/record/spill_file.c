@@ -15,67 +15,67 @@ enum {
     WINDOW_BYTES = 64 << 10
 };
 
-void yk_spill_file_clear(yk_spill_file *spool)
+void yk_spill_file_clear(yk_spill_file *spill)
 {
-    if (spool->has_file)
-        close(spool->file);
-    free(spool->buffer.items);
-    *spool = (yk_spill_file){.folder = spool->folder};
+    if (spill->has_file)
+        close(spill->file);
+    free(spill->buffer.items);
+    *spill = (yk_spill_file){.folder = spill->folder};
 }
 
-static bool open_in(yk_spill_file *spool, const char *folder)
+static bool open_in(yk_spill_file *spill, const char *folder)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/.yoke-trace-XXXXXX", folder);
-    spool->file = mkostemp(path, O_CLOEXEC);
-    spool->has_file = spool->file >= 0;
-    if (spool->has_file)
+    spill->file = mkostemp(path, O_CLOEXEC);
+    spill->has_file = spill->file >= 0;
+    if (spill->has_file)
         unlink(path);
-    return spool->has_file;
+    return spill->has_file;
 }
 
-static yk_status open_file(yk_spill_file *spool)
+static yk_status open_file(yk_spill_file *spill)
 {
     const char *temporary = getenv("TMPDIR");
     temporary = temporary && *temporary ? temporary : "/tmp";
-    if ((spool->folder && open_in(spool, spool->folder)) || open_in(spool, temporary))
+    if ((spill->folder && open_in(spill, spill->folder)) || open_in(spill, temporary))
         return YK_OK;
     return YK_FAIL(YK_ERROR_FILE, "cannot make a scratch file in %s: %s", temporary,
                    strerror(errno));
 }
 
-static yk_status empty_buffer(yk_spill_file *spool)
+static yk_status empty_buffer(yk_spill_file *spill)
 {
-    if (!spool->has_file)
-        YK_TRY(open_file(spool));
-    for (size_t done = 0; done < spool->buffer.count;) {
-        const ssize_t written = pwrite(spool->file, spool->buffer.items + done,
-                                       spool->buffer.count - done, (off_t)(spool->filed + done));
+    if (!spill->has_file)
+        YK_TRY(open_file(spill));
+    for (size_t done = 0; done < spill->buffer.count;) {
+        const ssize_t written = pwrite(spill->file, spill->buffer.items + done,
+                                       spill->buffer.count - done, (off_t)(spill->filed + done));
         if (written < 0 && errno != EINTR)
             return YK_FAIL(YK_ERROR_FILE, "cannot write a scratch file: %s", strerror(errno));
         done += written > 0 ? (size_t)written : 0;
     }
-    spool->filed += spool->buffer.count;
-    spool->buffer.count = 0;
+    spill->filed += spill->buffer.count;
+    spill->buffer.count = 0;
     return YK_OK;
 }
 
-yk_status yk_spill_file_claim(yk_spill_file *spool, size_t size, void **place)
+yk_status yk_spill_file_claim(yk_spill_file *spill, size_t size, void **place)
 {
-    if (spool->buffer.count > 0 && spool->buffer.count + size > BUFFER_BYTES)
-        YK_TRY(empty_buffer(spool));
-    YK_TRY(YK_RESERVE(spool->buffer, size > BUFFER_BYTES ? size : BUFFER_BYTES));
-    *place = spool->buffer.items + spool->buffer.count;
-    spool->buffer.count += size;
+    if (spill->buffer.count > 0 && spill->buffer.count + size > BUFFER_BYTES)
+        YK_TRY(empty_buffer(spill));
+    YK_TRY(YK_RESERVE(spill->buffer, size > BUFFER_BYTES ? size : BUFFER_BYTES));
+    *place = spill->buffer.items + spill->buffer.count;
+    spill->buffer.count += size;
     return YK_OK;
 }
 
-yk_status yk_spill_file_read(const yk_spill_file *spool, uint64_t offset, size_t size, void *into)
+yk_status yk_spill_file_read(const yk_spill_file *spill, uint64_t offset, size_t size, void *into)
 {
     char *next = into;
-    while (size > 0 && offset < spool->filed) {
-        const size_t wanted = spool->filed - offset < size ? spool->filed - offset : size;
-        const ssize_t got = pread(spool->file, next, wanted, (off_t)offset);
+    while (size > 0 && offset < spill->filed) {
+        const size_t wanted = spill->filed - offset < size ? spill->filed - offset : size;
+        const ssize_t got = pread(spill->file, next, wanted, (off_t)offset);
         if (got < 0 && errno == EINTR)
             continue;
         if (got <= 0)
@@ -86,7 +86,7 @@ yk_status yk_spill_file_read(const yk_spill_file *spool, uint64_t offset, size_t
         size -= (size_t)got;
     }
     if (size > 0)
-        memcpy(next, spool->buffer.items + (offset - spool->filed), size);
+        memcpy(next, spill->buffer.items + (offset - spill->filed), size);
     return YK_OK;
 }
 
@@ -107,7 +107,7 @@ static yk_status look_ahead(yk_cursor *cursor, size_t size)
     YK_TRY(YK_RESERVE(cursor->window, size > WINDOW_BYTES ? size : WINDOW_BYTES));
     memmove(cursor->window.items, cursor->window.items + cursor->used, kept);
     const size_t room = cursor->window.capacity - kept, more = unread < room ? unread : room;
-    YK_TRY(yk_spill_file_read(cursor->spool, cursor->offset, more, cursor->window.items + kept));
+    YK_TRY(yk_spill_file_read(cursor->spill, cursor->offset, more, cursor->window.items + kept));
     cursor->offset += more;
     cursor->window.count = kept + more;
     cursor->used = 0;

@@ -16,14 +16,14 @@ typedef struct yk_spill_file {
 } yk_spill_file;
 
 /* All zeros is an empty spill file. Clearing empties a spill file, and keeps its folder. */
-void yk_spill_file_clear(yk_spill_file *spool);
+void yk_spill_file_clear(yk_spill_file *spill);
 /* Appends `size` bytes for the caller to fill at once. A failure keeps the earlier contents. */
-yk_status yk_spill_file_claim(yk_spill_file *spool, size_t size, void **place);
-yk_status yk_spill_file_read(const yk_spill_file *spool, uint64_t offset, size_t size, void *into);
+yk_status yk_spill_file_claim(yk_spill_file *spill, size_t size, void **place);
+yk_status yk_spill_file_read(const yk_spill_file *spill, uint64_t offset, size_t size, void *into);
 
-static inline uint64_t yk_spill_file_size(const yk_spill_file *spool)
+static inline uint64_t yk_spill_file_size(const yk_spill_file *spill)
 {
-    return spool->filed + spool->buffer.count;
+    return spill->filed + spill->buffer.count;
 }
 
 /* The start of a record of any length. */
@@ -34,7 +34,7 @@ typedef struct yk_frame {
 
 /* Reads the records between two offsets. Set the first three members; free `window.items` after. */
 typedef struct yk_cursor {
-    const yk_spill_file *spool;
+    const yk_spill_file *spill;
     uint64_t offset, end;
     YK_VECTOR(char) window;
     size_t used; /* of the window, which ends at `offset` */

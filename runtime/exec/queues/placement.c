@@ -1,0 +1,400 @@
+#include "exec/queues/placement.h"
+
+#include "backend/launch.h"
+#include "base/clock.h"
+#include "exec/queues/workers.h"
+#include "exec/starpu/tasks.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct task {
+    yk_ready_task ready; /* first, so that it leads to the rest */
+    yk_executor *executor;
+    yk_command *command;
+    int worker; /* once it has been handed out */
+    bool prefetched;
+} task;
+
+typedef struct running_policy {
+    const yk_task_policy *policy;
+    void *state;
+    int64_t held; /* ready tasks that it has not given out */
+} running_policy;
+
+struct yk_policies {
+    atomic_int_fast64_t held; /* by them all */
+    starpu_pthread_mutex_t lock;
+    yk_pool pool;
+    YK_VECTOR(running_policy) running;
+    int64_t pending;
+    double traced_seconds, traced_tasks; /* of the tasks whose paths were last worked out */
+    const yk_device_info *workers[YK_MAX_WORKERS];
+    atomic_int assigned[YK_MAX_WORKERS]; /* each worker's tasks that have not ended */
+};
+
+/* ---- What a policy may call ---- */
+
+static double missing_bytes(const yk_ready_task *ready, int worker, yk_mode mode)
+{
+    const task *own = (const task *)ready;
+    yk_executor *executor = own->executor;
+    if (!executor->has_accelerators)
+        return 0;
+    yk_lock_memories(executor);
+    const double bytes = yk_coherence_missing_bytes(&own->command->run,
+                                                    yk_memory_of(executor->machine, worker), mode);
+    yk_unlock_memories(executor);
+    return bytes;
+}
+
+static void prefetch(yk_ready_task *ready, int worker)
+{
+    task *own = (task *)ready;
+    yk_executor *executor = own->executor;
+    const int memory = yk_memory_of(executor->machine, worker);
+    if (own->prefetched || memory == YK_HOST || !yk_task_allows(ready, worker))
+        return;
+    yk_lock_memories(executor);
+    yk_executor_lose_data(executor,
+                          yk_coherence_prefetch(&executor->memories, own->command, memory));
+    own->prefetched = own->command->copies.count > 0;
+    const yk_fifo copies = yk_command_startable_copies(own->command, 0);
+    yk_unlock_memories(executor);
+    yk_commands_resume(executor, copies);
+}
+
+/* ---- Lifetime ---- */
+
+yk_status yk_placement_start(yk_executor *executor, const yk_config *config)
+{
+    const yk_machine *machine = executor->machine;
+    yk_policies *shared = executor->policies = calloc(1, sizeof *shared);
+    if (!shared)
+        return YK_OUT_OF_MEMORY();
+    starpu_pthread_mutex_init(&shared->lock, NULL);
+    for (int device = 0; device < machine->device_count; device++)
+        shared->workers[device] = &machine->devices[device].info;
+    shared->pool = (yk_pool){.worker_count = machine->device_count,
+                             .workers = shared->workers,
+                             .weight_limit = config->weight_limit,
+                             .core_count = machine->core_count,
+                             .missing_bytes = missing_bytes,
+                             .prefetch = config->prefetch ? prefetch : NULL};
+    shared->traced_tasks = 1;
+    return YK_OK;
+}
+
+void yk_placement_stop(yk_executor *executor)
+{
+    yk_policies *shared = executor->policies;
+    if (!shared)
+        return;
+    YK_EACH(running_policy, each, shared->running) {
+        if (each->policy->finish)
+            each->policy->finish(each->state);
+        free(each->state);
+    }
+    free(shared->running.items);
+    starpu_pthread_mutex_destroy(&shared->lock);
+    free(shared);
+}
+
+static void enter(yk_policies *shared)
+{
+    yk_mutex_take(&shared->lock);
+    shared->pool.now = yk_clock_seconds();
+    shared->pool.pending_work =
+        (double)shared->pending * shared->traced_seconds / shared->traced_tasks;
+}
+
+static void leave(yk_policies *shared)
+{
+    starpu_pthread_mutex_unlock(&shared->lock);
+}
+
+/* ---- Admitting ---- */
+
+/* NULL if it has not been started, as under StarPU's own policies. */
+static running_policy *policy_of(const yk_policies *shared, const yk_command *command)
+{
+    YK_EACH(running_policy, each, shared->running)
+        if (each->policy == command->run.placement->policy)
+            return each;
+    return NULL;
+}
+
+static yk_status add_policy(yk_policies *shared, const yk_task_policy *policy)
+{
+    YK_TRY(YK_RESERVE(shared->running, shared->running.count + 1));
+    void *state = calloc(1, 1 + policy->state_size +
+                                (size_t)shared->pool.worker_count * policy->worker_state_size);
+    if (!state)
+        return YK_OUT_OF_MEMORY();
+    shared->running.items[shared->running.count++] = (running_policy){policy, state, 0};
+    return YK_OK;
+}
+
+static bool may_use_kind(const yk_executor *executor, const yk_ready_task *task, int kind)
+{
+    for (int device = 0; device < executor->machine->device_count; device++)
+        if ((int)executor->machine->devices[device].info.kind == kind &&
+            yk_task_allows(task, device))
+            return true;
+    return false;
+}
+
+/* A task that is meant for a GPU should not have to know which kind this machine has. */
+static int usable_target(const yk_executor *executor, const yk_ready_task *task, int target)
+{
+    if (target < 0 || may_use_kind(executor, task, target))
+        return target;
+    const int other = target == YK_CUDA ? YK_OPENCL : YK_CUDA;
+    return target != YK_CPU && may_use_kind(executor, task, other) ? other : -1;
+}
+
+/* Tasks of one kind have about as many iterations, but a cost function may tell them apart. */
+static void weigh(yk_command *command)
+{
+    yk_run *run = &command->run;
+    yk_task_kind *kind = &run->placement->kind;
+    const yk_kernel_info *kernel = run->loop->kernel;
+    if (kind->cost.threads == 0) {
+        kind->cost = yk_launch_cost(run);
+        kind->declares_cost = kernel->declares_cost;
+    } else if (kernel->cost) {
+        const double flop = yk_launch_cost(run).flop, size = flop / kind->cost.flop;
+        command->outcome.flop = run->loop->reads_scalar ? 0 : flop;
+        run->size = isnormal(size) && size > 0 ? size : 1;
+    }
+}
+
+yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
+{
+    yk_policies *shared = executor->policies;
+    const yk_options *options = &command->run.loop->options;
+    yk_placement *placement = command->run.placement;
+    task *own = malloc(sizeof *own);
+    if (!own)
+        return YK_OUT_OF_MEMORY();
+    weigh(command);
+    *own = (task){.ready = {.kind = &placement->kind,
+                            .name = options->name[0] ? options->name : placement->kind.kernel_name,
+                            .priority = options->priority,
+                            .producer = -1,
+                            .workers = placement->workers,
+                            .followers = -1,
+                            .size = command->run.size},
+                  .executor = executor,
+                  .command = command};
+    own->ready.target = usable_target(executor, &own->ready, options->target);
+    command->state.task = &own->ready;
+
+    yk_mutex_take(&shared->lock);
+    const yk_status status = executor->starpu_places || policy_of(shared, command)
+                                 ? YK_OK
+                                 : add_policy(shared, placement->policy);
+    placement->kind.pending += status == YK_OK;
+    shared->pending += status == YK_OK;
+    leave(shared);
+    return status;
+}
+
+/* ---- Handing out ---- */
+
+static void note_ready(yk_executor *executor, yk_command *command, int waker)
+{
+    yk_policies *shared = executor->policies;
+    yk_ready_task *ready = command->state.task;
+    ready->waker = waker;
+    if (executor->has_accelerators && !yk_coherence_host_has_inputs(command)) {
+        yk_lock_memories(executor);
+        const int memory = yk_coherence_producer(&executor->memories, command);
+        yk_unlock_memories(executor);
+        ready->producer = memory == YK_HOST ? -1 : yk_device_of(executor->machine, memory);
+    }
+    running_policy *own = policy_of(shared, command);
+    own->held++;
+    shared->held++;
+    own->policy->ready(own->state, &shared->pool, ready);
+}
+
+/* On a device that is really the CPU, a kind's first task mostly pays for the page faults of new
+ * buffers. That time would keep the device from ever getting another. */
+static bool is_worth_learning(const yk_policies *shared, const yk_command *command)
+{
+    yk_placement *placement = command->run.placement;
+    const uint32_t memory = yk_memory_bit(command->run.memory);
+    const bool cold =
+        shared->workers[command->worker]->shares_the_cpu && !(placement->warm_in & memory);
+    placement->warm_in |= memory;
+    return command->outcome.done && !cold;
+}
+
+void yk_placement_done(yk_executor *executor, const yk_command *command)
+{
+    yk_policies *shared = executor->policies;
+    const yk_run *run = &command->run;
+    enter(shared);
+    run->placement->kind.pending--;
+    shared->pending--;
+    shared->assigned[command->worker]--;
+    if (is_worth_learning(shared, command))
+        yk_times_record(&run->placement->times, yk_memory_count(executor->machine), run->memory,
+                        yk_command_seconds(command) / run->size);
+    const running_policy *own = policy_of(shared, command);
+    if (own && own->policy->done)
+        own->policy->done(own->state, &shared->pool, command->state.task, command->worker,
+                          command->outcome.done ? yk_command_seconds(command) : 0);
+    leave(shared);
+    /* Another thread may have run the task while its worker waits for it. */
+    if (executor->starpu_places)
+        yk_workers_poke(executor, command->worker);
+}
+
+/* An accelerator asks one task ahead, whose inputs then travel beside the kernel before. */
+static bool wants_task(const yk_executor *executor, int worker, int waker)
+{
+    const int most = worker >= executor->machine->core_count && executor->prefetch ? 2 : 1;
+    return executor->policies->assigned[worker] < most &&
+           yk_workers_is_free(executor, worker, waker);
+}
+
+static bool ask_for(yk_policies *shared, int worker, yk_fifo *given)
+{
+    YK_EACH(running_policy, each, shared->running) {
+        task *next =
+            each->held > 0 ? (task *)each->policy->next(each->state, &shared->pool, worker) : NULL;
+        if (!next)
+            continue;
+        each->held--;
+        shared->held--;
+        shared->assigned[worker]++;
+        next->worker = worker;
+        yk_fifo_push(given, next->command);
+        return true;
+    }
+    return false;
+}
+
+static yk_fifo hand_out(const yk_executor *executor, int first, int waker)
+{
+    yk_policies *shared = executor->policies;
+    const int count = shared->pool.worker_count;
+    yk_fifo given = {0};
+    for (bool any = true; any;) {
+        any = false;
+        for (int turn = 0; turn < count && shared->held > 0; turn++)
+            if (wants_task(executor, (first + turn) % count, waker))
+                any |= ask_for(shared, (first + turn) % count, &given);
+    }
+    return given;
+}
+
+static void start_task(yk_executor *executor, yk_command *command, int worker)
+{
+    if (!yk_task_allows(command->state.task, worker))
+        yk_executor_fail(executor,
+                         YK_FAIL(YK_ERROR_SCHEDULER, "%s was given to %s, which may not run it",
+                                 yk_loop_title(command->run.loop).text,
+                                 executor->machine->devices[worker].name));
+    yk_command_assign(executor, command, worker);
+}
+
+static void start_all(yk_executor *executor, yk_fifo given)
+{
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&given));)
+        start_task(executor, command, ((const task *)command->state.task)->worker);
+}
+
+void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
+{
+    yk_policies *shared = executor->policies;
+    if (!ready.first && shared->held == 0)
+        return;
+    enter(shared);
+    for (yk_command *command = NULL; !executor->starpu_places && (command = yk_fifo_pop(&ready));)
+        note_ready(executor, command, waker);
+    const yk_fifo given = hand_out(executor, (int)yk_max(0, waker), waker);
+    leave(shared);
+    start_all(executor, given);
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&ready));)
+        yk_starpu_submit_task(executor, command);
+}
+
+void yk_placement_offer_worker(yk_executor *executor, int worker)
+{
+    yk_policies *shared = executor->policies;
+    if (shared->held == 0 || !wants_task(executor, worker, -1))
+        return;
+    enter(shared);
+    const yk_fifo given = hand_out(executor, worker, -1);
+    leave(shared);
+    start_all(executor, given);
+}
+
+/* ---- For StarPU's own policies ---- */
+
+void yk_placement_assign(yk_executor *executor, yk_command *command, int worker)
+{
+    executor->policies->assigned[worker]++;
+    start_task(executor, command, worker);
+}
+
+bool yk_placement_has_task(const yk_executor *executor, int worker)
+{
+    return executor->policies->assigned[worker] > 0;
+}
+
+double yk_placement_seconds(yk_executor *executor, const yk_command *command, int worker,
+                            double *transfer_seconds)
+{
+    yk_policies *shared = executor->policies;
+    const yk_ready_task *ready = command->state.task;
+    enter(shared);
+    const double seconds = yk_task_seconds(&shared->pool, ready, worker);
+    /* What a core lacks comes over some accelerator's link. */
+    const int link = worker < shared->pool.core_count ? shared->pool.worker_count - 1 : worker;
+    *transfer_seconds =
+        missing_bytes(ready, worker, YK_IN) * shared->workers[link]->seconds_per_byte;
+    leave(shared);
+    return seconds;
+}
+
+/* ---- From the submitting thread ---- */
+
+static void set_path(yk_command *command, yk_path path)
+{
+    task *own = (task *)command->state.task;
+    if (!own)
+        return;
+    yk_policies *shared = own->executor->policies;
+    shared->traced_seconds += command->run.size * yk_times_best(&command->run.placement->times);
+    shared->traced_tasks++;
+    own->ready.path = path.seconds;
+    own->ready.followers = path.runs - 1;
+}
+
+void yk_executor_update_paths(yk_executor *executor,
+                              const yk_batch *(*batch_at)(const void *context, size_t age),
+                              const void *context)
+{
+    yk_policies *shared = executor->policies;
+    enter(shared);
+    if (shared->pending > 0) {
+        shared->traced_seconds = 0;
+        shared->traced_tasks = 1;
+        const yk_batch *batch = NULL;
+        for (size_t age = 0; (batch = batch_at(context, age)); age++)
+            yk_batch_trace_paths(batch, set_path);
+        shared->pool.revision++;
+    }
+    leave(shared);
+}
+
+void yk_executor_set_bandwidth(yk_executor *executor, yk_device *device, double seconds_per_byte)
+{
+    yk_mutex_take(&executor->policies->lock);
+    device->info.seconds_per_byte = seconds_per_byte;
+    leave(executor->policies);
+}

@@ -1,0 +1,91 @@
+/* Hands batches and cached plans to the workers. */
+#include "backend/launch.h"
+#include "exec/queues/commands.h"
+#include "exec/queues/placement.h"
+#include "exec/queues/workers.h"
+#include "exec/simulated/hooks.h"
+#include "plan/estimate.h"
+
+#include <stdlib.h>
+
+/* A short task costs less than a policy's decision on it. So it goes to the deque of the worker
+ * that makes it ready, unless its inputs are on a device. */
+static bool skips_policy(const yk_executor *executor, const yk_command *command, double seconds)
+{
+    const yk_run *run = &command->run;
+    return !executor->starpu_places && yk_task_is_tiny(run->placement, run->loop, seconds) &&
+           (!executor->has_accelerators || yk_coherence_host_has_inputs(command));
+}
+
+static yk_status admit(yk_executor *executor, yk_command *command)
+{
+    if (command->kind != YK_COMMAND_RUN)
+        return YK_OK;
+    const yk_run *run = &command->run;
+    const double seconds = yk_estimate_on_host(run);
+    const bool needs_policy = run->placement && !skips_policy(executor, command, seconds);
+    command->state.is_long =
+        !(seconds < YK_SHORT_SECONDS) || run->memory != YK_HOST ||
+        (needs_policy && (executor->has_accelerators || executor->starpu_places));
+    return needs_policy ? yk_placement_admit(executor, command) : YK_OK;
+}
+
+yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch)
+{
+    int long_commands = 0;
+    YK_EACH(yk_command *, each, batch->commands) {
+        yk_simulated_spend_on_command();
+        YK_TRY(admit(executor, *each));
+        long_commands += (*each)->state.is_long;
+    }
+    yk_workers_expect(executor, long_commands);
+    yk_commands_start(executor, batch->commands.items, batch->commands.count);
+    return YK_OK;
+}
+
+/* ---- Cached plans ---- */
+
+/* The launch's views follow it in memory. */
+static yk_status prepare_launch(yk_run *run)
+{
+    yk_launch *launch = malloc(sizeof *launch + (size_t)run->loop->operand_count * sizeof(yk_view));
+    if (!launch)
+        return YK_OUT_OF_MEMORY();
+    yk_view *views = (yk_view *)(launch + 1);
+    yk_launch_views(run, NULL, 0, views);
+    *launch = yk_launch_make(run->loop, &run->range, views);
+    run->launch = launch;
+    return YK_OK;
+}
+
+yk_status yk_executor_bind(yk_batch *plan)
+{
+    const size_t count = plan->commands.count;
+    /* Backwards, so that each list of followers is in the plan's order. */
+    for (size_t index = count; index-- > 0;) {
+        yk_command *command = plan->commands.items[index];
+        command->state.followers_stay = index + 1 < count;
+        command->state.blockers_reset = index > 0;
+        command->state.blockers = (int)command->after.count;
+        YK_EACH(yk_link, link, command->after) {
+            yk_link **list = &link->command->state.followers[yk_link_milestone(link)];
+            link->next = *list;
+            *list = link;
+        }
+        if (command->kind == YK_COMMAND_RUN && command->run.memory == YK_HOST &&
+            yk_launch_is_plain(&command->run) && !yk_is_simulated())
+            YK_TRY(prepare_launch(&command->run));
+    }
+    return YK_OK;
+}
+
+void yk_executor_launch(yk_executor *executor, yk_batch *plan, bool is_long)
+{
+    yk_command_state *last = &plan->commands.items[plan->commands.count - 1]->state;
+    last->followers[YK_ENQUEUED] = last->followers[YK_ENDED] = NULL;
+    last->finished = false;
+    last->is_long = is_long;
+    yk_simulated_spend_on_command();
+    yk_workers_expect(executor, is_long);
+    yk_commands_start(executor, plan->commands.items, 1);
+}

@@ -1,0 +1,78 @@
+/* What workers.c and caller.c share. Whatever different threads write at different rates has a
+ * cache line to itself. */
+#ifndef YOKE_EXEC_QUEUES_WORKER_STATE_H
+#define YOKE_EXEC_QUEUES_WORKER_STATE_H
+
+#include "exec/queues/workers.h"
+
+#include <sched.h>
+
+typedef struct yk_shared_queue {
+    atomic_bool lock;
+    yk_command *_Atomic first;
+    yk_command *last;
+} yk_shared_queue;
+
+typedef enum yk_sleep {
+    YK_AWAKE,
+    YK_BEHIND_CALLER, /* the caller has its core, and will run its commands */
+    YK_ASLEEP
+} yk_sleep;
+
+/* NOLINTBEGIN(clang-analyzer-optin.performance.Padding) */
+typedef struct yk_worker {
+    _Alignas(64) yk_shared_queue bound;
+    atomic_bool turn_taken, poked;
+    _Alignas(64) yk_shared_queue unbound;
+    _Alignas(64) _Atomic yk_sleep sleep;
+    atomic_bool has_task; /* a StarPU task that serves it is queued or running */
+    yk_condition condition;
+} yk_worker;
+
+struct yk_workers {
+    int count;
+    uint64_t arithmetic_mode; /* the workers', which they have from the thread that started them */
+    atomic_bool dismissed;
+    atomic_int callers_worker;          /* or -1 */
+    int16_t worker_of_cpu[CPU_SETSIZE]; /* or -1 */
+    _Alignas(64) atomic_int long_commands;
+    _Alignas(64) atomic_int messages;
+    _Alignas(64) atomic_int sleepers;        /* those that are YK_ASLEEP, or have no task */
+    _Alignas(64) _Atomic double caller_seen; /* infinite while it waits awake */
+    _Alignas(64) atomic_uint_fast64_t window_mark;
+    /* By a sleeping caller: a command, or this struct for any. */
+    _Alignas(64) const void *_Atomic awaited;
+    yk_condition callers_condition;
+    yk_worker all[];
+};
+/* NOLINTEND(clang-analyzer-optin.performance.Padding) */
+
+/* One thread's present spell without work. All zeros starts one. */
+typedef struct yk_idleness {
+    unsigned turns;
+    double since;
+    int victim;                /* the next worker to look at */
+    const yk_command *sighted; /* at the head of that worker's queue, at the last look */
+} yk_idleness;
+
+/* Runs some of a worker's commands, if there are any and its turn is free. */
+bool yk_workers_run(yk_executor *executor, int worker);
+
+/* Waits a moment awake, or steals work for `thief`, which is a worker whose turn this thread may
+ * take, or -1. Returns false once the thread has been idle for long enough to sleep. */
+bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle);
+
+void yk_workers_wake(yk_executor *executor, int worker);
+
+static inline bool yk_worker_has_work(const yk_worker *worker)
+{
+    return worker->bound.first || worker->unbound.first || worker->poked;
+}
+
+/* Whether the caller has been on that worker's core within so many seconds, and can run its work.
+ */
+bool yk_caller_covers(const yk_workers *workers, int worker, double seconds);
+
+void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_machine *machine);
+
+#endif

@@ -1,0 +1,400 @@
+#include "base/clock.h"
+#include "exec/queues/commands.h"
+#include "exec/queues/device.h"
+#include "exec/queues/placement.h"
+#include "exec/queues/worker_state.h"
+#include "exec/starpu/tasks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Waking a thread takes tens of microseconds, so each first waits this long awake. */
+static const double spin_seconds = 100e-6;
+/* After this long asleep, a worker ends its StarPU task. */
+static const double sleep_seconds = 20e-3;
+/* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
+ * it work, which the caller has if it has been away for longer than the second. */
+static const double look_seconds = 1e-3, away_seconds = 50e-6;
+/* Between tests of a device that cannot wake its worker. */
+static const double poll_seconds = 20e-6;
+/* A window that has not changed for this long has been left behind. */
+static const double window_patience = 30e-6;
+/* A thread runs followers without a look at its queue for this long. */
+static const double chain_seconds = 50e-6;
+
+enum {
+    TURNS_PER_LOOK = 64, /* about 2 microseconds */
+    VICTIMS_PER_LOOK = 8
+};
+
+/* ---- Waking ---- */
+
+static void signal_sleeper(yk_worker *own)
+{
+    if (own->sleep != YK_AWAKE && atomic_exchange(&own->sleep, YK_AWAKE) != YK_AWAKE)
+        yk_condition_signal(&own->condition);
+}
+
+void yk_workers_wake(yk_executor *executor, int worker)
+{
+    yk_workers *workers = executor->workers;
+    yk_worker *own = &workers->all[worker];
+    if (own->sleep == YK_BEHIND_CALLER && !own->poked &&
+        yk_caller_covers(workers, worker, away_seconds))
+        return;
+    signal_sleeper(own);
+    if (!own->has_task && !atomic_exchange(&own->has_task, true)) {
+        workers->sleepers--;
+        yk_starpu_start_worker(executor, worker);
+    }
+}
+
+/* For work that any core can do. The worker on the caller's core comes last. */
+static void wake_one(yk_executor *executor)
+{
+    yk_workers *workers = executor->workers;
+    const int first = workers->callers_worker + 1;
+    for (int turn = 0; workers->sleepers > 0 && turn < workers->count; turn++) {
+        const int worker = (first + turn) % workers->count;
+        if (workers->all[worker].sleep == YK_ASLEEP || !workers->all[worker].has_task) {
+            yk_workers_wake(executor, worker);
+            return;
+        }
+    }
+}
+
+void yk_workers_poke(yk_executor *executor, int worker)
+{
+    executor->workers->all[worker].poked = true;
+    yk_workers_wake(executor, worker);
+}
+
+/* A back end calls this from a thread of the driver's. */
+static void operation_ended(void *worker)
+{
+    ((yk_worker *)worker)->poked = true;
+    signal_sleeper(worker);
+}
+
+void yk_executor_note_window(yk_executor *executor, uint64_t mark)
+{
+    atomic_uint_fast64_t *shared = &executor->workers->window_mark;
+    if (mark == 0 || atomic_load_explicit(shared, memory_order_relaxed) != 0) {
+        atomic_store_explicit(shared, mark, memory_order_relaxed);
+        return;
+    }
+    *shared = mark;
+    wake_one(executor);
+}
+
+/* ---- Queues ---- */
+
+static void push(yk_shared_queue *queue, yk_command *command)
+{
+    command->state.next = NULL;
+    yk_spin_take(&queue->lock);
+    if (atomic_load_explicit(&queue->first, memory_order_relaxed))
+        queue->last->state.next = command;
+    else
+        queue->first = command;
+    queue->last = command;
+    yk_spin_give(&queue->lock);
+}
+
+/* Another thread takes no long command: the command might block that thread, whose own worker's
+ * commands would then wait. */
+static yk_command *pop(yk_shared_queue *queue, bool even_long)
+{
+    if (!atomic_load_explicit(&queue->first, memory_order_relaxed))
+        return NULL;
+    yk_spin_take(&queue->lock);
+    yk_command *command = atomic_load_explicit(&queue->first, memory_order_relaxed);
+    if (command && command->state.is_long && !even_long)
+        command = NULL;
+    if (command)
+        atomic_store_explicit(&queue->first, command->state.next, memory_order_relaxed);
+    yk_spin_give(&queue->lock);
+    return command;
+}
+
+void yk_workers_push(yk_executor *executor, yk_command *command)
+{
+    const int worker = command->worker;
+    push(&executor->workers->all[worker].bound, command);
+    yk_workers_wake(executor, worker);
+}
+
+void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int waker)
+{
+    const int worker = (int)yk_max(0, waker >= 0 ? waker : executor->workers->callers_worker);
+    push(&executor->workers->all[worker].unbound, command);
+    yk_workers_wake(executor, worker);
+    wake_one(executor);
+}
+
+bool yk_workers_is_free(const yk_executor *executor, int worker, int waker)
+{
+    const yk_worker *own = &executor->workers->all[worker];
+    return !own->bound.first && (worker == waker || !own->turn_taken);
+}
+
+/* ---- Running ---- */
+
+/* Takes a worker's turn, and runs a command from `queue` with the followers that it makes ready. */
+static bool run_from(yk_executor *executor, int worker, yk_shared_queue *queue, bool even_long)
+{
+    yk_worker *own = &executor->workers->all[worker];
+    if (!atomic_load_explicit(&queue->first, memory_order_relaxed) ||
+        !yk_spin_try(&own->turn_taken))
+        return false;
+    yk_command *command = pop(queue, even_long);
+    const bool found = command != NULL;
+    double now = found ? yk_clock_seconds() : 0;
+    for (const double limit = now + chain_seconds; command && now < limit;) {
+        if (command->state.is_long && !even_long)
+            break;
+        command = yk_command_run(executor, command, worker, &now);
+    }
+    if (command)
+        push(command->worker == worker ? &own->bound : &own->unbound, command);
+    own->turn_taken = false;
+    if (own->bound.first || own->unbound.first)
+        yk_workers_wake(executor, worker);
+    if (!own->bound.first)
+        yk_placement_offer_worker(executor, worker);
+    return found;
+}
+
+bool yk_workers_run(yk_executor *executor, int worker)
+{
+    yk_worker *own = &executor->workers->all[worker];
+    return run_from(executor, worker, &own->bound, true) ||
+           run_from(executor, worker, &own->unbound, true);
+}
+
+/* A worker is taken to be not running if its first command has not changed between two looks. */
+static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
+{
+    yk_workers *workers = executor->workers;
+    const int64_t looks = YK_MAY_SPIN ? yk_min(VICTIMS_PER_LOOK, workers->count) : workers->count;
+    for (int64_t look = 0; look < looks; look++) {
+        yk_worker *other = &workers->all[idle->victim];
+        if (thief >= 0 && run_from(executor, thief, &other->unbound, false))
+            return true;
+        const yk_command *first = YK_MAY_SPIN && !other->turn_taken ? other->bound.first : NULL;
+        const bool is_stalled = first && first == idle->sighted;
+        idle->sighted = is_stalled ? NULL : first;
+        if (is_stalled && run_from(executor, idle->victim, &other->bound, false))
+            return true;
+        if (idle->sighted)
+            return false;
+        idle->victim = (idle->victim + 1) % workers->count;
+    }
+    return false;
+}
+
+bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
+{
+    yk_pause();
+    if (YK_MAY_SPIN && ++idle->turns % TURNS_PER_LOOK != 0)
+        return true;
+    if (steal(executor, thief, idle)) {
+        idle->since = 0;
+        return true;
+    }
+    /* MPI's thread has no core of its own, and is what this one is waiting for. */
+    if (YK_MAY_SPIN && executor->workers->messages > 0)
+        sched_yield();
+    const double now = yk_clock_seconds();
+    idle->since = idle->since > 0 ? idle->since : now;
+    return YK_MAY_SPIN && now - idle->since < spin_seconds;
+}
+
+/* ---- A worker's own thread ---- */
+
+typedef struct serving {
+    yk_executor *executor;
+    int worker;
+    yk_worker *own;
+    yk_device_queues *device; /* or NULL */
+    yk_idleness idle;
+    uint64_t window_mark;
+    double window_seen;
+} serving;
+
+static bool is_behind_caller(const serving *self)
+{
+    return !self->own->poked && (!self->device || yk_device_is_idle(self->device)) &&
+           yk_caller_covers(self->executor->workers, self->worker,
+                            yk_worker_has_work(self->own) ? away_seconds : look_seconds);
+}
+
+/* Whoever holds the turn wakes the worker for the commands that are left. */
+static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
+{
+    const yk_worker *own = self->own;
+    if (sleep == YK_BEHIND_CALLER)
+        return !is_behind_caller(self);
+    return own->poked || (yk_worker_has_work(own) && !own->turn_taken);
+}
+
+/* Returns whether it slept until the end. */
+static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
+{
+    yk_workers *workers = self->executor->workers;
+    yk_worker *own = self->own;
+    starpu_pthread_mutex_lock(&own->condition.lock);
+    workers->sleepers += sleep == YK_ASLEEP;
+    own->sleep = sleep;
+    if (workers->window_mark != 0 && seconds > look_seconds)
+        seconds = look_seconds;
+    const bool slept = !workers->dismissed && !has_reason_to_stay(self, sleep) &&
+                       yk_condition_wait(&own->condition, seconds);
+    own->sleep = YK_AWAKE;
+    workers->sleepers -= sleep == YK_ASLEEP;
+    starpu_pthread_mutex_unlock(&own->condition.lock);
+    return slept;
+}
+
+/* Returns whether the window holds submissions. */
+static bool watch_window(serving *self)
+{
+    const yk_executor *executor = self->executor;
+    const double now = yk_clock_seconds();
+    if (self->window_mark != 0 && now - self->window_seen < window_patience)
+        return true;
+    const uint64_t mark = executor->workers->window_mark;
+    if (mark != 0 && mark == self->window_mark)
+        executor->window.flush(executor->window.context);
+    self->window_mark = mark;
+    self->window_seen = now;
+    return mark != 0;
+}
+
+/* Returns false if the worker has no reason to keep its StarPU task. */
+static bool rest(serving *self, bool must_stay)
+{
+    yk_executor *executor = self->executor;
+    const yk_device_state device =
+        self->device ? yk_device_watch(self->device, operation_ended, self->own) : YK_DEVICE_IDLE;
+    if (device == YK_DEVICE_NOTIFIES) {
+        sleep_for(self, YK_ASLEEP, sleep_seconds);
+        return true;
+    }
+    const bool lingers = yk_workers_linger(executor, self->worker, &self->idle);
+    if (lingers && (self->idle.turns % TURNS_PER_LOOK != 0 || self->idle.since == 0))
+        return true;
+    const bool has_window = watch_window(self);
+    must_stay |= has_window || device != YK_DEVICE_IDLE;
+    if (!must_stay && (executor->starpu_places || !YK_MAY_SPIN))
+        return false;
+    if (lingers)
+        return true;
+    if (!YK_MAY_SPIN && has_window) {
+        starpu_sleep((float)window_patience);
+        return true;
+    }
+    const bool slept =
+        sleep_for(self, YK_ASLEEP, device == YK_DEVICE_POLLS ? poll_seconds : sleep_seconds);
+    if (!slept)
+        self->idle.since = 0;
+    return !slept || must_stay;
+}
+
+/* Returns false as `rest` does. */
+static bool take_turn(serving *self, bool must_stay)
+{
+    if (is_behind_caller(self)) {
+        sleep_for(self, YK_BEHIND_CALLER, look_seconds);
+        return true;
+    }
+    if (self->own->poked)
+        self->own->poked = false;
+    const bool moved = self->device && yk_device_progress(self->device);
+    if (!yk_workers_run(self->executor, self->worker) && !moved)
+        return rest(self, must_stay);
+    self->idle = (yk_idleness){.victim = self->idle.victim};
+    return true;
+}
+
+static serving begin_serving(yk_executor *executor, int worker)
+{
+    return (serving){.executor = executor,
+                     .worker = worker,
+                     .own = &executor->workers->all[worker],
+                     .device = executor->devices[yk_memory_of(executor->machine, worker)],
+                     .idle.victim = worker};
+}
+
+void yk_workers_serve(yk_executor *executor, int worker)
+{
+    yk_workers *workers = executor->workers;
+    serving self = begin_serving(executor, worker);
+    while (!workers->dismissed) {
+        if (take_turn(&self, false))
+            continue;
+        workers->sleepers++;
+        self.own->has_task = false;
+        /* Work that came just now may have found the task still there. */
+        if ((!yk_worker_has_work(self.own) && workers->window_mark == 0) ||
+            atomic_exchange(&self.own->has_task, true))
+            return;
+        workers->sleepers--;
+    }
+}
+
+void yk_workers_serve_task(yk_executor *executor, int worker)
+{
+    serving self = begin_serving(executor, worker);
+    while (yk_placement_has_task(executor, worker))
+        take_turn(&self, true);
+    if (self.device && !yk_device_is_idle(self.device))
+        yk_workers_poke(executor, worker);
+}
+
+/* ---- Lifetime ---- */
+
+yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey)
+{
+    const int count = executor->machine->device_count;
+    const size_t bytes = sizeof(yk_workers) + (size_t)count * sizeof(yk_worker);
+    yk_workers *workers = aligned_alloc(_Alignof(yk_workers), bytes);
+    if (!workers)
+        return YK_OUT_OF_MEMORY();
+    memset(workers, 0, bytes);
+    workers->count = workers->sleepers = count;
+    for (int worker = 0; worker < count; worker++)
+        yk_condition_start(&workers->all[worker].condition);
+    yk_condition_start(&workers->callers_condition);
+    yk_caller_start(workers, survey, executor->machine);
+    executor->workers = workers;
+    return YK_OK;
+}
+
+void yk_workers_dismiss(yk_executor *executor)
+{
+    executor->workers->dismissed = true;
+    for (int worker = 0; worker < executor->workers->count; worker++)
+        yk_condition_signal(&executor->workers->all[worker].condition);
+}
+
+void yk_workers_destroy(yk_executor *executor)
+{
+    yk_workers *workers = executor->workers;
+    if (!workers)
+        return;
+    for (int worker = 0; worker < workers->count; worker++)
+        yk_condition_stop(&workers->all[worker].condition);
+    yk_condition_stop(&workers->callers_condition);
+    free(workers);
+}
+
+void yk_workers_count_long(yk_executor *executor, int change)
+{
+    executor->workers->long_commands += change;
+}
+
+void yk_workers_count_messages(yk_executor *executor, int change)
+{
+    executor->workers->messages += change;
+}

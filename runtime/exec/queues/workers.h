@@ -1,0 +1,47 @@
+/* The workers' queues of commands for the host, and the threads that serve them.
+ *
+ * Each worker has a queue of the commands that are bound to it, and a deque of short tasks that any
+ * core may take. Whichever thread holds a worker's turn runs that worker's commands. That is mostly
+ * the worker's own thread. But an idle thread takes the turn of a worker that is not running, and
+ * while all commands are short, a waiting caller takes the turn of the worker on its own core. */
+#ifndef YOKE_EXEC_QUEUES_WORKERS_H
+#define YOKE_EXEC_QUEUES_WORKERS_H
+
+#include "exec/state.h"
+
+yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey);
+
+/* Makes every yk_workers_serve return for good. */
+void yk_workers_dismiss(yk_executor *executor);
+
+/* After that. Accepts an executor that has none. */
+void yk_workers_destroy(yk_executor *executor);
+
+/* The body of a worker's StarPU task: serves its queues until it has long had nothing to do. */
+void yk_workers_serve(yk_executor *executor, int worker);
+
+/* The same, until the worker has ended the task that one of StarPU's policies gave it. */
+void yk_workers_serve_task(yk_executor *executor, int worker);
+
+/* For a command that has its worker. */
+void yk_workers_push(yk_executor *executor, yk_command *command);
+
+/* For a short task. `waker` may be -1. */
+void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int waker);
+
+/* Has an accelerator's worker look at its device's queues. */
+void yk_workers_poke(yk_executor *executor, int worker);
+
+/* Whether the worker has no command, apart from one that is just ending if it is the `waker`. */
+bool yk_workers_is_free(const yk_executor *executor, int worker, int waker);
+
+/* On the caller, before it submits commands, of which so many may be long. */
+void yk_workers_expect(yk_executor *executor, int long_commands);
+
+void yk_workers_count_long(yk_executor *executor, int change);
+void yk_workers_count_messages(yk_executor *executor, int change);
+
+/* The command has finished, and may be gone. */
+void yk_workers_notify_caller(yk_executor *executor, const yk_command *command);
+
+#endif

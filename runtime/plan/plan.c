@@ -1,0 +1,316 @@
+#include "plan/plan.h"
+
+#include "base/status.h"
+#include "plan/dependencies/order.h"
+#include "plan/dependencies/schedule.h"
+#include "plan/estimate.h"
+#include "plan/reduce.h"
+#include "plan/round.h"
+
+#include <stdlib.h>
+
+/* Commands are to run in order of these, and then of their numbers, as far as they may. */
+typedef struct preference {
+    size_t group;
+    int64_t tile;
+    yk_command *command;
+} preference;
+
+/* An array's uses by the work in flight, while the plan has a list of its own there. */
+typedef struct set_aside {
+    yk_array *array;
+    yk_uses uses;
+    yk_box read, written;
+} set_aside;
+
+typedef struct draft {
+    yk_plan *plan;
+    YK_VECTOR(set_aside) arrays;
+    YK_VECTOR(preference) preferences; /* one for each command */
+    YK_VECTOR(double) seconds;         /* likewise */
+    yk_assignments chunks;             /* of the submission at hand */
+    YK_VECTOR(int64_t) tiles;          /* one for each of those */
+    size_t values;                     /* used so far */
+} draft;
+
+/* ---- Arrays ---- */
+
+static yk_status set_uses_aside(draft *work, yk_array *array)
+{
+    if (!array || array->draft_slot > 0)
+        return YK_OK;
+    const yk_box none = {.rank = array->info.shape.rank};
+    YK_TRY(YK_PUSH(work->arrays, ((set_aside){array, array->uses, none, none})));
+    array->uses = (yk_uses){0};
+    array->draft_slot = work->arrays.count;
+    return YK_OK;
+}
+
+static void restore_uses(const draft *work)
+{
+    YK_EACH(const set_aside, each, work->arrays) {
+        yk_uses_free(&each->array->uses);
+        each->array->uses = each->uses;
+        each->array->draft_slot = 0;
+    }
+}
+
+static yk_status sum_up_requirements(const draft *work)
+{
+    yk_plan *plan = work->plan;
+    YK_EACH(yk_command *const, command, plan->batch.commands)
+        YK_EACH(const yk_requirement, each, (*command)->requirements) {
+            set_aside *own = &work->arrays.items[each->array->draft_slot - 1];
+            yk_box *all = each->writes ? &own->written : &own->read;
+            const yk_box *whole = &each->array->host.box;
+            *all = yk_box_contains(whole, &each->box) ? yk_box_hull(all, &each->box) : *whole;
+        }
+    YK_EACH(const set_aside, each, work->arrays) {
+        if (!yk_box_is_empty(&each->written))
+            YK_TRY(YK_PUSH(plan->requirements,
+                           ((yk_requirement){each->array, each->written, true, -1})));
+        if (!yk_box_contains(&each->written, &each->read))
+            YK_TRY(YK_PUSH(plan->requirements,
+                           ((yk_requirement){each->array, each->read, false, -1})));
+    }
+    return YK_OK;
+}
+
+/* ---- Commands ---- */
+
+static yk_status add_chunk(draft *work, yk_assignment chunk, int64_t tile)
+{
+    if (yk_box_is_empty(&chunk.chunk.box))
+        return YK_OK;
+    YK_TRY(YK_PUSH(work->tiles, tile));
+    return YK_PUSH(work->chunks, chunk);
+}
+
+static yk_status cut_in_tiles(draft *work, const yk_submission *submission, const yk_tiling *tiling,
+                              int64_t depth)
+{
+    const yk_span own = submission->loop->range.box.axis[0];
+    for (int worker = 0; worker < tiling->worker_count; worker++)
+        for (int64_t tile = 0; tile < tiling->tile_count; tile++) {
+            const yk_span indices = yk_tiling_tile(tiling, worker, tile, depth);
+            yk_assignment chunk = submission->split->items[worker];
+            chunk.chunk.box.axis[0] =
+                (yk_span){yk_clamp(indices.begin, own.begin, own.end) - own.begin,
+                          yk_clamp(indices.end, own.begin, own.end) - own.begin};
+            YK_TRY(add_chunk(work, chunk, tile));
+        }
+    return YK_OK;
+}
+
+static yk_status cut_as_split(draft *work, const yk_submission *submission)
+{
+    YK_EACH(const yk_assignment, chunk, *submission->split)
+        YK_TRY(add_chunk(work, *chunk, 0));
+    if (submission->loop->options.is_task)
+        work->plan->task_seconds += submission->seconds;
+    return YK_OK;
+}
+
+/* The plan has a copy of the loop, which owns the chunks' partial results. */
+static yk_status copy_loop(draft *work, const yk_loop *original, yk_loop **loop)
+{
+    yk_plan *plan = work->plan;
+    YK_TRY(YK_RESERVE(plan->loops, plan->loops.count + 1));
+    YK_TRY(yk_loop_copy(original, loop));
+    plan->loops.items[plan->loops.count++] = *loop;
+    for (yk_operand *each = (*loop)->operands; each < (*loop)->operands + original->operand_count;
+         each++) {
+        YK_TRY(set_uses_aside(work, each->array));
+        if (yk_operand_is_number(each))
+            each->value = &plan->values[work->values++];
+    }
+    return YK_OK;
+}
+
+static yk_status describe_command(draft *work, int submission, preference preferred, double seconds)
+{
+    yk_command *command = preferred.command;
+    command->submission = submission;
+    command->state.is_long = seconds >= YK_SHORT_SECONDS || yk_command_is_on_device(command);
+    work->plan->is_long |= command->state.is_long;
+    YK_TRY(YK_PUSH(work->seconds, seconds));
+    return YK_PUSH(work->preferences, preferred);
+}
+
+static yk_status plan_chunks(draft *work, const yk_submission *submission, size_t group)
+{
+    yk_batch *batch = &work->plan->batch;
+    yk_loop *loop = NULL;
+    YK_TRY(copy_loop(work, submission->loop, &loop));
+    loop->split_axis = submission->history->info.axis;
+    const size_t first = batch->commands.count, chunks = work->chunks.count;
+    YK_TRY(yk_plan_round(batch, loop, &work->chunks, submission->history->passes,
+                         &(yk_assignments){0}));
+    YK_TRY(yk_plan_combine(batch, loop));
+    const double seconds = submission->seconds * (double)submission->split->count / (double)chunks;
+    for (size_t index = 0; first + index < batch->commands.count; index++) {
+        const preference preferred = {group, index < chunks ? work->tiles.items[index] : INT64_MAX,
+                                      batch->commands.items[first + index]};
+        YK_TRY(describe_command(work, (int)work->plan->loops.count - 1, preferred,
+                                index < chunks ? seconds : 0));
+    }
+    work->chunks.count = work->tiles.count = 0;
+    return YK_OK;
+}
+
+static yk_status plan_submissions(draft *work, const yk_submission *submissions, size_t count)
+{
+    yk_command *opening = NULL;
+    YK_TRY(yk_batch_add(&work->plan->batch, YK_COMMAND_JOIN, YK_ANY_WORKER, &opening));
+    YK_TRY(describe_command(work, -1, (preference){0, -1, opening}, 0));
+    for (size_t next = 0; next < count;) {
+        const size_t group = next;
+        const yk_tiling tiling = yk_tiling_find(&submissions[group], count - group,
+                                                work->plan->planner.machine->cache_bytes);
+        do {
+            YK_TRY(tiling.count > 1
+                       ? cut_in_tiles(work, &submissions[next], &tiling, (int64_t)(next - group))
+                       : cut_as_split(work, &submissions[next]));
+            YK_TRY(plan_chunks(work, &submissions[next], group));
+        } while (++next < group + tiling.count);
+    }
+    return YK_OK;
+}
+
+/* ---- Their order ---- */
+
+static int compare_preferences(const void *one, const void *other)
+{
+    const preference *a = one, *b = other;
+    if (a->group != b->group)
+        return a->group < b->group ? -1 : 1;
+    if (a->tile != b->tile)
+        return a->tile < b->tile ? -1 : 1;
+    return (a->command->number > b->command->number) - (a->command->number < b->command->number);
+}
+
+/* Earlier groups are all in the order already, so this goes no deeper than a group. */
+static void append_after_predecessors(yk_command *command, bool *listed, yk_command_list *order)
+{
+    if (listed[command->number])
+        return;
+    listed[command->number] = true;
+    YK_EACH(const yk_link, earlier, command->after)
+        append_after_predecessors(earlier->command, listed, order);
+    order->items[order->count++] = command;
+}
+
+/* The core of an accelerator's worker takes tasks too, unless the device has kernels to be fed. */
+static int task_workers_of(const yk_plan *plan)
+{
+    const yk_machine *machine = plan->planner.machine;
+    if (plan->task_seconds == 0)
+        return 0;
+    YK_EACH(yk_command *const, command, plan->batch.commands)
+        if (yk_command_is_on_device(*command))
+            return machine->core_count;
+    return machine->device_count;
+}
+
+static yk_status schedule(const draft *work, bool *listed)
+{
+    const size_t count = work->preferences.count;
+    yk_command_list order = {0};
+    YK_TRY(YK_RESERVE(order, count));
+    qsort(work->preferences.items, count, sizeof(preference), compare_preferences);
+    YK_EACH(const preference, each, work->preferences)
+        append_after_predecessors(each->command, listed, &order);
+    const yk_status status = yk_schedule_make(&(yk_schedule){
+        &work->plan->batch, order.items, work->seconds.items, task_workers_of(work->plan)});
+    free(order.items);
+    return status;
+}
+
+/* If one device runs all of the plan, the joins pass through its queue. The next launch can then be
+ * enqueued behind this one. `is_last` starts all true. */
+static yk_status enclose(yk_plan *plan, bool *is_last)
+{
+    yk_command_list *commands = &plan->batch.commands;
+    yk_command *opening = commands->items[0], *closing = NULL;
+    const size_t count = commands->count;
+    opening->worker = commands->items[1]->worker;
+    for (size_t index = 1; index < count; index++) {
+        yk_command *command = commands->items[index];
+        if (!yk_command_is_on_device(command) || command->worker != opening->worker)
+            opening->worker = YK_ANY_WORKER;
+        if (command->after.count == 0)
+            YK_TRY(yk_command_follow(&plan->planner, command, opening, 0));
+        YK_EACH(const yk_link, link, command->after)
+            is_last[link->number] = false;
+    }
+    YK_TRY(yk_batch_add(&plan->batch, YK_COMMAND_JOIN, opening->worker, &closing));
+    closing->submission = -1;
+    for (size_t index = 1; index < count; index++)
+        if (is_last[index])
+            YK_TRY(yk_command_follow(&plan->planner, closing, commands->items[index], index));
+    return YK_OK;
+}
+
+static yk_status fill_in(draft *work, const yk_submission *submissions, size_t count)
+{
+    YK_TRY(plan_submissions(work, submissions, count));
+    YK_TRY(sum_up_requirements(work));
+    bool *flags = calloc(work->preferences.count, sizeof *flags);
+    yk_status status = flags ? schedule(work, flags) : YK_OUT_OF_MEMORY();
+    if (status == YK_OK)
+        status = enclose(work->plan, flags);
+    free(flags);
+    return status;
+}
+
+/* ---- Plans ---- */
+
+yk_status yk_plan_create(const yk_machine *machine, const yk_submission *submissions, size_t count,
+                         size_t value_count, yk_plan **plan)
+{
+    yk_plan *made = calloc(1, sizeof *made + value_count * sizeof(yk_value));
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    made->planner.machine = machine;
+    made->batch.planner = &made->planner;
+    made->values = (yk_value *)(made + 1);
+    draft work = {.plan = made};
+    const yk_status status = fill_in(&work, submissions, count);
+    restore_uses(&work);
+    free(work.arrays.items);
+    free(work.preferences.items);
+    free(work.seconds.items);
+    free(work.chunks.items);
+    free(work.tiles.items);
+    if (status == YK_OK)
+        *plan = made;
+    else
+        yk_plan_destroy(made);
+    return status;
+}
+
+void yk_plan_destroy(yk_plan *plan)
+{
+    if (!plan)
+        return;
+    yk_batch_retire(&plan->batch);
+    YK_EACH(yk_loop *, loop, plan->loops)
+        yk_loop_destroy(*loop);
+    free(plan->loops.items);
+    free(plan->requirements.items);
+    free(plan);
+}
+
+yk_status yk_plan_enter(yk_plan *plan, yk_planner *planner)
+{
+    yk_command *opening = plan->batch.commands.items[0], *closing = yk_plan_closing(plan);
+    opening->after.count = 0;
+    opening->number = planner->planned;
+    planner->planned += plan->batch.commands.count;
+    closing->number = planner->planned - 1;
+    YK_EACH(const yk_requirement, each, plan->requirements)
+        YK_TRY(yk_order_await(planner, opening, each));
+    YK_EACH(const yk_requirement, each, plan->requirements)
+        YK_TRY(yk_order_record(closing, each));
+    return YK_OK;
+}

@@ -1,0 +1,231 @@
+#include "window/signatures.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUCKETS = 1 << 13,
+    SEEN_SLOTS = 1 << 16,
+    MOST_SIGNATURES = 1 << 15, /* of about 2 kB each */
+    FEW_OUTDATED = 256,
+    LONGEST_TEXT = 64,
+    MOST_WORDS_PER_ARG = 4 + 7 * YK_MAX_AXES
+};
+
+/* ---- Keys ---- */
+
+static uint64_t *spell_axis(uint64_t *word, const yk_axis *axis)
+{
+    *word++ = (uint64_t)axis->kind << 32 | (uint32_t)axis->loop_axis;
+    *word++ = (uint64_t)axis->scale;
+    *word++ = (uint64_t)axis->low;
+    *word++ = (uint64_t)axis->high;
+    *word++ = (uint64_t)axis->divisor;
+    *word++ = (uint64_t)axis->halo_before;
+    *word++ = (uint64_t)axis->halo_after;
+    return word;
+}
+
+/* These give the word after, or NULL. An array's number is never used again. */
+static uint64_t *spell_access(uint64_t *word, const yk_arg *arg)
+{
+    if (!arg->array || arg->kind == YK_ARG_CUSTOM)
+        return NULL;
+    *word++ = arg->array->number << 8 | arg->array->changes;
+    if (arg->kind == YK_ARG_OWN)
+        *word++ = (uint64_t)arg->as.integer;
+    if (arg->kind == YK_ARG_CSR) {
+        if (!arg->as.row_starts || !arg->as.row_starts->known_sorted)
+            return NULL;
+        *word++ = arg->as.row_starts->number;
+        *word++ = arg->as.row_starts->sorted_checks;
+    }
+    if (arg->kind != YK_ARG_MAP)
+        return word;
+    *word++ = (uint64_t)arg->as.map.rank;
+    for (int axis = 0; axis < arg->as.map.rank && axis < YK_MAX_AXES; axis++)
+        word = spell_axis(word, &arg->as.map.axis[axis]);
+    return word;
+}
+
+static uint64_t *spell_text(uint64_t *word, const char *text)
+{
+    const size_t length = text ? strlen(text) + 1 : 0, words = (length + 7) / 8;
+    if (length > LONGEST_TEXT)
+        return NULL;
+    *word++ = length;
+    if (text) {
+        word[words - 1] = 0;
+        memcpy(word, text, length);
+    }
+    return word + words;
+}
+
+static uint64_t *spell_option(uint64_t *word, const yk_arg *arg)
+{
+    switch (arg->kind) {
+    case YK_OPTION_DEVICES:
+    case YK_OPTION_SCHEDULER:
+    case YK_OPTION_NAME:
+        return spell_text(word, arg->as.text);
+    case YK_OPTION_STEP:
+    case YK_OPTION_GROUP:
+        *word++ = (uint64_t)arg->as.shape.rank;
+        for (int axis = 0; axis < arg->as.shape.rank && axis < YK_MAX_AXES; axis++)
+            *word++ = (uint64_t)arg->as.shape.extent[axis];
+        return word;
+    case YK_OPTION_DEPEND:
+        *word++ = (uintptr_t)arg->as.address;
+        return word;
+    default: /* a number of 64 bits, whatever its type */
+        *word++ = arg->as.natural;
+        return word;
+    }
+}
+
+/* Four sums run side by side, since a chain of multiplications would take longer than all else. */
+static uint64_t hash_of(const uint64_t *words, size_t count)
+{
+    uint64_t lanes[4] = {count, 0, 0, 0};
+    for (size_t index = 0; index < count; index++) {
+        const uint64_t mixed = (lanes[index % 4] ^ words[index]) * UINT64_C(0x9e3779b97f4a7c15);
+        lanes[index % 4] = mixed << 23 | mixed >> 41;
+    }
+    return yk_hash_word(lanes[0] + 3 * lanes[1], lanes[2] + 5 * lanes[3]);
+}
+
+bool yk_key_make(const yk_arguments *arguments, yk_key *key)
+{
+    const yk_box *range = arguments->range;
+    uint64_t *word = key->words;
+    if (arguments->kernel->size != sizeof(yk_kernel))
+        return false;
+    *word++ = (uintptr_t)arguments->kernel->params;
+    *word++ = (uint64_t)arguments->kind << 32 | (uint32_t)range->rank;
+    for (int axis = 0; axis < range->rank && axis < YK_MAX_AXES; axis++) {
+        *word++ = (uint64_t)range->axis[axis].begin;
+        *word++ = (uint64_t)range->axis[axis].end;
+    }
+    key->value_count = 0;
+    for (int index = 0; word && index < arguments->count; index++) {
+        const yk_arg *arg = &arguments->args[index];
+        if (word + MOST_WORDS_PER_ARG > key->words + YK_MOST_KEY_WORDS ||
+            key->value_count == YK_MAX_PARAMS)
+            return false;
+        *word++ =
+            (uint64_t)arg->flags << 32 | (uint64_t)(uint16_t)arg->mode << 16 | (uint16_t)arg->kind;
+        if (arg->kind <= YK_ARG_CUSTOM)
+            word = spell_access(word, arg);
+        else if (arg->kind <= YK_ARG_REAL)
+            key->values[key->value_count++] = arg;
+        else
+            word = spell_option(word, arg);
+    }
+    if (!word)
+        return false;
+    key->count = (size_t)(word - key->words);
+    key->hash = hash_of(key->words, key->count);
+    return true;
+}
+
+bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values)
+{
+    for (int index = 0; index < key->value_count; index++)
+        if (yk_value_convert(key->values[index], signature->value_types[index], &values[index]) !=
+            YK_OK)
+            return false;
+    return true;
+}
+
+/* ---- The table ---- */
+
+yk_signature *yk_signatures_find(const yk_signatures *all, const yk_key *key,
+                                 const yk_kernel *kernel)
+{
+    for (yk_signature *each = all->count > 0 ? all->buckets[key->hash % BUCKETS] : NULL; each;
+         each = each->next)
+        if (each->hash == key->hash && each->word_count == key->count &&
+            memcmp(each->words, key->words, key->count * sizeof *key->words) == 0 &&
+            yk_kernel_is(each->kernel, kernel))
+            return each;
+    return NULL;
+}
+
+/* Most tasks of a factorisation come only once, and are not worth keeping. */
+static bool has_come_before(yk_signatures *all, uint64_t hash)
+{
+    if (!all->seen)
+        all->seen = calloc(SEEN_SLOTS, sizeof *all->seen);
+    if (!all->buckets)
+        all->buckets = calloc(BUCKETS, sizeof(yk_signature *));
+    if (!all->seen || !all->buckets)
+        return false;
+    /* Of two slots, so that two submissions seldom keep evicting each other. */
+    uint32_t *slots = &all->seen[hash % SEEN_SLOTS & ~(uint64_t)1];
+    const uint32_t tag = (uint32_t)(hash >> 32);
+    if (slots[0] == tag || slots[1] == tag)
+        return true;
+    slots[1] = slots[0];
+    slots[0] = tag;
+    return false;
+}
+
+yk_signature *yk_signatures_add(yk_signatures *all, const yk_key *key, const yk_loop *loop,
+                                yk_history *history)
+{
+    if (!has_come_before(all, key->hash))
+        return NULL;
+    yk_loop *copy = NULL;
+    yk_signature *made = calloc(1, sizeof *made + key->count * sizeof *key->words);
+    if (!made || yk_loop_copy(loop, &copy) != YK_OK) {
+        free(made);
+        return NULL;
+    }
+    copy->options.devices = copy->options.scheduler = NULL;
+    made->hash = key->hash;
+    made->kernel = loop->kernel;
+    made->submission = (yk_submission){.loop = copy, .history = history, .split = &made->split};
+    made->is_task = loop->options.is_task;
+    made->word_count = key->count;
+    memcpy(made->words, key->words, key->count * sizeof *key->words);
+    for (int index = 0, values = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (yk_operand_is_number(operand))
+            made->value_types[values++] = (uint8_t)operand->param->type;
+        if (operand->array)
+            operand->array->signatures++;
+    }
+    made->next = all->buckets[key->hash % BUCKETS];
+    all->buckets[key->hash % BUCKETS] = made;
+    all->count++;
+    return made;
+}
+
+void yk_signatures_outdate(yk_signatures *all, yk_array *array)
+{
+    all->outdated += array->signatures;
+    array->signatures = 0;
+    array->changes++;
+}
+
+bool yk_signatures_are_full(const yk_signatures *all)
+{
+    return all->count >= MOST_SIGNATURES || all->outdated > FEW_OUTDATED + all->count;
+}
+
+void yk_signatures_clear(yk_signatures *all)
+{
+    for (size_t bucket = 0; all->buckets && bucket < BUCKETS; bucket++)
+        while (all->buckets[bucket]) {
+            yk_signature *signature = all->buckets[bucket];
+            all->buckets[bucket] = signature->next;
+            yk_loop_destroy((yk_loop *)signature->submission.loop);
+            free(signature->split.items);
+            free(signature);
+        }
+    free(all->buckets);
+    free(all->seen);
+    *all = (yk_signatures){0};
+}

@@ -1,0 +1,88 @@
+/* Recognises a submission that has been made before. Its signature is all of it but the values:
+ * kernel, range, accesses, arrays and options. A repeat needs no checks, and may join the window.
+ */
+#ifndef YOKE_WINDOW_SIGNATURES_H
+#define YOKE_WINDOW_SIGNATURES_H
+
+#include "plan/tiling/tiling.h"
+
+YK_BEGIN_DECLS
+
+typedef enum yk_submission_kind {
+    YK_SUBMIT_LOOP,
+    YK_SUBMIT_TASK,
+    YK_SUBMIT_CALL
+} yk_submission_kind;
+
+/* A submission as the program gives it. */
+typedef struct yk_arguments {
+    yk_submission_kind kind;
+    const yk_kernel *kernel;
+    const yk_box *range;
+    int count;
+    const yk_arg *args;
+} yk_arguments;
+
+enum {
+    YK_MOST_KEY_WORDS = 512
+};
+
+/* A signature spelt out. */
+typedef struct yk_key {
+    uint64_t hash;
+    size_t count;
+    int value_count;
+    const yk_arg *values[YK_MAX_PARAMS];
+    uint64_t words[YK_MOST_KEY_WORDS];
+} yk_key;
+
+typedef struct yk_signature {
+    uint64_t hash;
+    struct yk_signature *next; /* in its bucket */
+    const yk_kernel_info *kernel;
+    bool is_task;
+    uint8_t value_types[YK_MAX_PARAMS];
+    yk_submission submission; /* its `split` points to the one below */
+    /* The window's. The stamp is unique, and changes with the split. */
+    uint64_t stamp, epoch;
+    int repeats;   /* since its scheduler was last asked */
+    bool can_wait; /* in the window */
+    yk_assignments split;
+    size_t word_count;
+    uint64_t words[];
+} yk_signature;
+
+/* All zeros is empty. */
+typedef struct yk_signatures {
+    yk_signature **buckets;
+    uint32_t *seen; /* a hash for each slot, of a submission that has come once */
+    size_t count, outdated;
+} yk_signatures;
+
+/* Returns false for a submission that cannot be recognised: a malformed one, or one whose meaning
+ * may change unseen, as with an access function. */
+bool yk_key_make(const yk_arguments *arguments, yk_key *key);
+
+/* NULL if it has none yet. */
+yk_signature *yk_signatures_find(const yk_signatures *all, const yk_key *key,
+                                 const yk_kernel *kernel);
+
+/* Takes note of a loop that has been checked and built, and has not been planned. The second time,
+ * it gets a signature, unless memory is short. Gives that, or NULL. */
+yk_signature *yk_signatures_add(yk_signatures *all, const yk_key *key, const yk_loop *loop,
+                                yk_history *history);
+
+/* The array's signatures will never match again, since it is to be destroyed or changed. */
+void yk_signatures_outdate(yk_signatures *all, yk_array *array);
+
+/* Whether they should be cleared, since they are too many or mostly outdated. */
+bool yk_signatures_are_full(const yk_signatures *all);
+
+void yk_signatures_clear(yk_signatures *all);
+
+/* Converts the key's numbers. Returns false if one does not fit its parameter. */
+bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values);
+
+YK_END_DECLS
+
+#endif

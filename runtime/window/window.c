@@ -1,0 +1,228 @@
+#include "api/runtime.h"
+#include "base/clock.h"
+#include "base/status.h"
+#include "plan/estimate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* A window is full at this many tasks for each worker, and a loop counts as four of those. Its
+     * cut may then take some more to find. */
+    TASKS_PER_WORKER = 128,
+    LOOP_WEIGHT = 4,
+    MOST_OVERFILL = 4,
+    /* A cached plan waits for all earlier work on its arrays. A few tiny tasks among long ones are
+     * better off without that. */
+    LEAST_STREAK = 16,
+    /* A scheduler is asked again after this many passes of a steady loop, if the epoch is over. */
+    LEAST_REPEATS = 32,
+    /* More would hold more plans, for no gain. */
+    LAUNCHES_IN_FLIGHT = 3,
+    SMALL_LAUNCHES_IN_FLIGHT = 32
+};
+
+/* Planning a pass takes a few microseconds for each worker, which an epoch must repay. */
+static const double epoch_seconds_per_worker = 2e-3;
+static const double planning_seconds_per_worker = 3e-6;
+
+/* ---- Flushing ---- */
+
+static yk_status launch(yk_runtime *runtime)
+{
+    yk_submission_window *window = &runtime->window;
+    yk_cached_plan *cached = NULL;
+    YK_TRY(yk_plan_cache_take(&window->plans, &runtime->machine, window->entries.items,
+                              window->entries.count, window->values.count, &cached));
+    if (window->values.count > 0)
+        memcpy(cached->plan->values, window->values.items, window->values.count * sizeof(yk_value));
+    const yk_status status = yk_in_flight_launch(runtime, cached, window->traced.items);
+    if (status != YK_OK)
+        yk_plan_cache_return(&window->plans, cached, 0);
+    return status;
+}
+
+void yk_window_flush(yk_runtime *runtime)
+{
+    yk_submission_window *window = &runtime->window;
+    if (window->entries.count == 0)
+        return;
+    yk_executor_note_window(runtime->executor, 0);
+    const yk_status status = launch(runtime);
+    if (status != YK_OK)
+        yk_executor_fail(runtime->executor, YK_FAIL(status, "planning %zu earlier submissions: %s",
+                                                    window->entries.count, yk_error_message()));
+    window->entries.count = window->values.count = window->traced.count = 0;
+    window->weight = 0;
+}
+
+/* ---- Adding ---- */
+
+/* A short period is cut where it starts again. A long one is cut at the submissions whose hashes
+ * say so, and so in the same places wherever the window began. */
+static bool is_cut_before(const yk_runtime *runtime, const yk_signature *signature, int64_t weight)
+{
+    const yk_submission_window *window = &runtime->window;
+    const int64_t full = TASKS_PER_WORKER * runtime->machine.device_count;
+    return window->weight >= full && (signature == window->entries.items[0].signature ||
+                                      window->weight >= MOST_OVERFILL * full ||
+                                      (signature->hash >> 20) % (uint64_t)(full / weight) == 0);
+}
+
+static void open_window(yk_runtime *runtime, int most_in_flight)
+{
+    yk_submission_window *window = &runtime->window;
+    yk_in_flight_limit_launches(runtime, most_in_flight);
+    const double now = yk_clock_seconds();
+    if (now - window->epoch_start > epoch_seconds_per_worker * runtime->machine.device_count) {
+        window->epoch++;
+        window->epoch_start = now;
+    }
+}
+
+static bool may_wait(yk_submission_window *window, const yk_signature *signature)
+{
+    window->streak = signature->can_wait ? (int)yk_min(window->streak + 1, LEAST_STREAK) : 0;
+    if (signature->is_task)
+        return signature->can_wait && (window->streak == LEAST_STREAK || window->entries.count > 0);
+    return signature->can_wait &&
+           (signature->repeats < LEAST_REPEATS || signature->epoch == window->epoch);
+}
+
+yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
+                          int value_count, bool *taken)
+{
+    yk_submission_window *window = &runtime->window;
+    const int64_t weight = signature->is_task ? 1 : LOOP_WEIGHT * runtime->machine.device_count;
+    const bool is_full = signature->can_wait && is_cut_before(runtime, signature, weight);
+    if (is_full)
+        yk_window_flush(runtime);
+    if (signature->can_wait && window->entries.count == 0)
+        open_window(runtime,
+                    is_full || !signature->is_task ? LAUNCHES_IN_FLIGHT : SMALL_LAUNCHES_IN_FLIGHT);
+    *taken = may_wait(window, signature);
+    if (!*taken)
+        return YK_OK;
+
+    YK_TRY(YK_RESERVE(window->entries, window->entries.count + 1));
+    YK_TRY(YK_RESERVE(window->values, window->values.count + (size_t)value_count));
+    if (runtime->recorder) {
+        YK_TRY(YK_RESERVE(window->traced, window->traced.count + 1));
+        window->traced.items[window->traced.count++] =
+            yk_recorder_stamp(runtime->recorder, signature->submission.history->passes);
+    }
+    window->entries.items[window->entries.count++] = (yk_window_entry){signature, signature->stamp};
+    for (int index = 0; index < value_count; index++)
+        window->values.items[window->values.count++] = values[index];
+    window->weight += weight;
+    if (!signature->is_task) {
+        signature->repeats += signature->repeats < LEAST_REPEATS;
+        signature->submission.history->passes++;
+    }
+    yk_executor_note_window(runtime->executor, ++window->added);
+    return YK_OK;
+}
+
+/* ---- Learning from a pass ---- */
+
+static bool are_equal(const yk_assignments *one, const yk_assignments *other)
+{
+    bool equal = one->count == other->count;
+    for (size_t index = 0; equal && index < one->count; index++) {
+        const yk_assignment *a = &one->items[index], *b = &other->items[index];
+        equal = a->device == b->device && a->memory == b->memory &&
+                yk_box_equal(&a->chunk.box, &b->chunk.box);
+    }
+    return equal;
+}
+
+/* Returns false without memory. */
+static bool keep_split(yk_submission_window *window, yk_signature *signature,
+                       const yk_assignments *split)
+{
+    if (are_equal(&signature->split, split))
+        return true;
+    if (YK_RESERVE(signature->split, split->count) != YK_OK)
+        return false;
+    if (signature->stamp != 0)
+        yk_plan_cache_drop(&window->plans, signature);
+    memcpy(signature->split.items, split->items, split->count * sizeof *split->items);
+    signature->split.count = split->count;
+    signature->stamp = ++window->stamps;
+    return true;
+}
+
+static bool is_static(const yk_assignments *split)
+{
+    YK_EACH(const yk_assignment, each, *split)
+        if (each->device == YK_PLACED_LATE || each->alone)
+            return false;
+    return true;
+}
+
+static bool task_can_wait(yk_signature *signature, const yk_batch *batch)
+{
+    const yk_run *run = &batch->commands.items[0]->run;
+    signature->submission.seconds = yk_estimate_on_host(run);
+    return run->placement && run->loop->labels.count == 0 &&
+           yk_task_is_tiny(run->placement, run->loop, signature->submission.seconds);
+}
+
+/* A long loop gains nothing from a cached plan but tiles, and loses its scheduler's attention. */
+static bool loop_can_wait(const yk_machine *machine, yk_signature *signature)
+{
+    const double seconds = signature->submission.seconds =
+        signature->submission.history->pass_seconds;
+    return (seconds > 0 && (seconds < YK_SHORT_SECONDS ||
+                            seconds < 20 * planning_seconds_per_worker * machine->device_count)) ||
+           yk_tiling_may_pay(&signature->submission, machine->cache_bytes);
+}
+
+void yk_window_note_pass(yk_runtime *runtime, yk_signature *signature, const yk_pass *pass,
+                         const yk_batch *batch)
+{
+    yk_submission_window *window = &runtime->window;
+    const yk_assignments *split = &pass->history->current;
+    if (!signature) {
+        window->streak = 0;
+        return;
+    }
+    signature->repeats = 0;
+    signature->epoch = window->epoch;
+    if (split->count == 0)
+        signature->can_wait = false;
+    else if (signature->is_task)
+        signature->can_wait =
+            task_can_wait(signature, batch) && keep_split(window, signature, split);
+    else
+        signature->can_wait = pass->is_steady && is_static(split) &&
+                              keep_split(window, signature, split) &&
+                              loop_can_wait(&runtime->machine, signature);
+}
+
+/* ---- Forgetting ---- */
+
+static void forget(yk_submission_window *window)
+{
+    yk_plan_cache_drop(&window->plans, NULL);
+    yk_signatures_clear(&window->signatures);
+}
+
+void yk_window_tidy(yk_runtime *runtime)
+{
+    if (!yk_signatures_are_full(&runtime->window.signatures))
+        return;
+    yk_window_flush(runtime);
+    forget(&runtime->window);
+    YK_EACH(yk_array *, array, runtime->arrays)
+        (*array)->signatures = 0;
+}
+
+void yk_window_free(yk_submission_window *window)
+{
+    forget(window);
+    free(window->plans.slots.items);
+    free(window->entries.items);
+    free(window->values.items);
+    free(window->traced.items);
+}

@@ -1,0 +1,50 @@
+/* The window: repeated submissions wait here, and are launched together from a cached plan.
+ *
+ * The window is flushed when it is full, before any other work is planned, and by an idle worker
+ * once the caller has left it alone. Where a full window is cut depends on the submissions alone,
+ * so a program that repeats itself gets the same windows again. */
+#ifndef YOKE_WINDOW_WINDOW_H
+#define YOKE_WINDOW_WINDOW_H
+
+#include "plan/partition/pass.h"
+#include "trace/record/recorder.h"
+#include "window/plan_cache.h"
+
+YK_BEGIN_DECLS
+
+/* All zeros is empty. */
+typedef struct yk_submission_window {
+    YK_VECTOR(yk_window_entry) entries;
+    YK_VECTOR(yk_value) values;
+    YK_VECTOR(yk_trace_stamp) traced; /* one for each entry, if there is a trace */
+    int64_t weight;                   /* of the entries, in tasks */
+    uint64_t added;                   /* entries ever */
+    int streak;                       /* submissions in a row that could have waited here */
+    uint64_t stamps;                  /* given out so far */
+    uint64_t epoch;                   /* a steady split holds until the epoch is over */
+    double epoch_start;
+    yk_signatures signatures;
+    yk_plan_cache plans;
+} yk_submission_window;
+
+/* Adds a repeat with its numbers, if it may wait there. Otherwise it is to be planned by itself. */
+yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
+                          int value_count, bool *taken);
+
+/* Takes note of a submission that has been planned by itself. `signature` may be NULL, and `batch`
+ * has the last round, which has not been submitted yet. */
+void yk_window_note_pass(yk_runtime *runtime, yk_signature *signature, const yk_pass *pass,
+                         const yk_batch *batch);
+
+/* It does not block. The submissions have been accepted, so a failure goes to the next wait. */
+void yk_window_flush(yk_runtime *runtime);
+
+/* Forgets all signatures and plans, if they have become too many. */
+void yk_window_tidy(yk_runtime *runtime);
+
+/* With nothing in flight. */
+void yk_window_free(yk_submission_window *window);
+
+YK_END_DECLS
+
+#endif
