@@ -1,6 +1,6 @@
 #include "plan/planning.hpp"
 
-#include "plan/memory/transfer.h"
+#include "plan/dependencies/order.h"
 #include "plan/partition/observe.h"
 #include "plan/validate/validate.h"
 
@@ -26,9 +26,30 @@ static void listen(void * /*state*/, const yk_loop_info * /*loop*/, const yk_tim
         heard.push_back(timings[index].seconds);
 }
 
-Planning::Planning(std::unique_ptr<yk_machine> machine)
-    : machine_(std::move(machine)), planner_{machine_.get(), 0, 0, 0, false, nullptr, {}}
+static yk_status allocate(void *context, int /*memory*/, int64_t bytes, void **buffer)
 {
+    Driver &driver = *static_cast<Driver *>(context);
+    if (bytes > driver.limit - driver.bytes)
+        return yk_fail(YK_ERROR_MEMORY, "the driver refuses");
+    *buffer = new int64_t(bytes);
+    driver.allocations++;
+    driver.bytes += bytes;
+    driver.most_bytes = std::max(driver.most_bytes, driver.bytes);
+    return YK_OK;
+}
+
+static void deallocate(void *context, int /*memory*/, void *buffer)
+{
+    Driver &driver = *static_cast<Driver *>(context);
+    const std::unique_ptr<int64_t> bytes(static_cast<int64_t *>(buffer));
+    driver.frees++;
+    driver.bytes -= *bytes;
+}
+
+Planning::Planning(std::unique_ptr<yk_machine> machine) : machine_(std::move(machine))
+{
+    planner_.machine = memories_.machine = machine_.get();
+    memories_.allocator = {allocate, deallocate, &driver};
     static const yk_scheduler told = {sizeof told, "told",  "",      0,       0,      split_as_told,
                                       listen,      nullptr, nullptr, nullptr, nullptr};
     REQUIRE(yk_scheduler_register(&told) == YK_OK);
@@ -38,8 +59,12 @@ Planning::~Planning()
 {
     retire_all();
     yk_histories_clear(&histories_);
-    yk_piece_destroy(planner_.labels);
-    std::for_each(arrays_.begin(), arrays_.end(), yk_array_free);
+    yk_array_free(planner_.labels);
+    for (yk_array *array : arrays_) {
+        yk_allocations_free(&memories_, array);
+        yk_array_free(array);
+    }
+    CHECK(driver.bytes == 0);
 }
 
 void Planning::retire_all()
@@ -80,22 +105,82 @@ yk_kernel_info *Planning::kernel_for(const std::vector<yk_param_kind> &kinds, in
     return &kernel.info;
 }
 
+yk_status Planning::add_loop(const std::vector<yk_param_kind> &kinds, const yk_box &range,
+                             const std::vector<yk_arg> &args, const yk_options &options)
+{
+    YK_TRY(yk_loop_create(kernel_for(kinds, range.rank), &range, int(args.size()), args.data(),
+                          &options, &loops_.emplace_back()));
+    YK_TRY(yk_loop_check(loops_.back()));
+    return yk_history_find(&histories_, machine_.get(), loops_.back(), &history_);
+}
+
+yk_submission Planning::submission(const std::vector<yk_param_kind> &kinds, const yk_box &range,
+                                   const std::vector<yk_arg> &args, const yk_options &options)
+{
+    if (add_loop(kinds, range, args, options) != YK_OK)
+        FAIL(yk_error_message());
+    return {loops_.back(), history_, nullptr, 0};
+}
+
+yk_batch *Planning::add_batch()
+{
+    driver.allocations = driver.frees = 0;
+    return &batches_.emplace_back(yk_batch{&planner_, {}});
+}
+
+// A copy waits only for earlier ones, so they can end in the order of planning.
+void Planning::finish_copies(const yk_command *command, size_t *finished)
+{
+    for (; *finished < command->copies.count; ++*finished) {
+        yk_command *copy = command->copies.items[*finished];
+        REQUIRE(copy->awaited_copies == 0);
+        copy->outcome = {true, 0, 1, 0, 0};
+        yk_coherence_finish_copy(&memories_, copy);
+    }
+    REQUIRE(command->awaited_copies == 0);
+}
+
+yk_status Planning::execute(yk_command *command)
+{
+    if (command->worker == YK_PLACED_LATE) {
+        command->worker = task_worker_;
+        command->run.memory = yk_memory_of(machine_.get(), task_worker_);
+    }
+    size_t finished = 0;
+    for (bool has_room = !yk_command_is_on_device(command); !has_room;) {
+        const size_t before = finished;
+        const yk_status status = yk_allocations_reserve(&memories_, command, &has_room);
+        finish_copies(command, &finished);
+        YK_TRY(status);
+        REQUIRE((has_room || finished > before)); // nothing else is in flight to wait for
+    }
+    if (yk_command_is_on_device(command) || !yk_coherence_is_needless(command))
+        YK_TRY(yk_coherence_prepare(&memories_, command));
+    finish_copies(command, &finished);
+    command->outcome = {true, 0, 1, 0, 0};
+    return yk_coherence_must_finish(command) ? yk_coherence_finish(&memories_, command) : YK_OK;
+}
+
+yk_status Planning::execute_latest()
+{
+    YK_EACH(yk_command *, command, batches_.back().commands)
+        YK_TRY(execute(*command));
+    return YK_OK;
+}
+
 yk_status Planning::try_pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
                              const std::vector<yk_arg> &args, const std::vector<int64_t> &slices)
 {
     yk_options options = yk_options_default("told", YK_DEFAULT_RATIO, 1);
     options.split_axis = 0;
     options.is_task = slices.empty();
-    YK_TRY(yk_loop_create(kernel_for(kinds, range.rank), &range, int(args.size()), args.data(),
-                          &options, &loops_.emplace_back()));
-    YK_TRY(yk_loop_check(loops_.back()));
-    YK_TRY(yk_history_find(&histories_, machine_.get(), loops_.back(), &history_));
+    YK_TRY(add_loop(kinds, range, args, options));
     next_slices = slices;
     yk_pass pass;
     YK_TRY(yk_pass_begin(&planner_, loops_.back(), history_, &pass));
-    YK_TRY(yk_pass_plan(&pass, &batches_.emplace_back(yk_batch{&planner_, {}})));
+    YK_TRY(yk_pass_plan(&pass, add_batch()));
     REQUIRE(pass.finished);
-    return YK_OK;
+    return execute_latest();
 }
 
 void Planning::pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
@@ -105,16 +190,18 @@ void Planning::pass(const std::vector<yk_param_kind> &kinds, const yk_box &range
         FAIL(yk_error_message());
 }
 
-yk_command *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args)
+yk_command *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args,
+                           int worker)
 {
+    task_worker_ = worker;
     pass(kinds, YK_BOX({0, 1}), args, {});
     return commands(YK_COMMAND_RUN).at(0);
 }
 
 void Planning::acquire(yk_array *array, const yk_box &box, yk_mode mode)
 {
-    REQUIRE(yk_plan_host_use(&batches_.emplace_back(yk_batch{&planner_, {}}), array, &box, mode) ==
-            YK_OK);
+    REQUIRE(yk_plan_host_use(add_batch(), array, &box, mode) == YK_OK);
+    REQUIRE(execute_latest() == YK_OK);
 }
 
 std::vector<yk_command *> Planning::commands(yk_command_kind kind) const
@@ -126,18 +213,21 @@ std::vector<yk_command *> Planning::commands(yk_command_kind kind) const
     return found;
 }
 
-static int memory_of(const yk_place &place)
+std::vector<const yk_copy *> Planning::latest_copies() const
 {
-    return place.piece != nullptr ? place.piece->memory : YK_HOST;
+    std::vector<const yk_copy *> found;
+    YK_EACH(yk_command *, command, batches_.back().commands)
+        YK_EACH(yk_command *, copy, (*command)->copies)
+            found.push_back(&(*copy)->copy);
+    return found;
 }
 
-std::vector<std::string> Planning::copies() const
+Copies Planning::copies() const
 {
-    std::vector<std::string> found;
-    for (const yk_command *command : commands(YK_COMMAND_COPY))
-        found.push_back(std::to_string(memory_of(command->copy.from)) + ">" +
-                        std::to_string(memory_of(command->copy.to)) + " " +
-                        yk_box_format(&command->copy.to.view.box).text);
+    Copies found;
+    for (const yk_copy *copy : latest_copies())
+        found.push_back(std::to_string(copy->from.memory) + ">" + std::to_string(copy->to.memory) +
+                        " " + yk_box_format(&copy->to.view.box).text);
     std::sort(found.begin(), found.end());
     return found;
 }
@@ -145,16 +235,14 @@ std::vector<std::string> Planning::copies() const
 int64_t Planning::bytes_moved() const
 {
     int64_t bytes = 0;
-    for (const yk_command *command : commands(YK_COMMAND_COPY))
-        if (memory_of(command->copy.from) != memory_of(command->copy.to))
-            bytes += yk_box_volume(&command->copy.to.view.box) * command->copy.element_size;
+    for (const yk_copy *copy : latest_copies())
+        if (!yk_copy_is_internal(copy))
+            bytes += yk_box_volume(&copy->to.view.box) * copy->element_size;
     return bytes;
 }
 
 std::vector<double> Planning::timings(double returned_seconds)
 {
-    YK_EACH(yk_command *, command, batches_.back().commands)
-        (*command)->outcome = {true, 0, 1, 0, 0};
     yk_history_observe(history_, &batches_.back(),
                        std::vector<double>(YK_MAX_MEMORIES, returned_seconds).data(), false);
     return heard;
