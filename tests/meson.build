@@ -28,8 +28,8 @@ endif
 
 # These link the planner alone, and see its insides.
 unit_test = executable('unit',
-  'plan/dependencies.cpp', 'plan/eviction.cpp', 'plan/movement.cpp', 'plan/planning.cpp',
-  'plan/schedule.cpp', 'plan/store.cpp',
+  'plan/dependencies.cpp', 'plan/eviction.cpp', 'plan/flatten.cpp', 'plan/movement.cpp',
+  'plan/planning.cpp', 'plan/schedule.cpp', 'plan/store.cpp',
   'region/region.cpp', 'sched/auto.cpp', 'sched/linear_program.cpp', 'sched/schedulers.cpp',
   'sched/tasks.cpp', 'sched/tasks_auto.cpp', 'sched/tasks_hpiww.cpp', 'sched/tasks_lp.cpp',
   include_directories: [support_include, public_include, internal_include],

@@ -4,7 +4,7 @@ planner_sources += files('array.c', 'command.c', 'dependencies/order.c', 'depend
   'distributed/ghosts.c', 'distributed/host_access.c', 'distributed/interior.c',
   'distributed/ranks.c', 'distributed/share.c', 'estimate.c', 'loop.c', 'memory/allocation.c',
   'memory/coherence.c', 'memory/copies.c', 'memory/footprint.c', 'partition/assign.c',
-  'partition/history.c', 'partition/observe.c', 'partition/parts.c', 'partition/pass.c',
-  'partition/reduction_blocks.c', 'partition/registry.c', 'partition/stored_history.c',
-  'partition/traffic.c', 'plan.c', 'reduce.c', 'round.c', 'tiling/tiling.c', 'validate/csr.c',
-  'validate/options.c', 'validate/validate.c')
+  'partition/flatten.c', 'partition/history.c', 'partition/observe.c', 'partition/parts.c',
+  'partition/pass.c', 'partition/reduction_blocks.c', 'partition/registry.c',
+  'partition/stored_history.c', 'partition/traffic.c', 'plan.c', 'reduce.c', 'round.c',
+  'tiling/tiling.c', 'validate/csr.c', 'validate/options.c', 'validate/validate.c')

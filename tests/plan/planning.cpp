@@ -5,6 +5,7 @@
 #include "plan/validate/validate.h"
 
 #include <algorithm>
+#include <utility>
 #include <yoke.h>
 
 namespace test
@@ -188,6 +189,31 @@ void Planning::pass(const std::vector<yk_param_kind> &kinds, const yk_box &range
 {
     if (try_pass(kinds, range, args, slices) != YK_OK)
         FAIL(yk_error_message());
+}
+
+std::vector<const yk_command *> Planning::scheduled_pass(const yk_submission &submission,
+                                                         double (*seconds)(const yk_run &))
+{
+    const double none_returned[YK_MAX_MEMORIES] = {};
+    std::vector<const yk_command *> runs;
+    std::vector<const yk_batch *> unobserved;
+    yk_pass pass;
+    REQUIRE(yk_pass_begin(&planner_, const_cast<yk_loop *>(submission.loop), submission.history,
+                          &pass) == YK_OK);
+    while (!pass.finished) {
+        if (yk_pass_plan(&pass, add_batch()) != YK_OK)
+            FAIL(yk_error_message());
+        for (yk_command *command : commands(YK_COMMAND_RUN)) {
+            command->outcome = {true, 0, seconds(command->run), 0, 0};
+            runs.push_back(command);
+        }
+        unobserved.push_back(&batches_.back());
+        if (!pass.finished && !pass.await_any && !pass.await_timings)
+            continue;
+        for (const yk_batch *batch : std::exchange(unobserved, {}))
+            yk_history_observe(submission.history, batch, none_returned, false);
+    }
+    return runs;
 }
 
 yk_command *Planning::task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args,

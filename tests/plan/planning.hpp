@@ -45,6 +45,10 @@ class Planning
                        const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
     void pass(const std::vector<yk_param_kind> &kinds, const yk_box &range,
               const std::vector<yk_arg> &args, const std::vector<int64_t> &slices);
+    // Plans every round of a pass under the loop's own scheduler, and reports to that scheduler
+    // that each run took `seconds(run)`. Gives the runs.
+    std::vector<const yk_command *> scheduled_pass(const yk_submission &submission,
+                                                   double (*seconds)(const yk_run &));
     // Places the task on that worker, and gives its run command.
     yk_command *task(const std::vector<yk_param_kind> &kinds, const std::vector<yk_arg> &args,
                      int worker = 0);

@@ -57,7 +57,8 @@ class Loop
         shares.assign(seconds.size(), 0);
         chunks.clear();
         for (int index = 0; std::count(handed_out.begin(), handed_out.end(), false) > 0;) {
-            yk_round round = {YK_BOX({0, info.slices}), 0, passes_, index, false, nullptr, 0, 0};
+            yk_round round = {
+                YK_BOX({0, info.slices}), 0, passes_, index, false, nullptr, 0, 0, false};
             REQUIRE(yk_sched_auto.split(state_.data(), &info, &round) == YK_OK);
             for (int chunk = 0; chunk < round.chunk_count; chunk++)
                 begin(round.chunks[chunk], handed_out);

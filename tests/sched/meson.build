@@ -8,3 +8,9 @@ scheduler_option_tests = executable('scheduler_option_tests',
 test('schedulers on the command line', scheduler_option_tests, suite: 'cpu',
   env: program_env + {'TEST_SCHEDULER': example_scheduler.full_path()},
   depends: [yoke_program, example_scheduler], timeout: 180)
+
+flattened_test = executable('flattened', 'flattened.cpp', dependencies: support_dep)
+foreach suite, devices : device_suites
+  test('loops with few planes', flattened_test, args: suite == 'cpu' ? [] : '~[cpu]',
+    suite: suite, timeout: 300, env: test_env + {'TEST_DEVICES': devices})
+endforeach

@@ -40,8 +40,15 @@ class Trial
         on_host = 0;
         Counts total(workers_.size());
         for (int64_t done = 0; done < iterations_;) {
-            yk_round round = {
-                YK_BOX({done, iterations_}), 0, passes_, int(rounds.size()), false, nullptr, 0, 0};
+            yk_round round = {YK_BOX({done, iterations_}),
+                              0,
+                              passes_,
+                              int(rounds.size()),
+                              false,
+                              nullptr,
+                              0,
+                              0,
+                              false};
             REQUIRE(scheduler_.split(state_.data(), &loop, &round) == YK_OK);
             std::vector<yk_timing> timings;
             rounds.emplace_back(workers_.size());

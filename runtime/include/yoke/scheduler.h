@@ -5,10 +5,11 @@
  * each round's timings come back later. While some have yet to come, a scheduler may leave a round
  * empty, to be asked again once any of them has. All calls are made on a submitting thread.
  *
- * For tasks, and chunks that it leaves to be placed late, it keeps one state per runtime. Those
- * calls come from any thread, but one at a time, and workers wait for them: keep them short.
+ * For tasks, and chunks that it leaves to be placed dynamically, it keeps one state per runtime.
+ * Those calls come from any thread, but one at a time, and workers wait for them: keep them short.
  *
- * Boxes here number the iterations from 0 on each axis, whatever the range's start and step. */
+ * Boxes here number the iterations from 0 on each axis, whatever the range's start and step. A 3-D
+ * loop with too few planes for its workers is flattened: a x b x c appears as ab x 1 x c. */
 #ifndef YOKE_SCHEDULER_H
 #define YOKE_SCHEDULER_H
 
@@ -53,6 +54,7 @@ typedef struct yk_loop_info {
     /* These hold during `split`. */
     const int *unfinished; /* per worker: its chunks of this loop whose timings have yet to come */
     double now;            /* seconds */
+    bool repeats; /* the submission has come before, so a `steady` split would cost next to nothing */
 } yk_loop_info;
 
 /* Such a chunk becomes a task, and its timing goes to `done` rather than `observe`. */
@@ -61,7 +63,8 @@ enum {
 };
 
 /* Yoke cuts a chunk that is too large for its device, and may move its edges for a reproducible
- * reduction. Timings tell what really ran. */
+ * reduction, or to give an accelerator whole planes of a flattened loop. Timings tell what really
+ * ran. */
 typedef struct yk_chunk {
     yk_box box;
     int worker;      /* an index into the loop's workers, or YK_PLACED_LATE */
@@ -183,7 +186,7 @@ typedef struct yk_task_policy {
 } yk_task_policy;
 
 /* It needs `split` or `tasks`. Without `split`, a loop is cut into many chunks that are placed
- * late. Without `tasks`, they are placed as by `auto`. */
+ * dynamically. Without `tasks`, they are placed as by `auto`. */
 typedef struct yk_scheduler {
     size_t size; /* sizeof(yk_scheduler) */
     const char *name;
@@ -239,7 +242,7 @@ YK_API void yk_shares_initial(const yk_loop_info *loop, double *shares);
  * positive times per iteration. */
 YK_API void yk_shares_balance(int count, const double *seconds_per_iteration, double *shares);
 
-/* Rounds shares down to whole slices, and deals the leftovers to the largest shares first. A share
+/* Rounds shares down to whole slices, and gives the leftovers to the largest shares first. A share
  * of 0 gets nothing. */
 YK_API void yk_shares_round(int count, const double *shares, int64_t slices, int64_t *counts);
 

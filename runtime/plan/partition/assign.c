@@ -173,10 +173,22 @@ static yk_status set_boundaries_apart(const yk_box *interior, yk_assignments *al
             parts[part] = whole;
             parts[part].chunk.box =
                 part > 0 ? boundary[part - 1] : yk_box_intersection(&whole.chunk.box, interior);
-            parts[part].continues = part > 0;
+            parts[part].continues |= part > 0;
         }
     }
     return YK_OK;
+}
+
+/* The boxes of one flattened chunk get one timing. */
+static void mark_continuations(const yk_loop *loop, const yk_assignments *round)
+{
+    for (yk_assignment *each = round->items + 1; each < round->items + round->count; each++) {
+        yk_box rows = yk_flatten(loop, &each[-1].chunk.box);
+        const yk_box more = yk_flatten(loop, &each->chunk.box);
+        rows.axis[0] = (yk_span){rows.axis[0].end, more.axis[0].end};
+        each->continues = each->device >= 0 && each->device == each[-1].device &&
+                          each->memory == each[-1].memory && yk_box_equal(&rows, &more);
+    }
 }
 
 static yk_status assign_chunks(const fitting *fit, yk_history *history, const yk_round *round)
@@ -194,6 +206,8 @@ static yk_status assign_chunks(const fitting *fit, yk_history *history, const yk
     }
     for (int memory = YK_HOST + 1; memory < yk_memory_count(fit->machine); memory++)
         YK_TRY(fit_device(fit, memory, &assigned));
+    if (history->key.flattened)
+        mark_continuations(fit->loop, &assigned);
     const size_t first = all->count;
     all->count += assigned.count;
     if (fit->loop->on_blocks && !yk_box_is_empty(&fit->loop->interior))

@@ -1,6 +1,7 @@
 #include "plan/partition/history.h"
 
 #include "base/device_list.h"
+#include "base/hash.h"
 #include "base/status.h"
 #include "builtin.h"
 #include "plan/partition/reduction_blocks.h"
@@ -67,7 +68,8 @@ static int default_split_axis(const yk_box *numbers, int worker_count)
 static bool same_key(const yk_history_key *a, const yk_history_key *b)
 {
     return a->kernel == b->kernel && a->scheduler == b->scheduler &&
-           a->split_axis == b->split_axis && a->size_class == b->size_class &&
+           a->split_axis == b->split_axis && a->flattened == b->flattened &&
+           a->size_class == b->size_class &&
            memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
 }
 
@@ -120,7 +122,7 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
     return YK_OK;
 }
 
-static void set_up_placings(yk_history *history, const yk_machine *machine, int first_index)
+static void set_up_placements(yk_history *history, const yk_machine *machine, int first_index)
 {
     const yk_history_key *key = &history->key;
     history->anywhere = history->on_cores = (yk_placement){
@@ -137,28 +139,65 @@ static void set_up_placings(yk_history *history, const yk_machine *machine, int 
         machine->core_count > 0 && has_device(key, machine->core_count - 1);
 }
 
+static yk_history **bucket_of(const yk_histories *histories, const yk_history_key *key)
+{
+    const uint64_t hash = yk_hash_word((uintptr_t)key->kernel, (uint64_t)key->size_class);
+    return &histories->buckets.items[hash % histories->buckets.count];
+}
+
+static void add_to_bucket(const yk_histories *histories, yk_history *history)
+{
+    yk_history **bucket = bucket_of(histories, &history->key);
+    history->next = *bucket;
+    *bucket = history;
+}
+
+static yk_status grow_buckets(yk_histories *histories)
+{
+    const size_t count = 2 * histories->all.count + 1;
+    YK_TRY(YK_RESERVE(histories->buckets, count));
+    histories->buckets.count = count;
+    memset(histories->buckets.items, 0, count * sizeof(yk_history *));
+    YK_EACH(yk_history *, known, histories->all)
+        add_to_bucket(histories, *known);
+    return YK_OK;
+}
+
 static yk_status find_or_add(yk_histories *histories, const yk_machine *machine,
                              const yk_loop *loop, const yk_history_key *key, int count,
                              yk_history **history)
 {
-    YK_EACH(yk_history *, known, histories->all)
-        if (same_key(&(*known)->key, key)) {
-            *history = *known;
+    if (histories->buckets.count == histories->all.count)
+        YK_TRY(grow_buckets(histories));
+    for (yk_history *known = *bucket_of(histories, key); known; known = known->next)
+        if (same_key(&known->key, key)) {
+            *history = known;
             return YK_OK;
         }
     YK_TRY(YK_RESERVE(histories->all, histories->all.count + 1));
     YK_TRY(create(machine, key, count, history));
-    set_up_placings(*history, machine, 2 * (int)histories->all.count);
+    set_up_placements(*history, machine, 2 * (int)histories->all.count);
     yk_history_restore(*history, loop, histories->store);
+    add_to_bucket(histories, *history);
     return YK_PUSH(histories->all, *history);
 }
 
-static int split_axis_of(const yk_loop *loop, const yk_box *numbers, int worker_count)
+/* `box` gives the cores a shell around the accelerators' block, which needs the true shape. */
+static void choose_slices(const yk_machine *machine, const yk_loop *loop, int workers,
+                          yk_history_key *key)
 {
-    if (yk_loop_has_reduction_blocks(loop))
-        return yk_reduction_blocks_finest_axis(loop);
-    return loop->options.split_axis >= 0 ? loop->options.split_axis
-                                         : default_split_axis(numbers, worker_count);
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    const bool has_blocks = yk_loop_has_reduction_blocks(loop);
+    key->split_axis = has_blocks ? yk_reduction_blocks_finest_axis(loop) : loop->options.split_axis;
+    if (key->split_axis >= 0 && (!has_blocks || key->split_axis == 2))
+        return;
+    int cores = workers;
+    for (int device = machine->core_count; device < machine->device_count; device++)
+        cores -= has_device(key, device);
+    const int axis = has_blocks ? key->split_axis : default_split_axis(&numbers, workers);
+    key->flattened = (key->scheduler != &yk_sched_box || cores == workers) &&
+                     yk_flattening_pays(&numbers, axis, workers, cores);
+    key->split_axis = key->flattened ? 0 : axis;
 }
 
 /* A task's work may show in its boxes alone. */
@@ -185,7 +224,7 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options, &key, &count));
     if (!options->is_task)
-        key.split_axis = split_axis_of(loop, &numbers, count);
+        choose_slices(machine, loop, count, &key);
     return find_or_add(histories, machine, loop, &key, count, history);
 }
 
@@ -197,5 +236,6 @@ void yk_histories_clear(yk_histories *histories)
     YK_EACH(yk_history *, history, histories->all)
         destroy(*history);
     free(histories->all.items);
+    free(histories->buckets.items);
     *histories = (yk_histories){0};
 }

@@ -3,7 +3,7 @@
 #define YOKE_PLAN_PARTITION_HISTORY_H
 
 #include "model/store.h"
-#include "plan/loop.h"
+#include "plan/partition/flatten.h"
 
 YK_BEGIN_DECLS
 
@@ -12,12 +12,14 @@ typedef struct yk_history_key {
     const yk_kernel_info *kernel;
     const yk_scheduler *scheduler;
     int split_axis; /* -1 for tasks */
+    bool flattened; /* see flatten.h; the split axis is then 0 */
     int size_class; /* ranges within a factor of about four share one, so histories stay few */
     uint64_t device_bits[YK_MAX_WORKERS / 64];
 } yk_history_key;
 
 struct yk_history {
     yk_history_key key;
+    yk_history *next;   /* in its bucket */
     uint64_t stored_as; /* its key in the store */
     yk_loop_info info;
     int *devices; /* the machine's index of each of the loop's workers */
@@ -27,8 +29,8 @@ struct yk_history {
     yk_supplier suppliers[YK_MAX_PARAMS];
     void *state;
 
-    yk_placement anywhere, on_cores; /* for its late chunks */
-    int turn;                        /* the worker that got the last chunk that could not be late */
+    yk_placement anywhere, on_cores; /* for its dynamically placed chunks */
+    int turn;                        /* the last worker to get a chunk that was meant for any */
 
     int64_t passes;
     double pass_seconds; /* of the longest chunk of a recent pass; 0 until one has been timed */
@@ -42,8 +44,15 @@ struct yk_history {
 
 typedef struct yk_histories {
     YK_VECTOR(yk_history *) all;
-    yk_store *store; /* or NULL */
+    YK_VECTOR(yk_history *) buckets; /* by their keys' hashes; at least as many as histories */
+    yk_store *store;                 /* or NULL */
 } yk_histories;
+
+/* A box of the loop's iteration numbers, as the scheduler sees it. */
+static inline yk_box yk_history_view(const yk_history *history, const yk_loop *loop, yk_box box)
+{
+    return history->key.flattened ? yk_flatten(loop, &box) : box;
+}
 
 /* Finds or adds a loop's history. A new one starts from what the store has. */
 yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,

@@ -66,23 +66,32 @@ static int list_timings(const yk_history *history, const yk_batch *batch, yk_tim
                 add_copy(&copying[yk_memory_of(batch->planner->machine, (*copy)->worker)],
                          &(*run)->run, *copy);
     int count = 0;
+    int64_t iterations = 0; /* of the latest timing */
     YK_EACH(yk_command *const, each, batch->commands) {
         const yk_command *command = *each;
         if (!is_own_run(command) || !command->outcome.done)
             continue;
-        if (command->run.continues && count > 0) {
-            timings[count - 1].seconds += yk_command_seconds(command);
-            timings[count - 1].chunk.box =
-                yk_box_hull(&timings[count - 1].chunk.box, &command->run.chunk.box);
-            continue;
+        const yk_run *run = &command->run;
+        const yk_box box = yk_history_view(history, run->loop, run->chunk.box),
+                     all = yk_history_view(history, run->loop, yk_range_numbers(&run->loop->range));
+        if (!run->continues || count == 0) {
+            yk_timing *first = &timings[count++];
+            *first = copying[run->memory];
+            copying[run->memory] = (yk_timing){.seconds = 0};
+            first->chunk = run->chunk;
+            first->chunk.box = box;
+            first->pass = run->pass;
+            first->slices = all.axis[history->info.axis].end;
+            iterations = 0;
         }
-        yk_timing *timing = &timings[count++];
-        *timing = copying[command->run.memory];
-        copying[command->run.memory] = (yk_timing){.seconds = 0};
-        timing->chunk = command->run.chunk;
+        yk_timing *timing = &timings[count - 1];
         timing->seconds += yk_command_seconds(command);
-        timing->pass = command->run.pass;
-        timing->slices = yk_range_numbers(&command->run.loop->range).axis[history->info.axis].end;
+        timing->chunk.box = yk_box_hull(&timing->chunk.box, &box);
+        iterations += yk_box_volume(&run->chunk.box);
+        /* A part that was cut to fit a device may skip rows, which must not count as done. */
+        yk_span *axes = timing->chunk.box.axis;
+        if (history->key.flattened)
+            axes[0].end = axes[0].begin + yk_ceil_div(iterations, yk_span_length(axes[2]));
     }
     return count;
 }

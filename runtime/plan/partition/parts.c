@@ -4,7 +4,7 @@
 #include "plan/memory/footprint.h"
 #include "plan/partition/reduction_blocks.h"
 
-/* Ordering a part's steps takes time in proportion to the parts in flight. */
+/* Ordering a part's commands takes time in proportion to the parts in flight. */
 enum {
     MOST_PARTS = 4096
 };

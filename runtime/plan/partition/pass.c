@@ -124,7 +124,7 @@ static yk_status split(const yk_pass *pass, yk_round *round)
 static yk_box remaining_of(const yk_pass *pass)
 {
     const yk_history *history = pass->history;
-    yk_box remaining = yk_range_numbers(&pass->loop->range);
+    yk_box remaining = yk_history_view(history, pass->loop, yk_range_numbers(&pass->loop->range));
     yk_span *hull = &remaining.axis[history->info.axis];
     *hull = history->open.items[0];
     YK_EACH(const yk_span, open, history->open)
@@ -179,6 +179,8 @@ static yk_status plan_chunks(yk_pass *pass, yk_round *round, yk_batch *batch)
 {
     yk_history *history = pass->history;
     bool in_turn = false;
+    if (history->key.flattened && round->chunk_count > 0)
+        YK_TRY(yk_unflatten(pass->loop, &history->info, round));
     if (yk_loop_has_reduction_blocks(pass->loop))
         snap_to_blocks(pass->loop, round);
     if (round->chunk_count == 0)
@@ -231,7 +233,7 @@ yk_status yk_pass_begin(const yk_planner *planner, yk_loop *loop, yk_history *hi
     history->open.count = 0;
     *pass = (yk_pass){.loop = loop, .history = history};
 
-    const yk_box numbers = yk_range_numbers(&loop->range);
+    const yk_box numbers = yk_history_view(history, loop, yk_range_numbers(&loop->range));
     if (yk_box_is_empty(&numbers))
         return YK_OK;
     history->info.slices = numbers.axis[history->info.axis].end;

@@ -17,12 +17,14 @@ static void find_capacities(const yk_machine *machine, const yk_loop *loop, yk_h
     const yk_box numbers = yk_range_numbers(&loop->range);
     const yk_range slice = first_slice(loop, history->info.axis);
     history->info.chunk_bytes = (double)yk_private_bytes(loop, &slice);
+    const int64_t rows = history->key.flattened ? numbers.axis[1].end : 1;
     for (int worker = 0; worker < history->info.worker_count; worker++) {
         const int device = history->devices[worker];
         history->capacity[worker] =
             device < machine->core_count
                 ? history->info.slices
-                : yk_slices_that_fit(loop, &numbers, history->info.axis, &machine->devices[device]);
+                : rows * yk_slices_that_fit(loop, &numbers, history->info.axis,
+                                            &machine->devices[device]);
     }
 }
 

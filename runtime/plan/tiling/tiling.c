@@ -72,7 +72,8 @@ static bool add_operand(group *all, const yk_loop *loop, const yk_operand *opera
 static bool has_slabs_like(const yk_submission *one, const yk_submission *model)
 {
     if (one->loop->options.is_task || one->history->key.scheduler != &yk_sched_auto ||
-        one->history->info.axis != 0 || one->split->count != model->split->count)
+        one->history->info.axis != 0 || one->history->key.flattened ||
+        one->split->count != model->split->count)
         return false;
     for (size_t index = 0; index < one->split->count; index++)
         if (one->split->items[index].memory != YK_HOST || one->split->items[index].continues ||
