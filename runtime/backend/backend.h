@@ -1,38 +1,64 @@
-/* What Yoke needs of each kind of accelerator. What the kinds have in common is built on this, in
- * program.c and run.c. */
+/* What Yoke needs of each kind of accelerator. The code that CUDA and OpenCL share is in program.c,
+ * operation.c, run.c and copy.c. */
 #ifndef YOKE_BACKEND_BACKEND_H
 #define YOKE_BACKEND_BACKEND_H
 
 #include "backend/geometry.h"
-#include "backend/meter.h"
+#include "backend/staging.h"
 #include "plan/loop.h"
 
 #include <yoke.h>
 
 typedef struct yk_backend yk_backend;
 
-/* Whom to tell if work fails after it was left in the background. The thread's message has the
- * cause. */
-typedef struct yk_errand {
-    void (*fail)(void *subject, yk_status status);
-    void *subject;
-} yk_errand;
+/* A device has three in-order queues, which run beside one another. */
+typedef enum yk_stream {
+    YK_COMPUTE, /* kernels, and copies within the device */
+    YK_UPLOAD,  /* from the host or a peer */
+    YK_DOWNLOAD,
+    YK_STREAMS
+} yk_stream;
 
-/* One open accelerator. Each back end's own context starts with this. */
+static inline yk_stream yk_stream_of(const yk_copy *copy)
+{
+    if (copy->from.memory == copy->to.memory)
+        return YK_COMPUTE;
+    return copy->to.memory == YK_HOST ? YK_DOWNLOAD : YK_UPLOAD;
+}
+
+/* What was enqueued for one run or one copy. */
+typedef struct yk_operation yk_operation;
+
+/* In seconds, on a device's clock. */
+typedef struct yk_interval {
+    double start, end;
+} yk_interval;
+
+/* A device buffer that the worker keeps for launches, and replaces when a larger one is needed. */
+typedef struct yk_kept_buffer {
+    void *buffer;
+    int64_t bytes;
+} yk_kept_buffer;
+
+/* One open accelerator. Each back end's context starts with this. */
 typedef struct yk_context {
     const yk_backend *backend;
     yk_device *device;
     yk_group_sizes group_sizes;
-    yk_meter meter;
-    void *workspace; /* the worker's alone */
-    int64_t workspace_bytes;
-    yk_errand errand; /* the worker sets it before a run or a transfer */
-    bool ran_astray;  /* a kernel's own inputs failed to arrive, so it may have written anywhere */
+
+    /* Only the worker uses the rest. */
+    yk_kept_buffer workspace;
+    yk_staging_pool staging;
+    yk_operation *spare_operations;
+    int backlog[YK_STREAMS]; /* copies that are not yet wholly enqueued */
+    double clock_offset;     /* from the device's clock to the host's */
+    double last_end[YK_STREAMS];
 } yk_context;
 
 /* Something that a back end has compiled. */
 typedef struct yk_code {
     void *module, *function;
+    void *finish;        /* the finishing kernel of a body that reduces */
     int64_t most_groups; /* of a body: as many as keep the device busy */
 } yk_code;
 
@@ -55,7 +81,7 @@ struct yk_backend {
      * NULL. */
     bool (*is_lost)(yk_context *context);
     /* Compiles a body's text, and leaves nothing to compile at the first launch. */
-    yk_status (*build_body)(yk_context *context, const yk_kernel *kernel, const char *text,
+    yk_status (*build_body)(yk_context *context, const yk_kernel_info *kernel, const char *text,
                             int group_size, yk_code *code);
     /* Readies a hand-written version. `twin` is NULL, or the same code on an equal
      * device, whose binary it reuses. */
@@ -67,43 +93,58 @@ struct yk_backend {
      * done. Unpinning accepts any address. Both may be NULL. */
     void (*pin)(yk_context *context, void *data, int64_t bytes);
     void (*unpin)(void *data);
-    /* Adds to `usage` the transfers that have finished since the last call. */
-    void (*collect)(yk_context *context, yk_usage *usage);
 
-    /* ---- For the device's worker ---- */
+    /* ---- For any thread, one at a time ---- */
 
-    /* A piece's buffer. It succeeds with NULL if making room may help. Any thread may deallocate.
-     * Both are NULL if StarPU is to do this. */
+    /* An allocation's buffer. A failure's message names the driver's call. */
     yk_status (*allocate)(yk_context *context, int64_t bytes, void **buffer);
-    void (*deallocate)(void *buffer);
-    /* Lets StarPU see which background work has ended, once any failure is reported. Returns how
-     * much is left. NULL if StarPU sees that by itself. */
-    size_t (*poll)(yk_context *context, bool *any_ended);
-    /* Arrays' views have their buffers filled in, and reductions' views are on the host. With
-     * `in_background` it may return before the device has finished, and StarPU's queue then waits
-     * for that. */
-    yk_status (*run)(yk_context *context, const yk_program *program, const yk_run *run,
-                     const yk_view *views, bool in_background, uint64_t *bytes_moved);
-    /* Blocks until the device has finished. The source may be a piece on a peer. */
-    yk_status (*copy)(yk_context *context, const yk_copy *copy);
-    /* Moves a roaming piece, beside any kernel. It blocks if `pending` is NULL, or it fails.
-     * Otherwise OpenCL may leave an event there, and CUDA finds there the stream to use. */
-    yk_status (*transfer)(yk_context *context, const yk_copy *copy, void **pending);
+    /* Kernels that are enqueued may still use the buffer. */
+    void (*deallocate)(yk_context *context, void *buffer);
 
-    /* These two bracket the four below, which only enqueue. If `metered`, the launch counts against
-     * transfers. After a failure the end always waits, since the commands point into memory that is
-     * about to go. */
-    void (*begin)(yk_context *context, bool metered);
-    yk_status (*end)(yk_context *context, yk_status so_far, bool wait);
-    /* Makes the workspace at least this large. Its contents do not last. */
-    yk_status (*reserve)(yk_context *context, int64_t bytes);
-    yk_status (*move_workspace)(yk_context *context, int64_t start, int64_t bytes, void *host,
-                                bool upload);
-    /* `buffers` has one entry per parameter. */
-    yk_status (*launch_body)(yk_context *context, const yk_code *code, const yk_kernel *kernel,
-                             const yk_geometry *geometry, void *const *buffers);
-    yk_status (*launch_version)(yk_context *context, const yk_code *code, const yk_run *run,
-                                const yk_view *views);
+    /* ---- For the device's worker. In a steady loop, none of these waits for the device. ---- */
+
+    /* These two only enqueue. The run or the copy, and all that it points to, lasts until `test`
+     * has said that the operation is over. After a failure nothing is under way, and there is no
+     * operation. A run's places are those of yk_run, and its scalars in host memory are ready. */
+    yk_status (*run)(yk_context *context, const yk_program *program, const yk_run *run,
+                     yk_operation **operation);
+    yk_status (*copy)(yk_context *context, const yk_copy *copy, yk_operation **operation);
+    /* Makes sure that the device starts on what has been enqueued. */
+    void (*flush)(yk_context *context);
+    /* For the oldest operation of a stream: returns false while it is under way. Otherwise this
+     * completes its results in host memory, frees it, and sets `status` and the outcome's `start`,
+     * `end` (on yk_clock_seconds's clock) and `bytes_moved` (across the link). */
+    bool (*test)(yk_context *context, yk_operation *operation, yk_outcome *outcome,
+                 yk_status *status);
+    /* Has `wake` called, from any thread, once the operation is over. It is called at most once for
+     * an operation. Returns false if the worker is to poll instead. No `wake` runs after `close`.
+     */
+    bool (*notify)(yk_context *context, yk_operation *operation, void (*wake)(void *argument),
+                   void *argument);
+
+    /* ---- For the shared code, on the device's worker ---- */
+
+    size_t operation_bytes; /* of the back end's operation, which starts with a yk_operation */
+    void (*destroy_operation)(yk_operation *operation); /* frees what the back end has added */
+    /* These two bracket the calls that enqueue on the operation's stream. `end` is called even if
+     * `begin` fails, and returns the first failure. After a failure `end` waits for the stream,
+     * since the commands point into memory that is about to go. */
+    yk_status (*begin)(yk_context *context, yk_operation *operation);
+    yk_status (*end)(yk_context *context, yk_operation *operation, yk_status so_far);
+    yk_status (*launch)(yk_context *context, yk_operation *operation, void *function,
+                        const yk_arguments *arguments);
+    yk_status (*launch_version)(yk_context *context, yk_operation *operation, const yk_code *code,
+                                const yk_run *run, const yk_range *range, const yk_view *views);
+    /* The copy's host side, if any, is in a staging buffer or does not need one. */
+    yk_status (*enqueue_copy)(yk_context *context, yk_operation *operation, const yk_copy *copy);
+    /* Whether the commands between the last `begin` and `end` are over. `time` is left alone if the
+     * driver does not tell it. */
+    bool (*poll)(yk_context *context, yk_operation *operation, yk_interval *time,
+                 yk_status *status);
+    /* For a copy to or from the host. */
+    bool (*needs_staging)(yk_context *context, const yk_copy *copy);
+    yk_status (*allocate_slab)(yk_context *context, yk_slab *slab);
+    void (*free_slab)(yk_context *context, const yk_slab *slab);
 };
 
 extern const yk_backend yk_opencl_backend, yk_cuda_backend;
@@ -130,5 +171,10 @@ static inline const yk_backend *yk_backend_for(yk_device_kind kind)
 /* For a back end's `open`, once the context has its default group sizes: lets the environment
  * variable replace them, and tells the planner. */
 yk_status yk_context_settle_group_sizes(yk_context *context, const char *variable, int64_t largest);
+/* For a back end's `close`: frees the workspace, the staging buffers and the spare operations. */
+void yk_context_clear(yk_context *context);
+
+/* Makes a kept buffer at least this large. Its contents do not last. */
+yk_status yk_context_reserve(yk_context *context, yk_kept_buffer *kept, int64_t bytes);
 
 #endif

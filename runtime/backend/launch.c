@@ -8,13 +8,18 @@
 
 static _Thread_local bool in_progress;
 
-static yk_view view_of_value(const yk_operand *operand, const yk_view *scalar)
+static yk_view view_of_value(const yk_operand *operand, const yk_place *place)
 {
-    const void *value = &operand->value;
-    if (scalar->data)
-        value = (char *)scalar->data +
-                yk_view_position(scalar, &scalar->box) * yk_type_size(operand->param->type);
-    return (yk_view){.data = (void *)value, .stride = {1}, .box = YK_BOX({0, 1})};
+    yk_view view = {.data = (void *)operand->value, .stride = {1}, .box = YK_BOX({0, 1})};
+    const yk_view *scalar = &place->view;
+    if (place->allocation) {
+        view.data = scalar->data;
+        view.offset = yk_view_position(scalar, &scalar->box);
+    } else if (scalar->data) {
+        view.data = (char *)scalar->data +
+                    yk_view_position(scalar, &scalar->box) * yk_type_size(operand->param->type);
+    }
+    return view;
 }
 
 static void move_corner_to_origin(yk_view *view)
@@ -24,19 +29,52 @@ static void move_corner_to_origin(yk_view *view)
         view->box.axis[axis] = (yk_span){0, yk_span_length(view->box.axis[axis])};
 }
 
-void yk_launch_complete_views(const yk_loop *loop, yk_view *views)
+static yk_view view_of_reduction(const yk_run *run, int index, const yk_partial *partials,
+                                 size_t count)
 {
-    for (int index = 0; index < loop->operand_count; index++) {
-        const yk_operand *operand = &loop->operands[index];
-        if (operand->param->kind == YK_PARAM_VALUE)
-            views[index] = view_of_value(operand, &views[index]);
-        if (operand->param->kind == YK_PARAM_SCRATCH)
+    for (size_t at = 0; at < count; at++) {
+        if (partials[at].operand != index)
+            continue;
+        if (!run->finishes_reductions)
+            yk_host_fill(&partials[at].view, run->loop->operands[index].param);
+        return partials[at].view;
+    }
+    return yk_view_dense(NULL, &run->places[index].view.box);
+}
+
+void yk_launch_views(const yk_run *run, const yk_partial *partials, size_t count, yk_view *views)
+{
+    for (int index = 0; index < run->loop->operand_count; index++) {
+        const yk_operand *operand = &run->loop->operands[index];
+        if (yk_param_is_array(operand->param))
+            views[index] = run->places[index].view;
+        else if (operand->param->kind == YK_PARAM_VALUE)
+            views[index] = view_of_value(operand, &run->places[index]);
+        else if (operand->param->kind == YK_PARAM_SCRATCH)
             views[index] = (yk_view){.stride = {1}, .box = YK_BOX({0, operand->scratch_count})};
-        if (yk_param_reduces(operand->param))
-            yk_host_fill(&views[index], operand->param);
-        if (operand->access.flags & YK_RELATIVE)
+        else
+            views[index] = view_of_reduction(run, index, partials, count);
+        if (operand->param->kind != YK_PARAM_VALUE && operand->access.flags & YK_RELATIVE)
             move_corner_to_origin(&views[index]);
     }
+}
+
+yk_blocks yk_blocks_of(const yk_run *run)
+{
+    if (run->partial_count == 0)
+        return (yk_blocks){1, 0};
+    size_t each = 1;
+    while (each < run->partial_count && run->partials[each].operand != run->partials[0].operand)
+        each++;
+    return (yk_blocks){run->partial_count / each, each};
+}
+
+const yk_range *yk_block_views(const yk_run *run, yk_blocks blocks, size_t block, yk_view *views)
+{
+    const yk_partial *partials =
+        blocks.partials_each > 0 ? &run->partials[block * blocks.partials_each] : NULL;
+    yk_launch_views(run, partials, blocks.partials_each, views);
+    return partials ? &partials->range : &run->range;
 }
 
 void yk_launch_restore_indices(const yk_loop *loop, yk_view *views)
@@ -80,15 +118,15 @@ yk_cost yk_launch_cost(const yk_run *run)
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         views[index] = (yk_view){.box = run->places[index].view.box};
-        if (operand->param->kind == YK_PARAM_VALUE)
-            views[index] = view_of_value(operand, &run->places[index].view);
+        if (operand->param->kind == YK_PARAM_VALUE && !run->places[index].allocation)
+            views[index] = view_of_value(operand, &run->places[index]);
         if (yk_param_is_array(operand->param))
             cost.bytes += traffic_of(operand->param, &views[index]);
     }
     const yk_launch launch = yk_launch_make(loop, &run->range, views);
     if (loop->kernel->cost)
         loop->kernel->cost(&launch, &cost);
-    /* These also turn NaN into a number. */
+    /* The bounds also turn NaN into a number. */
     cost = (yk_cost){fmax(cost.flop, 0), fmax(cost.bytes, 0), fmax(cost.threads, 1)};
     return cost;
 }

@@ -4,17 +4,27 @@
 
 #include "plan/loop.h"
 
-/* Takes the views of a run's places, and makes them what its kernel expects, all but scratch's
- * data. It starts each partial result at its identity. */
-void yk_launch_complete_views(const yk_loop *loop, yk_view *views);
+/* The views that one launch of a run's kernel expects, all but scratch's data. `partials` are the
+ * launch's partial results, and each is set to its identity unless the run finishes its reductions.
+ * A value on a device has its buffer as `data`, and its position as `offset`. */
+void yk_launch_views(const yk_run *run, const yk_partial *partials, size_t count, yk_view *views);
+
+/* A run is one launch, or one for each block of a reproducible reduction. */
+typedef struct yk_blocks {
+    size_t count, partials_each;
+} yk_blocks;
+
+yk_blocks yk_blocks_of(const yk_run *run);
+/* Calls yk_launch_views for one block, and returns the block's range. */
+const yk_range *yk_block_views(const yk_run *run, yk_blocks blocks, size_t block, yk_view *views);
 
 /* Puts the views of a rank's blocks under the whole arrays' indices, which kernels use. */
 void yk_launch_restore_indices(const yk_loop *loop, yk_view *views);
 
 yk_launch yk_launch_make(const yk_loop *loop, const yk_range *range, const yk_view *views);
 
-/* Whether a run on the host is just one call of its kernel: no seam, no scratch and no partial
- * result. */
+/* Whether a run on the host is just one call of its kernel: no periodic boundary, no scratch
+ * and no partial result. */
 bool yk_launch_is_plain(const yk_run *run);
 
 /* What the kernel declares for a run's range. */

@@ -1,5 +1,5 @@
 # Gives device_args and device_deps.
-sources += files('cpu/host_memory.c', 'launch.c', 'meter.c')
+sources += files('cpu/host_memory.c', 'launch.c')
 opencl_args = ['-DCL_TARGET_OPENCL_VERSION=120']
 device_args = opencl_args
 
@@ -12,8 +12,8 @@ if simulated
   subdir_done()
 endif
 
-sources += files('backend.c', 'cpu/cpu.c', 'geometry.c', 'program.c', 'run.c', 'strides.c',
-  'tuning.c')
+sources += files('backend.c', 'copy.c', 'cpu/cpu.c', 'geometry.c', 'operation.c', 'program.c',
+  'run.c', 'staging.c', 'strides.c', 'tuning.c')
 
 starpu_has_opencl = cc.get_define('STARPU_USE_OPENCL',
   prefix: '#include <starpu_config.h>', dependencies: starpu_dep) != ''
@@ -22,8 +22,9 @@ opencl_dep = dependency('OpenCL', required: get_option('opencl').require(starpu_
 device_deps = [opencl_dep]
 
 if opencl_dep.found()
-  sources += files('opencl/opencl.c', 'opencl/opencl_background.c', 'opencl/opencl_build.c', 'opencl/opencl_copy.c',
-    'opencl/opencl_events.c', 'opencl/opencl_file.c', 'opencl/opencl_memory.c', 'opencl/opencl_run.c')
+  sources += files('opencl/opencl.c', 'opencl/opencl_build.c', 'opencl/opencl_copy.c',
+    'opencl/opencl_events.c', 'opencl/opencl_file.c', 'opencl/opencl_memory.c',
+    'opencl/opencl_run.c')
   device_args += '-DYK_HAVE_OPENCL'
 endif
 
@@ -35,8 +36,8 @@ cuda_dep = dependency('cuda', version: '>=12', modules: ['cudart', 'nvrtc'], inc
     error_message: 'StarPU was built without CUDA; see tools/build-starpu --cuda'))
 
 if cuda_dep.found()
-  sources += files('cuda/cuda_backend.c', 'cuda/cuda_calls.c', 'cuda/cuda_compiler.c', 'cuda/cuda_copy.c',
-    'cuda/cuda_events.c', 'cuda/cuda_pin.c', 'cuda/cuda_run.c')
+  sources += files('cuda/cuda_backend.c', 'cuda/cuda_calls.c', 'cuda/cuda_compiler.c',
+    'cuda/cuda_copy.c', 'cuda/cuda_events.c', 'cuda/cuda_pin.c', 'cuda/cuda_run.c')
   device_args += '-DYK_HAVE_CUDA'
   device_deps += cuda_dep
 endif

@@ -14,8 +14,7 @@ static yk_status add_group_size(yk_program *program, const yk_kernel_info *kerne
     char *text = NULL;
     YK_TRY(yk_source_generate(context->backend->language, kernel, variant, size, &text));
     yk_code code = {0};
-    const yk_status status =
-        context->backend->build_body(context, &kernel->source, text, size, &code);
+    const yk_status status = context->backend->build_body(context, kernel, text, size, &code);
     free(text);
     if (status != YK_OK) {
         context->backend->release(context, &code);

@@ -1,159 +1,229 @@
-#include "backend/run.h"
-
+/* Enqueues a run on any accelerator: a launch for each block, and then what finishes or reads back
+ * its reductions. */
+#include "backend/launch.h"
+#include "backend/operation.h"
 #include "backend/program.h"
-#include "base/clock.h"
-#include "base/status.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-typedef struct work {
+typedef struct run_state {
     yk_context *context;
+    yk_operation *operation;
     const yk_program *program;
     const yk_run *run;
     const yk_kernel *kernel;
-    const yk_view *views;
-    yk_geometry geometry; /* a hand-written version counts as one group, and has no table */
-} work;
+    yk_blocks blocks;
+    int64_t staged_bytes; /* of the operation's staging buffer, by earlier blocks */
+
+    /* Of the blocks that are being enqueued. */
+    size_t first_block;
+    yk_view views[YK_MAX_PARAMS];
+    yk_launch_plan plan;
+} run_state;
+
+static const yk_partial *partials_of(const run_state *state, int64_t block)
+{
+    const size_t number = state->first_block + (size_t)block;
+    return &state->run->partials[number * state->blocks.partials_each];
+}
+
+static const yk_range *range_of(const run_state *state, int64_t block)
+{
+    return state->blocks.partials_each > 0 ? &partials_of(state, block)->range : &state->run->range;
+}
+
+static yk_status reserve_workspace(run_state *state)
+{
+    yk_context *context = state->context;
+    yk_workspace_lay_out(state->kernel, state->views, &state->plan);
+    YK_TRY(yk_context_reserve(context, &context->workspace, state->plan.workspace_bytes));
+    state->plan.workspace = context->workspace.buffer;
+    return YK_OK;
+}
 
 /* ---- Partial results ---- */
 
-/* The groups' results for each reduction, on their way to the host. */
-typedef struct readback {
-    int64_t places[YK_MAX_PARAMS]; /* in `data` */
-    char *data;
-} readback;
-
-static int64_t result_bytes(const work *job, int index)
+static int64_t bytes_of(const run_state *state, const yk_partial *partial)
 {
-    const yk_param *param = &job->kernel->params[index];
-    return yk_param_reduces(param) ? yk_view_bytes(&job->views[index], param) : 0;
+    return yk_view_bytes(&partial->view, &state->kernel->params[partial->operand]);
 }
 
-static yk_status enqueue_readback(const work *job, readback *results)
+static yk_status take_staging(const run_state *state)
 {
-    const int64_t alignment = sizeof(yk_value), groups = job->geometry.groups;
-    int64_t total = 0;
-    for (int index = 0; index < job->kernel->param_count; index++) {
-        results->places[index] = total;
-        total += yk_ceil_div(groups * result_bytes(job, index), alignment) * alignment;
-    }
-    results->data = malloc((size_t)total + 1);
-    if (!results->data)
-        return YK_OUT_OF_MEMORY();
-    for (int index = 0; index < job->kernel->param_count; index++)
-        if (result_bytes(job, index) > 0)
-            YK_TRY(job->context->backend->move_workspace(
-                job->context, job->geometry.workspace.starts[index],
-                groups * result_bytes(job, index), results->data + results->places[index], false));
+    const yk_run *run = state->run;
+    int64_t bytes = 0;
+    for (size_t index = 0; index < run->partial_count; index++)
+        bytes += bytes_of(state, &run->partials[index]) + YK_RESULT_ALIGNMENT;
+    return yk_staging_take(state->context, bytes, &state->operation->staging);
+}
+
+/* The staging buffer holds an image of the workspace's results. */
+static int64_t staged_start(const run_state *state, const yk_partial *partial, int64_t block)
+{
+    return state->staged_bytes + state->plan.result_starts[partial->operand] -
+           state->plan.results_start + block * bytes_of(state, partial);
+}
+
+static yk_status move_results(const run_state *state, bool upload)
+{
+    yk_context *context = state->context;
+    const yk_box box = YK_BOX({state->plan.results_start, state->plan.workspace_bytes});
+    if (yk_box_is_empty(&box))
+        return YK_OK;
+    const yk_place host = {
+        .memory = YK_HOST,
+        .view = yk_view_dense(state->operation->staging.data + state->staged_bytes, &box)};
+    const yk_place device = {.memory = state->run->memory,
+                             .view = {.data = state->plan.workspace, .stride = {1}, .box = box}};
+    const yk_copy copy = {
+        .from = upload ? host : device, .to = upload ? device : host, .element_size = 1};
+    return context->backend->enqueue_copy(context, state->operation, &copy);
+}
+
+static yk_status read_results_back(run_state *state)
+{
+    yk_operation *operation = state->operation;
+    for (int64_t block = 0; block < state->plan.blocks; block++)
+        for (size_t index = 0; index < state->blocks.partials_each; index++) {
+            const yk_partial *partial = &partials_of(state, block)[index];
+            const yk_readback result = {partial->view.data, staged_start(state, partial, block),
+                                        bytes_of(state, partial)};
+            YK_TRY(YK_PUSH(operation->readbacks, result));
+            operation->bytes_moved += (uint64_t)result.bytes;
+        }
+    YK_TRY(move_results(state, false));
+    state->staged_bytes += state->plan.workspace_bytes - state->plan.results_start;
     return YK_OK;
 }
 
-/* Merges them into the chunk's partial results, and returns their size. */
-static uint64_t merge_readback(const work *job, const readback *results)
-{
-    int64_t total = 0;
-    for (int index = 0; index < job->kernel->param_count; index++) {
-        const yk_view *view = &job->views[index];
-        const int64_t bytes = result_bytes(job, index);
-        for (int64_t group = 0; bytes > 0 && group < job->geometry.groups; group++)
-            job->kernel->params[index].reduction->merge(
-                view->data, results->data + results->places[index] + group * bytes,
-                yk_box_volume(&view->box));
-        total += job->geometry.groups * bytes;
-    }
-    return (uint64_t)total;
-}
-
-/* ---- Launching ---- */
+/* ---- Hand-written versions ---- */
 
 /* Each reduction gets one copy on the device, which starts at the identity. Scratch gets no buffer.
  */
-static yk_status enqueue_version(const work *job)
+static yk_status enqueue_version(run_state *state)
 {
-    yk_context *context = job->context;
-    yk_view views[YK_MAX_PARAMS];
-    for (int index = 0; index < job->kernel->param_count; index++) {
-        const int64_t start = job->geometry.workspace.starts[index];
-        views[index] = job->views[index];
-        if (result_bytes(job, index) == 0)
-            continue;
-        YK_TRY(context->backend->move_workspace(context, start, result_bytes(job, index),
-                                                views[index].data, true));
-        views[index].data = context->workspace;
-        views[index].offset += start / yk_type_size(job->kernel->params[index].type);
+    yk_context *context = state->context;
+    YK_TRY(reserve_workspace(state));
+    for (size_t index = 0; index < state->blocks.partials_each; index++) {
+        const yk_partial *partial = &partials_of(state, 0)[index];
+        yk_view *view = &state->views[partial->operand];
+        memcpy(state->operation->staging.data + staged_start(state, partial, 0), partial->view.data,
+               (size_t)bytes_of(state, partial));
+        view->data = state->plan.workspace;
+        view->offset += state->plan.result_starts[partial->operand] /
+                        yk_type_size(state->kernel->params[partial->operand].type);
     }
-    return context->backend->launch_version(context, job->program->codes, job->run, views);
+    YK_TRY(move_results(state, true));
+    YK_TRY(context->backend->launch_version(context, state->operation, state->program->codes,
+                                            state->run, range_of(state, 0), state->views));
+    return read_results_back(state);
 }
 
-static yk_status enqueue_body(const work *job)
-{
-    yk_context *context = job->context;
-    void *buffers[YK_MAX_PARAMS];
-    for (int index = 0; index < job->kernel->param_count; index++)
-        buffers[index] = yk_param_is_private(&job->kernel->params[index]) ? context->workspace
-                                                                          : job->views[index].data;
-    return context->backend->launch_body(context,
-                                         yk_program_code(job->program, job->geometry.group_size),
-                                         job->kernel, &job->geometry, buffers);
-}
+/* ---- Bodies ---- */
 
-static yk_status launch(const work *job, bool in_background, uint64_t *bytes_moved)
+/* The planner allows for a group of the default size, and for no larger one. */
+static bool may_tune(const run_state *state)
 {
-    const yk_backend *backend = job->context->backend;
-    /* Partial results must be merged before the task ends. */
-    const bool reduces = yk_kernel_reduces(job->kernel);
-    readback results = {0};
-    backend->begin(job->context, job->run->placement != NULL);
-    yk_status status = backend->reserve(job->context, job->geometry.workspace.bytes);
-    if (status == YK_OK)
-        status = job->program->tuner ? enqueue_body(job) : enqueue_version(job);
-    if (status == YK_OK && reduces)
-        status = enqueue_readback(job, &results);
-    status = backend->end(job->context, status, reduces || !in_background);
-    if (status == YK_OK && results.data)
-        *bytes_moved = merge_readback(job, &results);
-    free(results.data);
-    return status;
-}
-
-/* ---- Tuning ---- */
-
-/* The planner has made room for a group of the default size, and for no larger one. */
-static bool may_tune(const work *job)
-{
-    const yk_group_sizes *sizes = &job->program->sizes;
+    const yk_group_sizes *sizes = &state->program->sizes;
     for (int index = 1; index < sizes->count; index++)
-        if (yk_group_is_too_costly(job->kernel, job->views, sizes->items[index]))
+        if (yk_group_is_too_costly(state->kernel, state->views, sizes->items[index]))
             return false;
-    return !job->run->loop->options.reproducible;
+    return !state->run->loop->options.reproducible;
 }
 
-/* It waits for earlier kernels first and for its own after, so that the time is its own alone. */
-static yk_status launch_on_trial(const work *job, yk_launch_size size, uint64_t *bytes_moved)
+static yk_group_shape choose_shape(const run_state *state)
 {
-    const yk_backend *backend = job->context->backend;
-    backend->begin(job->context, false);
-    YK_TRY(backend->end(job->context, backend->reserve(job->context, job->geometry.workspace.bytes),
-                        true));
-    const double start = yk_clock_seconds();
-    YK_TRY(launch(job, false, bytes_moved));
-    yk_tuner_record(job->program->tuner, size, yk_clock_seconds() - start);
+    yk_tuner *tuner = state->program->tuner;
+    yk_operation *operation = state->operation;
+    if (tuner->shape_count == 1 || !may_tune(state))
+        return tuner->shapes[0];
+    operation->turn = yk_tuner_choose(tuner, yk_launch_size_of(&state->run->range));
+    operation->tuner = operation->turn.is_trial ? tuner : NULL;
+    return operation->turn.shape;
+}
+
+static yk_status finish(const run_state *state, const yk_code *code, yk_finish_stage stage)
+{
+    yk_arguments arguments;
+    yk_finish_arguments(state->run, state->views, &state->plan, stage, &arguments);
+    return state->context->backend->launch(state->context, state->operation, code->finish,
+                                           &arguments);
+}
+
+static yk_status finish_reductions(run_state *state, const yk_code *code)
+{
+    const yk_run *run = state->run;
+    if (run->finishes_reductions && !run->loop->options.reproducible)
+        return finish(state, code, YK_GROUPS_TO_TARGETS);
+    YK_TRY(finish(state, code, YK_GROUPS_TO_RESULTS));
+    return run->finishes_reductions ? finish(state, code, YK_RESULTS_TO_TARGETS)
+                                    : read_results_back(state);
+}
+
+/* Every block gets as many groups as the one with the most tiles. A group with no tile leaves the
+ * identity, which changes no result. */
+static yk_status enqueue_body(run_state *state)
+{
+    yk_context *context = state->context;
+    yk_launch_plan *plan = &state->plan;
+    plan->shape = choose_shape(state);
+    const yk_code *code = yk_program_code(state->program, plan->shape.size);
+    plan->most_groups =
+        yk_groups_allowed(state->kernel, state->views, plan->shape.size, code->most_groups);
+    yk_tiles_table tiles = {0};
+    for (int64_t block = plan->blocks - 1; block >= 0; block--) {
+        tiles = yk_tiles_of(range_of(state, block), plan->shape, plan->most_groups);
+        plan->groups = yk_clamp(tiles.tiles, plan->groups, plan->most_groups);
+    }
+    YK_TRY(reserve_workspace(state));
+    for (int64_t block = 0; block < plan->blocks; block++) {
+        if (block > 0)
+            tiles = yk_tiles_of(range_of(state, block), plan->shape, plan->most_groups);
+        yk_arguments arguments;
+        yk_body_arguments(state->run, state->views, plan, &tiles, block, &arguments);
+        YK_TRY(context->backend->launch(context, state->operation, code->function, &arguments));
+    }
+    return code->finish ? finish_reductions(state, code) : YK_OK;
+}
+
+/* ---- Runs ---- */
+
+/* An array reduction takes much of the workspace, so each of its blocks is finished by itself. */
+static size_t blocks_at_a_time(const run_state *state)
+{
+    for (int index = 0; index < state->kernel->param_count; index++)
+        if (state->kernel->params[index].kind == YK_PARAM_ARRAY_REDUCTION)
+            return 1;
+    return state->program->tuner ? state->blocks.count : 1;
+}
+
+static yk_status enqueue_blocks(run_state *state)
+{
+    const yk_run *run = state->run;
+    if (run->partial_count > 0 && !run->finishes_reductions)
+        YK_TRY(take_staging(state));
+    const size_t together = blocks_at_a_time(state);
+    for (; state->first_block < state->blocks.count; state->first_block += together) {
+        yk_block_views(run, state->blocks, state->first_block, state->views);
+        yk_launch_restore_indices(run->loop, state->views);
+        state->plan = (yk_launch_plan){.blocks = (int64_t)together};
+        YK_TRY(state->program->tuner ? enqueue_body(state) : enqueue_version(state));
+    }
     return YK_OK;
 }
 
-yk_status yk_run_on_accelerator(yk_context *context, const yk_program *program, const yk_run *run,
-                                const yk_view *views, bool in_background, uint64_t *bytes_moved)
+yk_status yk_operation_run(yk_context *context, const yk_program *program, const yk_run *run,
+                           yk_operation **operation)
 {
-    work job = {context, program, run, &run->loop->kernel->source, views, {.groups = 1}};
-    if (!program->tuner) {
-        job.geometry.workspace = yk_workspace_lay_out(job.kernel, views, 1);
-        return launch(&job, in_background, bytes_moved);
-    }
-    const yk_launch_size size = yk_launch_size_of(&run->range);
-    const yk_turn turn = may_tune(&job) ? yk_tuner_choose(program->tuner, size)
-                                        : (yk_turn){program->tuner->shapes[0], false};
-    yk_geometry_lay_out(job.kernel, &run->range, views, turn.shape,
-                        yk_program_code(program, turn.shape.size)->most_groups, &job.geometry);
-    return turn.is_trial ? launch_on_trial(&job, size, bytes_moved)
-                         : launch(&job, in_background, bytes_moved);
+    run_state state = {.context = context,
+                       .program = program,
+                       .run = run,
+                       .kernel = &run->loop->kernel->source,
+                       .blocks = yk_blocks_of(run)};
+    YK_TRY(yk_operation_create(context, YK_COMPUTE, &state.operation));
+    yk_status status = context->backend->begin(context, state.operation);
+    if (status == YK_OK)
+        status = enqueue_blocks(&state);
+    status = context->backend->end(context, state.operation, status);
+    return yk_operation_hand_over(context, state.operation, status, operation);
 }

@@ -70,23 +70,30 @@ static bool are_comparable(yk_launch_size a, yk_launch_size b)
 }
 
 /* The shapes alternate, so that a drift in the device's speed favours none. */
-static int shape_on_trial(const yk_tuner *tuner, const yk_contest *contest)
+static int shape_on_trial(const yk_tuner *tuner, int trial)
 {
-    return contest->trials == 0 ? 0 : (contest->trials - 1) % tuner->shape_count;
+    return trial == 0 ? 0 : (trial - 1) % tuner->shape_count;
+}
+
+static int last_trial(const yk_tuner *tuner)
+{
+    return YK_TUNING_ROUNDS * tuner->shape_count;
 }
 
 yk_turn yk_tuner_choose(yk_tuner *tuner, yk_launch_size size)
 {
     yk_contest *contest = contest_for(tuner, size);
-    if (contest->settled || tuner->shape_count == 1)
-        return (yk_turn){tuner->shapes[contest->winner], false};
+    if (contest->settled || tuner->shape_count == 1 || contest->trials > last_trial(tuner))
+        return (yk_turn){.shape = tuner->shapes[contest->winner]};
     if (!are_comparable(size, contest->reference)) {
         if (contest->trials > 0 && ++contest->misses < PATIENCE)
-            return (yk_turn){tuner->shapes[0], false};
-        *contest = (yk_contest){.reference = size};
+            return (yk_turn){.shape = tuner->shapes[0]};
+        *contest = (yk_contest){.reference = size, .restarts = contest->restarts + 1};
     }
     contest->misses = 0;
-    return (yk_turn){tuner->shapes[shape_on_trial(tuner, contest)], true};
+    const int trial = contest->trials++;
+    return (yk_turn){tuner->shapes[shape_on_trial(tuner, trial)], true, size, contest->restarts,
+                     trial};
 }
 
 static int pick_winner(const yk_tuner *tuner, const yk_contest *contest)
@@ -98,15 +105,17 @@ static int pick_winner(const yk_tuner *tuner, const yk_contest *contest)
     return contest->least[fastest] < (1 - least_gain) * contest->least[0] ? fastest : 0;
 }
 
-/* Whatever disturbs a launch makes it longer, so each shape is judged by its least time. */
-void yk_tuner_record(yk_tuner *tuner, yk_launch_size size, double seconds)
+/* Whatever disturbs a launch makes the launch longer, so each shape is judged by its least time. */
+void yk_tuner_record(yk_tuner *tuner, const yk_turn *turn, double seconds)
 {
-    yk_contest *contest = contest_for(tuner, size);
-    double *least = &contest->least[shape_on_trial(tuner, contest)];
-    const double each = seconds / (double)size.iterations;
-    if (contest->trials <= tuner->shape_count || each < *least)
+    yk_contest *contest = contest_for(tuner, turn->size);
+    if (turn->restarts != contest->restarts)
+        return;
+    double *least = &contest->least[shape_on_trial(tuner, turn->trial)];
+    const double each = seconds / (double)turn->size.iterations;
+    if (turn->trial <= tuner->shape_count || each < *least)
         *least = each;
-    if (contest->trials++ < YK_TUNING_ROUNDS * tuner->shape_count)
+    if (turn->trial < last_trial(tuner))
         return;
     contest->winner = pick_winner(tuner, contest);
     contest->settled = tuner->learned = true;

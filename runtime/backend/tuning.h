@@ -1,5 +1,5 @@
-/* Chooses the shape of a kernel's work-groups on one device. It is told the times, and has no
- * clock.
+/* Chooses the shape of a kernel's work-groups on one device. The tuner is told the times, and
+ * has no clock.
  *
  * Launches fall into classes by their size. In each class the shapes take turns on launches of
  * nearly equal size, and the one with the least time per iteration is then kept for good. */
@@ -39,7 +39,8 @@ typedef struct yk_launch_size {
 
 typedef struct yk_contest {
     yk_launch_size reference; /* what a launch must be like to count */
-    int trials;               /* the first only warms up */
+    int restarts;             /* tells this contest's trials from an abandoned one's */
+    int trials;               /* begun so far; the first only warms up */
     int misses;               /* launches in a row that were not like the reference */
     bool settled;
     int winner;
@@ -55,14 +56,18 @@ typedef struct yk_tuner {
 
 typedef struct yk_turn {
     yk_group_shape shape;
-    bool is_trial; /* time the launch, and give that to yk_tuner_record before the next choice */
+    bool is_trial; /* time the launch, and give the time to yk_tuner_record */
+    yk_launch_size size;
+    int restarts, trial;
 } yk_turn;
 
 /* `has_rows` is false for a one-dimensional kernel, whose groups have only a size. */
 void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows);
 
 yk_turn yk_tuner_choose(yk_tuner *tuner, yk_launch_size size);
-void yk_tuner_record(yk_tuner *tuner, yk_launch_size size, double seconds);
+/* Trials are recorded in the order of their turns, however many launches later. One that failed
+ * took INFINITY. */
+void yk_tuner_record(yk_tuner *tuner, const yk_turn *turn, double seconds);
 
 /* Returns the number of values. */
 size_t yk_tuner_export(const yk_tuner *tuner, double values[YK_MOST_TUNING_VALUES]);

@@ -18,8 +18,9 @@ typedef struct yk_language {
     void (*write_function)(FILE *out, const char *name, const yk_math_signature *signature,
                            bool overloaded);
     const char *abs[2]; /* for C and for C++ */
-    /* Names that are a body's to use, but the language's own. Each list ends in NULL. */
+    /* Names that a body may use, though the language reserves them. Each list ends in NULL. */
     const char *const *reserved, *const *reserved_against_c;
+    size_t most_argument_bytes; /* that every device allows a kernel */
 } yk_language;
 
 extern const yk_language yk_opencl_language, yk_cuda_language;

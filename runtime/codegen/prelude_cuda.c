@@ -6,8 +6,6 @@ static const char basics[] =
     "#define YK_GLOBAL\n"
     "#define YK_CONSTANT static __device__ const\n"
     "#define YK_LOCAL __shared__\n"
-    "#define YK_TABLE_PARAMETER const yk_table yk_given_table\n"
-    "#define yk_in (&yk_given_table)\n"
     "static inline long yk_local_id() { return threadIdx.x; }\n"
     "static inline long yk_group_id() { return blockIdx.x; }\n"
     "static inline long yk_group_count() { return gridDim.x; }\n"
@@ -62,4 +60,5 @@ const yk_language yk_cuda_language = {
     .abs = {"#define abs(x) yk_abs(x)\n", "#define abs(x) yk_any_abs(x)\n"},
     .reserved = reserved,
     .reserved_against_c = keywords,
+    .most_argument_bytes = 4096,
 };

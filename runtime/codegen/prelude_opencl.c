@@ -9,7 +9,6 @@ static const char basics[] =
     "#define YK_GLOBAL __global\n"
     "#define YK_CONSTANT __constant\n"
     "#define YK_LOCAL __local\n"
-    "#define YK_TABLE_PARAMETER __constant yk_table *yk_in\n"
     "#define yk_local_id() (YK_GROUP == 1 ? 0 : (long)get_local_id(0))\n"
     "#define yk_group_id() ((long)get_group_id(0))\n"
     "#define yk_group_count() ((long)get_num_groups(0))\n"
@@ -32,7 +31,7 @@ static const char basics[] =
     "#define llabs labs\n"
     "#define yk_promoted(x) _Generic((x), float: 0.0f, default: 0.0)\n";
 
-/* Names that are C's to use, but OpenCL's own. A helper called `clamp` would else become one more
+/* Names that C leaves free, and OpenCL does not. A helper called `clamp` would else become one more
  * overload, and lose to a built-in one without a word. */
 static const char *const reserved[] = {
     "global",   "local",    "constant",  "private",  "kernel", "half",    "pipe",
@@ -69,4 +68,5 @@ const yk_language yk_opencl_language = {
             "#define abs(x) _Generic((x), float: fabsf(x), long: labs(x), default: "
             "yk_abs(x))\n#endif\n"},
     .reserved = reserved,
+    .most_argument_bytes = 1024,
 };

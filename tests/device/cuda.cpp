@@ -100,7 +100,7 @@ TEST_CASE("faces and interiors move exactly, from pinned memory and through stag
         check_boxes<int8_t>(negate_bytes, 9);
         check_boxes<int16_t>(negate_shorts, 17);
         check_boxes<int32_t>(negate_ints, 70);
-        // Its interior is larger than the staging buffer, and its planes suit the copy engines.
+        // Its interior is larger than a staged slice, and its planes suit the copy engines.
         check_boxes<int64_t>(negate_longs, 100);
     }
     unsetenv("YOKE_CUDA_PIN");

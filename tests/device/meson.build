@@ -8,13 +8,20 @@ device_units = executable('device_units', 'selection.cpp', 'tuning.cpp',
   dependencies: catch_dep)
 test('work-group tuning and device selection', device_units, suite: 'unit', timeout: 30)
 
-device_tests = executable('device_tests', 'c_bodies.c', 'cuda.cpp', 'tuned_launches.cpp',
+device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.cpp', 'steady.cpp',
+  'tuned_launches.cpp',
   dependencies: [support_dep, codelets_dep, dependency('dl')])
 
 if opencl_dep.found()
   test('work-group tuning', device_tests, args: '[tuned]', suite: 'opencl', timeout: 120,
     env: test_env + {'TEST_DEVICES': 'opencl:1',
                      'POCL_CACHE_DIR': test_env['XDG_CACHE_HOME'] / 'pocl' / 'kcache'})
+  foreach size : ['1', '8']
+    test('arguments and reductions in groups of ' + size, device_tests, args: '[arguments],[pair]',
+      suite: 'opencl', timeout: 120,
+      env: test_env + {'TEST_DEVICES': 'opencl:1', 'POCL_DEVICES': 'pthread pthread',
+                       'YOKE_OPENCL_GROUP': size})
+  endforeach
 endif
 
 # Whether these can run is found out when they do, so that the same programs serve any libyoke.
@@ -22,7 +29,7 @@ with_cuda = find_program('with_cuda.sh')
 
 # tools/bundled/check lists the same programs.
 foreach name, command : {
-  'back end': [device_tests, '[cuda],[cublas],[tuned]'],
+  'back end': [device_tests, '[cuda],[cublas],[tuned],[arguments]'],
   'public calls': [api_test, '~[opencl]~[cpu]'],
   'random programs': [property_test],
   # The GEMM cases expect the triple loop's rounding, which is not cuBLAS's.
@@ -57,7 +64,8 @@ if cuda_toolkit_dep.found()
   stand_in_env = program_env + {'XDG_CACHE_HOME': test_env['XDG_CACHE_HOME'] / 'stand-in',
                                 'TEST_PROGRAMS': '25', 'YOKE_CUDA_GROUP': '8'}
   foreach name, run : {
-    'back end': ['cuda:1', device_tests, '[cuda],[tuned]'],
+    'back end': ['cuda:1', device_tests, '[cuda],[tuned],[arguments],[pair]'],
+    'steady programs': ['cuda:1', device_tests, '[stand-in]'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],
   }
     test(name, with_cuda,

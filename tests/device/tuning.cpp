@@ -31,7 +31,7 @@ struct Tuner {
         const yk_turn turn = yk_tuner_choose(&state, size);
         const Shape shape = {turn.shape.size, turn.shape.width};
         if (turn.is_trial)
-            yk_tuner_record(&state, size, cost(shape) * static_cast<double>(size.iterations));
+            yk_tuner_record(&state, &turn, cost(shape) * static_cast<double>(size.iterations));
         trials += turn.is_trial ? 1 : 0;
         return shape;
     }
@@ -112,6 +112,26 @@ TEST_CASE("a contest starts again when its size no longer comes", "[tuner]")
         tuner.launch(favouring({64, 16}, 0.9), {300000, 1000});
     tuner.settle(favouring({128, 128}));
     CHECK(tuner.settle(favouring({128, 128})) == Shape{128, 128});
+}
+
+TEST_CASE("times may come many launches late", "[tuner]")
+{
+    Tuner tuner;
+    std::vector<yk_turn> turns;
+    // The first contest is abandoned, and its trials are the fastest of all.
+    for (int count = 0; count < 100; count++)
+        turns.push_back(
+            yk_tuner_choose(&tuner.state, count < 6 ? yk_launch_size{300000, 1000} : usual));
+    CHECK_FALSE(turns.back().is_trial);
+    for (const yk_turn &turn : turns) {
+        const bool abandoned = turn.size.iterations != usual.iterations;
+        const Cost cost = abandoned ? favouring({64, 16}, 0.9) : favouring({128, 32});
+        if (turn.is_trial)
+            yk_tuner_record(&tuner.state, &turn,
+                            cost({turn.shape.size, turn.shape.width}) *
+                                static_cast<double>(turn.size.iterations));
+    }
+    CHECK(tuner.launch(nullptr) == Shape{128, 32});
 }
 
 TEST_CASE("each size class has its own shape, and another tuner can take them over", "[tuner]")

@@ -3,6 +3,7 @@
 #include "support/runtime.hpp"
 
 #include <cmath>
+#include <cstdlib>
 #include <set>
 
 using test::Runtime;
@@ -31,6 +32,19 @@ struct Fault {
     ~Fault()
     {
         fault_arm(FAULT_NONE, 0);
+    }
+};
+
+struct SeparateMemory {
+    explicit SeparateMemory(bool claims)
+    {
+        fault_claim_separate_memory(claims);
+        setenv("YOKE_OPENCL_GROUP", "1", 1);
+    }
+    ~SeparateMemory()
+    {
+        fault_claim_separate_memory(false);
+        unsetenv("YOKE_OPENCL_GROUP");
     }
 };
 
@@ -99,15 +113,11 @@ std::string run_with_fault(fault_kind kind, int64_t number, const char *schedule
     std::string victim = fault_victim() != nullptr ? fault_victim() : "";
     fault_arm(FAULT_NONE, 0);
     CAPTURE(number, victim);
-    // Yoke tries these again, or does without.
-    const std::set<std::string> harmless = {"",
-                                            "first use",
-                                            "clFlush",
-                                            "clCreateUserEvent",
-                                            "clSetUserEventStatus",
-                                            "clEnqueueMarkerWithWaitList"};
+    // Yoke does without these. It tries an allocation's calls again, but not the workspace's.
+    const std::set<std::string> harmless = {"", "clFlush", "clSetEventCallback"};
+    const bool is_retried = victim == "first use" && outcome.find("workspace") == std::string::npos;
     const bool may_be_either = victim == "clCreateBuffer" || victim == "clFinish";
-    if (harmless.count(victim) > 0 || (may_be_either && outcome == "success")) {
+    if (harmless.count(victim) > 0 || is_retried || (may_be_either && outcome == "success")) {
         CHECK(outcome == "success");
         CHECK(field.values == field.expected);
     } else {
@@ -115,9 +125,6 @@ std::string run_with_fault(fault_kind kind, int64_t number, const char *schedule
                    Mentions("device error: ") && Mentions(" on opencl0: ") && Mentions("(-5)"));
     }
     const yk_status last = yk_shutdown(runtime);
-    // A kernel that ran without its table may have written anywhere.
-    if (kind == FAULT_COMMAND && victim == "clEnqueueWriteBuffer")
-        CHECK(last == YK_ERROR_STATE);
     CHECK((last == YK_OK || (outcome != "success" && last == YK_ERROR_STATE)));
     return victim;
 }
@@ -132,20 +139,51 @@ yk_status note_call(const yk_view * /*views*/, void *called)
 
 TEST_CASE("whichever call or command fails, the wait says so or the results are right", "[driver]")
 {
-    const auto [kind, scheduler, as_tasks] = GENERATE(table<fault_kind, const char *, bool>({
-        {FAULT_COMMAND, "static", false},
-        {FAULT_COMMAND, "auto", true},
-        {FAULT_COMMAND, "starpu:dmda", true},
-        {FAULT_CALL, "static", false},
-        {FAULT_CALL, "auto", true},
-    }));
-    CAPTURE(kind, scheduler);
+    const auto [kind, scheduler, as_tasks, staged] =
+        GENERATE(table<fault_kind, const char *, bool, bool>({
+            {FAULT_COMMAND, "static", false, false},
+            {FAULT_COMMAND, "static", false, true},
+            {FAULT_COMMAND, "auto", true, false},
+            {FAULT_COMMAND, "starpu:dmda", true, false},
+            {FAULT_CALL, "static", false, false},
+            {FAULT_CALL, "static", false, true},
+            {FAULT_CALL, "auto", true, false},
+        }));
+    CAPTURE(kind, scheduler, staged);
+    const SeparateMemory memory(staged);
     std::set<std::string> victims;
     for (int64_t number = 0; victims.count("") == 0; number++)
         victims.insert(run_with_fault(kind, number, scheduler, as_tasks));
-    for (const char *name : {"clEnqueueNDRangeKernel", "clEnqueueWriteBufferRect", "first use"})
+    for (const char *name : {"clEnqueueNDRangeKernel", "clEnqueueWriteBufferRect", "first use"}) {
+        CAPTURE(name);
         CHECK(victims.count(name) == 1);
+    }
     CHECK(victims.count("clEnqueueReadBufferRect") + victims.count("clEnqueueReadBuffer") > 0);
+}
+
+TEST_CASE("a flush or a callback that is refused does no harm", "[driver]")
+{
+    const bool as_tasks = GENERATE(false, true);
+    int64_t number = 0;
+    while (!run_with_fault(FAULT_PROMPT, number, "static", as_tasks).empty())
+        number++;
+    CHECK(number > 0);
+}
+
+TEST_CASE("boxes that are larger than a staging buffer cross in slices", "[driver]")
+{
+    const SeparateMemory memory(true);
+    std::vector<Field> fields(5, Field(1500));
+    Runtime runtime("static", "opencl:1");
+    for (Field &field : fields)
+        field.wrap(runtime);
+    for (Field &field : fields) {
+        REQUIRE_OK(field.submit(runtime, false, 1, 1400));
+        REQUIRE_OK(field.submit(runtime, false, 1390, 110));
+    }
+    REQUIRE_OK(yk_wait(runtime));
+    for (const Field &field : fields)
+        CHECK((field.values == field.expected));
 }
 
 TEST_CASE("a kernel that fails in the background cancels what follows it, and the runtime goes on",

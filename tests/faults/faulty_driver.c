@@ -10,6 +10,7 @@
 static _Atomic fault_kind armed;
 static _Atomic int64_t countdown;
 static const char *_Atomic victim;
+static _Atomic bool separate_memory;
 
 void fault_arm(fault_kind kind, int64_t number)
 {
@@ -23,6 +24,11 @@ const char *fault_victim(void)
     return victim;
 }
 
+void fault_claim_separate_memory(bool claims)
+{
+    separate_memory = claims;
+}
+
 static bool strikes(fault_kind kind, const char *name)
 {
     if (armed != kind || countdown-- != 0)
@@ -33,7 +39,8 @@ static bool strikes(fault_kind kind, const char *name)
 
 static bool is_refused(const char *name)
 {
-    return strikes(FAULT_CALL, name) || strikes(FAULT_LOST, name) ||
+    const bool is_prompt = strcmp(name, "clFlush") == 0 || strcmp(name, "clSetEventCallback") == 0;
+    return strikes(is_prompt ? FAULT_PROMPT : FAULT_CALL, name) || strikes(FAULT_LOST, name) ||
            (armed == FAULT_LOST && victim);
 }
 
@@ -47,8 +54,8 @@ static cl_int spoil(cl_command_queue queue, cl_event *event, const char *name, c
     cl_context context = NULL;
     clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void *), &context, NULL);
     clReleaseEvent(*event);
-    *event = REAL(clCreateUserEvent)(context, NULL);
-    return REAL(clSetUserEventStatus)(*event, CL_OUT_OF_RESOURCES);
+    *event = clCreateUserEvent(context, NULL);
+    return clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): they differ between versions */
@@ -98,9 +105,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return COMMAND(clEnqueueNDRangeKernel, queue, kernel, rank, offset, global, local);
 }
 
-cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAIT_LIST)
+cl_int clSetEventCallback(cl_event event, cl_int state,
+                          void(CL_CALLBACK *callback)(cl_event, cl_int, void *), void *argument)
 {
-    return CALL(clEnqueueMarkerWithWaitList, queue, count, list, event);
+    return CALL(clSetEventCallback, event, state, callback, argument);
 }
 
 cl_int clFlush(cl_command_queue queue)
@@ -113,20 +121,6 @@ cl_int clFinish(cl_command_queue queue)
 {
     const cl_int error = REAL(clFinish)(queue);
     return is_refused("clFinish") ? CL_OUT_OF_RESOURCES : error;
-}
-
-cl_event clCreateUserEvent(cl_context context, cl_int *error)
-{
-    if (!is_refused("clCreateUserEvent"))
-        return REAL(clCreateUserEvent)(context, error);
-    if (error)
-        *error = CL_OUT_OF_RESOURCES;
-    return NULL;
-}
-
-cl_int clSetUserEventStatus(cl_event event, cl_int state)
-{
-    return CALL(clSetUserEventStatus, event, state);
 }
 
 /* ---- Memory ---- */
@@ -145,6 +139,16 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return REAL(clCreateBuffer)(context, flags, size, host, error);
 }
 
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t size, WAIT_LIST, cl_int *error)
+{
+    if (!is_refused("clEnqueueMapBuffer"))
+        return REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, size, count, list,
+                                        event, error);
+    *error = CL_OUT_OF_RESOURCES;
+    return NULL;
+}
+
 cl_int clReleaseMemObject(cl_mem buffer)
 {
     size_t size = 0;
@@ -153,13 +157,17 @@ cl_int clReleaseMemObject(cl_mem buffer)
     return REAL(clReleaseMemObject)(buffer);
 }
 
-/* ---- Doubles ---- */
+/* ---- What the device says of itself ---- */
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value,
                        size_t *length)
 {
     const cl_int error = REAL(clGetDeviceInfo)(device, what, size, value, length);
     if (armed == FAULT_NO_DOUBLES && what == CL_DEVICE_DOUBLE_FP_CONFIG && value)
+        memset(value, 0, size);
+    if (separate_memory && what == CL_DEVICE_TYPE && value)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (separate_memory && what == CL_DEVICE_HOST_UNIFIED_MEMORY && value)
         memset(value, 0, size);
     return error;
 }

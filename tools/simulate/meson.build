@@ -16,11 +16,11 @@ if not simulated
   subdir_done()
 endif
 
-# StarPU's calls of these go to runtime/backend/simulated and runtime/exec/simulated.
+# StarPU's calls of these go to runtime/exec/simulated.
 wraps = []
-foreach name : ['host_sendto', 'mutex_init', 'mutex_destroy', 'mutex_lock', 'mutex_try_lock',
-                'mutex_unlock', 'cond_init', 'cond_destroy', 'cond_wait', 'cond_wait_for',
-                'cond_notify_one', 'cond_notify_all']
+foreach name : ['mutex_init', 'mutex_destroy', 'mutex_lock', 'mutex_try_lock', 'mutex_unlock',
+                'cond_init', 'cond_destroy', 'cond_wait', 'cond_wait_for', 'cond_notify_one',
+                'cond_notify_all']
   wraps += '-Wl,--wrap=sg_' + name
 endforeach
 

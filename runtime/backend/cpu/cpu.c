@@ -1,5 +1,5 @@
-/* Iterations that read past a periodic end are the seams. They run on small staged copies that have
- * the other end's values in place, so that the kernel needs neither padding nor a modulo. */
+/* Iterations that read past a periodic end form a boundary. They run on small staged copies that
+ * have the other end's values in place, so that the kernel needs neither padding nor a modulo. */
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/host_memory.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Staged copies of about this size stay in a core's own cache. */
+/* Staged copies of about this size stay in a core's private cache. */
 enum {
     STAGE_BYTES = 256 * 1024,
     SLAB_ITERATIONS = 512 * 1024,
@@ -39,25 +39,26 @@ static yk_status call_kernel(const yk_run *run, const yk_range *range, const yk_
     return yk_launch_call(run->loop->kernel->cpu, &launch);
 }
 
-/* ---- Seams ---- */
+/* ---- Periodic boundaries ---- */
 
-typedef struct seam {
+typedef struct boundary {
     const yk_run *run;
     yk_range range;
     yk_box boxes[YK_MAX_PARAMS]; /* of the copy, for an operand that owns one */
     int owners[YK_MAX_PARAMS];   /* the operand whose copy it uses, or -1 */
     int64_t bytes;
-} seam;
+} boundary;
 
 /* An access function may be called only during the submission, so it gets its whole chunk's box. */
-static yk_box hull_in(const seam *part, int index)
+static yk_box hull_in(const boundary *part, int index)
 {
     const yk_operand *operand = &part->run->loop->operands[index];
     return operand->access.function ? part->run->places[index].view.box
                                     : yk_operand_hull(operand, &part->range);
 }
 
-/* Operands on one array share a copy if the loop may write it, as they share a device's piece. */
+/* Operands on one array share a copy if the loop may write it, as they share a device's allocation.
+ */
 static bool shares_copy(const yk_loop *loop, int owner, int other)
 {
     return other == owner ||
@@ -65,10 +66,10 @@ static bool shares_copy(const yk_loop *loop, int owner, int other)
             loop->operands[other].array == loop->operands[owner].array);
 }
 
-static seam plan_seam(const yk_run *run, const yk_box *numbers)
+static boundary plan_boundary(const yk_run *run, const yk_box *numbers)
 {
     const yk_loop *loop = run->loop;
-    seam part = {.run = run, .range = yk_range_part(&run->range, numbers)};
+    boundary part = {.run = run, .range = yk_range_part(&run->range, numbers)};
     memset(part.owners, -1, sizeof part.owners);
     for (int owner = 0; owner < loop->operand_count; owner++) {
         const yk_operand *operand = &loop->operands[owner];
@@ -89,24 +90,25 @@ static seam plan_seam(const yk_run *run, const yk_box *numbers)
     return part;
 }
 
-static void stage_in(const seam *part, int index, yk_view staged)
+static void stage_in(const boundary *part, int index, yk_view staged)
 {
     const yk_operand *operand = &part->run->loop->operands[index];
-    /* A task's seam may write only part of an `out` box. */
+    /* A task's boundary may write only part of an `out` box. */
     const yk_reads reads = operand->access.function || !operand->reads
                                ? (yk_reads){1, {staged.box}}
                                : yk_operand_reads(operand, &part->range);
     yk_view host = part->run->places[index].view;
     for (int box = 0; box < reads.count; box++)
-        for (yk_image image = yk_images_of(&reads.boxes[box], &operand->access.array.shape);
-             yk_image_next(&image);) {
-            staged.box = image.box;
-            host.box = image.source;
+        for (yk_periodic_part period =
+                 yk_periodic_parts_of(&reads.boxes[box], &operand->access.array.shape);
+             yk_periodic_part_next(&period);) {
+            staged.box = period.box;
+            host.box = period.source;
             yk_host_copy(&staged, &host, yk_type_size(operand->param->type));
         }
 }
 
-static void stage_out(const seam *part, int index, yk_view staged)
+static void stage_out(const boundary *part, int index, yk_view staged)
 {
     const yk_operand *operand = &part->run->loop->operands[index];
     yk_view host = part->run->places[index].view;
@@ -115,7 +117,7 @@ static void stage_out(const seam *part, int index, yk_view staged)
     yk_host_copy(&host, &staged, yk_type_size(operand->param->type));
 }
 
-static yk_status run_staged(const seam *part, const yk_view *chunk_views, char *space)
+static yk_status run_staged(const boundary *part, const yk_view *chunk_views, char *space)
 {
     const yk_loop *loop = part->run->loop;
     yk_view views[YK_MAX_PARAMS];
@@ -140,8 +142,8 @@ static yk_status run_staged(const seam *part, const yk_view *chunk_views, char *
     return YK_OK;
 }
 
-/* Halves a seam along the first axis where that makes its copies markedly smaller. */
-static bool halve(const seam *part, const yk_box *numbers, yk_box halves[2])
+/* Halves a boundary along the first axis where that makes its copies markedly smaller. */
+static bool halve(const boundary *part, const yk_box *numbers, yk_box halves[2])
 {
     for (int axis = 0; axis < numbers->rank; axis++) {
         const yk_span span = numbers->axis[axis];
@@ -149,19 +151,19 @@ static bool halve(const seam *part, const yk_box *numbers, yk_box halves[2])
         halves[0].axis[axis].end = halves[1].axis[axis].begin =
             span.begin + yk_span_length(span) / 2;
         if (yk_span_length(span) > 1 &&
-            plan_seam(part->run, &halves[1]).bytes <= part->bytes / 3 * 2)
+            plan_boundary(part->run, &halves[1]).bytes <= part->bytes / 3 * 2)
             return true;
     }
     return false;
 }
 
-static yk_status run_seam(const yk_run *run, const yk_box *numbers, const yk_view *views)
+static yk_status run_boundary(const yk_run *run, const yk_box *numbers, const yk_view *views)
 {
-    const seam part = plan_seam(run, numbers);
+    const boundary part = plan_boundary(run, numbers);
     yk_box halves[2];
     if (part.bytes > STAGE_BYTES && halve(&part, numbers, halves)) {
-        YK_TRY(run_seam(run, &halves[0], views));
-        return run_seam(run, &halves[1], views);
+        YK_TRY(run_boundary(run, &halves[0], views));
+        return run_boundary(run, &halves[1], views);
     }
     void *space = NULL;
     YK_TRY(allocate(part.bytes, &space));
@@ -180,15 +182,15 @@ static yk_status run_slab(const yk_run *run, const yk_box *slab, const yk_box *i
         const yk_range range = yk_range_part(&run->range, &inside);
         YK_TRY(call_kernel(run, &range, views));
     }
-    yk_box seams[YK_MAX_REMAINDERS];
-    const int count = yk_box_subtract(slab, &inside, seams);
+    yk_box boundaries[YK_MAX_REMAINDERS];
+    const int count = yk_box_subtract(slab, &inside, boundaries);
     for (int index = 0; index < count; index++)
-        YK_TRY(run_seam(run, &seams[index], views));
+        YK_TRY(run_boundary(run, &boundaries[index], views));
     return YK_OK;
 }
 
-/* A seam at the rows' ends touches a cache line or two of every row. So it runs slab by slab, while
- * those lines are still there from the interior. */
+/* A boundary at the rows' ends touches a cache line or two of every row. So the boundary runs slab
+ * by slab, while those lines are still there from the interior. */
 static int64_t slab_thickness(const yk_box *numbers, const yk_box *interior)
 {
     const int last = numbers->rank - 1;
@@ -199,7 +201,7 @@ static int64_t slab_thickness(const yk_box *numbers, const yk_box *interior)
     return yk_clamp(SLAB_ITERATIONS / (yk_box_volume(numbers) / slices), 1, slices);
 }
 
-static yk_status run_interior_and_seams(const yk_run *run, const yk_view *views)
+static yk_status run_interior_and_boundaries(const yk_run *run, const yk_view *views)
 {
     if (!run->crosses_period)
         return call_kernel(run, &run->range, views);
@@ -217,7 +219,7 @@ static yk_status run_interior_and_seams(const yk_run *run, const yk_view *views)
     return YK_OK;
 }
 
-yk_status yk_cpu_run(const yk_run *run, yk_view *views)
+static yk_status run_with_scratch(const yk_run *run, yk_view *views)
 {
     const yk_operand *operands = run->loop->operands;
     yk_status status = YK_OK;
@@ -227,11 +229,27 @@ yk_status yk_cpu_run(const yk_run *run, yk_view *views)
                 allocate(operands[index].scratch_count * yk_type_size(operands[index].param->type),
                          &views[index].data);
     if (status == YK_OK)
-        status = run_interior_and_seams(run, views);
+        status = run_interior_and_boundaries(run, views);
     for (int index = 0; index < run->loop->operand_count; index++)
         if (operands[index].param->kind == YK_PARAM_SCRATCH)
             free(views[index].data);
     return status;
+}
+
+yk_status yk_cpu_run(const yk_run *run)
+{
+    yk_view views[YK_MAX_PARAMS];
+    if (run->partial_count == 0) {
+        yk_launch_views(run, NULL, 0, views);
+        return run_with_scratch(run, views);
+    }
+    const yk_blocks blocks = yk_blocks_of(run);
+    yk_run part = *run;
+    for (size_t block = 0; block < blocks.count; block++) {
+        part.range = *yk_block_views(run, blocks, block, views);
+        YK_TRY(run_with_scratch(&part, views));
+    }
+    return YK_OK;
 }
 
 void yk_cpu_move(const yk_message *move)

@@ -4,7 +4,8 @@
 
 #include "plan/loop.h"
 
-yk_status yk_cpu_run(const yk_run *run, yk_view *views);
+/* Runs all of its reproducible blocks, in turn. */
+yk_status yk_cpu_run(const yk_run *run);
 /* Copies or combines each segment. */
 void yk_cpu_move(const yk_message *move);
 

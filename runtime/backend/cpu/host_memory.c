@@ -37,7 +37,7 @@ static int64_t row_length(const yk_view *view)
     return yk_span_length(view->box.axis[view->box.rank - 1]);
 }
 
-/* A face or a seam across the last axis has rows of a few elements, for which a call would cost
+/* A face or a boundary across the last axis has rows of a few elements, for which a call would cost
  * most. Two copies of a fixed size, which may overlap, cover any length up to twice that. */
 static inline void copy_row(char *to, const char *from, size_t bytes)
 {

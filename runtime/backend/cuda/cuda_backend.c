@@ -2,10 +2,10 @@
 #include "backend/cuda/cuda_backend.h"
 
 #include "backend/cuda/cuda_compiler.h"
-#include "backend/run.h"
 #include "base/numbers.h"
 #include "base/status.h"
 
+#include <math.h>
 #include <starpu_config.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,8 +77,8 @@ static yk_status read_properties(yk_cuda *cuda)
                                          properties.maxThreadsPerBlock);
 }
 
-/* StarPU counts on nine tenths of the whole memory, though other programs may hold some. And it
- * waits for ever for a buffer that is over nine tenths of what is free. */
+/* Other programs may hold some of the memory. The rest of what is free is left for the workspace,
+ * the driver and libraries such as cuBLAS. */
 static yk_status limit_memory(yk_device *device)
 {
     size_t free_bytes = 0, total_bytes = 0;
@@ -90,7 +90,8 @@ static yk_status limit_memory(yk_device *device)
     return YK_OK;
 }
 
-/* StarPU has usually enabled it already. It can fail, since a device may have only eight peers. */
+/* StarPU has usually enabled access already. Enabling can fail, since a device may have only eight
+ * peers. */
 static bool reach_peer(int own, int other)
 {
     int possible = 0;
@@ -117,10 +118,11 @@ static yk_status equip(yk_cuda *cuda)
 {
     YK_TRY(read_properties(cuda));
     YK_TRY(YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->spare_stream, cudaStreamNonBlocking));
-    YK_TRY(YK_CUDA_CALL(cudaHostAlloc, &cuda->staging, YK_STAGING_BYTES, cudaHostAllocMapped));
-    YK_TRY(yk_meter_start(&cuda->base.meter, &yk_cuda_mark_reader));
-    cuda->base.meter.origin = yk_cuda_mark(cuda->spare_stream);
-    YK_TRY(yk_cuda_finish(cuda->spare_stream, yk_cuda_load_copier(cuda)));
+    for (int stream = 0; stream < YK_STREAMS; stream++)
+        YK_TRY(
+            YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->streams[stream], cudaStreamNonBlocking));
+    YK_TRY(yk_staging_grow(&cuda->base, 0));
+    YK_TRY(yk_cuda_load_copier(cuda));
     return limit_memory(cuda->base.device);
 }
 
@@ -140,12 +142,12 @@ static yk_status attach(const yk_machine *machine, yk_cuda *cuda)
 static void give_back(yk_cuda *cuda)
 {
     yk_cuda_release(&cuda->base, &cuda->copier);
-    yk_meter_stop(&cuda->base.meter);
-    yk_cuda_mark_reader.release((yk_marks){.first = cuda->base.meter.origin});
-    if (cuda->base.workspace)
-        yk_cuda_succeeded(cudaFree(cuda->base.workspace));
-    if (cuda->staging)
-        yk_cuda_succeeded(cudaFreeHost(cuda->staging));
+    yk_context_clear(&cuda->base);
+    if (cuda->origin)
+        yk_cuda_succeeded(cudaEventDestroy(cuda->origin));
+    for (int stream = 0; stream < YK_STREAMS; stream++)
+        if (cuda->streams[stream])
+            yk_cuda_succeeded(cudaStreamDestroy(cuda->streams[stream]));
     if (cuda->spare_stream)
         yk_cuda_succeeded(cudaStreamDestroy(cuda->spare_stream));
 }
@@ -170,7 +172,10 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
     yk_cuda *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return YK_OUT_OF_MEMORY();
-    cuda->base = (yk_context){.backend = &yk_cuda_backend, .device = device};
+    cuda->base = (yk_context){.backend = &yk_cuda_backend,
+                              .device = device,
+                              .staging.slab_bytes = 32 << 20,
+                              .clock_offset = -INFINITY};
     const yk_status status = attach(machine, cuda);
     if (status != YK_OK) {
         close_context(&cuda->base);
@@ -180,12 +185,57 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
     return YK_OK;
 }
 
-static void collect(yk_context *context, yk_usage *usage)
+/* ---- Memory ---- */
+
+static yk_status allocate(yk_context *context, int64_t bytes, void **buffer)
 {
-    if (!yk_cuda_try_to_enter(yk_cuda_of(context)->context))
-        return;
-    yk_meter_collect(&context->meter, usage);
+    void *made = NULL;
+    YK_TRY(yk_cuda_enter(yk_cuda_of(context)->context));
+    const yk_status status = YK_CUDA_CALL(cudaMalloc, &made, (size_t)bytes);
     yk_cuda_leave();
+    if (status == YK_OK)
+        *buffer = made;
+    return status;
+}
+
+/* CUDA does not promise that cudaFree waits for the kernels that use the buffer. */
+static void deallocate(yk_context *context, void *buffer)
+{
+    const yk_cuda *cuda = yk_cuda_of(context);
+    if (!yk_cuda_try_to_enter(cuda->context))
+        return;
+    yk_cuda_succeeded(cudaStreamSynchronize(cuda->streams[YK_COMPUTE]));
+    yk_cuda_succeeded(cudaFree(buffer));
+    yk_cuda_leave();
+}
+
+/* Kernels reach mapped memory by its host address. */
+static yk_status allocate_slab(yk_context *context, yk_slab *slab)
+{
+    (void)context;
+    return YK_CUDA_CALL(cudaHostAlloc, &slab->data, (size_t)slab->bytes, cudaHostAllocMapped);
+}
+
+static void free_slab(yk_context *context, const yk_slab *slab)
+{
+    (void)context;
+    yk_cuda_succeeded(cudaFreeHost(slab->data));
+}
+
+/* ---- Streams ---- */
+
+/* A stream starts on its work unasked. */
+static void flush(yk_context *context)
+{
+    (void)context;
+}
+
+/* A host function on a stream would hold up the kernels behind it. */
+static bool notify(yk_context *context, yk_operation *operation, void (*wake)(void *argument),
+                   void *argument)
+{
+    (void)context, (void)operation, (void)wake, (void)argument;
+    return false;
 }
 
 const yk_backend yk_cuda_backend = {
@@ -199,14 +249,22 @@ const yk_backend yk_cuda_backend = {
     .release = yk_cuda_release,
     .pin = yk_cuda_pin,
     .unpin = yk_cuda_unpin,
-    .collect = collect,
-    .run = yk_run_on_accelerator,
-    .copy = yk_cuda_copy,
-    .transfer = yk_cuda_transfer,
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .run = yk_operation_run,
+    .copy = yk_operation_copy,
+    .flush = flush,
+    .test = yk_operation_test,
+    .notify = notify,
+    .operation_bytes = sizeof(yk_cuda_operation),
+    .destroy_operation = yk_cuda_destroy_operation,
     .begin = yk_cuda_begin,
     .end = yk_cuda_end,
-    .reserve = yk_cuda_reserve,
-    .move_workspace = yk_cuda_move_workspace,
-    .launch_body = yk_cuda_launch_body,
+    .launch = yk_cuda_launch,
     .launch_version = yk_cuda_launch_version,
+    .enqueue_copy = yk_cuda_enqueue_copy,
+    .poll = yk_cuda_poll,
+    .needs_staging = yk_cuda_needs_staging,
+    .allocate_slab = allocate_slab,
+    .free_slab = free_slab,
 };

@@ -2,12 +2,13 @@
 #ifndef YOKE_BACKEND_CUDA_CUDA_BACKEND_H
 #define YOKE_BACKEND_CUDA_CUDA_BACKEND_H
 
-#include "backend/backend.h"
 #include "backend/cuda/cuda_calls.h"
+#include "backend/operation.h"
 
-enum {
-    YK_STAGING_BYTES = 4 << 20
-};
+typedef struct yk_cuda_operation {
+    yk_operation base;
+    cudaEvent_t start, end; /* each is made when it is first needed */
+} yk_cuda_operation;
 
 typedef struct yk_cuda {
     yk_context base;
@@ -16,13 +17,13 @@ typedef struct yk_cuda {
     int capability;    /* such as 80 */
     int multiprocessors;
     size_t largest_pitch;
-    yk_code copier;            /* packs, unpacks and copies boxes */
-    cudaStream_t spare_stream; /* for blocking work that StarPU gives no stream */
+    yk_code copier; /* copies the boxes that do not suit the copy engines */
+    cudaStream_t streams[YK_STREAMS];
+    cudaStream_t spare_stream; /* for a hand-written version's preparation, which blocks */
 
-    /* The worker's alone. */
-    void *staging; /* pinned host memory, which kernels reach by the same address */
-    bool metered;
-    yk_marks marks; /* of the launch since the last beginning */
+    /* Only the worker uses these two. */
+    cudaEvent_t origin;    /* a past event that times are measured from, or NULL */
+    double origin_seconds; /* its time on the device's clock */
 } yk_cuda;
 
 static inline yk_cuda *yk_cuda_of(yk_context *context)
@@ -30,40 +31,42 @@ static inline yk_cuda *yk_cuda_of(yk_context *context)
     return (yk_cuda *)context;
 }
 
-/* Records a new event. Where that fails it gives NULL, and only a time is lost. */
-void *yk_cuda_mark(cudaStream_t stream);
-extern const yk_mark_reader yk_cuda_mark_reader;
+static inline cudaStream_t yk_cuda_stream(yk_context *context, const yk_operation *operation)
+{
+    return yk_cuda_of(context)->streams[operation->stream];
+}
 
 /* Compiles a text whose kernel is YK_ENTRY_NAME, and loads it on the device. */
-yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size, yk_code *code);
+yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size, bool has_finish,
+                       yk_code *code);
 yk_status yk_cuda_load_copier(yk_cuda *cuda);
-yk_status yk_cuda_launch(const yk_code *code, int64_t groups, int group_size, cudaStream_t stream,
-                         void **arguments);
+yk_status yk_cuda_enqueue_kernel(void *function, int64_t groups, int group_size,
+                                 cudaStream_t stream, void **arguments);
+
+/* Waits for the stream even after a failure, and gives the first failure. */
+yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far);
 
 /* Whether this address is in memory that yk_cuda_pin has pinned. */
 bool yk_cuda_is_pinned(const void *address);
 
-/* The members of yk_backend. A code's module is a CUmodule, and its function a CUfunction. */
-yk_status yk_cuda_build_body(yk_context *context, const yk_kernel *kernel, const char *text,
+/* The members of yk_backend. A code's module is a CUmodule, and its functions are CUfunctions. */
+yk_status yk_cuda_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
                              int group_size, yk_code *code);
 yk_status yk_cuda_build_version(yk_context *context, const yk_kernel_info *kernel,
                                 const yk_code *twin, yk_code *code);
 void yk_cuda_release(yk_context *context, const yk_code *code);
 void yk_cuda_pin(yk_context *context, void *data, int64_t bytes);
 void yk_cuda_unpin(void *data);
-yk_status yk_cuda_copy(yk_context *context, const yk_copy *copy);
-yk_status yk_cuda_transfer(yk_context *context, const yk_copy *copy, void **stream);
-void yk_cuda_begin(yk_context *context, bool metered);
-yk_status yk_cuda_end(yk_context *context, yk_status so_far, bool wait);
-yk_status yk_cuda_reserve(yk_context *context, int64_t bytes);
-yk_status yk_cuda_move_workspace(yk_context *context, int64_t start, int64_t bytes, void *host,
-                                 bool upload);
-yk_status yk_cuda_launch_body(yk_context *context, const yk_code *code, const yk_kernel *kernel,
-                              const yk_geometry *geometry, void *const *buffers);
-yk_status yk_cuda_launch_version(yk_context *context, const yk_code *code, const yk_run *run,
-                                 const yk_view *views);
-
-/* Waits for the stream even after a failure, and gives the first failure. */
-yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far);
+void yk_cuda_destroy_operation(yk_operation *operation);
+yk_status yk_cuda_begin(yk_context *context, yk_operation *operation);
+yk_status yk_cuda_end(yk_context *context, yk_operation *operation, yk_status so_far);
+bool yk_cuda_poll(yk_context *context, yk_operation *operation, yk_interval *time,
+                  yk_status *status);
+yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *function,
+                         const yk_arguments *arguments);
+yk_status yk_cuda_launch_version(yk_context *context, yk_operation *operation, const yk_code *code,
+                                 const yk_run *run, const yk_range *range, const yk_view *views);
+yk_status yk_cuda_enqueue_copy(yk_context *context, yk_operation *operation, const yk_copy *copy);
+bool yk_cuda_needs_staging(yk_context *context, const yk_copy *copy);
 
 #endif

@@ -34,7 +34,7 @@ yk_status yk_driver_check(CUresult error, const char *call);
  * leave this thread's message alone, and nothing for its next cudaGetLastError to find. */
 bool yk_cuda_succeeded(cudaError_t error);
 
-/* A submitting thread may have a device of its own selected, so it only visits Yoke's. */
+/* A submitting thread may have selected another device, so Yoke pushes a context and pops it. */
 yk_status yk_cuda_enter(CUcontext context);
 bool yk_cuda_try_to_enter(CUcontext context);
 void yk_cuda_leave(void);

@@ -1,48 +1,86 @@
-/* CUDA's events, as the meter's marks. */
+/* The events that bracket each operation on a CUDA stream: whether it has ended, and when. */
 #include "backend/cuda/cuda_backend.h"
 
-static void destroy(void *event)
+static void destroy_event(cudaEvent_t event)
 {
     if (event)
         yk_cuda_succeeded(cudaEventDestroy(event));
 }
 
-void *yk_cuda_mark(cudaStream_t stream)
+void yk_cuda_destroy_operation(yk_operation *operation)
 {
-    cudaEvent_t event = NULL;
-    if (!yk_cuda_succeeded(cudaEventCreateWithFlags(&event, cudaEventDefault)))
-        return NULL;
-    if (yk_cuda_succeeded(cudaEventRecord(event, stream)))
-        return event;
-    destroy(event);
-    return NULL;
+    destroy_event(((yk_cuda_operation *)operation)->start);
+    destroy_event(((yk_cuda_operation *)operation)->end);
 }
 
-static bool measure(void *from, void *to, int64_t *nanoseconds)
+static yk_status record(cudaEvent_t *event, cudaStream_t stream)
+{
+    if (!*event) {
+        cudaEvent_t made = NULL;
+        YK_TRY(YK_CUDA_CALL(cudaEventCreateWithFlags, &made, cudaEventDefault));
+        *event = made;
+    }
+    return YK_CUDA_CALL(cudaEventRecord, *event, stream);
+}
+
+yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far)
+{
+    if (so_far == YK_OK)
+        return YK_CUDA_CALL(cudaStreamSynchronize, stream);
+    yk_cuda_succeeded(cudaStreamSynchronize(stream));
+    return so_far;
+}
+
+yk_status yk_cuda_begin(yk_context *context, yk_operation *operation)
+{
+    return record(&((yk_cuda_operation *)operation)->start, yk_cuda_stream(context, operation));
+}
+
+yk_status yk_cuda_end(yk_context *context, yk_operation *operation, yk_status so_far)
+{
+    cudaStream_t stream = yk_cuda_stream(context, operation);
+    const yk_status status =
+        so_far == YK_OK ? record(&((yk_cuda_operation *)operation)->end, stream) : so_far;
+    return status == YK_OK ? YK_OK : yk_cuda_finish(stream, status);
+}
+
+static bool measure(cudaEvent_t from, cudaEvent_t to, double *seconds)
 {
     float milliseconds = 0;
-    if (!from || !to || !yk_cuda_succeeded(cudaEventElapsedTime(&milliseconds, from, to)))
+    const bool measured = yk_cuda_succeeded(cudaEventElapsedTime(&milliseconds, from, to));
+    *seconds = 1e-3 * milliseconds;
+    return measured;
+}
+
+/* CUDA gives only differences, in a float. To keep those exact, an operation's first event becomes
+ * the origin whenever the origin is a second old. */
+static void read_time(yk_cuda *cuda, yk_cuda_operation *events, yk_interval *time)
+{
+    double since_origin = 0, length = 0;
+    if (!measure(events->start, events->end, &length) ||
+        (cuda->origin && !measure(cuda->origin, events->start, &since_origin)))
+        return;
+    time->start = cuda->origin_seconds + since_origin;
+    time->end = time->start + length;
+    if (cuda->origin && since_origin < 1)
+        return;
+    cudaEvent_t old = cuda->origin;
+    cuda->origin = events->start;
+    cuda->origin_seconds = time->start;
+    events->start = old;
+}
+
+bool yk_cuda_poll(yk_context *context, yk_operation *operation, yk_interval *time,
+                  yk_status *status)
+{
+    yk_cuda_operation *events = (yk_cuda_operation *)operation;
+    const cudaError_t state = cudaEventQuery(events->end);
+    if (state == cudaErrorNotReady)
         return false;
-    *nanoseconds = (int64_t)(1e6 * milliseconds);
+    if (state == cudaSuccess)
+        read_time(yk_cuda_of(context), events, time);
+    else
+        *status = yk_cuda_finish(yk_cuda_stream(context, operation),
+                                 yk_cuda_check(state, "the device ended a command with an error"));
     return true;
 }
-
-/* CUDA gives only differences, in a float. The length is asked for by itself, so that it stays
- * exact however far off the origin is. */
-static bool read_marks(const yk_meter *meter, yk_marks marks, yk_interval *time)
-{
-    const cudaError_t state = marks.last ? cudaEventQuery(marks.last) : cudaErrorInvalidValue;
-    int64_t start = 0, length = 0;
-    const bool timed = yk_cuda_succeeded(state) && measure(meter->origin, marks.first, &start) &&
-                       measure(marks.first, marks.last, &length);
-    *time = timed ? (yk_interval){start, start + length} : (yk_interval){0, 0};
-    return state != cudaErrorNotReady;
-}
-
-static void release_marks(yk_marks marks)
-{
-    destroy(marks.first);
-    destroy(marks.last);
-}
-
-const yk_mark_reader yk_cuda_mark_reader = {read_marks, release_marks};

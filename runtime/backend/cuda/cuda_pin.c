@@ -1,5 +1,5 @@
 /* Pins arrays' host memory, so that the GPU's copy engines reach it directly and beside kernels.
- * What is not pinned is staged, so nothing depends on this succeeding. */
+ * What is not pinned is staged, so pinning may fail without harm. */
 #include "backend/cuda/cuda_backend.h"
 
 #include <starpu.h>
@@ -16,7 +16,7 @@ typedef struct pinned {
     CUcontext context;
 } pinned;
 
-/* A process has one runtime. Its submitting thread changes this, and its workers read it. */
+/* A process has one runtime. The lock guards this list. */
 static YK_VECTOR(pinned) ranges;
 static starpu_pthread_mutex_t lock = STARPU_PTHREAD_MUTEX_INITIALIZER;
 
@@ -50,14 +50,13 @@ void yk_cuda_pin(yk_context *context, void *data, int64_t bytes)
 
 void yk_cuda_unpin(void *data)
 {
-    size_t index = 0;
-    while (index < ranges.count && ranges.items[index].begin != (uintptr_t)data)
-        index++;
-    if (index == ranges.count)
-        return;
-    CUcontext context = ranges.items[index].context;
+    CUcontext context = NULL;
     starpu_pthread_mutex_lock(&lock);
-    YK_REMOVE(ranges, index);
+    for (size_t index = 0; index < ranges.count && !context; index++)
+        if (ranges.items[index].begin == (uintptr_t)data) {
+            context = ranges.items[index].context;
+            YK_REMOVE(ranges, index);
+        }
     if (ranges.count == 0) {
         free(ranges.items);
         memset(&ranges, 0, sizeof ranges);

@@ -1,9 +1,10 @@
 /* Finds and opens OpenCL devices. */
 #include "backend/opencl/opencl.h"
 
-#include "backend/run.h"
 #include "base/status.h"
 
+#include <math.h>
+#include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -148,20 +149,17 @@ static void close_context(yk_context *context)
     if (!context)
         return;
     yk_opencl *opencl = yk_opencl_of(context);
-    if (opencl->table_buffer)
-        clReleaseMemObject(opencl->table_buffer);
-    if (context->workspace)
-        clReleaseMemObject(context->workspace);
-    yk_meter_stop(&context->meter);
-    if (opencl->queue)
-        clReleaseCommandQueue(opencl->queue);
-    if (opencl->transfer_queue)
-        clReleaseCommandQueue(opencl->transfer_queue);
-    if (opencl->allocation_queue)
-        clReleaseCommandQueue(opencl->allocation_queue);
-    free(opencl->commands.events.items);
-    free(opencl->background.items);
-    starpu_pthread_mutex_destroy(&opencl->lock);
+    yk_opencl_cancel_notices(context);
+    yk_context_clear(context);
+    for (int index = 0; index < YK_MAX_PARAMS; index++)
+        if (opencl->dense_copies[index].buffer)
+            clReleaseMemObject(opencl->dense_copies[index].buffer);
+    for (int stream = 0; stream < YK_STREAMS; stream++)
+        if (opencl->queues[stream])
+            clReleaseCommandQueue(opencl->queues[stream]);
+    if (opencl->spare_queue)
+        clReleaseCommandQueue(opencl->spare_queue);
+    pthread_mutex_destroy(&opencl->lock);
     free(opencl);
 }
 
@@ -172,35 +170,36 @@ static yk_status create_queue(const yk_opencl *opencl, cl_command_queue *queue)
     return yk_opencl_check(error, "clCreateCommandQueue");
 }
 
-static yk_status create_queues_and_table(yk_opencl *opencl)
+static yk_status equip(yk_opencl *opencl)
 {
-    YK_TRY(create_queue(opencl, &opencl->queue));
-    YK_TRY(create_queue(opencl, &opencl->transfer_queue));
-    YK_TRY(create_queue(opencl, &opencl->allocation_queue));
-    opencl->commands.queue = opencl->queue;
-    cl_int error = CL_SUCCESS;
-    opencl->table_buffer = clCreateBuffer(opencl->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                          sizeof(yk_table), opencl->tables, &error);
-    return yk_opencl_check(error, "clCreateBuffer");
+    cl_bool unified = CL_FALSE;
+    DEVICE_PROPERTY(opencl->id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    opencl->has_separate_memory = !unified && !is_the_cpu(opencl->id);
+    /* Without staged copies, the pool holds only partial results. */
+    opencl->base.staging.slab_bytes = opencl->has_separate_memory ? 16 << 20 : 256 << 10;
+    for (int stream = 0; stream < YK_STREAMS; stream++)
+        YK_TRY(create_queue(opencl, &opencl->queues[stream]));
+    YK_TRY(create_queue(opencl, &opencl->spare_queue));
+    return choose_group_sizes(opencl);
 }
 
-/* StarPU gives each device a context of its own, so none has peers. */
+/* StarPU gives each device a separate context, so none has peers. */
 static yk_status open_context(const yk_machine *machine, yk_device *device, yk_context **opened)
 {
     (void)machine;
     yk_opencl *opencl = calloc(1, sizeof *opencl);
     if (!opencl)
         return YK_OUT_OF_MEMORY();
-    opencl->base = (yk_context){.backend = &yk_opencl_backend, .device = device};
-    starpu_pthread_mutex_init(&opencl->lock, NULL);
+    opencl->base =
+        (yk_context){.backend = &yk_opencl_backend, .device = device, .clock_offset = -INFINITY};
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&opencl->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     starpu_opencl_get_device(device->ordinal, &opencl->id);
     starpu_opencl_get_context(device->ordinal, &opencl->context);
-    starpu_opencl_get_queue(device->ordinal, &opencl->starpu_queue);
-    yk_status status = yk_meter_start(&opencl->base.meter, &yk_opencl_mark_reader);
-    if (status == YK_OK)
-        status = create_queues_and_table(opencl);
-    if (status == YK_OK)
-        status = choose_group_sizes(opencl);
+    const yk_status status = equip(opencl);
     if (status == YK_OK)
         *opened = &opencl->base;
     else
@@ -210,12 +209,16 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
 
 static bool is_lost(yk_context *context)
 {
-    return clFinish(yk_opencl_of(context)->starpu_queue) != CL_SUCCESS;
+    cl_command_queue queue = NULL;
+    starpu_opencl_get_queue(context->device->ordinal, &queue);
+    return clFinish(queue) != CL_SUCCESS;
 }
 
-static void collect(yk_context *context, yk_usage *usage)
+/* A driver may hold up the caller while it copies pageable memory across a bus. */
+static bool needs_staging(yk_context *context, const yk_copy *copy)
 {
-    yk_meter_collect(&context->meter, usage);
+    (void)copy;
+    return yk_opencl_of(context)->has_separate_memory;
 }
 
 const yk_backend yk_opencl_backend = {
@@ -227,17 +230,22 @@ const yk_backend yk_opencl_backend = {
     .build_body = yk_opencl_build_body,
     .build_version = yk_opencl_build_version,
     .release = yk_opencl_release,
-    .collect = collect,
     .allocate = yk_opencl_allocate,
     .deallocate = yk_opencl_deallocate,
-    .poll = yk_opencl_poll,
-    .run = yk_run_on_accelerator,
-    .copy = yk_opencl_copy,
-    .transfer = yk_opencl_transfer,
+    .run = yk_operation_run,
+    .copy = yk_operation_copy,
+    .flush = yk_opencl_flush,
+    .test = yk_operation_test,
+    .notify = yk_opencl_notify,
+    .operation_bytes = sizeof(yk_opencl_operation),
+    .destroy_operation = yk_opencl_destroy_operation,
     .begin = yk_opencl_begin,
     .end = yk_opencl_end,
-    .reserve = yk_opencl_reserve,
-    .move_workspace = yk_opencl_move_workspace,
-    .launch_body = yk_opencl_launch_body,
+    .launch = yk_opencl_launch,
     .launch_version = yk_opencl_launch_version,
+    .enqueue_copy = yk_opencl_enqueue_copy,
+    .poll = yk_opencl_poll,
+    .needs_staging = needs_staging,
+    .allocate_slab = yk_opencl_allocate_slab,
+    .free_slab = yk_opencl_free_slab,
 };

@@ -38,7 +38,7 @@ static yk_status compile(const yk_opencl *opencl, const char *text, void **progr
     return link_program(opencl, *program);
 }
 
-/* StarPU gives each device a context of its own, so a program cannot simply be shared. */
+/* StarPU gives each device a separate context, so a program cannot simply be shared. */
 static yk_status copy_binary(const yk_opencl *opencl, cl_program twin, void **program)
 {
     size_t size = 0;
@@ -89,31 +89,45 @@ yk_status yk_opencl_build_version(yk_context *context, const yk_kernel_info *ker
 
 /* Drivers finish compiling at the first launch, which would then be timed. This launches over
  * nothing. */
-static yk_status warm_up(yk_context *context, const yk_code *code, const yk_kernel *kernel,
-                         int group_size)
+static yk_status warm_up(yk_opencl *opencl, cl_kernel function, const yk_arguments *nothing)
 {
-    const yk_geometry nothing = {.group_size = group_size, .groups = 1, .table.width = 1};
-    void *const buffers[YK_MAX_PARAMS] = {NULL};
-    yk_opencl_begin(context, false);
-    return yk_opencl_end(context, yk_opencl_launch_body(context, code, kernel, &nothing, buffers),
-                         true);
+    yk_commands commands = {.queue = opencl->spare_queue};
+    pthread_mutex_lock(&opencl->lock);
+    const yk_status status = yk_commands_finish(
+        &commands, yk_opencl_enqueue_kernel(opencl, &commands, function, nothing));
+    pthread_mutex_unlock(&opencl->lock);
+    free(commands.events.items);
+    return status;
 }
 
-yk_status yk_opencl_build_body(yk_context *context, const yk_kernel *kernel, const char *text,
+static yk_status add_function(yk_opencl *opencl, const yk_kernel_info *kernel, bool finishing,
+                              int group_size, yk_code *code)
+{
+    cl_int error = CL_SUCCESS;
+    void **function = finishing ? &code->finish : &code->function;
+    *function = clCreateKernel(code->module, finishing ? YK_FINISH_NAME : YK_ENTRY_NAME, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateKernel"));
+    yk_arguments nothing;
+    yk_idle_arguments(kernel, finishing, group_size, &nothing);
+    return warm_up(opencl, *function, &nothing);
+}
+
+yk_status yk_opencl_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
                                int group_size, yk_code *code)
 {
-    const yk_opencl *opencl = yk_opencl_of(context);
-    YK_TRY(compile(opencl, text, &code->module));
-    cl_int error = CL_SUCCESS;
-    code->function = clCreateKernel(code->module, YK_ENTRY_NAME, &error);
-    YK_TRY(yk_opencl_check(error, "clCreateKernel"));
+    yk_opencl *opencl = yk_opencl_of(context);
     code->most_groups = yk_opencl_most_groups(opencl, group_size);
-    return warm_up(context, code, kernel, group_size);
+    YK_TRY(compile(opencl, text, &code->module));
+    YK_TRY(add_function(opencl, kernel, false, group_size, code));
+    return yk_kernel_reduces(&kernel->source) ? add_function(opencl, kernel, true, group_size, code)
+                                              : YK_OK;
 }
 
 void yk_opencl_release(yk_context *context, const yk_code *code)
 {
     (void)context;
+    if (code->finish)
+        clReleaseKernel(code->finish);
     if (code->function)
         clReleaseKernel(code->function);
     if (code->module)

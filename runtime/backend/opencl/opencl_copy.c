@@ -2,20 +2,18 @@
 #include "backend/opencl/opencl.h"
 #include "backend/strides.h"
 
-#include <stdlib.h>
-
 static yk_status enqueue_line(yk_commands *commands, const yk_copy *copy, size_t bytes, size_t from,
                               size_t to)
 {
     void *source = copy->from.view.data, *target = copy->to.view.data;
-    if (!copy->from.piece)
+    if (copy->from.memory == YK_HOST)
         return YK_OPENCL(clEnqueueWriteBuffer, commands->queue, target, CL_FALSE, to, bytes,
-                         (char *)source + from, 0, NULL, yk_commands_timed_event(commands));
-    if (!copy->to.piece)
+                         (char *)source + from, 0, NULL, yk_commands_event(commands));
+    if (copy->to.memory == YK_HOST)
         return YK_OPENCL(clEnqueueReadBuffer, commands->queue, source, CL_FALSE, from, bytes,
-                         (char *)target + to, 0, NULL, yk_commands_timed_event(commands));
+                         (char *)target + to, 0, NULL, yk_commands_event(commands));
     return YK_OPENCL(clEnqueueCopyBuffer, commands->queue, source, target, from, to, bytes, 0, NULL,
-                     yk_commands_timed_event(commands));
+                     yk_commands_event(commands));
 }
 
 typedef struct side {
@@ -39,17 +37,17 @@ static yk_status enqueue_rectangle(yk_commands *commands, const yk_copy *copy,
     const side from = side_of(shape->from_pitch, rank, from_offset),
                to = side_of(shape->to_pitch, rank, to_offset);
     void *source = copy->from.view.data, *target = copy->to.view.data;
-    if (!copy->from.piece)
+    if (copy->from.memory == YK_HOST)
         return YK_OPENCL(clEnqueueWriteBufferRect, commands->queue, target, CL_FALSE, to.origin,
                          zero, region, to.row, to.slice, from.row, from.slice,
-                         (char *)source + from_offset, 0, NULL, yk_commands_timed_event(commands));
-    if (!copy->to.piece)
+                         (char *)source + from_offset, 0, NULL, yk_commands_event(commands));
+    if (copy->to.memory == YK_HOST)
         return YK_OPENCL(clEnqueueReadBufferRect, commands->queue, source, CL_FALSE, from.origin,
                          zero, region, from.row, from.slice, to.row, to.slice,
-                         (char *)target + to_offset, 0, NULL, yk_commands_timed_event(commands));
+                         (char *)target + to_offset, 0, NULL, yk_commands_event(commands));
     return YK_OPENCL(clEnqueueCopyBufferRect, commands->queue, source, target, from.origin,
                      to.origin, region, from.row, from.slice, to.row, to.slice, 0, NULL,
-                     yk_commands_timed_event(commands));
+                     yk_commands_event(commands));
 }
 
 /* One command takes three axes at most, and only if the slices are whole rows apart. */
@@ -79,38 +77,19 @@ static yk_status enqueue_through_workspace(yk_context *context, yk_commands *com
                                            const yk_copy *copy)
 {
     const yk_box *box = &copy->from.view.box;
-    YK_TRY(yk_opencl_reserve(context, yk_copy_bytes(copy)));
+    YK_TRY(yk_context_reserve(context, &context->workspace, yk_copy_bytes(copy)));
     yk_copy pack = *copy, unpack = *copy;
-    pack.to.view = unpack.from.view = yk_view_dense(context->workspace, box);
+    pack.to.view = unpack.from.view = yk_view_dense(context->workspace.buffer, box);
     YK_TRY(enqueue_box(commands, &pack));
     return enqueue_box(commands, &unpack);
 }
 
-yk_status yk_opencl_copy(yk_context *context, const yk_copy *copy)
+yk_status yk_opencl_enqueue_copy(yk_context *context, yk_operation *operation, const yk_copy *copy)
 {
-    const bool interleaves = copy->from.piece == copy->to.piece && yk_strides_of(copy).rank > 1;
-    yk_commands *commands = &yk_opencl_of(context)->commands;
-    yk_opencl_begin(context, false);
-    const yk_status status = interleaves ? enqueue_through_workspace(context, commands, copy)
-                                         : enqueue_box(commands, copy);
-    return yk_opencl_end(context, status, true);
-}
-
-yk_status yk_opencl_transfer(yk_context *context, const yk_copy *copy, void **event)
-{
-    yk_opencl *opencl = yk_opencl_of(context);
-    yk_commands commands = {.queue = opencl->transfer_queue};
-    /* The lock keeps a warm-up off a device that runs its commands as they are flushed. */
-    starpu_pthread_mutex_lock(&opencl->lock);
-    yk_status status = enqueue_box(&commands, copy);
-    const yk_marks marks = yk_commands_marks(&commands);
-    if (status == YK_OK && event)
-        *event = yk_opencl_leave_transfer(opencl, &commands);
-    if (!event || !*event)
-        status = yk_commands_finish(&commands, status);
-    starpu_pthread_mutex_unlock(&opencl->lock);
-    free(commands.events.items);
-    yk_meter_add_transfer(&context->meter, marks, copy->to.piece != NULL,
-                          (uint64_t)yk_copy_bytes(copy));
-    return status;
+    yk_commands *commands = yk_commands_of(operation);
+    const bool interleaves = copy->from.memory == copy->to.memory &&
+                             copy->from.view.data == copy->to.view.data &&
+                             yk_strides_of(copy).rank > 1;
+    return interleaves ? enqueue_through_workspace(context, commands, copy)
+                       : enqueue_box(commands, copy);
 }

@@ -1,18 +1,14 @@
-/* The buffers of pieces. StarPU's own allocator aborts on most errors, and on the others it tries
- * again for ever. */
+/* Device buffers, and the pinned slabs that staging buffers are cut from. */
 #include "backend/opencl/opencl.h"
-#include "base/clock.h"
+#include "base/status.h"
 
 #include <stdlib.h>
-
-/* StarPU evicts what it can after each refusal, and asks again at once. */
-static const double patience_seconds = 1, longest_gap_seconds = 0.5;
 
 /* A driver finds the memory only when the buffer is first used. */
 static yk_status touch(const yk_opencl *opencl, cl_mem buffer)
 {
     static const char zero;
-    yk_commands commands = {.queue = opencl->allocation_queue};
+    yk_commands commands = {.queue = opencl->spare_queue};
     const yk_status status = yk_commands_finish(
         &commands, YK_OPENCL(clEnqueueWriteBuffer, commands.queue, buffer, CL_FALSE, 0, sizeof zero,
                              &zero, 0, NULL, yk_commands_event(&commands)));
@@ -33,33 +29,52 @@ static yk_status create(const yk_opencl *opencl, int64_t bytes, void **buffer)
     return status;
 }
 
-/* Work that ends may free memory, so only refusals by an idle device count. */
-static bool is_hopeless(yk_opencl *opencl)
-{
-    const double now = yk_clock_seconds();
-    yk_refusals *refusals = &opencl->refusals;
-    if (!refusals->unbroken || opencl->background.count > 0 ||
-        now - refusals->latest > longest_gap_seconds)
-        refusals->first = now;
-    refusals->latest = now;
-    refusals->unbroken = true;
-    refusals->final |= now - refusals->first > patience_seconds;
-    return refusals->final;
-}
-
 yk_status yk_opencl_allocate(yk_context *context, int64_t bytes, void **buffer)
 {
     yk_opencl *opencl = yk_opencl_of(context);
-    *buffer = NULL;
+    pthread_mutex_lock(&opencl->lock);
     const yk_status status = create(opencl, bytes, buffer);
-    starpu_pthread_mutex_lock(&opencl->lock);
-    opencl->refusals.unbroken &= status != YK_OK;
-    const bool gives_up = status != YK_OK && is_hopeless(opencl);
-    starpu_pthread_mutex_unlock(&opencl->lock);
-    return gives_up ? status : YK_OK;
+    pthread_mutex_unlock(&opencl->lock);
+    return status;
 }
 
-void yk_opencl_deallocate(void *buffer)
+/* The driver keeps the memory until the commands that use it have ended. */
+void yk_opencl_deallocate(yk_context *context, void *buffer)
 {
+    yk_opencl *opencl = yk_opencl_of(context);
+    pthread_mutex_lock(&opencl->lock);
     clReleaseMemObject(buffer);
+    pthread_mutex_unlock(&opencl->lock);
+}
+
+/* OpenCL has no call that pins memory, but drivers pin a mapped buffer of this kind. */
+yk_status yk_opencl_allocate_slab(yk_context *context, yk_slab *slab)
+{
+    const yk_opencl *opencl = yk_opencl_of(context);
+    if (!opencl->has_separate_memory) {
+        slab->data = malloc((size_t)slab->bytes);
+        return slab->data ? YK_OK : YK_OUT_OF_MEMORY();
+    }
+    cl_int error = CL_SUCCESS;
+    slab->handle =
+        clCreateBuffer(opencl->context, CL_MEM_ALLOC_HOST_PTR, (size_t)slab->bytes, NULL, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateBuffer, for staging"));
+    slab->data =
+        clEnqueueMapBuffer(opencl->spare_queue, slab->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                           0, (size_t)slab->bytes, 0, NULL, NULL, &error);
+    if (error != CL_SUCCESS)
+        clReleaseMemObject(slab->handle);
+    return yk_opencl_check(error, "clEnqueueMapBuffer");
+}
+
+void yk_opencl_free_slab(yk_context *context, const yk_slab *slab)
+{
+    if (!slab->handle) {
+        free(slab->data);
+        return;
+    }
+    cl_command_queue queue = yk_opencl_of(context)->spare_queue;
+    clEnqueueUnmapMemObject(queue, slab->handle, slab->data, 0, NULL, NULL);
+    clFinish(queue);
+    clReleaseMemObject(slab->handle);
 }

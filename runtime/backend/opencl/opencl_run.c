@@ -2,99 +2,62 @@
 #include "backend/launch.h"
 #include "backend/opencl/opencl.h"
 
-#include <string.h>
-
-void yk_opencl_begin(yk_context *context, bool metered)
+static yk_status enqueue_after_table(yk_commands *commands, cl_kernel kernel,
+                                     const yk_arguments *arguments)
 {
-    yk_opencl *opencl = yk_opencl_of(context);
-    starpu_pthread_mutex_lock(&opencl->lock);
-    opencl->metered = metered;
-    opencl->refusals.unbroken = false;
+    for (int index = 0; index < arguments->buffer_count; index++)
+        YK_TRY(YK_OPENCL(clSetKernelArg, kernel, (cl_uint)index + 1, sizeof(cl_mem),
+                         &arguments->buffers[index]));
+    const size_t local = (size_t)arguments->group_size, global = local * (size_t)arguments->groups;
+    return YK_OPENCL(clEnqueueNDRangeKernel, commands->queue, kernel, 1, NULL, &global, &local, 0,
+                     NULL, yk_commands_event(commands));
 }
 
-yk_status yk_opencl_end(yk_context *context, yk_status so_far, bool wait)
+yk_status yk_opencl_enqueue_kernel(const yk_opencl *opencl, yk_commands *commands, cl_kernel kernel,
+                                   const yk_arguments *arguments)
 {
-    yk_opencl *opencl = yk_opencl_of(context);
-    if (opencl->metered)
-        yk_meter_add_kernel(&context->meter, yk_commands_marks(&opencl->commands));
-    const bool left = so_far == YK_OK && !wait && yk_opencl_leave_kernel(opencl, &opencl->commands);
-    const yk_status status = left ? YK_OK : yk_commands_finish(&opencl->commands, so_far);
-    if (status != YK_OK)
-        yk_opencl_distrust_table(opencl, &opencl->commands);
-    starpu_pthread_mutex_unlock(&opencl->lock);
+    const size_t bytes = (size_t)arguments->word_count * sizeof *arguments->words;
+    if (yk_table_fits(&yk_opencl_language, arguments->word_count, arguments->buffer_count)) {
+        YK_TRY(YK_OPENCL(clSetKernelArg, kernel, 0, bytes, arguments->words));
+        return enqueue_after_table(commands, kernel, arguments);
+    }
+    /* The driver keeps the buffer until the launch has ended. */
+    cl_int error = CL_SUCCESS;
+    cl_mem table = clCreateBuffer(opencl->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
+                                  (void *)arguments->words, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateBuffer"));
+    yk_status status = YK_OPENCL(clSetKernelArg, kernel, 0, sizeof(cl_mem), &table);
+    if (status == YK_OK)
+        status = enqueue_after_table(commands, kernel, arguments);
+    clReleaseMemObject(table);
     return status;
 }
 
-yk_status yk_opencl_reserve(yk_context *context, int64_t bytes)
+yk_status yk_opencl_launch(yk_context *context, yk_operation *operation, void *function,
+                           const yk_arguments *arguments)
 {
-    if (bytes <= context->workspace_bytes)
-        return YK_OK;
-    if (context->workspace)
-        clReleaseMemObject(context->workspace);
-    cl_int error = CL_SUCCESS;
-    context->workspace = clCreateBuffer(yk_opencl_of(context)->context, CL_MEM_READ_WRITE,
-                                        (size_t)bytes, NULL, &error);
-    context->workspace_bytes = context->workspace ? bytes : 0;
-    return yk_opencl_check(error, "clCreateBuffer, for scratch, partial results or seams");
+    return yk_opencl_enqueue_kernel(yk_opencl_of(context), yk_commands_of(operation), function,
+                                    arguments);
 }
 
-yk_status yk_opencl_move_workspace(yk_context *context, int64_t start, int64_t bytes, void *host,
-                                   bool upload)
-{
-    yk_commands *commands = &yk_opencl_of(context)->commands;
-    if (upload)
-        return YK_OPENCL(clEnqueueWriteBuffer, commands->queue, context->workspace, CL_FALSE,
-                         (size_t)start, (size_t)bytes, host, 0, NULL,
-                         yk_commands_input_event(commands));
-    return YK_OPENCL(clEnqueueReadBuffer, commands->queue, context->workspace, CL_FALSE,
-                     (size_t)start, (size_t)bytes, host, 0, NULL, yk_commands_event(commands));
-}
-
-static yk_status upload_table(yk_opencl *opencl, const yk_table *table)
-{
-    if (memcmp(table, &opencl->tables[opencl->newest_table], sizeof *table) == 0)
-        return YK_OK;
-    opencl->newest_table = (opencl->newest_table + 1) % YK_TABLES;
-    opencl->tables[opencl->newest_table] = *table;
-    return YK_OPENCL(clEnqueueWriteBuffer, opencl->queue, opencl->table_buffer, CL_FALSE, 0,
-                     sizeof *table, &opencl->tables[opencl->newest_table], 0, NULL,
-                     yk_commands_input_event(&opencl->commands));
-}
-
-yk_status yk_opencl_launch_body(yk_context *context, const yk_code *code, const yk_kernel *kernel,
-                                const yk_geometry *geometry, void *const *buffers)
-{
-    yk_opencl *opencl = yk_opencl_of(context);
-    YK_TRY(upload_table(opencl, &geometry->table));
-    cl_uint argument = 0;
-    YK_TRY(YK_OPENCL(clSetKernelArg, code->function, argument++, sizeof(cl_mem),
-                     &opencl->table_buffer));
-    for (int index = 0; index < kernel->param_count; index++)
-        if (kernel->params[index].kind != YK_PARAM_VALUE)
-            YK_TRY(YK_OPENCL(clSetKernelArg, code->function, argument++, sizeof(cl_mem),
-                             &buffers[index]));
-    const size_t local = (size_t)geometry->group_size, global = local * (size_t)geometry->groups;
-    return YK_OPENCL(clEnqueueNDRangeKernel, opencl->queue, code->function, 1, NULL, &global,
-                     &local, 0, NULL, yk_commands_timed_event(&opencl->commands));
-}
-
-/* A hand-written version's commands have no events that Yoke knows of. */
+/* Yoke does not get the events of a hand-written version's commands, so markers time them. */
 static yk_status mark(yk_commands *commands)
 {
     return YK_OPENCL(clEnqueueMarkerWithWaitList, commands->queue, 0, NULL,
-                     yk_commands_timed_event(commands));
+                     yk_commands_event(commands));
 }
 
-yk_status yk_opencl_launch_version(yk_context *context, const yk_code *code, const yk_run *run,
+yk_status yk_opencl_launch_version(yk_context *context, yk_operation *operation,
+                                   const yk_code *code, const yk_run *run, const yk_range *range,
                                    const yk_view *views)
 {
-    yk_commands *commands = &yk_opencl_of(context)->commands;
     if (yk_kernel_is_from_file(run->loop->kernel))
-        return yk_opencl_enqueue_file(commands, code->function, run, views);
-    yk_launch launch = yk_launch_make(run->loop, &run->range, views);
+        return yk_opencl_enqueue_file(context, operation, code->function, run, views);
+    yk_commands *commands = yk_commands_of(operation);
+    yk_launch launch = yk_launch_make(run->loop, range, views);
     launch.queue = commands->queue;
     launch.program = code->module;
-    if (yk_opencl_of(context)->metered)
+    if (commands->events.count == 0)
         YK_TRY(mark(commands));
     YK_TRY(yk_launch_call(run->loop->kernel->opencl->function, &launch));
     return mark(commands);

@@ -1,3 +1,5 @@
+/* Each of a device's streams is a SimGrid actor, which spends the time of one operation after
+ * another. Actors give way to each other only inside SimGrid's calls, so the lists need no lock. */
 #include "backend/simulated/accelerator.h"
 
 #include "backend/program.h"
@@ -5,92 +7,132 @@
 #include "base/clock.h"
 #include "base/status.h"
 
-#include <math.h>
 #include <simgrid/host.h>
+#include <simgrid/semaphore.h>
+#include <starpu.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    GROUP_SIZE = 256
+    GROUP_SIZE = 256,
+    STREAM_STACK_KIB = 128
 };
 
-typedef struct accelerator {
+struct yk_operation {
+    yk_operation *next;
+    sg_host_t from, to;    /* of a copy between two memories; else NULL */
+    double kernel_seconds; /* if nothing slows the device */
+    double other_seconds;  /* of a readback, or of a copy within the device */
+    yk_outcome outcome;
+    void (*wake)(void *argument);
+    void *argument;
+};
+
+typedef struct accelerator accelerator;
+
+typedef struct stream {
+    const accelerator *device;
+    starpu_pthread_t actor;
+    sg_sem_t work; /* posted for a list that was empty, and to end the actor */
+    yk_operation *first, *last;
+} stream;
+
+struct accelerator {
     yk_context base;
     const yk_machine *machine;
-    sg_host_t host;
-    double free_at, background_seconds;
-} accelerator;
+    bool is_closing;
+    stream streams[YK_STREAMS];
+};
 
-static accelerator *opened[YK_MOST_SIMULATED_ACCELERATORS];
-static sg_host_t ram;
-
-static const yk_simulated_device *description_of(const accelerator *own)
+static const yk_simulated_device *description_of(const yk_context *context)
 {
-    return &yk_this_node.machine->accelerators[own->base.device->ordinal];
-}
-
-/* ---- Metering ---- */
-
-typedef struct period {
-    double start, end;
-} period;
-
-/* Without memory, the work goes untimed. */
-static period *period_create(double start, double end)
-{
-    period *made = malloc(sizeof *made);
-    if (made)
-        *made = (period){start, end};
-    return made;
-}
-
-static bool read_marks(const yk_meter *meter, yk_marks marks, yk_interval *time)
-{
-    (void)meter;
-    const period *spent = marks.first;
-    if (spent->end > yk_clock_seconds() + 1e-8)
-        return false;
-    *time = (yk_interval){llround(spent->start * 1e9), llround(spent->end * 1e9)};
-    return true;
-}
-
-static void release_marks(yk_marks marks)
-{
-    free(marks.first);
-}
-
-static const yk_mark_reader mark_reader = {read_marks, release_marks};
-
-static accelerator *accelerator_at(const_sg_host_t host)
-{
-    for (int ordinal = 0; ordinal < YK_MOST_SIMULATED_ACCELERATORS; ordinal++)
-        if (opened[ordinal] && opened[ordinal]->host == host)
-            return opened[ordinal];
-    return NULL;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-void __real_sg_host_sendto(sg_host_t from, sg_host_t to, double bytes);
-
-/* In simulation StarPU calls no copy method, so the linker sends its transfers through here. */
-void __wrap_sg_host_sendto(sg_host_t from, sg_host_t to, double bytes)
-{
-    accelerator *receiver = accelerator_at(to), *own = receiver ? receiver : accelerator_at(from);
-    period *spent = own ? period_create(yk_clock_seconds(), INFINITY) : NULL;
-    if (own)
-        yk_meter_add_transfer(&own->base.meter, (yk_marks){spent, NULL}, own == receiver,
-                              (uint64_t)bytes);
-    __real_sg_host_sendto(from, to, bytes);
-    if (spent)
-        spent->end = yk_clock_seconds();
+    return &yk_this_node.machine->accelerators[context->device->ordinal];
 }
 
 void yk_simulated_send(sg_host_t from, sg_host_t to, int64_t bytes)
 {
     /* SimGrid takes no bytes for no message. */
-    __real_sg_host_sendto(from, to, (double)yk_max(bytes, 1));
+    sg_host_sendto(from, to, (double)yk_max(bytes, 1));
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* ---- Streams ---- */
+
+static void spend_time(const yk_device *device, yk_operation *operation)
+{
+    yk_outcome *outcome = &operation->outcome;
+    outcome->start = yk_clock_seconds();
+    if (operation->from)
+        yk_simulated_send(operation->from, operation->to, (int64_t)outcome->bytes_moved);
+    else
+        yk_node_sleep_until(yk_node_finish(device->info.kind, device->ordinal, outcome->start,
+                                           operation->kernel_seconds) +
+                            operation->other_seconds);
+    outcome->end = yk_clock_seconds();
+}
+
+/* The worker may free an operation as soon as it is done. */
+static void *serve(void *argument)
+{
+    stream *queue = argument;
+    while (!queue->device->is_closing) {
+        sg_sem_acquire(queue->work);
+        while (queue->first) {
+            yk_operation *operation = queue->first;
+            spend_time(queue->device->base.device, operation);
+            queue->first = operation->next;
+            operation->outcome.done = true;
+            if (operation->wake)
+                operation->wake(operation->argument);
+        }
+    }
+    return NULL;
+}
+
+static yk_status enqueue(yk_context *context, yk_stream which, yk_operation described,
+                         yk_operation **operation)
+{
+    stream *queue = &((accelerator *)context)->streams[which];
+    yk_operation *made = malloc(sizeof *made);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    *made = described;
+    const bool was_empty = !queue->first;
+    *(was_empty ? &queue->first : &queue->last->next) = made;
+    *operation = queue->last = made;
+    if (was_empty)
+        sg_sem_release(queue->work);
+    return YK_OK;
+}
+
+static void flush(yk_context *context)
+{
+    (void)context;
+}
+
+static bool test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
+                 yk_status *status)
+{
+    (void)context;
+    if (!operation->outcome.done)
+        return false;
+    outcome->start = operation->outcome.start;
+    outcome->end = operation->outcome.end;
+    outcome->bytes_moved = operation->outcome.bytes_moved;
+    *status = YK_OK;
+    free(operation);
+    return true;
+}
+
+static bool notify(yk_context *context, yk_operation *operation, void (*wake)(void *argument),
+                   void *argument)
+{
+    (void)context;
+    operation->wake = wake;
+    operation->argument = argument;
+    if (operation->outcome.done)
+        wake(argument);
+    return true;
+}
 
 /* ---- The back end ---- */
 
@@ -112,88 +154,95 @@ static yk_status discover(yk_machine *machine)
     return YK_OK;
 }
 
+static void start_stream(const accelerator *device, stream *queue)
+{
+    *queue = (stream){.device = device, .work = sg_sem_init(0)};
+    starpu_pthread_attr_t small;
+    starpu_pthread_attr_init(&small);
+    starpu_pthread_attr_setstacksize(&small, STREAM_STACK_KIB);
+    starpu_pthread_create(&queue->actor, &small, serve, queue);
+}
+
 static yk_status open_device(const yk_machine *machine, yk_device *device, yk_context **context)
 {
-    accelerator *own = calloc(1, sizeof *own);
-    if (!own)
+    accelerator *made = calloc(1, sizeof *made);
+    if (!made)
         return YK_OUT_OF_MEMORY();
-    *own = (accelerator){.base = {.backend = yk_backend_for(device->info.kind), .device = device},
-                         .machine = machine,
-                         .host = yk_node_host(yk_this_node.rank, device->ordinal)};
-    ram = yk_node_host(yk_this_node.rank, -1);
-    opened[device->ordinal] = own;
-    *context = &own->base;
+    made->base = (yk_context){.backend = yk_backend_for(device->info.kind), .device = device};
+    made->machine = machine;
+    for (int which = 0; which < YK_STREAMS; which++)
+        start_stream(made, &made->streams[which]);
     for (int other = machine->core_count; other < machine->device_count; other++)
         if (yk_this_node.machine->peers.bandwidth > 0 && &machine->devices[other] != device)
             device->peer_memories |= 1U << yk_memory_of(machine, other);
-    return yk_meter_start(&own->base.meter, &mark_reader);
+    *context = &made->base;
+    return YK_OK;
 }
 
 static void close_device(yk_context *context)
 {
-    if (!context)
+    accelerator *device = (accelerator *)context;
+    if (!device)
         return;
-    opened[context->device->ordinal] = NULL;
-    yk_meter_stop(&context->meter);
-    free(context);
+    device->is_closing = true;
+    for (stream *queue = device->streams; queue < device->streams + YK_STREAMS; queue++) {
+        sg_sem_release(queue->work);
+        starpu_pthread_join(queue->actor, NULL);
+        sg_sem_destroy(queue->work);
+    }
+    free(device);
 }
 
-static void collect(yk_context *context, yk_usage *usage)
+static yk_status allocate(yk_context *context, int64_t bytes, void **buffer)
 {
-    yk_meter_collect(&context->meter, usage);
+    (void)bytes;
+    *buffer = context;
+    return YK_OK;
+}
+
+static void deallocate(yk_context *context, void *buffer)
+{
+    (void)context, (void)buffer;
 }
 
 static yk_status run_kernel(yk_context *context, const yk_program *program, const yk_run *run,
-                            const yk_view *views, bool in_background, uint64_t *bytes_moved)
+                            yk_operation **operation)
 {
     (void)program;
-    accelerator *own = (accelerator *)context;
-    const yk_device_kind kind = context->device->info.kind;
-    const int ordinal = context->device->ordinal;
-    const yk_kernel *kernel = &run->loop->kernel->source;
-    for (int index = 0; index < kernel->param_count; index++)
-        if (yk_param_reduces(&kernel->params[index]))
-            *bytes_moved += (uint64_t)(yk_box_volume(&views[index].box) *
-                                       yk_type_size(kernel->params[index].type));
-    const yk_simulated_link *link = &description_of(own)->link;
-    const double readback =
-        *bytes_moved > 0 ? link->latency + (double)*bytes_moved / link->bandwidth : 0;
-    const double start = fmax(yk_clock_seconds(), own->free_at);
-    own->free_at =
-        yk_node_finish(kind, ordinal, start, yk_node_run_seconds(run, kind, ordinal)) + readback;
-    own->background_seconds = own->free_at - start;
-    if (run->placement)
-        yk_meter_add_kernel(&context->meter, (yk_marks){period_create(start, own->free_at), NULL});
-    if (!in_background)
-        yk_node_sleep_until(own->free_at);
-    return YK_OK;
+    const yk_device *device = context->device;
+    yk_operation made = {.kernel_seconds =
+                             yk_node_start_blocks(run, device->info.kind, device->ordinal)};
+    for (size_t index = 0; index < run->partial_count && !run->finishes_reductions; index++) {
+        const yk_partial *partial = &run->partials[index];
+        made.outcome.bytes_moved +=
+            (uint64_t)(yk_box_volume(&partial->view.box) *
+                       yk_type_size(run->loop->operands[partial->operand].param->type));
+    }
+    const yk_simulated_link *link = &description_of(context)->link;
+    if (made.outcome.bytes_moved > 0)
+        made.other_seconds = link->latency + (double)made.outcome.bytes_moved / link->bandwidth;
+    return enqueue(context, YK_COMPUTE, made, operation);
 }
 
-double yk_simulated_background_seconds(const yk_context *context)
+static sg_host_t host_of(const yk_machine *machine, int memory)
 {
-    return ((const accelerator *)context)->background_seconds;
+    return yk_node_host(
+        yk_this_node.rank,
+        memory == YK_HOST ? -1 : machine->devices[yk_device_of(machine, memory)].ordinal);
 }
 
-static sg_host_t host_of(const accelerator *own, const yk_place *place)
+static yk_status copy_box(yk_context *context, const yk_copy *copy, yk_operation **operation)
 {
-    if (!place->piece)
-        return ram;
-    const int device = yk_device_of(own->machine, place->piece->memory);
-    return opened[own->machine->devices[device].ordinal]->host;
-}
-
-static yk_status copy_box(yk_context *context, const yk_copy *copy)
-{
-    const accelerator *own = (accelerator *)context;
-    const yk_simulated_device *described = description_of(own);
+    const yk_machine *machine = ((accelerator *)context)->machine;
+    const yk_simulated_device *described = description_of(context);
     const int64_t bytes = yk_box_volume(&copy->to.view.box) * copy->element_size;
-    sg_host_t from = host_of(own, &copy->from), to = host_of(own, &copy->to);
-    if (from != to)
-        yk_simulated_send(from, to, bytes);
-    else
-        yk_node_sleep_until(yk_clock_seconds() + described->launch_seconds +
-                            2 * (double)bytes / described->bandwidth);
-    return YK_OK;
+    const yk_operation within = {.other_seconds = described->launch_seconds +
+                                                  2 * (double)bytes / described->bandwidth};
+    const yk_operation across = {.from = host_of(machine, copy->from.memory),
+                                 .to = host_of(machine, copy->to.memory),
+                                 .outcome.bytes_moved = (uint64_t)bytes};
+    const yk_stream which = yk_stream_of(copy);
+    return enqueue(context, which, which == YK_COMPUTE ? within : across, operation);
 }
 
 const yk_backend *yk_simulated_backend_for(yk_device_kind kind)
@@ -201,9 +250,13 @@ const yk_backend *yk_simulated_backend_for(yk_device_kind kind)
     static const yk_backend backend = {.discover = discover,
                                        .open = open_device,
                                        .close = close_device,
-                                       .collect = collect,
+                                       .allocate = allocate,
+                                       .deallocate = deallocate,
                                        .run = run_kernel,
-                                       .copy = copy_box};
+                                       .copy = copy_box,
+                                       .flush = flush,
+                                       .test = test,
+                                       .notify = notify};
     const yk_simulated_machine *machine = yk_this_node.machine;
     return machine->accelerator_count > 0 && kind == machine->accelerator_kind ? &backend : NULL;
 }

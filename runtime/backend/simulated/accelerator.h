@@ -6,11 +6,7 @@
 
 #include <simgrid/forward.h>
 
-/* Blocks while bytes cross the links between two hosts, and meters nothing. */
+/* Blocks while bytes cross the links between two hosts. */
 void yk_simulated_send(sg_host_t from, sg_host_t to, int64_t bytes);
-
-/* How long the kernel that was last started in the background holds the device. StarPU spends that
- * time, after the kernels before it. */
-double yk_simulated_background_seconds(const yk_context *context);
 
 #endif

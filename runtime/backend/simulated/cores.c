@@ -9,14 +9,13 @@
 #include <starpu.h>
 #include <stdio.h>
 
-yk_status yk_cpu_run(const yk_run *run, yk_view *views)
+yk_status yk_cpu_run(const yk_run *run)
 {
-    (void)views;
     const int worker = starpu_worker_get_id();
     const bool on_core = starpu_worker_get_type(worker) == STARPU_CPU_WORKER;
     /* An accelerator's worker has a core too, which no slowdown names. */
     yk_node_sleep_until(yk_node_finish(YK_CPU, on_core ? starpu_worker_get_devid(worker) : -1,
-                                       yk_clock_seconds(), yk_node_run_seconds(run, YK_CPU, 0)));
+                                       yk_clock_seconds(), yk_node_start_blocks(run, YK_CPU, 0)));
     return YK_OK;
 }
 

@@ -67,6 +67,19 @@ double yk_node_run_seconds(const yk_run *run, yk_device_kind kind, int ordinal)
            fmax(cost.flop / (peak * filled), cost.bytes / device->bandwidth);
 }
 
+double yk_node_start_blocks(const yk_run *run, yk_device_kind kind, int ordinal)
+{
+    const yk_blocks blocks = yk_blocks_of(run);
+    yk_run part = *run;
+    double seconds = 0;
+    for (size_t block = 0; block < blocks.count; block++) {
+        yk_view views[YK_MAX_PARAMS];
+        part.range = *yk_block_views(run, blocks, block, views);
+        seconds += yk_node_run_seconds(&part, kind, ordinal);
+    }
+    return seconds;
+}
+
 /* The factor in force at a time, and how long it holds. */
 static double slowness_at(yk_device_kind kind, int ordinal, double time, double *until)
 {

@@ -16,11 +16,13 @@ typedef struct yk_node {
 
 extern yk_node yk_this_node;
 
-/* The SimGrid host of a rank's own memory, or with an ordinal from 0, of an accelerator's. */
+/* The SimGrid host of a rank's main memory, or with an ordinal from 0, of an accelerator's. */
 sg_host_t yk_node_host(int rank, int accelerator);
 
 /* Of a launch on a core or an accelerator, if nothing slows it. */
 double yk_node_run_seconds(const yk_run *run, yk_device_kind kind, int ordinal);
+/* The same for all of a run's blocks, whose partial results are set to their identities. */
+double yk_node_start_blocks(const yk_run *run, yk_device_kind kind, int ordinal);
 /* When work of that many seconds ends on a device, with the slowdowns that it meets. */
 double yk_node_finish(yk_device_kind kind, int ordinal, double start, double seconds);
 

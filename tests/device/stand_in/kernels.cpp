@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <map>
 #include <memory>
 #include <string>
 #include <ucontext.h>
@@ -35,7 +36,8 @@ struct CUfunc_st {
 
 struct CUmod_st {
     void *library;
-    CUfunc_st function;
+    int device;
+    std::map<std::string, CUfunc_st> functions;
 };
 
 stand_in_index stand_in_thread, stand_in_block, stand_in_block_size, stand_in_grid_size;
@@ -43,7 +45,7 @@ stand_in_index stand_in_thread, stand_in_block, stand_in_block_size, stand_in_gr
 namespace
 {
 
-CUctx_st contexts[stand_in::device_count] = {{0}, {1}};
+CUctx_st contexts[stand_in::device_count] = {{0}, {1}, {2}, {3}};
 
 constexpr size_t stack_bytes = 64 << 10;
 
@@ -131,10 +133,12 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *text, const ch
 {
     const bool barriers = std::strstr(text, "yk_barrier();") != nullptr;
     *program = new _nvrtcProgram;
-    (*program)->text = std::string(text) +
-                       "\nextern \"C\" stand_in_call stand_in_entry(void **arguments)\n"
-                       "{ return stand_in_bind(yk_main, arguments); }\n" +
-                       (barriers ? "bool stand_in_has_barriers;\n" : "");
+    (*program)->text = std::string(text) + (barriers ? "\nbool stand_in_has_barriers;\n" : "\n");
+    for (const std::string name : {"yk_main", "yk_finish"})
+        if (std::strstr(text, ("void " + name + "(").c_str()) != nullptr)
+            (*program)
+                ->text.append("extern \"C\" stand_in_call stand_in_" + name)
+                .append("(void **arguments) { return stand_in_bind(" + name + ", arguments); }\n");
     return NVRTC_SUCCESS;
 }
 
@@ -219,23 +223,24 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     void *library = dlopen(static_cast<const char *>(image), RTLD_NOW);
     if (library == nullptr)
         return CUDA_ERROR_INVALID_IMAGE;
-    *module = new CUmod_st{library,
-                           {stand_in::current_device(),
-                            reinterpret_cast<stand_in_binder>(dlsym(library, "stand_in_entry")),
-                            dlsym(library, "stand_in_has_barriers") != nullptr}};
+    *module = new CUmod_st{library, stand_in::current_device(), {}};
     return CUDA_SUCCESS;
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
-    *function = &module->function;
-    return dlsym(module->library, name) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+    void *binder = dlsym(module->library, (std::string("stand_in_") + name).c_str());
+    if (binder == nullptr)
+        return CUDA_ERROR_NOT_FOUND;
+    *function = &module->functions[name];
+    **function = {module->device, reinterpret_cast<stand_in_binder>(binder),
+                  dlsym(module->library, "stand_in_has_barriers") != nullptr};
+    return CUDA_SUCCESS;
 }
 
 CUresult cuModuleUnload(CUmodule module)
 {
-    require(module->function.device == stand_in::current_device(),
-            "a module is in another context");
+    require(module->device == stand_in::current_device(), "a module is in another context");
     dlclose(module->library);
     delete module;
     return CUDA_SUCCESS;
@@ -256,6 +261,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
     require(blocks > 0 && size > 0 && size <= 1024, "a launch has no threads, or too many");
     require(function->device == stream->device && stream->device == stand_in::current_device(),
             "a launch's function, stream and context are not all one device's");
+    stand_in::note_launch(stream);
     stream->work.emplace_back(
         [kernel = function->bind(arguments), blocks, size, in_turns = function->has_barriers] {
             run_grid(kernel, blocks, size, in_turns);

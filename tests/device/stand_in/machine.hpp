@@ -6,6 +6,8 @@
 // device memory, and a call that breaks one of CUDA's rules ends the process.
 #pragma once
 
+#include "counts.hpp"
+
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
@@ -23,11 +25,17 @@ struct CUstream_st {
 namespace stand_in
 {
 
-constexpr int device_count = 2;
+constexpr int device_count = 4;
 
 // Every call holds this.
 using Guard = std::lock_guard<std::recursive_mutex>;
 extern std::recursive_mutex mutex;
+
+extern StandInCounts counts;
+
+// For stand_in_hold_next_kernel: a kernel is about to be enqueued, or a copy has run.
+void note_launch(cudaStream_t stream);
+void note_copy(cudaStream_t stream);
 
 void require(bool condition, const char *rule);
 

@@ -58,6 +58,7 @@ void drain_all()
 cudaError_t forget(void *pointer)
 {
     const Guard guard(mutex);
+    stand_in::counts.blocking_calls++;
     drain_all();
     require(pointer == nullptr || blocks.erase(number(pointer)) == 1, "that was never allocated");
     return cudaSuccess;
@@ -70,6 +71,7 @@ void *stand_in::reach(const void *pointer, int device)
     const int owner = pointer != nullptr ? owner_of(pointer, 1) : pinned;
     require(owner == device || owner == pinned || (owner >= 0 && peers[device][owner]),
             "a kernel was given memory that its device cannot reach");
+    counts.downloads += pointer != nullptr && owner == pinned ? 1 : 0;
     return plain(pointer);
 }
 
@@ -98,6 +100,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 cudaError_t cudaMalloc(void **pointer, size_t bytes)
 {
     const Guard guard(mutex);
+    stand_in::counts.blocking_calls++;
     const uintptr_t address = number(std::memset(std::malloc(bytes), 0xa5, bytes)) | device_bit;
     blocks[address] = {bytes, stand_in::current_device()};
     *pointer = reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
@@ -107,6 +110,7 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes)
 cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned /*flags*/)
 {
     const Guard guard(mutex);
+    stand_in::counts.blocking_calls++;
     stand_in::current_device();
     require(owner_of(pointer, 1) == pageable, "memory was pinned twice, or freed while pinned");
     blocks[number(pointer)] = {bytes, pinned};
@@ -146,13 +150,19 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
 {
     const Guard guard(mutex);
     require(width <= to_pitch && width <= from_pitch, "a row is longer than its pitch");
-    const bool to_device = owner_of(to, (height - 1) * to_pitch + width) >= 0;
-    const bool from_device = owner_of(from, (height - 1) * from_pitch + width) >= 0;
+    const int target = owner_of(to, (height - 1) * to_pitch + width);
+    const int source = owner_of(from, (height - 1) * from_pitch + width);
+    const bool to_device = target >= 0, from_device = source >= 0;
+    if (stream == nullptr || target == pageable || source == pageable)
+        stand_in::counts.blocking_calls++;
+    stand_in::counts.downloads += from_device && !to_device ? 1 : 0;
     require(kind == cudaMemcpyDefault || kind == (from_device ? 2 : 0) + (to_device ? 1 : 0),
             "a copy's kind does not match its pointers");
     const auto copy = [=] {
         for (size_t row = 0; row < height; row++)
             std::memcpy(plain(to) + row * to_pitch, plain(from) + row * from_pitch, width);
+        if (stream != nullptr)
+            stand_in::note_copy(stream);
     };
     if (stream != nullptr)
         stream->work.emplace_back(copy);

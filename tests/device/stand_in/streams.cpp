@@ -26,15 +26,65 @@ thread_local int selected = -1;
 thread_local std::vector<int> visiting;
 std::set<cudaStream_t> streams;
 
+// The kernel that stand_in_hold_next_kernel holds.
+struct Hold {
+    bool is_armed = false;
+    cudaStream_t stream = nullptr;
+    std::shared_ptr<bool> has_run;
+    double until = 0;
+} hold;
+
 double now()
 {
     const auto time = std::chrono::steady_clock::now().time_since_epoch();
     return std::chrono::duration<double, std::milli>(time).count();
 }
 
+bool is_held(cudaStream_t stream)
+{
+    return hold.stream == stream && !*hold.has_run && now() < hold.until;
+}
+
+void run_up_to(cudaEvent_t event)
+{
+    for (; event->milliseconds && *event->milliseconds < 0; event->stream->work.pop_front())
+        event->stream->work.front()();
+}
+
 } // namespace
 
 std::recursive_mutex stand_in::mutex;
+StandInCounts stand_in::counts;
+
+void stand_in_count(StandInCounts *counts)
+{
+    const Guard guard(mutex);
+    *counts = stand_in::counts;
+}
+
+void stand_in_hold_next_kernel()
+{
+    const Guard guard(mutex);
+    hold.is_armed = true;
+}
+
+void stand_in::note_launch(cudaStream_t stream)
+{
+    counts.launches++;
+    if (!hold.is_armed)
+        return;
+    hold = {false, stream, std::make_shared<bool>(false), now() + 5000};
+    stream->work.emplace_back([has_run = hold.has_run] { *has_run = true; });
+}
+
+void stand_in::note_copy(cudaStream_t stream)
+{
+    if (hold.stream == nullptr || hold.stream == stream || !is_held(hold.stream) ||
+        hold.stream->device != stream->device)
+        return;
+    counts.overlaps++;
+    hold = {};
+}
 
 void stand_in::require(bool condition, const char *rule)
 {
@@ -123,6 +173,7 @@ cudaError_t cudaGetLastError()
 cudaError_t cudaDeviceSynchronize()
 {
     const Guard guard(mutex);
+    stand_in::counts.blocking_calls++;
     stand_in::drain_device(stand_in::current_device());
     return cudaSuccess;
 }
@@ -146,6 +197,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     const Guard guard(mutex);
+    stand_in::counts.blocking_calls++;
     stream->drain();
     return cudaSuccess;
 }
@@ -180,17 +232,19 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     const Guard guard(mutex);
-    for (; event->milliseconds && *event->milliseconds < 0; event->stream->work.pop_front())
-        event->stream->work.front()();
+    stand_in::counts.blocking_calls++;
+    run_up_to(event);
     return cudaSuccess;
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
     const Guard guard(mutex);
-    if (event->milliseconds && *event->milliseconds < 0 && ++event->polls < 3)
+    if (event->milliseconds && *event->milliseconds < 0 &&
+        (++event->polls < 3 || is_held(event->stream)))
         return cudaErrorNotReady;
-    return cudaEventSynchronize(event);
+    run_up_to(event);
+    return cudaSuccess;
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t from, cudaEvent_t to)

@@ -1,0 +1,100 @@
+#include "backend/operation.h"
+
+#include "base/clock.h"
+#include "base/status.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+yk_status yk_operation_create(yk_context *context, yk_stream stream, yk_operation **operation)
+{
+    yk_operation *made = context->spare_operations;
+    if (made)
+        context->spare_operations = made->next_spare;
+    else
+        made = calloc(1, context->backend->operation_bytes);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    *made = (yk_operation){.stream = stream,
+                           .enqueued = yk_clock_seconds(),
+                           .time = {NAN, NAN},
+                           .readbacks = {made->readbacks.items, 0, made->readbacks.capacity}};
+    *operation = made;
+    return YK_OK;
+}
+
+/* `seconds` is the time of a trial. */
+static void recycle(yk_context *context, yk_operation *operation, double seconds)
+{
+    if (operation->tuner)
+        yk_tuner_record(operation->tuner, &operation->turn, seconds);
+    if (operation->slices_enqueued < operation->slices)
+        context->backlog[operation->stream]--;
+    yk_staging_give_back(context, &operation->staging);
+    operation->next_spare = context->spare_operations;
+    context->spare_operations = operation;
+}
+
+yk_status yk_operation_hand_over(yk_context *context, yk_operation *made, yk_status status,
+                                 yk_operation **operation)
+{
+    if (status == YK_OK)
+        *operation = made;
+    else
+        recycle(context, made, INFINITY);
+    return status;
+}
+
+/* An operation starts after it is enqueued, and has ended by now. The clocks' offset moves only as
+ * far as that demands, so the offset settles on the operation that started soonest, and follows a
+ * clock that drifts. */
+static void place_in_time(yk_context *context, const yk_operation *operation, yk_outcome *outcome)
+{
+    const double now = yk_clock_seconds();
+    const yk_interval time = operation->time;
+    double *last_end = &context->last_end[operation->stream];
+    outcome->start = fmax(operation->enqueued, *last_end);
+    outcome->end = now;
+    if (time.end >= time.start) {
+        context->clock_offset =
+            fmax(operation->enqueued - time.start, fmin(context->clock_offset, now - time.end));
+        outcome->start = fmin(now, fmax(outcome->start, time.start + context->clock_offset));
+        outcome->end = fmin(now, fmax(outcome->start, time.end + context->clock_offset));
+    }
+    *last_end = outcome->end;
+}
+
+static bool poll_commands(yk_context *context, yk_operation *operation, yk_status *status)
+{
+    yk_interval time = {NAN, NAN};
+    if (!context->backend->poll(context, operation, &time, status))
+        return false;
+    if (operation->slices_enqueued <= 1)
+        operation->time.start = time.start;
+    operation->time.end = time.end;
+    return true;
+}
+
+bool yk_operation_test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
+                       yk_status *status)
+{
+    *status = YK_OK;
+    const bool has_begun = !operation->copy || operation->slices_enqueued > 0;
+    if (has_begun && !poll_commands(context, operation, status))
+        return false;
+    if (*status == YK_OK && operation->copy) {
+        const bool has_more = operation->slices_enqueued < operation->slices;
+        *status = yk_copy_advance(context, operation);
+        if (*status == YK_OK && has_more)
+            return false;
+    }
+    if (*status == YK_OK)
+        YK_EACH(const yk_readback, result, operation->readbacks)
+            memcpy(result->target, operation->staging.data + result->start, (size_t)result->bytes);
+    place_in_time(context, operation, outcome);
+    outcome->bytes_moved = *status == YK_OK ? operation->bytes_moved : 0;
+    const double seconds = operation->time.end - operation->time.start;
+    recycle(context, operation, *status == YK_OK && seconds >= 0 ? seconds : INFINITY);
+    return true;
+}

@@ -1,0 +1,49 @@
+/* Runs and copies on any accelerator, made of a back end's smaller calls. */
+#ifndef YOKE_BACKEND_OPERATION_H
+#define YOKE_BACKEND_OPERATION_H
+
+#include "backend/backend.h"
+
+/* A partial result in an operation's staging buffer, on its way to `target`. */
+typedef struct yk_readback {
+    void *target;
+    int64_t start, bytes;
+} yk_readback;
+
+/* Operations are kept for reuse, with whatever the back end has added to them. */
+struct yk_operation {
+    yk_operation *next_spare;
+    yk_stream stream;
+    double enqueued; /* on the host's clock */
+    yk_interval time;
+    uint64_t bytes_moved;
+    yk_staging staging;
+
+    /* Of a run. */
+    YK_VECTOR(yk_readback) readbacks;
+    yk_tuner *tuner; /* NULL unless the launch is a trial */
+    yk_turn turn;
+
+    /* Of a copy. One that is staged moves in slices, one at a time. */
+    const yk_copy *copy;
+    bool is_staged;
+    int64_t slices, slices_enqueued;
+};
+
+/* A back end's `run`, `copy` and `test`. */
+yk_status yk_operation_run(yk_context *context, const yk_program *program, const yk_run *run,
+                           yk_operation **operation);
+yk_status yk_operation_copy(yk_context *context, const yk_copy *copy, yk_operation **operation);
+bool yk_operation_test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
+                       yk_status *status);
+
+yk_status yk_operation_create(yk_context *context, yk_stream stream, yk_operation **operation);
+/* Hands the operation to the caller if `status` is success, and otherwise puts it by for reuse. */
+yk_status yk_operation_hand_over(yk_context *context, yk_operation *made, yk_status status,
+                                 yk_operation **operation);
+
+/* Once a copy's enqueued slices are over: unpacks the latest, and enqueues the next if there is
+ * one. */
+yk_status yk_copy_advance(yk_context *context, yk_operation *operation);
+
+#endif
