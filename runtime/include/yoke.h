@@ -82,7 +82,8 @@ YK_API yk_status yk_wait(yk_runtime *runtime);
 YK_API yk_status yk_wait_without_copying(yk_runtime *runtime);
 
 /* As yk_wait, for the work on one box alone. A wrapped array's box is then yours again, until you
- * next submit work on it. */
+ * next submit work on it. Repeats that were launched together with that work are waited for too, as
+ * they are by an acquire; see docs/repeats.md. */
 YK_API yk_status yk_wait_for_box(yk_array *array, yk_box box);
 
 /* ---- Arrays ---- */
@@ -124,10 +125,10 @@ YK_API yk_status yk_array_release(yk_array *array, const yk_view *view);
 YK_API yk_status yk_scalar_get(yk_array *scalar, void *value);
 YK_API yk_status yk_scalar_set(yk_array *scalar, const void *value);
 
-/* ---- Loops and tasks ---- */
+/* ---- Loops and tasks. Short ones that repeat run from cached plans; see docs/repeats.md ---- */
 
 /* Submits `kernel` over `range`, split among the devices. The results are those of running all
- * submissions in order. It blocks only to build the kernel, while a few passes are already in
+ * submissions in order. It blocks only to build the kernel, while enough passes are already in
  * flight, or while the scheduler awaits its first timings. Errors: ARGUMENT for arguments that do
  * not fit the kernel, a reversed range or a bad option; ACCESS for an access outside its array or
  * iterations that would conflict; STATE for an acquired box; BUILD, with the compiler's log; DEVICE
@@ -137,7 +138,7 @@ YK_API yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box ran
 
 /* As yk_for, but the range runs unsplit, on the one worker that the scheduler picks once the task
  * is ready. Its iterations must be independent, which is not checked, so it may write a yk_tile. It
- * blocks only to build the kernel, or while 1024 tasks are in flight. */
+ * blocks only to build the kernel, or while enough tasks are in flight; see docs/tasks.md. */
 YK_API yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                          const yk_arg *args);
 
@@ -162,16 +163,16 @@ typedef struct yk_sequence yk_sequence;
  * Its waits, acquires and replays are refused meanwhile, since they could not be kept in order.
  * Errors: STATE if some thread is recording already. */
 YK_API yk_status yk_record_begin(yk_runtime *runtime);
-/* Ends the recording, even if it fails. It may wait for earlier work, and copies nothing back. */
+/* Ends the recording, even if it fails. */
 YK_API yk_status yk_record_end(yk_runtime *runtime, yk_sequence **sequence);
 
 /* Submits the sequence, with the results of making its submissions again. Values are those that
  * were recorded; Yoke scalars and arrays are read afresh. Access functions and host functions are
- * called again, so their contexts must last. It blocks as yk_for does, and the second and third
- * replays may wait for all earlier work. Errors: as yk_for; STATE if one of its arrays has since
- * been destroyed or made periodic. */
+ * called again, so their contexts must last. It blocks as yk_for does. Errors: as yk_for, and
+ * the submissions before the refused one then stand; STATE, with nothing submitted, for an acquired
+ * box, or if one of its arrays has since been destroyed or made periodic. */
 YK_API yk_status yk_replay(yk_sequence *sequence);
-/* Frees it, and may wait for its replays. yk_shutdown frees those that are left. Accepts NULL. */
+/* Frees it; its replays still run. yk_shutdown frees those that are left. Accepts NULL. */
 YK_API yk_status yk_sequence_destroy(yk_sequence *sequence);
 
 /* ---- What the runtime has, and what it did ---- */
@@ -191,7 +192,7 @@ YK_API double yk_seconds(const yk_runtime *runtime);
 typedef struct yk_usage {
     uint64_t iterations;
     uint64_t launches;
-    double busy_seconds;  /* in kernels, and in the copies that hold up its worker */
+    double busy_seconds;  /* in kernels, and in copies within the device */
     uint64_t bytes_moved; /* between this device and the host, both ways */
     /* CPU chunks that an accelerator's worker ran on its core in the accelerator's place */
     uint64_t host_iterations;

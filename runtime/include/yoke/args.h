@@ -104,7 +104,8 @@ YK_API yk_arg yk_map(yk_array *array, int rank, const yk_axis *axes);
  * the first loop index. `row_starts` holds 32- or 64-bit integers that never decrease. The
  * submission reads them, so it first waits for any loop that writes them. */
 YK_API yk_arg yk_csr_rows(yk_array *array, yk_array *row_starts);
-/* Whatever box `function` gives, which must lie inside the array. */
+/* Whatever box `function` gives, which must lie inside the array. Such work is planned anew at each
+ * submission. */
 YK_API yk_arg yk_custom(yk_array *array, yk_access_function function, void *context);
 
 /* Axes for YK_MAP. With i the index on `loop_axis`, an iteration touches: */
@@ -162,7 +163,7 @@ YK_API yk_arg yk_split_axis(int loop_axis);
 /* The kind of device that `static` runs a task on, if the task can run on one. Unlike yk_devices,
  * it does not bind the other schedulers. */
 YK_API yk_arg yk_target(yk_device_kind kind);
-/* Among ready tasks, and chunks that are placed late, higher goes first. The default is 0. */
+/* Among ready tasks and dynamically placed chunks, higher goes first. The default is 0. */
 YK_API yk_arg yk_priority(int priority);
 /* For messages and schedulers. It is copied, and cut at 31 bytes. */
 YK_API yk_arg yk_name(const char *name);
