@@ -185,8 +185,8 @@ TEST_CASE("a calibration that is empty or damaged is made anew", "[home]")
     const Text variables = at_home(home) + without_opencl() + dmda;
     REQUIRE(run(variables) == right);
     const std::vector<fs::path> archives = home.files(".yoke");
-    REQUIRE(archives.size() == 2);
-    const Text buses = read(archives[0]), times = read(archives[1]);
+    REQUIRE(archives.size() == 1);
+    const Text buses = read(archives[0]);
     const std::function<Text(Text)> harms[] = {
         [](const Text &) { return Text(); },
         [](const Text &text) { return text.substr(0, text.size() / 2); },
@@ -194,11 +194,8 @@ TEST_CASE("a calibration that is empty or damaged is made anew", "[home]")
         [](Text text) { return std::replace(text.begin(), text.end(), '#', '?'), text; }};
     for (const auto &harm : harms) {
         write(archives[0], harm(buses));
-        write(archives[1], harm(times));
         CHECK(run(variables) == right);
         CHECK(read(archives[0]) == buses);
-        CHECK_THAT(read(archives[1]),
-                   Mentions("yoke_relax") && Mentions("# Performance Model Version"));
     }
 }
 
@@ -366,7 +363,7 @@ TEST_CASE("a decimal comma reaches no kernel and no file", "[locale]")
         CHECK_FALSE(std::regex_search(std::regex_replace(text, std::regex(R"(\[[-\d,]*\])"), ""),
                                       std::regex(R"(\d,\d)")));
     }
-    REQUIRE(home.files(".yoke").size() == 2);
+    REQUIRE(home.files(".yoke").size() == 1);
     for (const auto &entry : fs::recursive_directory_iterator(home.path + "/.cache"))
         if (entry.is_regular_file())
             CHECK_FALSE(std::regex_search(read(entry.path()), std::regex(R"(\d,\d\d)")));

@@ -204,6 +204,20 @@ TEST_CASE("Nor is one whose data stayed on a busy device", "[made-up]")
     CHECK(run.lost_to(USE_OVERHEAD) == 10);
 }
 
+TEST_CASE("Waiting for halos is exposed transfers, though their device runs a kernel", "[made-up]")
+{
+    MadeUp made({"cpu0", "opencl0"});
+    made.chunk(0, "sweep", 0, 1, {0, 1000});
+    const int neighbour = made.chunk(1, "sweep", 0, 1, {0, 1000});
+    made.chunk(1, "sweep", 1, 1, {1000, 5000, {neighbour}});
+    for (const double start : {1000, 2000, 3000})
+        made.transfer(1, start, start + 1000, "sweep");
+    made.chunk(0, "sweep", 1, 1, {4000, 5000, {neighbour}});
+    const Analysed run(made.text());
+    CHECK(run.lost_to(USE_TRANSFERS) == 3000);
+    CHECK(run.lost_to(USE_IMBALANCE) == 0);
+}
+
 TEST_CASE("Waiting for a late sender is imbalance, and only the rest is the message", "[made-up]")
 {
     MadeUp made({"0:cpu0", "1:cpu0"});
@@ -273,7 +287,7 @@ TEST_CASE("The ledgers add up for random traces", "[made-up]")
             const int worker = below(4);
             made.chunk(worker, "work", round, 1, next(worker));
             const double start = free_from[worker] + (below(4) == 0 ? 600 : 0);
-            steps = made.task(worker, "errand", {start, free_from[worker] = start + 1});
+            steps = made.task(worker, "other", {start, free_from[worker] = start + 1});
             if (below(3) == 0)
                 steps = made.message(next(4), next(5)) + 1;
             const test::Step wait = next(6), transfer = next(7);
@@ -326,7 +340,18 @@ TEST_CASE("The advice names the planted cause", "[made-up]")
             made.task(task % 2, "speck", {task * 5.0 + 4, task * 5.0 + 5});
         check_only_finding(made, CAUSE_SMALL_TASKS, "speck", {"larger tiles", "YK_FOR"});
     }
-    SECTION("a transfer-bound loop")
+    SECTION("a transfer-bound loop, with a wait's download")
+    {
+        for (int pass = 0; pass < 10; pass++) {
+            const double start = pass * 1000;
+            made.transfer(1, start, start + 950, pass == 9 ? "" : "scale");
+            made.chunk(1, "scale", pass, 9, {start + 950, start + 1000});
+        }
+        check_only_finding(made, CAUSE_TRANSFERS, "scale", {"yk_array_set_persistent"});
+        const Analysed run(made.text());
+        CHECK_THAT(run.findings[0].detail, Mentions("5.0 kB moved") && Mentions("500 B came back"));
+    }
+    SECTION("a transfer-bound loop whose worker makes the copies")
     {
         for (int pass = 0; pass < 10; pass++) {
             const double start = pass * 1000;

@@ -121,10 +121,11 @@ int MadeUp::message(const Step &send, const Step &receive)
     return id;
 }
 
-void MadeUp::transfer(int worker, double start, double end)
+void MadeUp::transfer(int worker, double start, double end, const string &kernel)
 {
     add("transfer", lane("transfers", 0), start, end,
-        R"("bytes":500,"from":"host","to":"opencl0","worker":)" + to_string(worker + 1));
+        R"("bytes":500,"from":"host","to":"opencl0","worker":)" + to_string(worker + 1) +
+            (kernel.empty() ? "" : "," + text_member("kernel", kernel)));
 }
 
 void MadeUp::wait(double start, double end)

@@ -32,7 +32,8 @@ class MadeUp
     int combine(const Step &step);
     // From rank 0 to rank 1. Gives the send's id; the receive has the next.
     int message(const Step &send, const Step &receive);
-    void transfer(int worker, double start, double end);
+    // With no kernel, it is for a wait.
+    void transfer(int worker, double start, double end, const std::string &kernel = "");
     void wait(double start, double end);
     void build(const std::string &kernel, double start, double end);
 

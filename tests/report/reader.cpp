@@ -69,14 +69,14 @@ TEST_CASE("A trace that contradicts itself or the format is refused", "[made-up]
         const char *from, *to, *message;
     } faults[] = {
         {R"("format":1)", R"("format":2)", "a later Yoke wrote it in format 2"},
-        {R"("after":[])", R"("after":[2])", "cycle through step"},
-        {R"("depends":[])", R"("depends":[1])", "cycle through step 1"},
-        {R"("depends":[1])", R"("depends":[9])", R"(step 2 has 9 in "depends")"},
+        {R"("after":[])", R"("after":[2])", "cycle through command"},
+        {R"("depends":[])", R"("depends":[1])", "cycle through command 1"},
+        {R"("depends":[1])", R"("depends":[9])", R"(command 2 has 9 in "depends")"},
         {R"("depends":[1])", R"("depends":[3])", "no kernel of this trace"},
         {R"("depends":[1])", R"("depends":["1"])", "whole numbers"},
         {R"("match":4)", R"("match":1)", "not the other end"},
         {R"("match":4)", R"("match":9)", "not the other end"},
-        {R"("id":2)", R"("id":1)", "two steps have the id 1"},
+        {R"("id":2)", R"("id":1)", "two commands have the id 1"},
         {R"("id":2,)", "", R"(line 8: "id" is missing)"},
         {R"("id":2)", R"("id":2,"id":2)", "duplicate"},
         {R"("ts":11)", R"("ts":9)", "overlap on the lane '0:cpu0'"},

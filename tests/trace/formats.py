@@ -26,7 +26,7 @@ class Totals(Case):
     def test_loop_with_a_reduction(self):
         self.check("helmholtz --size 200 --steps 8 --sched lp", ranks=1)
 
-    def test_tasks_whose_data_roams(self):
+    def test_tasks(self):
         self.check("cholesky --size 512 --tile 64 --sched static", ranks=1)
 
     def test_loop_on_two_ranks(self):

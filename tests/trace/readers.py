@@ -148,7 +148,7 @@ class Trace:
         assert nanoseconds(self.header["duration"]) == last
         workers = {worker["name"] for worker in self.header["workers"]}
         for each in self.slices:
-            assert (each["lane"] in workers) == (each["cat"] in ("kernel", "copy", "allocate"))
+            assert (each["lane"] in workers) == (each["cat"] in ("kernel", "copy"))
 
     def check_steps(self):
         for step in self.steps.values():
@@ -163,6 +163,11 @@ class Trace:
                 assert self.steps[earlier]["args"]["submission"] < step["args"]["submission"]
         for transfer in self.of("transfer"):
             assert transfer["args"]["hidden"] <= transfer["dur"]
+            assert transfer["args"]["from"] != transfer["args"]["to"]
+            assert transfer["args"]["needed_by"] in self.steps or not self.header["complete"]
+        for copy in self.of("copy"):
+            assert (copy["args"]["from"], copy["args"]["bytes"]) == (copy["args"]["to"], 0)
+        assert not self.of("allocate")
 
     def check_messages(self, flows):
         pairs = [send for send in self.of("send") if "match" in send["args"]]

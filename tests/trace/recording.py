@@ -49,6 +49,20 @@ class Contents(Case):
             self.assertLess(transfer["start"], trace.slices[-1]["end"])
         self.assertTrue(any(wait["args"]["for"] == "results" for wait in trace.of("wait")))
 
+    def test_a_loops_halos_and_results_are_transfers(self):
+        words = "helmholtz --size 200 --steps 4 --sched static --ratio 0.5"
+        path, record = self.traced_app(words, "t.json", devices=MIXED)
+        trace = Trace(path)
+        self.assertEqual(len(trace.of("transfer")), record["transfers"])
+        purposes = set()
+        for transfer in trace.of("transfer"):
+            args = transfer["args"]
+            user = trace.steps[args["needed_by"]]
+            self.assertEqual(args.get("kernel"), user["args"].get("kernel"))
+            purposes.add((args["to"], user["cat"], user["args"].get("pass", 0) > 0))
+        halos = {("host", "kernel", True), ("opencl0", "kernel", True)}
+        self.assertLessEqual(halos | {("host", "sync", False)}, purposes)
+
     def test_summary_alone_leaves_no_file(self):
         done = self.scene("sweeps 5", ranks=2, devices="cpu:1", YOKE_REPORT="1")
         self.assertEqual(done.stderr.count("on 2 workers in 2 ranks"), 1)

@@ -166,6 +166,12 @@ typedef struct traffic {
     double bytes, bytes_for_waits;
 } traffic;
 
+/* A transfer is no command, and tells of its submission only by the kernel's name. */
+static bool is_for_a_wait(const trace_slice *slice)
+{
+    return slice->id > 0 ? slice->submission == 0 : slice->kernel == TRACE_NONE;
+}
+
 static traffic add_up(const trace *trace, yk_category category, yk_category other_category)
 {
     traffic sum = {0};
@@ -175,7 +181,7 @@ static traffic add_up(const trace *trace, yk_category category, yk_category othe
             continue;
         sum.count++;
         sum.bytes += (double)slice->bytes;
-        if (slice->id > 0 && slice->submission == 0)
+        if (is_for_a_wait(slice))
             sum.bytes_for_waits += (double)slice->bytes;
     }
     return sum;
@@ -196,7 +202,7 @@ static void explain_transfers(const analysis *analysis, finding *finding)
     finding->cause = CAUSE_TRANSFERS;
     title_data(analysis, finding, "Transfer-bound");
     APPEND(finding->detail,
-           "Workers spent %s copying between memories or waiting for copies, against %s in "
+           "Workers spent %s copying or waiting for copies, against %s in "
            "kernels. In all, %s moved, in %" PRId64 " transfers.",
            format_time((double)analysis->losses.total.of[USE_TRANSFERS]).text,
            format_time((double)analysis->graph.work).text, format_bytes(moved.bytes).text,

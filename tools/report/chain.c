@@ -195,8 +195,8 @@ typedef struct handover {
     int kernel;
 } handover;
 
-/* A device may hand data over only between kernels. A task whose data left long after it was ready
- * waited for that device's work. */
+/* Some devices hand data over only between kernels. A kernel whose data left long after it was
+ * ready waited for that device's work, unless other transfers took that time. */
 static void consider_handover(chains *chains, int held, handover latest)
 {
     const trace_slice *slices = chains->trace->slices;
@@ -205,7 +205,11 @@ static void consider_handover(chains *chains, int held, handover latest)
         latest.transfer->worker == slices[held].worker || !precedes(chains, latest.kernel, held))
         return;
     const int64_t released = earlier(slices[latest.kernel].end, latest.transfer->start);
-    if (released > hold->released + LONGEST_SHORT_GAP) {
+    if (released <= hold->released)
+        return;
+    const cover *transfers = &chains->ranks[slices[held].rank].transfers;
+    if (released - cover_between(transfers, hold->released, released) >
+        hold->released + LONGEST_SHORT_GAP) {
         hold->released = released;
         hold->step = latest.kernel;
     }

@@ -37,7 +37,7 @@ static int find_step(const directory *directory, int64_t id)
 
 static yk_status fail_link(const trace_slice *slice, const char *key, int64_t id, const char *fault)
 {
-    return YK_FAIL(YK_ERROR_ARGUMENT, "step %" PRId64 " has %" PRId64 " in \"%s\", which is %s",
+    return YK_FAIL(YK_ERROR_ARGUMENT, "command %" PRId64 " has %" PRId64 " in \"%s\", which is %s",
                    slice->id, id, key, fault);
 }
 
@@ -90,7 +90,7 @@ static yk_status link_steps(trace *trace, directory *directory)
     qsort(directory->entries, directory->count, sizeof(entry), by_id);
     for (size_t index = 1; index < directory->count; index++)
         if (directory->entries[index].id == directory->entries[index - 1].id)
-            return YK_FAIL(YK_ERROR_ARGUMENT, "two steps have the id %" PRId64,
+            return YK_FAIL(YK_ERROR_ARGUMENT, "two commands have the id %" PRId64,
                            directory->entries[index].id);
     for (int index = 0; index < trace->slice_count; index++) {
         link_after(trace, directory, &trace->slices[index].after);
@@ -137,7 +137,7 @@ static yk_status put_in_order(trace *trace, visit *visits)
                 at = next;
             } else if (!visits[next].closed) {
                 return YK_FAIL(YK_ERROR_ARGUMENT,
-                               "the dependencies form a cycle through step %" PRId64,
+                               "the dependencies form a cycle through command %" PRId64,
                                trace->slices[next].id);
             }
         }
