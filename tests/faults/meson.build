@@ -3,7 +3,7 @@ dl_dep = dependency('dl')
 subject = executable('subject', 'subject.c', 'surroundings.c', export_dynamic: true,
   dependencies: [yoke_dep, dl_dep, dependency('openmp', language: 'c', required: false)])
 
-fault_sources = files('lifetime.cpp', 'processes.cpp')
+fault_sources = files('growth.cpp', 'lifetime.cpp', 'processes.cpp')
 if opencl_dep.found()
   fault_sources += files('devices.cpp', 'faulty_driver.c')
 endif
@@ -19,6 +19,7 @@ fault_env = test_env + {
 # Those that may skip, or that end StarPU for their process, have a test each.
 fault_cases = {
   'lifetime and sizes': '[lifetime]',
+  'fragments, many arrays and full devices': '[growth]',
   'homes and calibration': '[home]',
   'a full home': '[full]',
   'variables': '[variables]',

@@ -1,9 +1,5 @@
 #include "property/generator.hpp"
 
-#include "support/runtime.hpp"
-
-#include <yoke/scheduler.h>
-
 #include <algorithm>
 
 namespace property
@@ -132,61 +128,6 @@ Loop random_loop(Random &random, int loop_rank, const std::vector<Field> &fields
     }
     loop.accesses[BINS].flags |= random.one_in(3) ? 0 : YK_ACCUMULATE;
     return loop;
-}
-
-static Random splits(0), placings(0);
-
-static yk_status cut(const yk_loop_info *loop, yk_round *round, yk_box box, int depth)
-{
-    const int axis = splits.one_in(2) ? round->axis : splits.below(box.rank);
-    const yk_span span = box.axis[axis];
-    if (depth == 0 || span.end - span.begin < 2)
-        return yk_round_add(round,
-                            {box,
-                             splits.one_in(5) ? YK_PLACED_LATE : splits.below(loop->worker_count),
-                             loop->host_allowed && splits.one_in(10),
-                             {splits.below(8), splits.one_in(3) ? splits.below(20) : 0}});
-    yk_box rest = box;
-    box.axis[axis].end = rest.axis[axis].begin = splits.between(span.begin + 1, span.end - 1);
-    YK_TRY(cut(loop, round, box, splits.below(depth)));
-    return cut(loop, round, rest, depth - 1);
-}
-
-static yk_status split_at_random(void * /*state*/, const yk_loop_info *loop, yk_round *round)
-{
-    yk_box slab = round->remaining;
-    yk_span &slices = slab.axis[round->axis];
-    if (splits.one_in(8))
-        slices.end = splits.between(slices.begin + 1, slices.end);
-    else if (splits.one_in(8))
-        slices.begin = splits.between(slices.begin, slices.end - 1);
-    round->await_timings = splits.one_in(8);
-    return cut(loop, round, slab, splits.below(4));
-}
-
-// Scatters the tasks, which moves data about far more than any real scheduler would.
-static void deal(void *state, const yk_pool *pool, yk_ready_task *task)
-{
-    int worker = placings.below(pool->worker_count);
-    while (!yk_task_allows(task, worker))
-        worker = (worker + 1) % pool->worker_count;
-    yk_task_queue_push(static_cast<yk_task_queue *>(state) + worker, task);
-}
-
-static yk_ready_task *take(void *state, const yk_pool * /*pool*/, int worker)
-{
-    return yk_task_queue_take(static_cast<yk_task_queue *>(state) + worker, worker);
-}
-
-const char *random_scheduler(uint64_t seed)
-{
-    static const yk_task_policy tasks = {0, sizeof(yk_task_queue), deal, take, nullptr, nullptr};
-    static const yk_scheduler scheduler = {sizeof scheduler, "random", "",      0,      0,
-                                           split_at_random,  nullptr,  nullptr, &tasks, nullptr,
-                                           nullptr};
-    splits = Random(seed);
-    REQUIRE_OK(yk_scheduler_register(&scheduler));
-    return scheduler.name;
 }
 
 } // namespace property

@@ -1,4 +1,4 @@
-// Makes random fields, loops and splits.
+// Makes random fields and loops.
 #pragma once
 
 #include "property/serial.hpp"
@@ -11,9 +11,5 @@ Field random_field(test::Random &random, int rank);
 
 // Most are valid. The others test that the runtime refuses them.
 Loop random_loop(test::Random &random, int loop_rank, const std::vector<Field> &fields);
-
-// Registers and seeds a scheduler that cuts each pass into random rounds and boxes, and gives its
-// name.
-const char *random_scheduler(uint64_t seed);
 
 } // namespace property

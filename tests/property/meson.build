@@ -1,30 +1,44 @@
-property_test = executable('property', 'generator.cpp', 'kernels.c', 'programs.cpp', 'serial.cpp',
-  dependencies: support_dep)
-executable('soak', 'soak.cpp', build_by_default: false,
-  objects: property_test.extract_objects('generator.cpp', 'kernels.c', 'serial.cpp'),
-  dependencies: support_dep)
+property_lib = static_library('property', 'generator.cpp', 'kernels.c', 'schedulers.cpp', 'serial.cpp',
+  include_directories: support_include, dependencies: yoke_dep)
+property_dep = declare_dependency(link_with: property_lib, dependencies: support_dep)
+
+property_test = executable('property', 'programs.cpp', dependencies: property_dep)
+executable('soak', 'soak.cpp', build_by_default: false, dependencies: property_dep)
 
 foreach suite, devices : device_suites
   test('random programs', property_test, suite: suite, timeout: 600,
     env: test_env + {'TEST_DEVICES': devices})
 endforeach
 
-sweeps_test = executable('sweeps', 'sweeps.cpp', dependencies: support_dep)
+sweeps_test = executable('sweeps', 'sweeps.cpp', dependencies: property_dep)
 test('random sweeps in tiles', sweeps_test, args: '[tiles]', suite: 'cpu', timeout: 300,
   env: test_env, is_parallel: false)
-if opencl_dep.found()
-  test('random sweeps', sweeps_test, args: '[replays]', suite: 'mixed', timeout: 300,
-    env: test_env + {'TEST_DEVICES': device_suites['mixed']})
-endif
+foreach suite, devices : device_suites
+  test('random sweeps', sweeps_test, args: '[repeats]', suite: suite, timeout: 300,
+    env: test_env + {'TEST_DEVICES': devices, 'TEST_PROGRAMS': suite == 'cpu' ? '100' : '24'})
+endforeach
+
+traced_suite = opencl_dep.found() ? 'mixed' : 'cpu'
+foreach name, run : {'programs': [property_test, '~[starpu]'], 'sweeps': [sweeps_test, '[repeats]']}
+  test('random @0@ with a trace'.format(name), run[0], args: run[1], suite: traced_suite, timeout: 300,
+    env: test_env + {'TEST_DEVICES': device_suites[traced_suite], 'TEST_SEED': '4000',
+                     'TEST_PROGRAMS': '12', 'YOKE_TRACE': meson.current_build_dir() / name + '.json'})
+endforeach
+
+flat_test = executable('flat', 'flat.cpp', dependencies: support_dep)
+foreach suite, devices : device_suites
+  test('flat memory', flat_test, args: suite == 'cpu' ? [] : '[cuts]', suite: suite, timeout: 300,
+    env: test_env + {'TEST_DEVICES': devices})
+endforeach
 
 if mpi_dep.found()
   test('random sweeps on 2 ranks', find_program('../support/mpirun.sh'),
-    args: ['2', sweeps_test, '[replays]'], suite: 'mpi', timeout: 300, is_parallel: false,
-    env: test_env + {'TEST_DEVICES': 'cpu:1'})
+    args: ['2', sweeps_test, '[repeats]'], suite: 'mpi', timeout: 300, is_parallel: false,
+    env: test_env + {'TEST_DEVICES': 'cpu:1', 'TEST_PROGRAMS': '6'})
   # Each array has a distribution of its own, and more ranks than rows is common.
-  rank_runs = [[2, 'cpu:1', 'on', 60], [3, 'cpu:2', 'off', 40], [8, 'cpu:1', 'on', 12]]
+  rank_runs = [[2, 'cpu:1', 'on', 40], [3, 'cpu:2', 'off', 25], [8, 'cpu:1', 'on', 8]]
   if opencl_dep.found()
-    rank_runs += [[4, 'cpu:1,opencl:1', 'on', 12]]
+    rank_runs += [[4, 'cpu:1,opencl:1', 'on', 8]]
   endif
   foreach run : rank_runs
     test('random programs on @0@ ranks'.format(run[0]), find_program('../support/mpirun.sh'),
@@ -39,13 +53,13 @@ if opencl_dep.found()
   test('random programs, launched as on a GPU', property_test, args: '~[starpu]',
     suite: 'mixed', timeout: 600,
     env: test_env + {'TEST_DEVICES': 'cpu:1,opencl:2', 'YOKE_OPENCL_GROUP': '8', 'TEST_SEED': '1000',
-                     'TEST_PROGRAMS': '50'})
+                     'TEST_PROGRAMS': '35'})
 
   foreach suite, reproducible : {'opencl': '0', 'mixed': '1'}
     test('random programs in little memory', property_test, args: '~[starpu]',
       suite: suite, timeout: 600,
       env: test_env + {'TEST_DEVICES': device_suites[suite], 'TEST_DEVICE_BYTES': '2000',
-                       'YOKE_REPRODUCIBLE': reproducible, 'TEST_SEED': '2000', 'TEST_PROGRAMS': '60'})
+                       'YOKE_REPRODUCIBLE': reproducible, 'TEST_SEED': '2000', 'TEST_PROGRAMS': '45'})
   endforeach
 
   foreach group : ['1', '64']

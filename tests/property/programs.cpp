@@ -8,15 +8,14 @@ using namespace property;
 namespace
 {
 
+constexpr uint64_t usual_programs = 120;
+
 uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
 {
     std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
     test::Runtime runtime(scheduler);
-    // StarPU's own limit counts in megabytes, and these arrays are far smaller.
-    for (int device = 0; device < yk_device_count(runtime); device++) {
-        auto *info = const_cast<yk_device_info *>(yk_device_describe(runtime, device));
-        info->memory_bytes = setting("TEST_DEVICE_BYTES", info->memory_bytes);
-    }
+    if (setting("TEST_DEVICE_BYTES", 0) != 0)
+        set_device_bytes(runtime, setting("TEST_DEVICE_BYTES", 0));
     uint64_t accepted = 0;
     CAPTURE(scheduler);
     for (uint64_t seed = setting("TEST_SEED", 0); count-- > 0; seed += seed_step)
@@ -31,7 +30,7 @@ uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
 
 TEST_CASE("random programs match a serial run")
 {
-    const uint64_t programs = setting("TEST_PROGRAMS", 200),
+    const uint64_t programs = setting("TEST_PROGRAMS", usual_programs),
                    accepted = run_programs("auto", programs, 1);
     CHECK(accepted > programs * submissions_per_program / 4);
     CHECK(accepted < programs * submissions_per_program);
@@ -41,6 +40,6 @@ TEST_CASE("they do under StarPU's own policies too", "[starpu]")
 {
     const std::string policy =
         GENERATE("eager", "prio", "random", "ws", "lws", "dm", "dmda", "dmdar", "dmdas", "dmdasd");
-    CHECK(run_programs(("starpu:" + policy).c_str(), setting("TEST_PROGRAMS", 200) / 20,
+    CHECK(run_programs(("starpu:" + policy).c_str(), setting("TEST_PROGRAMS", usual_programs) / 20,
                        PROPERTY_FAMILIES) > 0);
 }

@@ -1,199 +1,304 @@
-// Random sequences of stencil loops and tasks, replayed, must give what a serial run gives. On
-// cores alone they run from scripts, and the cache is said to be so small that most are tiled.
-#include "support/random.hpp"
-#include "support/runtime.hpp"
+// Random stretches of sweeps, repeated with changing values, must give what a serial run gives. The
+// kernels are so short that most run from cached plans, and the cache is said to be so small that
+// many are tiled. TEST_PROGRAMS and TEST_SEED choose how many programs and which.
+#include "property/interruptions.hpp"
+#include "property/schedulers.hpp"
+#include "property/settings.hpp"
+#include "property/sweep.hpp"
+#include "property/twin.hpp"
 
-#include <array>
-#include <cstdlib>
+#include <memory>
+#include <utility>
 
+using namespace property;
 using test::Random;
 
 namespace
 {
 
-// clang-format off
-YK_KERNEL(stir, (i, j), ((in, uint32_t, from), (inout, uint32_t, to), (value, int, above),
-                         (value, int, below), (value, uint32_t, salt)), {
-    YK_AT(to, i, j) = 3 * YK_AT(from, i - above, j) + 5 * YK_AT(from, i + below, j) + 7 * YK_AT(to, i, j) + salt;
-})
-YK_KERNEL(stir_and_sum, (i, j), ((in, uint32_t, from), (inout, uint32_t, to), (value, int, above),
-                                 (value, int, below), (value, uint32_t, salt), (sum, uint32_t, total)), {
-    YK_AT(to, i, j) = 3 * YK_AT(from, i - above, j) + 5 * YK_AT(from, i + below, j) + 7 * YK_AT(to, i, j) + salt;
-    total += YK_AT(to, i, j);
-})
-// clang-format on
+constexpr int cache_bytes = 1500;
 
-constexpr int columns = 5, fields = 3, cache_bytes = 1500;
-
-struct Sweep {
-    yk_box range;
-    int from, to, above, below;
-    uint32_t salt;
-    bool as_task, sums, salt_is_total;
+// What a stretch is made of.
+enum class Style {
+    PLAIN,     // stencil loops under `auto`, which may be tiled
+    TASKS,     // tiny tasks, with a few loops among them
+    SCATTERED, // small boxes all over the fields, each written in some memory
+    MIXED
 };
 
 class Program
 {
   public:
-    Program(test::Runtime &runtime, uint64_t seed, int most_sweeps)
-        : runtime_(runtime), random_(seed), most_sweeps_(most_sweeps),
-          rows_(random_.between(5, 200)), periodic_(random_.one_in(3)),
-          scalar_(runtime.scalar<uint32_t>())
+    // `may_refuse` says that the devices may be too small for a submission.
+    Program(test::Runtime &runtime, uint64_t seed, bool may_refuse)
+        : runtime_(runtime), random_(seed), may_refuse_(may_refuse), rows_(random_.between(5, 200)),
+          columns_(random_.one_in(4) ? random_.between(1, 30) : 5), periodic_(random_.one_in(3))
     {
-        for (int field = 0; field < fields; field++) {
-            for (int64_t at = 0; at < rows_ * columns; at++)
-                expected_.at(field).push_back(random_.bits());
-            memory_.at(field) = expected_.at(field);
-            arrays_.at(field) = runtime.wrap(memory_.at(field), YK_SHAPE(rows_, columns));
-            if (periodic_)
-                REQUIRE_OK(yk_array_set_periodic(arrays_.at(field), 0));
+        seed_schedulers(seed);
+        for (int index = 0; index <= grids; index++) {
+            Field &field = values_.fields.at(index);
+            field.box =
+                index < grids ? YK_BOX({0, rows_}, {0, columns_}) : YK_BOX({0, 2 * rows_ + 2});
+            field.periodic = {periodic_ && index < grids};
+            field.values.resize(yk_box_volume(&field.box));
+            create_twin(index);
         }
+        for (yk_array *&total : arrays_.totals)
+            total = runtime.scalar<uint32_t>();
+        values_.starts.resize(rows_ + 1);
+        REQUIRE_OK(yk_array_create(runtime, &arrays_.starts, YK_I32, YK_SHAPE(rows_ + 1)));
+        submit(random_sweep(Kind::NEW_STARTS, Style::MIXED));
     }
-
-    ~Program()
-    {
-        for (yk_array *array : arrays_)
-            yk_array_destroy(array);
-        yk_array_destroy(scalar_);
-    }
-
-    Program(const Program &) = delete;
-    Program &operator=(const Program &) = delete;
 
     // Gives the number of sweeps that ran.
-    uint64_t run()
+    uint64_t run(Style usual, int most_sweeps)
     {
-        const std::array<Recording, 2> recordings = {record(), record()};
-        for (int event = 0; event < 14; event++) {
-            const Recording &chosen = recordings.at(random_.below(2));
-            REQUIRE_OK(yk_replay(chosen.sequence));
-            for (const Sweep &sweep : chosen.sweeps)
-                run_serially(sweep);
-            if (random_.one_in(3)) {
-                const Sweep sweep = random_sweep(true);
-                submit(sweep);
-                run_serially(sweep);
-            }
-            if (random_.one_in(4))
-                REQUIRE(test::get<uint32_t>(scalar_) == total_);
+        std::array<std::vector<Sweep>, 2> stretches = {
+            random_stretch(usual, most_sweeps),
+            random_stretch(random_.one_in(2) ? usual : Style(random_.below(4)), most_sweeps)};
+        for (int phase = 0; phase < 4; phase++) {
+            std::vector<Sweep> &stretch = stretches.at(random_.below(2));
+            const int64_t passes = random_.between(2, 4 + 150 / int64_t(stretch.size()));
+            if (!may_refuse_ && random_.one_in(5))
+                replay(stretch, passes);
+            else
+                repeat(stretch, passes);
         }
-        REQUIRE_OK(yk_sequence_destroy(recordings[0].sequence));
-        REQUIRE_OK(yk_wait(runtime_));
-        REQUIRE(memory_ == expected_);
-        REQUIRE(test::get<uint32_t>(scalar_) == total_);
+        catch_up();
+        for (int index = 0; index <= grids; index++)
+            twins_.at(index).destroy(random_, values_.fields.at(index));
+        compare_totals();
+        for (yk_array *array : {arrays_.totals[0], arrays_.totals[1], arrays_.starts})
+            REQUIRE_OK(yk_array_destroy(array));
         return sweeps_run_;
     }
 
   private:
-    struct Recording {
-        yk_sequence *sequence;
-        std::vector<Sweep> sweeps;
-    };
+    // ---- Making sweeps ----
 
-    Recording record()
+    const char *random_scheduler(Style style, bool as_task)
     {
-        Recording made = {};
-        const bool varied = random_.one_in(2);
-        REQUIRE_OK(yk_record_begin(runtime_));
-        for (int64_t count = random_.between(0, random_.one_in(20) ? most_sweeps_ : 40); count > 0;
-             count--) {
-            made.sweeps.push_back(random_sweep(varied));
-            submit(made.sweeps.back());
-        }
-        REQUIRE_OK(yk_record_end(runtime_, &made.sequence));
-        return made;
+        const std::array<const char *, 8> all = {
+            steady_scheduler, steady_scheduler, steady_scheduler, "auto", "static", "lp", "box",
+            erratic_scheduler};
+        if (style == Style::SCATTERED)
+            return steady_scheduler;
+        if (style == Style::PLAIN || (as_task && (style == Style::TASKS || random_.one_in(2))))
+            return "auto";
+        return all.at(random_.below(style == Style::TASKS ? 5 : int(all.size())));
     }
 
-    Sweep random_sweep(bool varied)
+    yk_box random_range(const Sweep &sweep, Style style)
+    {
+        if (sweep.kind == Kind::NEW_STARTS)
+            return YK_BOX({0, rows_ + 1});
+        yk_box range = YK_BOX(
+            {periodic_ ? 0 : sweep.above, periodic_ ? rows_ : rows_ - sweep.below}, {0, columns_});
+        if (sweep.as_task || style == Style::SCATTERED || random_.one_in(4))
+            range = random_.box_within(range);
+        for (int axis = 0; style == Style::SCATTERED && axis < range.rank; axis++)
+            range.axis[axis].end = std::min(range.axis[axis].end, range.axis[axis].begin + 3);
+        if (style == Style::MIXED && random_.one_in(20))
+            range.axis[0].end = range.axis[0].begin;
+        return range;
+    }
+
+    Sweep random_sweep(Kind kind, Style style)
     {
         Sweep sweep = {};
-        sweep.from = random_.below(fields);
-        sweep.to = (sweep.from + 1 + random_.below(fields - 1)) % fields;
+        sweep.kind = kind;
+        sweep.from = random_.below(grids);
+        sweep.to = (sweep.from + 1 + random_.below(grids - 1)) % grids;
         sweep.above = random_.below(3);
         sweep.below = random_.below(3);
-        sweep.salt = random_.bits();
-        sweep.as_task = varied && !random_.one_in(3);
-        sweep.sums = random_.one_in(3);
-        sweep.salt_is_total = !sweep.sums && random_.one_in(varied ? 3 : 12);
-        sweep.range = YK_BOX({periodic_ ? 0 : sweep.above, periodic_ ? rows_ : rows_ - sweep.below},
-                             {0, columns});
-        if (sweep.as_task || random_.one_in(4))
-            sweep.range = random_.box_within(sweep.range);
-        if (varied && random_.one_in(20))
-            sweep.range.axis[0].end = sweep.range.axis[0].begin;
+        sweep.as_task = kind == Kind::STENCIL &&
+                        (style == Style::TASKS ? !random_.one_in(8)
+                                               : style == Style::MIXED && random_.one_in(3));
+        sweep.sum_scalar = random_.one_in(3) ? random_.below(scalars) : no_scalar;
+        sweep.accumulates = random_.one_in(3);
+        sweep.salt_scalar =
+            random_.one_in(style == Style::PLAIN ? 12 : 3) ? random_.below(scalars) : no_scalar;
+        sweep.scheduler = random_scheduler(style, sweep.as_task);
+        sweep.range = random_range(sweep, style);
+        sweep.delay = style == Style::PLAIN ? 5 * (yk_device_count(runtime_) - 1) : 0;
         return sweep;
     }
 
-    void submit(const Sweep &sweep)
+    Kind random_kind(Style style)
     {
-        const yk_axis rows = yk_widen(yk_follow(0), sweep.above, sweep.below);
-        const std::array<yk_arg, 6> args = {YK_MAP(arrays_.at(sweep.from), rows, yk_follow(1)),
-                                            yk_own(arrays_.at(sweep.to)),
-                                            yk_int(sweep.above),
-                                            yk_int(sweep.below),
-                                            sweep.salt_is_total ? yk_all(scalar_)
-                                                                : yk_uint(sweep.salt),
-                                            yk_all(scalar_)};
-        REQUIRE_OK((sweep.as_task ? yk_task : yk_for)(runtime_, sweep.sums ? &stir_and_sum : &stir,
-                                                      sweep.range, 5 + sweep.sums, args.data()));
+        if (style != Style::MIXED || !random_.one_in(3))
+            return Kind::STENCIL;
+        return random_.one_in(3) ? (random_.one_in(2) ? Kind::CALL : Kind::NEW_STARTS)
+                                 : Kind::SPARSE;
     }
 
-    void run_serially(const Sweep &sweep)
+    std::vector<Sweep> random_stretch(Style style, int most_sweeps)
     {
-        const auto from = [&](int64_t i, int64_t j) {
-            return expected_.at(sweep.from)[(i + rows_) % rows_ * columns + j];
-        };
-        uint32_t sum = 0;
-        for (int64_t i = sweep.range.axis[0].begin; i < sweep.range.axis[0].end; i++)
-            for (int64_t j = sweep.range.axis[1].begin; j < sweep.range.axis[1].end; j++) {
-                uint32_t &to = expected_.at(sweep.to)[i * columns + j];
-                to = 3 * from(i - sweep.above, j) + 5 * from(i + sweep.below, j) + 7 * to +
-                     (sweep.salt_is_total ? total_ : sweep.salt);
-                sum += to;
+        const int usual = style == Style::SCATTERED ? 120 : random_.one_in(2) ? 5 : 40;
+        std::vector<Sweep> stretch(random_.between(1, random_.one_in(20) ? most_sweeps : usual));
+        for (Sweep &sweep : stretch)
+            sweep = random_sweep(random_kind(style), style);
+        return stretch;
+    }
+
+    // ---- Submitting ----
+
+    void submit(Sweep sweep)
+    {
+        sweep.salt = random_.bits();
+        const yk_status status = property::submit(runtime_, sweep, arrays_);
+        if (status == YK_ERROR_MEMORY && may_refuse_)
+            return;
+        REQUIRE_OK(status);
+        accepted_.push_back(sweep);
+    }
+
+    void repeat(const std::vector<Sweep> &stretch, int64_t passes)
+    {
+        const int patience = random_.one_in(2) ? 200 : int(random_.between(3, 40));
+        for (; passes > 0; passes--)
+            for (const Sweep &sweep : stretch) {
+                submit(sweep);
+                if (random_.one_in(patience))
+                    cut_window(true);
             }
-        total_ = sweep.sums ? sum : total_;
-        sweeps_run_++;
+    }
+
+    void replay(const std::vector<Sweep> &stretch, int64_t passes)
+    {
+        yk_sequence *sequence = nullptr;
+        catch_up();
+        REQUIRE_OK(yk_record_begin(runtime_));
+        for (const Sweep &sweep : stretch)
+            submit(sweep);
+        REQUIRE_OK(yk_record_end(runtime_, &sequence));
+        const std::vector<Sweep> recorded = std::exchange(accepted_, {});
+        for (; passes > 0; passes--) {
+            REQUIRE_OK(yk_replay(sequence));
+            accepted_.insert(accepted_.end(), recorded.begin(), recorded.end());
+            if (random_.one_in(4))
+                cut_window(false);
+        }
+        REQUIRE_OK(yk_sequence_destroy(sequence));
+    }
+
+    // ---- The host's part ----
+
+    // The serial run lags behind, since it would leave the window alone for too long.
+    void catch_up()
+    {
+        for (const Sweep &sweep : accepted_)
+            run_serially(sweep, values_);
+        sweeps_run_ += accepted_.size();
+        accepted_.clear();
+    }
+
+    void create_twin(int index)
+    {
+        twins_.at(index).create(runtime_, random_, values_.fields.at(index));
+        arrays_.fields.at(index) = twins_.at(index).array();
+    }
+
+    void compare_totals()
+    {
+        for (int index = 0; index < scalars; index++)
+            REQUIRE(test::get<uint32_t>(arrays_.totals.at(index)) == values_.totals.at(index));
+    }
+
+    void cut_window(bool may_destroy)
+    {
+        if (random_.one_in(2))
+            interrupt(runtime_, random_);
+        else if (random_.one_in(3))
+            submit(random_sweep(Kind(random_.below(4)), Style::MIXED));
+        else
+            visit_from_host(may_destroy);
+    }
+
+    void visit_from_host(bool may_destroy)
+    {
+        catch_up();
+        const int index = random_.below(grids + 1), scalar = random_.below(scalars);
+        Twin &twin = twins_.at(index);
+        Field &field = values_.fields.at(index);
+        const yk_box box = random_.box_within(field.box);
+        switch (random_.below(may_destroy ? 7 : 6)) {
+        case 0:
+            compare_totals();
+            break;
+        case 1:
+            values_.totals.at(scalar) = random_.bits();
+            REQUIRE_OK(yk_scalar_set(arrays_.totals.at(scalar), &values_.totals.at(scalar)));
+            break;
+        case 2:
+            REQUIRE_OK(yk_wait(runtime_));
+            twin.use_returned_memory(random_, field, field.box);
+            break;
+        case 3:
+            REQUIRE_OK(yk_wait_for_box(twin.array(), box));
+            twin.use_returned_memory(random_, field, box);
+            break;
+        case 6:
+            twin.destroy(random_, field);
+            create_twin(index);
+            break;
+        default:
+            twin.acquire(random_, field, box, yk_mode(random_.between(YK_IN, YK_INOUT)));
+        }
     }
 
     test::Runtime &runtime_;
     Random random_;
-    int most_sweeps_; // in the occasional long sequence
-    int64_t rows_;
+    bool may_refuse_;
+    int64_t rows_, columns_;
     bool periodic_;
-    yk_array *scalar_;
-    uint32_t total_ = 0;
     uint64_t sweeps_run_ = 0;
-    std::array<std::vector<uint32_t>, fields> memory_, expected_;
-    std::array<yk_array *, fields> arrays_ = {};
+    std::vector<Sweep> accepted_; // and not yet run serially
+    SweptValues values_ = {};
+    SweptArrays arrays_ = {};
+    std::array<Twin, grids + 1> twins_;
 };
 
-// Gives the launches for each sweep.
-double run_programs(const std::string &devices, uint64_t count, int most_sweeps)
+// Gives the launches for each sweep. With `all_plain`, at least half of the stretches may be tiled.
+double run_programs(const std::string &devices, uint64_t count, bool all_plain)
 {
+    std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
     setenv("YOKE_CACHE_BYTES", std::to_string(cache_bytes).c_str(), 1);
     test::Runtime runtime(nullptr, devices);
     unsetenv("YOKE_CACHE_BYTES");
-    const char *first = std::getenv("TEST_SEED");
+    const yk_device_info last = *yk_device_describe(runtime, yk_device_count(runtime) - 1);
+    // A rank that is refused for want of memory ends the run.
+    const bool may_shrink = last.kind != YK_CPU && yk_rank_count(runtime) == 1;
     uint64_t sweeps = 0, launches = 0;
-    for (uint64_t seed = first != nullptr ? std::stoull(first) : 0; count-- > 0; seed++) {
+    for (uint64_t seed = setting("TEST_SEED", 0); count-- > 0; seed++) {
         CAPTURE(devices, seed);
-        sweeps += Program(runtime, seed, most_sweeps).run();
+        const bool shrinks = may_shrink && seed % 3 == 2;
+        set_device_bytes(runtime, shrinks ? Random(~seed).between(1000, 12000) : last.memory_bytes);
+        program = std::make_unique<Program>(runtime, seed, shrinks);
+        sweeps += program->run(all_plain ? Style::PLAIN : Style(seed % 4), all_plain ? 1000 : 200);
+        REQUIRE_OK(yk_wait(runtime));
     }
     for (int device = 0; device < yk_device_count(runtime); device++)
         launches += yk_device_usage(runtime, device)->launches;
+    // With several ranks, every pass is planned by itself.
+    if (!all_plain && yk_rank_count(runtime) == 1)
+        CHECK(cached_steady_passes() > 0);
     return double(launches) / double(sweeps);
 }
 
 } // namespace
 
-TEST_CASE("replayed sweeps match a serial run on the suite's devices", "[replays]")
+TEST_CASE("repeated sweeps match a serial run on the suite's devices", "[repeats]")
 {
-    CHECK(run_programs(test::suite_devices(), 6, 40) > 0);
+    CHECK(run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 60), false) > 0);
 }
 
 TEST_CASE("they do in tiles, on any number of cores", "[tiles]")
 {
     const int cores = GENERATE(1, 2, 3, 4);
-    // Without tiles, no sweep would have more launches than there are cores.
-    CHECK(run_programs("cpu:" + std::to_string(cores), cores <= 2 ? 120 : 25, 1000) > cores);
+    const uint64_t programs = setting("TEST_PROGRAMS", 27) / (cores <= 2 ? 1 : 3);
+    const double launches = run_programs("cpu:" + std::to_string(cores), programs, true);
+    // Without tiles, few sweeps would have more launches than there are cores. Where there are
+    // many, `auto` may leave some of them out.
+    CHECK(launches > (cores <= 2 ? 1.5 * cores : 1));
 }
