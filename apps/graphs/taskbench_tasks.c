@@ -5,8 +5,8 @@
 #include "costs.h"
 
 enum {
-    /* The runtime times two replays, and plans anew before the next. */
-    REHEARSALS = 3
+    /* The runtime knows the tasks again after two replays, and caches their plans in the third. */
+    WARM_UP_REPLAYS = 3
 };
 
 /* clang-format off */
@@ -92,14 +92,14 @@ yk_status taskbench_submit(yk_runtime *runtime, const pattern *graph, int64_t it
     return YK_OK;
 }
 
-yk_status taskbench_rehearse(yk_runtime *runtime, const pattern *graph, int64_t iterations,
-                             yk_array *records, yk_sequence **sequence)
+yk_status taskbench_record_graph(yk_runtime *runtime, const pattern *graph, int64_t iterations,
+                                 yk_array *records, yk_sequence **sequence)
 {
     YK_TRY(yk_record_begin(runtime));
     const yk_status submitted = taskbench_submit(runtime, graph, iterations, records);
     YK_TRY(yk_record_end(runtime, sequence));
     YK_TRY(submitted);
-    for (int replay = 0; replay < REHEARSALS; replay++)
+    for (int replay = 0; replay < WARM_UP_REPLAYS; replay++)
         YK_TRY(yk_replay(*sequence));
     return yk_wait(runtime);
 }

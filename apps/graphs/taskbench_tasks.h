@@ -44,8 +44,8 @@ yk_status taskbench_submit(yk_runtime *runtime, const pattern *graph, int64_t it
                            yk_array *records);
 /* Records those submissions and replays them until the runtime has settled on a plan.
  * The caller destroys the sequence, or leaves it to yk_shutdown. */
-yk_status taskbench_rehearse(yk_runtime *runtime, const pattern *graph, int64_t iterations,
-                             yk_array *records, yk_sequence **sequence);
+yk_status taskbench_record_graph(yk_runtime *runtime, const pattern *graph, int64_t iterations,
+                                 yk_array *records, yk_sequence **sequence);
 
 YK_END_DECLS
 

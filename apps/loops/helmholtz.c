@@ -232,7 +232,7 @@ static yk_status verify(void *state)
 static const app_option options[] = {
     {"size", "N", "nodes along each side (default 4000)"},
     {"steps", "N", "sweeps (default 50)"},
-    {"replay", NULL, "record 20 sweeps and replay them, so that cores can tile across sweeps"},
+    {"replay", NULL, "record 20 sweeps as a sequence, and replay it"},
     {0},
 };
 

@@ -61,7 +61,7 @@ static yk_status prepare(taskbench *t, yk_runtime *runtime, const pattern *graph
     if (!t->replays)
         return YK_OK;
     YK_TRY(yk_sequence_destroy(t->sequence));
-    return taskbench_rehearse(runtime, graph, iterations, t->records, &t->sequence);
+    return taskbench_record_graph(runtime, graph, iterations, t->records, &t->sequence);
 }
 
 static yk_status submit(const taskbench *t, yk_runtime *runtime, const pattern *graph,

@@ -109,10 +109,10 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
 {
     if (runtime->ranks)
         YK_TRY(yk_comm_failure());
-    if (runtime->planner.broken)
-        return YK_FAIL(YK_ERROR_STATE,
-                       "an earlier copy or plan failed halfway; shut the runtime down");
-    return YK_OK;
+    if (!runtime->planner.broken)
+        return YK_OK;
+    YK_TRY(yk_executor_failure(runtime->executor));
+    return YK_FAIL(YK_ERROR_STATE, "an earlier copy or plan failed halfway; shut the runtime down");
 }
 
 /* ---- Waiting ---- */

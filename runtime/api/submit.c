@@ -141,6 +141,7 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         } else {
             hold_back(runtime, history);
             history->info.now = yk_clock_seconds();
+            history->info.repeats = signature != NULL;
         }
         yk_status status = yk_in_flight_begin(runtime, &work);
         if (status == YK_OK) {
@@ -166,7 +167,7 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
     return YK_OK;
 }
 
-/* One of StarPU's own policies is chosen when StarPU starts, and then places all late work. */
+/* One of StarPU's own policies is chosen when StarPU starts, and then places all tasks. */
 static yk_status check_scheduler(const yk_runtime *runtime, const yk_loop *loop,
                                  const yk_scheduler *scheduler)
 {
@@ -193,13 +194,13 @@ static bool is_checked_at_replay(const yk_runtime *runtime, const yk_loop *loop)
     return false;
 }
 
-static bool is_rehearsing(const yk_runtime *runtime)
+static bool is_checking(const yk_runtime *runtime)
 {
     return runtime->checking && !yk_is_simulated() && !yk_is_recording(runtime);
 }
 
-/* Every rank gets all of the box, so all rehearse the same and refuse alike. */
-static yk_status copy_for_rehearsal(yk_array *array, const yk_box *box, void *block)
+/* Every rank gets all of the box, so all check the same and refuse alike. */
+static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
 {
     if (array->distributed)
         return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
@@ -210,10 +211,10 @@ static yk_status copy_for_rehearsal(yk_array *array, const yk_box *box, void *bl
     return YK_OK;
 }
 
-/* Of a rehearsal's failures, only running out of memory can be one rank's alone. */
-static yk_status rehearse(const yk_runtime *runtime, const yk_loop *loop)
+/* Of a checked run's failures, only running out of memory can be one rank's alone. */
+static yk_status run_checked(const yk_runtime *runtime, const yk_loop *loop)
 {
-    const yk_status status = yk_check_loop(loop, copy_for_rehearsal);
+    const yk_status status = yk_check_loop(loop, copy_for_check);
     return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
 }
 
@@ -238,8 +239,8 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_a
         YK_TRY(yk_loop_check(loop));
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
     YK_TRY(check_scheduler(runtime, loop, history->key.scheduler));
-    if (is_rehearsing(runtime))
-        YK_TRY(rehearse(runtime, loop));
+    if (is_checking(runtime))
+        YK_TRY(run_checked(runtime, loop));
     /* Every build comes before any chunk, so that one which fails leaves the data as it was. */
     for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
          worker++)

@@ -189,10 +189,13 @@ void yk_executor_release_array(yk_executor *executor, yk_array *array)
 
 void yk_executor_fail(yk_executor *executor, yk_status status)
 {
-    if (!atomic_exchange(&executor->failed, true)) {
+    yk_spin_take(&executor->failure_lock);
+    if (!executor->failed) {
         executor->failure = status;
         snprintf(executor->message, sizeof executor->message, "%s", yk_error_message());
+        executor->failed = true;
     }
+    yk_spin_give(&executor->failure_lock);
     yk_comm_abort(status);
 }
 

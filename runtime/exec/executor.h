@@ -104,7 +104,7 @@ bool yk_executor_has_failed(const yk_executor *executor);
 /* Reports a failure that no call can return, as if a command had failed. */
 void yk_executor_fail(yk_executor *executor, yk_status status);
 
-/* With nothing in flight: gives the first failure, if any. */
+/* Gives the first failure, if any. */
 yk_status yk_executor_failure(const yk_executor *executor);
 
 /* With nothing in flight: lets kernels run again. Returns false if a copy failed. */

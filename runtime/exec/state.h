@@ -25,7 +25,8 @@ struct yk_executor {
     yk_window_hook window;
     atomic_bool cancelled; /* for good, by a failure on some rank */
     atomic_bool lost_data; /* a copy failed, so the maps are no longer true */
-    atomic_bool failed;    /* whoever sets it writes the two below */
+    atomic_bool failure_lock;
+    atomic_bool failed; /* set once the two below have been written */
     yk_status failure;
     char message[YK_MESSAGE_SIZE];
     int starpu_workers[YK_MAX_WORKERS];

@@ -17,7 +17,7 @@ typedef struct yk_distributed_array yk_distributed_array;
 typedef struct yk_authorship {
     yk_history *history; /* or NULL */
     int axis;            /* of the array, along which the slices lay */
-    uint64_t number;     /* of its first step */
+    uint64_t number;     /* of its first command */
 } yk_authorship;
 
 /* What YOKE_CHECK needs to know of where an array's values came from. */
@@ -70,7 +70,7 @@ struct yk_array {
 yk_status yk_array_new(yk_type type, const yk_view *host, yk_array **array);
 /* An array of zeros, which starts `stagger` bytes into a page if it is large. */
 yk_status yk_array_allocate(yk_type type, const yk_shape *shape, int64_t stagger, yk_array **array);
-/* No unfinished step may use it. */
+/* No unfinished command may use it. */
 void yk_array_free(yk_array *array);
 
 yk_status yk_array_make_periodic(yk_array *array, int axis);

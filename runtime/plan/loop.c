@@ -274,11 +274,11 @@ void yk_loop_destroy(yk_loop *loop)
 }
 
 yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
-                              int worker, yk_command **step)
+                              int worker, yk_command **command)
 {
-    YK_TRY(yk_batch_add(batch, kind, worker, step));
-    (*step)->run.loop = loop;
-    (*step)->run.places = calloc((size_t)loop->operand_count, sizeof(yk_place));
-    (*step)->run.size = 1;
-    return (*step)->run.places ? YK_OK : YK_OUT_OF_MEMORY();
+    YK_TRY(yk_batch_add(batch, kind, worker, command));
+    (*command)->run.loop = loop;
+    (*command)->run.places = calloc((size_t)loop->operand_count, sizeof(yk_place));
+    (*command)->run.size = 1;
+    return (*command)->run.places ? YK_OK : YK_OUT_OF_MEMORY();
 }

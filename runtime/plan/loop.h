@@ -65,9 +65,9 @@ yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_co
 yk_status yk_loop_copy(const yk_loop *loop, yk_loop **copy);
 void yk_loop_destroy(yk_loop *loop);
 
-/* Appends a run or a combine step, with a blank place for each operand. */
+/* Appends a run or a combine command, with a blank place for each operand. */
 yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
-                              int worker, yk_command **step);
+                              int worker, yk_command **command);
 
 static inline bool yk_operand_is_number(const yk_operand *operand)
 {

@@ -30,7 +30,8 @@ typedef struct draft {
     YK_VECTOR(double) seconds;         /* likewise */
     yk_assignments chunks;             /* of the submission at hand */
     YK_VECTOR(int64_t) tiles;          /* one for each of those */
-    size_t values;                     /* used so far */
+    YK_VECTOR(yk_kernel_info *) kernels;
+    size_t values; /* used so far */
 } draft;
 
 /* ---- Arrays ---- */
@@ -251,6 +252,45 @@ static yk_status enclose(yk_plan *plan, bool *is_last)
     return YK_OK;
 }
 
+/* ---- Tallies ---- */
+
+static yk_status place_of_kernel(draft *work, yk_kernel_info *kernel, size_t *place)
+{
+    for (*place = 0; *place < work->kernels.count; ++*place)
+        if (work->kernels.items[*place] == kernel)
+            return YK_OK;
+    return YK_PUSH(work->kernels, kernel);
+}
+
+static yk_status give_tallies(draft *work)
+{
+    yk_plan *plan = work->plan;
+    const size_t workers = (size_t)plan->planner.machine->device_count;
+    size_t place = 0;
+    YK_EACH(yk_loop *const, loop, plan->loops)
+        YK_TRY(place_of_kernel(work, (*loop)->kernel, &place));
+    plan->tally_count = work->kernels.count * workers;
+    plan->tallies = aligned_alloc(64, (plan->tally_count * sizeof(yk_tally) + 63) / 64 * 64);
+    if (!plan->tallies)
+        return YK_OUT_OF_MEMORY();
+    for (size_t index = 0; index < plan->tally_count; index++)
+        plan->tallies[index] = (yk_tally){.kernel = work->kernels.items[index / workers],
+                                          .worker = (int)(index % workers)};
+    YK_EACH(yk_command *const, each, plan->batch.commands) {
+        yk_run *run = &(*each)->run;
+        if ((*each)->kind != YK_COMMAND_RUN || run->memory != YK_HOST) {
+            YK_TRY(YK_PUSH(plan->untallied, *each));
+            continue;
+        }
+        YK_TRY(place_of_kernel(work, run->loop->kernel, &place));
+        run->tally = &plan->tallies[place * workers + (size_t)(*each)->worker];
+        run->tally->of_tasks |= run->loop->options.is_task;
+    }
+    return YK_OK;
+}
+
+/* ---- Plans ---- */
+
 static yk_status fill_in(draft *work, const yk_submission *submissions, size_t count)
 {
     YK_TRY(plan_submissions(work, submissions, count));
@@ -260,10 +300,8 @@ static yk_status fill_in(draft *work, const yk_submission *submissions, size_t c
     if (status == YK_OK)
         status = enclose(work->plan, flags);
     free(flags);
-    return status;
+    return status == YK_OK ? give_tallies(work) : status;
 }
-
-/* ---- Plans ---- */
 
 yk_status yk_plan_create(const yk_machine *machine, const yk_submission *submissions, size_t count,
                          size_t value_count, yk_plan **plan)
@@ -282,6 +320,7 @@ yk_status yk_plan_create(const yk_machine *machine, const yk_submission *submiss
     free(work.seconds.items);
     free(work.chunks.items);
     free(work.tiles.items);
+    free(work.kernels.items);
     if (status == YK_OK)
         *plan = made;
     else
@@ -298,6 +337,8 @@ void yk_plan_destroy(yk_plan *plan)
         yk_loop_destroy(*loop);
     free(plan->loops.items);
     free(plan->requirements.items);
+    free(plan->tallies);
+    free(plan->untallied.items);
     free(plan);
 }
 

@@ -13,7 +13,10 @@ typedef struct yk_plan {
     yk_batch batch;     /* the opening join comes first, and the closing one last */
     YK_VECTOR(yk_loop *) loops;
     YK_VECTOR(yk_requirement)
-    requirements;        /* a box around all reads, and all writes, of an array */
+    requirements;      /* a box around all reads, and all writes, of an array */
+    yk_tally *tallies; /* for each kernel, one for each worker */
+    size_t tally_count;
+    yk_command_list untallied;
     yk_value *values;    /* the submissions' numbers in order, to be filled in before a launch */
     double task_seconds; /* that its tasks were expected to take together */
     bool is_long;        /* some command is */

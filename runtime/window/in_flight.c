@@ -112,14 +112,13 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
     double task_seconds = 0;
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
-    YK_EACH(yk_command *const, each, plan->batch.commands) {
-        yk_command *command = *each;
-        yk_usage_record(runtime->usage, &runtime->machine, command);
-        if (plan->task_seconds > 0 && command->kind == YK_COMMAND_RUN && command->outcome.done &&
-            command->run.loop->options.is_task)
-            task_seconds += yk_command_seconds(command);
-        if (command->copies.count > 0)
-            yk_command_free_copies(command);
+    for (yk_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
+        task_seconds += tally->of_tasks ? tally->seconds : 0;
+        yk_usage_take_tally(runtime->usage, &runtime->machine, tally);
+    }
+    YK_EACH(yk_command *const, each, plan->untallied) {
+        yk_usage_record(runtime->usage, &runtime->machine, *each);
+        yk_command_free_copies(*each);
     }
     /* The passes that asked for these copies are not the next that a scheduler hears of. */
     memset(runtime->returned_seconds, 0, sizeof runtime->returned_seconds);

@@ -212,7 +212,7 @@ void yk_signatures_outdate(yk_signatures *all, yk_array *array)
 
 bool yk_signatures_are_full(const yk_signatures *all)
 {
-    return all->count >= MOST_SIGNATURES || all->outdated > FEW_OUTDATED + all->count;
+    return all->count >= MOST_SIGNATURES || 2 * all->outdated > FEW_OUTDATED + all->count;
 }
 
 void yk_signatures_clear(yk_signatures *all)

@@ -45,8 +45,8 @@ typedef struct yk_signature {
     yk_submission submission; /* its `split` points to the one below */
     /* The window's. The stamp is unique, and changes with the split. */
     uint64_t stamp, epoch;
-    int repeats;   /* since its scheduler was last asked */
-    bool can_wait; /* in the window */
+    int64_t repeats; /* since its scheduler was last asked */
+    bool can_wait;   /* in the window */
     yk_assignments split;
     size_t word_count;
     uint64_t words[];

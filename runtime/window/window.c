@@ -15,8 +15,9 @@ enum {
     /* A cached plan waits for all earlier work on its arrays. A few tiny tasks among long ones are
      * better off without that. */
     LEAST_STREAK = 16,
-    /* A scheduler is asked again after this many passes of a steady loop, if the epoch is over. */
-    LEAST_REPEATS = 32,
+    /* A scheduler is asked again after this many passes of a steady loop, and two more for each
+     * worker, if the epoch is over. */
+    LEAST_REPEATS = 28,
     /* More would hold more plans, for no gain. */
     LAUNCHES_IN_FLIGHT = 3,
     SMALL_LAUNCHES_IN_FLIGHT = 32
@@ -80,13 +81,25 @@ static void open_window(yk_runtime *runtime, int most_in_flight)
     }
 }
 
-static bool may_wait(yk_submission_window *window, const yk_signature *signature)
+/* A host function may block until the caller goes on. So while one is in flight, no submission may
+ * share a window with another, whose dependencies it would get too. */
+static bool follows_call(const yk_runtime *runtime)
 {
+    return runtime->planner.retired < runtime->window.calls_end;
+}
+
+static bool may_wait(yk_runtime *runtime, const yk_signature *signature)
+{
+    yk_submission_window *window = &runtime->window;
     window->streak = signature->can_wait ? (int)yk_min(window->streak + 1, LEAST_STREAK) : 0;
+    if (follows_call(runtime) &&
+        (signature->is_task || signature->submission.seconds >= YK_SHORT_SECONDS))
+        return false;
     if (signature->is_task)
         return signature->can_wait && (window->streak == LEAST_STREAK || window->entries.count > 0);
     return signature->can_wait &&
-           (signature->repeats < LEAST_REPEATS || signature->epoch == window->epoch);
+           (signature->repeats < LEAST_REPEATS + 2 * runtime->machine.device_count ||
+            signature->epoch == window->epoch);
 }
 
 yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
@@ -98,9 +111,10 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
     if (is_full)
         yk_window_flush(runtime);
     if (signature->can_wait && window->entries.count == 0)
-        open_window(runtime,
-                    is_full || !signature->is_task ? LAUNCHES_IN_FLIGHT : SMALL_LAUNCHES_IN_FLIGHT);
-    *taken = may_wait(window, signature);
+        open_window(runtime, !follows_call(runtime) && (is_full || !signature->is_task)
+                                 ? LAUNCHES_IN_FLIGHT
+                                 : SMALL_LAUNCHES_IN_FLIGHT);
+    *taken = may_wait(runtime, signature);
     if (!*taken)
         return YK_OK;
 
@@ -116,10 +130,13 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
         window->values.items[window->values.count++] = values[index];
     window->weight += weight;
     if (!signature->is_task) {
-        signature->repeats += signature->repeats < LEAST_REPEATS;
+        signature->repeats++;
         signature->submission.history->passes++;
     }
-    yk_executor_note_window(runtime->executor, ++window->added);
+    if (follows_call(runtime))
+        yk_window_flush(runtime);
+    else
+        yk_executor_note_window(runtime->executor, ++window->added);
     return YK_OK;
 }
 
@@ -183,6 +200,8 @@ void yk_window_note_pass(yk_runtime *runtime, yk_signature *signature, const yk_
 {
     yk_submission_window *window = &runtime->window;
     const yk_assignments *split = &pass->history->current;
+    if (pass->loop->options.is_call)
+        window->calls_end = runtime->planner.planned;
     if (!signature) {
         window->streak = 0;
         return;

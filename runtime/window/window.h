@@ -20,6 +20,7 @@ typedef struct yk_submission_window {
     int64_t weight;                   /* of the entries, in tasks */
     uint64_t added;                   /* entries ever */
     int streak;                       /* submissions in a row that could have waited here */
+    uint64_t calls_end;               /* every host function has a command with a lower number */
     uint64_t stamps;                  /* given out so far */
     uint64_t epoch;                   /* a steady split holds until the epoch is over */
     double epoch_start;

@@ -1,5 +1,6 @@
-/* `auto` for loops. The first pass is a survey. Later ones give each worker one slab, from a model
- * that the timings keep up to date, and now and then probe a device that has been left out. */
+/* `auto` for loops. The first pass profiles the loop. Later ones give each worker one slab, from a
+ * model that the timings keep up to date, and now and then probe a device that has been left out.
+ */
 #include "../builtin.h"
 #include "coupled_loops.h"
 #include "profiler.h"
@@ -8,12 +9,12 @@
 #include <stdlib.h>
 
 enum {
-    /* After a survey or a large change, this many passes are decided afresh and awaited. */
+    /* After profiling or a large change, this many passes are decided afresh and awaited. */
     SETTLING_PASSES = 2,
     PROBE_PASSES = 2, /* the first is cold */
     FIRST_REST = 4,
     LONGEST_REST = 64,
-    /* A loop that had no more passes than this last time balances best in a survey. */
+    /* A loop that had no more passes than this last time balances best while profiled. */
     FEW_PASSES = 3
 };
 
@@ -26,7 +27,7 @@ static const double large_gain = 0.15;
  */
 static const double corrections_to_reprofile = 2.5, corrections_decay = 0.85;
 
-/* A survey's many chunks would each have that much to clear and to combine. */
+/* A profiling pass's many chunks would each have that much to clear and to combine. */
 static const double most_chunk_bytes_to_profile = 256e3;
 /* A short loop that takes this many times as long as it should has become another loop. */
 static const double outlier_factor = 8;
@@ -48,7 +49,7 @@ typedef struct auto_state {
     int settling, probing; /* passes left */
     int probed_core;       /* the latest */
     double corrections;
-    double profiled_seconds; /* of all chunks of the latest survey */
+    double profiled_seconds; /* of all chunks of the latest profiling pass */
     bool saw_outlier;
 } auto_state;
 
@@ -92,7 +93,7 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     return true;
 }
 
-/* ---- Surveys ---- */
+/* ---- Profiling passes ---- */
 
 static void begin_steady_passes(auto_state *state)
 {
@@ -113,7 +114,7 @@ static void conclude_profiling(auto_state *state)
     begin_steady_passes(state);
 }
 
-/* Returns whether the loop can go without a survey. */
+/* Returns whether the loop can go without a profiling pass. */
 static bool start_from_memory(auto_state *state)
 {
     if (state->remembered_passes == 0)
@@ -157,7 +158,7 @@ static yk_status begin_profiling(auto_state *state, yk_round *round)
     state->profiler = yk_profiler_create(&state->coupled.model, round);
     if (!state->profiler)
         return yk_fail(YK_ERROR_MEMORY, "out of host memory");
-    /* If surveys do not help, they become rare. */
+    /* If profiling does not help, it becomes rare. */
     state->next_profiling = round->pass + 2 * (round->pass - state->profiled_pass);
     state->profiled_pass = round->pass;
     state->profiled_seconds = 0;
@@ -336,7 +337,7 @@ static yk_status split(void *opaque, const yk_loop_info *loop, yk_round *round)
         return YK_OK;
     count_repeats(state, loop, round->pass - state->passes);
     state->passes = round->pass + 1;
-    /* A survey of this same pass was refused before it was through. */
+    /* This same pass was being profiled, and was refused before it was through. */
     if (state->profiler && state->profiled_pass == round->pass)
         return begin_profiling(state, round);
     if (state->profiler)

@@ -146,10 +146,12 @@ TEST_CASE("memory stays flat over many passes")
     Runtime runtime("static");
     yk_array *array = runtime.wrap(x), *total = runtime.scalar<int64_t>();
     const auto heap_after = [&](int passes) {
-        for (int pass = 0; pass < passes; pass++)
+        // With a wait after each, the windows and so the cached plans do not depend on timing.
+        for (int pass = 0; pass < passes; pass++) {
             REQUIRE_OK(YK_FOR(runtime, &triple, YK_BOX({pass % 7, 300 - pass % 11}), yk_own(array),
                               yk_all(total)));
-        REQUIRE_OK(yk_wait(runtime));
+            REQUIRE_OK(yk_wait(runtime));
+        }
         return mallinfo2().uordblks;
     };
     const size_t warm = heap_after(500);

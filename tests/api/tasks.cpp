@@ -264,3 +264,31 @@ TEST_CASE("a wait from inside a task is an error, not a hang", "[cpu]")
     CHECK_THAT(yk_error_message(),
                Mentions("(impatient) failed") && Mentions("a task cannot wait"));
 }
+
+TEST_CASE("a host function that blocks holds up no repeated task that does not need it", "[cpu]")
+{
+    constexpr int rounds = 40;
+    std::vector<double> held = counting(8), other = counting(8), steps = counting(8);
+    Runtime runtime;
+    yk_array *arrays[] = {runtime.wrap(held), runtime.wrap(other)}, *step = runtime.wrap(steps);
+    const auto submit_rounds = [&] {
+        for (int round = 0; round < rounds; round++)
+            for (yk_array *array : arrays)
+                REQUIRE_OK(YK_TASK(runtime, &add, YK_BOX({0, 8}), yk_own(array), yk_own(step),
+                                   yk_own(array), yk_real(round)));
+    };
+    for (int time = 0; time < 2; time++) {
+        submit_rounds();
+        REQUIRE_OK(yk_wait(runtime));
+    }
+    gate_open = false;
+    REQUIRE_OK(YK_CALL(runtime, wait_at_gate, nullptr, yk_inout(yk_all(arrays[0]))));
+    submit_rounds();
+    const yk_status waited = yk_wait_for_box(arrays[1], YK_BOX({0, 8}));
+    const double last = other[7];
+    gate_open = true;
+    REQUIRE_OK(waited);
+    CHECK(last == 8 * (1 + 1.5 * rounds * (rounds - 1)));
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(held == other);
+}

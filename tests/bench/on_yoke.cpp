@@ -47,21 +47,6 @@ void YokeWorkload::repeat(int passes)
     check(yk_wait(runtime()));
 }
 
-void YokeWorkload::replay(int passes, int times)
-{
-    yk_sequence *recorded = nullptr;
-    check(yk_record_begin(runtime()));
-    for (int pass = 0; pass < passes; pass++) {
-        submit_pass();
-        advance();
-    }
-    check(yk_record_end(runtime(), &recorded));
-    for (int time = 0; time < times; time++)
-        check(yk_replay(recorded));
-    check(yk_wait(runtime()));
-    check(yk_sequence_destroy(recorded));
-}
-
 yk_array *YokeWorkload::create_scalar(yk_type type) const
 {
     yk_array *scalar = nullptr;

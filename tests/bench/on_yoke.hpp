@@ -25,8 +25,6 @@ class YokeWorkload : public Workload
     // Computes the coming pass that many times without moving on. A stencil's input then stays as
     // it is, so only the first of them needs halos.
     void repeat(int passes);
-    // Records an even number of passes, and runs them that many times.
-    void replay(int passes, int times);
 
     yk_runtime *runtime() const
     {

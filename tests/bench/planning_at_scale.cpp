@@ -95,7 +95,7 @@ class Rank
 
     int64_t extent_;
     std::unique_ptr<yk_machine> machine_ = test::made_up_machine(4, {});
-    yk_planner planner_ = {machine_.get(), 0, 0, 0, false, nullptr, {}};
+    yk_planner planner_ = {machine_.get(), 0, 0, false, nullptr};
     yk_histories histories_ = {};
     yk_ranks *ranks_ = nullptr;
     yk_kernel_info kernel_ = {};
@@ -123,9 +123,9 @@ void compare(const bench::Command &command)
         ratios.push_back(of_few.back() / of_many.back());
     }
     std::printf("A 27-point stencil with a sum, on four cores: microseconds to plan a pass.\n");
-    std::printf("  27 ranks: %.0f for %zu steps, and %.0f in each of the first two passes\n",
+    std::printf("  27 ranks: %.0f for %zu commands, and %.0f in each of the first two passes\n",
                 bench::median(of_few), few.plan_pass(), first_of_few);
-    std::printf("  4,096 ranks: %.0f for %zu steps, and %.0f in each of the first two passes\n",
+    std::printf("  4,096 ranks: %.0f for %zu commands, and %.0f in each of the first two passes\n",
                 bench::median(of_many), many.plan_pass(), first_of_many);
     std::printf("  speed at 4,096 over that at 27     %s\n",
                 bench::describe_ratios(ratios, 0.5).c_str());

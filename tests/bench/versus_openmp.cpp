@@ -170,38 +170,20 @@ void against_triad(int rounds)
               median(ratios) >= 0.75);
 }
 
-// Every run makes its own recording, so that this is timed too.
-class Replayed : public Workload
-{
-  public:
-    void run(int passes) override
-    {
-        constexpr int recorded = 20;
-        yoke_->replay(recorded, passes / recorded);
-    }
-
-    Result result() override
-    {
-        return yoke_->result();
-    }
-
-  private:
-    std::unique_ptr<YokeWorkload> yoke_ = on_yoke("helmholtz", "cpu");
-};
-
 std::vector<double> field_after(std::unique_ptr<Workload> helmholtz, int sweeps)
 {
     helmholtz->run(sweeps);
     return helmholtz->result().back();
 }
 
+// Only `auto` tiles.
 void tiled_across_sweeps(int rounds)
 {
     constexpr int sweeps = 100;
-    const std::vector<double> untiled = field_after(on_yoke("helmholtz", "cpu"), sweeps);
-    const bool same_bits = field_after(std::make_unique<Replayed>(), sweeps) == untiled;
+    const std::vector<double> untiled = field_after(on_yoke("helmholtz", "cpu", "static"), sweeps);
+    const bool same_bits = field_after(on_yoke("helmholtz", "cpu"), sweeps) == untiled;
 
-    std::vector<Side> sides = with_openmp(std::make_unique<Replayed>(), "helmholtz");
+    std::vector<Side> sides = with_openmp(on_yoke("helmholtz", "cpu"), "helmholtz");
     take_turns(sides, sweeps, fewer(rounds));
     require_agreement(sides, helmholtz_contest.tolerance);
     const std::vector<double> ratios = speed_ratios(sides[0], fastest_openmp(sides));

@@ -184,7 +184,6 @@ TEST_CASE("a run gets its own app's options, and no history", "[driver]")
                        "");
     CHECK(run.exit_code == 0);
     REQUIRE(run.calls.size() == 8);
-    CHECK_THAT(run.calls[0], Mentions("env STARPU_PERF_MODEL_DIR="));
     CHECK_THAT(run.calls[0], Mentions(" run gemm --sched=starpu:dmda --div=4 --no-history --json"));
     CHECK_THAT(run.calls[5],
                Mentions(" run kmeans --sched=box --clusters=2 --div=4 --thickness=3 "));

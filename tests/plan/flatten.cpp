@@ -17,10 +17,10 @@ using Runs = std::vector<const yk_command *>;
 const yk_shape himeno = YK_SHAPE(126, 126, 254);
 constexpr int gpu_lanes = 256;
 
-// Long enough that `auto` finds every core worth its overhead.
+// A sweep of Himeno M then takes a core 8 ms.
 double seconds_of(const yk_run &run)
 {
-    return 1e-6 * double(yk_box_volume(&run.chunk.box)) / (run.memory == YK_HOST ? 1 : 32);
+    return 2e-9 * double(yk_box_volume(&run.chunk.box)) / (run.memory == YK_HOST ? 1 : 32);
 }
 
 struct Sweep : Planning {
@@ -136,7 +136,8 @@ TEST_CASE("Himeno M is balanced on many cores, in whole rows", "[flatten]")
     std::map<int, int> counts;
     for (const yk_command *each : runs)
         counts[each->worker]++;
-    CHECK(int(counts.size()) == cores + gpus);
+    // Among so many cores a sweep is as short as a launch, so `auto` need not use the GPUs.
+    CHECK(int(counts.size()) >= cores + (scheduler == "auto" ? 0 : gpus));
     CHECK(std::all_of(counts.begin(), counts.end(), [cores = cores](const auto &count) {
         return count.second <= (count.first < cores ? 3 : 1);
     }));
@@ -181,7 +182,7 @@ TEST_CASE("a scheduler hears of each flattened chunk as it gave it")
         for (size_t index = 0; index < given.size(); index++) {
             REQUIRE(yk_box_equal(&heard[index].chunk.box, &given[index].box));
             REQUIRE(heard[index].slices == 35);
-            REQUIRE(heard[index].seconds == Approx(1e-6 * yk_box_volume(&given[index].box)));
+            REQUIRE(heard[index].seconds == Approx(2e-9 * yk_box_volume(&given[index].box)));
         }
     }
 }

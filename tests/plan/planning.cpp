@@ -198,6 +198,7 @@ std::vector<const yk_command *> Planning::scheduled_pass(const yk_submission &su
     std::vector<const yk_command *> runs;
     std::vector<const yk_batch *> unobserved;
     yk_pass pass;
+    submission.history->info.repeats = submission.history->passes > 0;
     REQUIRE(yk_pass_begin(&planner_, const_cast<yk_loop *>(submission.loop), submission.history,
                           &pass) == YK_OK);
     while (!pass.finished) {

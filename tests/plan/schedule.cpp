@@ -254,6 +254,6 @@ TEST_CASE("tasks that take less time than a signal between cores stay on one cor
                 workers.insert((*command)->worker);
         return workers.size();
     };
-    CHECK(workers_used(2, 1e-9) == 1);
+    CHECK(workers_used(4, 1e-9) == 1);
     CHECK(workers_used(4, 5e-6) == 4);
 }

@@ -66,15 +66,10 @@ static yk_status add_options(command_line *line, const request *request, const t
 }
 
 yk_status command_line_make(command_line *line, const char *program, const request *request,
-                            const trial *trial, const char *trace, const char *starpu_folder)
+                            const trial *trial, const char *trace)
 {
     if (trial->ranks != NULL && trial->machine == NULL)
         YK_TRY(add_launcher(line, request, trial->ranks));
-    /* A launcher need not take our environment to other nodes, but it does take the command. */
-    if (starpu_folder != NULL) {
-        YK_TRY(add(line, "env"));
-        YK_TRY(add(line, "STARPU_PERF_MODEL_DIR=%s", starpu_folder));
-    }
     YK_TRY(add(line, "%s", program));
     YK_TRY(add(line, "run"));
     YK_TRY(add(line, "%s", trial->app->name));

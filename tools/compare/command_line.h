@@ -14,9 +14,9 @@ typedef struct command_line {
     char *words[MAX_COMMAND_WORDS + 1];
 } command_line;
 
-/* `trace` and `starpu_folder` may be NULL. Release the line even after a failure. */
+/* `trace` may be NULL. Release the line even after a failure. */
 yk_status command_line_make(command_line *line, const char *program, const request *request,
-                            const trial *trial, const char *trace, const char *starpu_folder);
+                            const trial *trial, const char *trace);
 void command_line_release(command_line *line);
 
 #endif

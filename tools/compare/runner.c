@@ -102,15 +102,6 @@ yk_status runner_await_all(runner *runner)
     return fail_if_interrupted();
 }
 
-static int count_accelerators(const json_t *survey)
-{
-    const json_t *devices = json_object_get(survey, "devices");
-    int count = 0;
-    for (size_t index = 0; index < json_array_size(devices); index++)
-        count += strcmp(record_text(json_array_get(devices, index), "kind"), "cpu") != 0;
-    return count;
-}
-
 yk_status runner_start(runner *runner, job job)
 {
     int place = 0;
@@ -120,19 +111,12 @@ yk_status runner_start(runner *runner, job job)
         place = collect(runner);
     YK_TRY(fail_if_interrupted());
 
-    /* StarPU's own policies keep their tasks' times in files, whatever --no-history says. */
-    char models[PATH_MAX];
-    const bool keeps_times = !runner->study->simulated &&
-                             strncmp(job.trial.scheduler, "starpu:", strlen("starpu:")) == 0;
-    if (keeps_times)
-        scratch_forget_starpu_times(&runner->scratch, count_accelerators(runner->survey), models);
-
     runner->started++;
     runner->jobs[place] = job;
     show_progress(runner, &job);
     command_line line = {0};
-    yk_status status = command_line_make(&line, runner->program, runner->study->request, &job.trial,
-                                         job.trace, keeps_times ? models : NULL);
+    yk_status status =
+        command_line_make(&line, runner->program, runner->study->request, &job.trial, job.trace);
     if (status == YK_OK)
         status = process_start(&runner->processes[place], line.words, job.time_limit);
     command_line_release(&line);

@@ -1,4 +1,4 @@
-/* A comparison's own folder, for traces and for what StarPU must not carry from run to run. */
+/* A comparison's own folder, for traces. */
 #ifndef YOKE_TOOLS_COMPARE_SCRATCH_H
 #define YOKE_TOOLS_COMPARE_SCRATCH_H
 
@@ -12,9 +12,5 @@ typedef struct scratch {
 /* It is in the user's cache folder, which a cluster's nodes are likelier to share than /tmp. */
 yk_status scratch_create(scratch *scratch);
 void scratch_remove(const scratch *scratch);
-
-/* Gives a folder for STARPU_PERF_MODEL_DIR that has no task's times in it. It has the user's
- * calibration of the buses, if there is one for that many accelerators, since that is slow. */
-void scratch_forget_starpu_times(const scratch *scratch, int accelerators, char folder[PATH_MAX]);
 
 #endif

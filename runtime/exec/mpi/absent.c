@@ -1,4 +1,4 @@
-/* The post of a build without MPI. */
+/* The communicator of a build without MPI. */
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "exec/mpi/launcher.h"

@@ -116,7 +116,7 @@ void yk_comm_start_message(yk_command *command)
 {
     yk_request *request = NULL;
     if (comm.executor->failed)
-        yk_comm_abort(YK_FAIL(YK_ERROR_DEVICE, "a step failed"));
+        yk_comm_abort(YK_FAIL(YK_ERROR_DEVICE, "a command failed"));
     if (comm.failed || yk_comm_abort(yk_request_create(&comm.world, command, &request)) != YK_OK) {
         yk_command_end_message(comm.executor, command);
         return;

@@ -1,10 +1,10 @@
-/* Carries messages between ranks, over MPI. A process has one post at most, and without one these
- * calls do nothing.
+/* Carries messages between ranks, over MPI. A process has one communicator at most, and without one
+ * these calls do nothing.
  *
- * The post has a thread of its own, which sleeps between looks at its requests so that it can share
- * a core with a worker. It also compares this rank's calls with its neighbours', and spreads word
- * of a failure. After a failure anywhere, every message command ends at once and kernels are
- * cancelled. */
+ * The communicator has a thread of its own, which sleeps between looks at its requests so that it
+ * can share a core with a worker. It also compares this rank's calls with its neighbours', and
+ * spreads word of a failure. After a failure anywhere, every message command ends at once and
+ * kernels are cancelled. */
 #ifndef YOKE_EXEC_MPI_COMMUNICATOR_H
 #define YOKE_EXEC_MPI_COMMUNICATOR_H
 
@@ -24,10 +24,10 @@ static inline yk_status yk_read_message_limit(int64_t *bytes)
 }
 
 /* Joins the ranks of a communicator, given by its Fortran handle. Without one, and if `launched`
- * allows, it joins those that mpirun started. With one rank there is no post. */
+ * allows, it joins those that mpirun started. With one rank there is no communicator. */
 yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership);
 /* Every rank calls this next, with how its start has gone. It fails on all if it fails on any, and
- * the post is then closed. */
+ * the communicator is then closed. */
 yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey);
 /* No command may be in flight. It waits until the other ranks have closed, or failed. */
 void yk_comm_close(void);
@@ -48,7 +48,8 @@ yk_status yk_comm_receive(int rank, void *data, size_t bytes, bool patient);
 
 /* Starts a send or a receive. It is ended, through StarPU, when MPI is done with it. */
 void yk_comm_start_message(yk_command *command);
-/* A kernel has taken a core, or given it back. The post polls hard only while a core is free. */
+/* A kernel has taken a core, or given it back. The communicator polls hard only while a core is
+ * free. */
 void yk_comm_note_core(int change);
 
 #endif

@@ -227,6 +227,16 @@ static void finish_release(release *ready)
         yk_placement_update(ready->executor, ready->for_policies, ready->waker);
 }
 
+static void add_to_tally(yk_command *command)
+{
+    yk_tally *tally = command->run.tally;
+    yk_tally_add(tally, command);
+    if (command->copies.count > 0) {
+        command->state.next = tally->with_copies;
+        tally->with_copies = command;
+    }
+}
+
 yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, double *now)
 {
     if (command->worker == YK_PLACED_LATE) {
@@ -235,6 +245,8 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
             return NULL;
     }
     execute(executor, command, now);
+    if (command->kind == YK_COMMAND_RUN && command->run.tally)
+        add_to_tally(command);
     release ready = {.executor = executor, .waker = worker, .holds_turn = true};
     end(&ready, command);
     finish_release(&ready);

@@ -1,5 +1,6 @@
-/* The post between simulated ranks. A transport, which is a SimGrid actor, takes each message
- * across the network as soon as it is sent, and hands it to the other rank's copy of this file.
+/* The communicator between simulated ranks. A transport, which is a SimGrid actor, takes each
+ * message across the network as soon as it is sent, and hands it to the other rank's copy of this
+ * file.
  *
  * Actors give way to each other only inside SimGrid's calls, so the lists need no lock. */
 #include "exec/mpi/communicator.h"

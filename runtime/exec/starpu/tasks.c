@@ -12,7 +12,7 @@
 /* StarPU is one per process, and so is this. */
 static struct {
     yk_executor *executor;
-    bool counts_transfers; /* the policy is one of the data-aware ones */
+    double transfer_weight; /* 0 unless the policy is one of the data-aware ones */
     int polling_hook;
     struct starpu_perfmodel model;
 } shared;
@@ -92,7 +92,7 @@ static double microseconds_of(struct starpu_task *task, struct starpu_perfmodel_
     const double learned = yk_placement_seconds(executor, command, device, &transfers);
     const double seconds =
         yk_simulated_seconds(&command->run, &executor->machine->devices[device], learned);
-    return seconds > 0 ? 1e6 * (seconds + (shared.counts_transfers ? transfers : 0)) : NAN;
+    return seconds > 0 ? 1e6 * (seconds + shared.transfer_weight * transfers) : NAN;
 }
 
 void yk_starpu_submit_task(yk_executor *executor, yk_command *command)
@@ -129,7 +129,10 @@ static unsigned poll_politely(void *unused)
 void yk_starpu_tasks_begin(yk_executor *executor, const char *policy)
 {
     shared.executor = executor;
-    shared.counts_transfers = policy && strncmp(policy, "dmda", 4) == 0;
+    const double alpha = starpu_get_env_float_default("STARPU_SCHED_ALPHA", 1),
+                 beta = starpu_get_env_float_default("STARPU_SCHED_BETA", 1);
+    shared.transfer_weight =
+        policy && strncmp(policy, "dmda", 4) == 0 && alpha > 0 ? beta / alpha : 0;
     shared.model =
         (struct starpu_perfmodel){.type = STARPU_PER_ARCH, .arch_cost_function = microseconds_of};
     serving_codelet = codelet_of(serve, "yoke_queues");

@@ -105,7 +105,7 @@ static yk_status check_own_writes(const yk_operand *operand, const yk_loop *loop
     return YK_OK;
 }
 
-/* Seams run on copies of parts of the boxes, which have other corners. */
+/* Periodic boundaries run on copies of parts of the boxes, which have other corners. */
 static yk_status check_relative(const yk_operand *operand, const yk_loop *task)
 {
     bool relative = false;

@@ -112,19 +112,19 @@ static void write_labels(const yk_lanes *lanes, FILE *file)
 
 /* ---- Arguments ---- */
 
-static void write_step(FILE *file, const yk_event *step)
+static void write_command(FILE *file, const yk_event *event)
 {
-    put_integer(file, "\"id\":", step->id);
-    if (step->submission)
-        put_integer(file, ",\"submission\":", step->submission);
-    put_time(file, ",\"called\":", step->called);
-    put_time(file, ",\"submitted\":", step->submitted);
-    put_time(file, ",\"returned\":", step->returned);
-    put_ids(file, ",\"after\":[", step->after, step->after_count);
-    if (step->kernel)
-        put_text(file, ",\"kernel\":", step->kernel);
-    if (step->phase)
-        put_integer(file, ",\"phase\":", step->phase);
+    put_integer(file, "\"id\":", event->id);
+    if (event->submission)
+        put_integer(file, ",\"submission\":", event->submission);
+    put_time(file, ",\"called\":", event->called);
+    put_time(file, ",\"submitted\":", event->submitted);
+    put_time(file, ",\"returned\":", event->returned);
+    put_ids(file, ",\"after\":[", event->after, event->after_count);
+    if (event->kernel)
+        put_text(file, ",\"kernel\":", event->kernel);
+    if (event->phase)
+        put_integer(file, ",\"phase\":", event->phase);
 }
 
 static void write_kernel(FILE *file, const yk_event *kernel)
@@ -169,10 +169,9 @@ static void write_transfer(const writer *out, const yk_event *transfer)
 {
     write_movement(out, transfer);
     put_time(out->file, ",\"hidden\":", transfer->hidden);
-    if (transfer->needed_by) {
+    if (transfer->kernel)
         put_text(out->file, ",\"kernel\":", transfer->kernel);
-        put_integer(out->file, ",\"needed_by\":", transfer->needed_by);
-    }
+    put_integer(out->file, ",\"needed_by\":", transfer->needed_by);
 }
 
 static void write_arguments(const writer *out, const yk_event *event)
@@ -180,7 +179,7 @@ static void write_arguments(const writer *out, const yk_event *event)
     static const char *const reasons[] = {"results", "room", "timings"};
     FILE *file = out->file;
     if (event->id)
-        write_step(file, event);
+        write_command(file, event);
     if (event->category == YK_SLICE_TRANSFER || event->category == YK_SLICE_BUILD)
         put_decimal(file, "\"worker\":", yk_lanes_worker(out->lanes, event) + 1, 0);
     switch (event->category) {

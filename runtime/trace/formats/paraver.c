@@ -28,7 +28,7 @@ static const struct {
     [YK_SLICE_ALLOCATE] = {30, "Allocating memory"},
     [YK_SLICE_TRANSFER] = {40, "Background transfer"},
     [YK_SLICE_COMBINE] = {41, "Combining partial results"},
-    [YK_SLICE_MOVE] = {42, "Copying between shards"},
+    [YK_SLICE_MOVE] = {42, "Copying between blocks"},
     [YK_SLICE_BUILD] = {43, "Building a kernel"},
     [YK_SLICE_PHASE] = {44, "In a phase"},
 };

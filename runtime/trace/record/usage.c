@@ -17,26 +17,48 @@ static void record_copy(yk_usage *usage, const yk_command *command)
     usage->hidden_seconds += command->copy.hidden_seconds;
 }
 
-void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command)
+static void record_copies(yk_usage *totals, const yk_command *command)
 {
     YK_EACH(yk_command *const, copy, command->copies)
         record_copy(&totals[(*copy)->worker], *copy);
-    if (command->kind != YK_COMMAND_RUN || !command->outcome.done)
-        return;
-    yk_usage *usage = &totals[command->worker];
-    const double seconds = yk_command_seconds(command);
-    const uint64_t iterations = (uint64_t)yk_box_volume(&command->run.chunk.box);
-    yk_kernel_usage *own = &command->run.loop->kernel->usage;
-    own->launches++;
-    own->seconds += seconds;
-    own->flop += command->outcome.flop;
-    if (command->run.memory != yk_memory_of(machine, command->worker)) {
-        usage->host_iterations += iterations;
-        usage->host_seconds += seconds;
+}
+
+static void record_runs(yk_usage *totals, const yk_machine *machine, const yk_tally *runs,
+                        int memory)
+{
+    yk_usage *usage = &totals[runs->worker];
+    runs->kernel->usage.launches += runs->launches;
+    runs->kernel->usage.seconds += runs->seconds;
+    runs->kernel->usage.flop += runs->flop;
+    if (memory != yk_memory_of(machine, runs->worker)) {
+        usage->host_iterations += runs->iterations;
+        usage->host_seconds += runs->seconds;
         return;
     }
-    usage->iterations += iterations;
-    usage->launches++;
-    usage->busy_seconds += seconds;
-    usage->bytes_moved += command->outcome.bytes_moved;
+    usage->iterations += runs->iterations;
+    usage->launches += runs->launches;
+    usage->busy_seconds += runs->seconds;
+    usage->bytes_moved += runs->bytes_moved;
+}
+
+void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command)
+{
+    record_copies(totals, command);
+    if (command->kind != YK_COMMAND_RUN)
+        return;
+    yk_tally run = {.kernel = command->run.loop->kernel, .worker = command->worker};
+    yk_tally_add(&run, command);
+    if (run.launches > 0)
+        record_runs(totals, machine, &run, command->run.memory);
+}
+
+void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_tally *tally)
+{
+    for (yk_command *each = tally->with_copies; each; each = each->state.next) {
+        record_copies(totals, each);
+        yk_command_free_copies(each);
+    }
+    record_runs(totals, machine, tally, YK_HOST);
+    *tally =
+        (yk_tally){.kernel = tally->kernel, .worker = tally->worker, .of_tasks = tally->of_tasks};
 }

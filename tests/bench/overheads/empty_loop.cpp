@@ -1,6 +1,6 @@
 // A loop with one iteration for each worker and next to nothing in it, and the wait for its end.
+#include "conditions.hpp"
 #include "measure.hpp"
-#include "on_yoke.hpp"
 #include "plain_starpu.hpp"
 #include "rows.hpp"
 #include "sides.hpp"
@@ -39,11 +39,13 @@ void require_every_worker(const yk_runtime *runtime)
             throw std::runtime_error("a worker had no part in the empty loop");
 }
 
-double sample_yoke(const std::string &scheduler)
+double sample_yoke(Condition condition, const std::string &scheduler)
 {
     const int workers = worker_count();
     Counters counters(workers);
-    const Runtime runtime = start_yoke("cpu", scheduler.c_str());
+    yk_config config = YK_CONFIG_INIT;
+    config.scheduler = scheduler.c_str();
+    const Runtime runtime = start_under(condition, "cpu", config);
     yk_array *array = nullptr;
     check(yk_array_wrap(runtime.get(), &array, counters.data(), YK_I64,
                         YK_SHAPE(workers, Counter::length)));
@@ -77,9 +79,11 @@ void empty_loop_row(int rounds)
 {
     const std::string measure = formatted("Empty loop plus wait, %d workers", worker_count());
     const char *const with_caller = "StarPU with the caller bound as a worker";
-    Sides sides = {{"Yoke", "", [] { return sample_yoke("static"); }},
-                   {"Yoke under `auto`", "", [] { return sample_yoke("auto"); }},
-                   {with_caller, "", [] { return sample_starpu("lws", true); }}};
+    // `auto` keeps such a loop on one core. Only `static` makes every worker take part.
+    const char *const on_all = "Yoke under `static`";
+    Sides sides = yoke_sides([](Condition condition) { return sample_yoke(condition, "auto"); });
+    sides.push_back({on_all, "", [] { return sample_yoke(Condition::plain, "static"); }});
+    sides.push_back({with_caller, "", [] { return sample_starpu("lws", true); }});
     add_peer_sides(sides, true, sample_peer);
     for (const char *policy : PlainStarpu::policies)
         sides.push_back({"StarPU", policy, [=] { return sample_starpu(policy, false); }});
@@ -87,14 +91,16 @@ void empty_loop_row(int rounds)
 
     const auto of_openmp = ratios(best(sides, "Yoke"), best(sides, "OpenMP"));
     const auto of_starpu = ratios(best(sides, "Yoke"), best(sides, "StarPU"));
-    std::string figure =
-        describe_ratios(of_openmp) + " of OpenMP's, " + describe_ratios(of_starpu) + " of StarPU's";
-    for (const char *family :
-         {"Yoke", "Yoke under `auto`", "OpenMP", "oneTBB", "StarPU", with_caller})
+    std::string figure = describe_ratios(of_openmp) + " of OpenMP's, " +
+                         describe_ratios(of_starpu) + " of StarPU's; under `static` " +
+                         describe_ratios(ratios(best(sides, on_all), best(sides, "OpenMP"))) +
+                         " of OpenMP's";
+    for (const char *family : {"Yoke", on_all, "OpenMP", "oneTBB", "StarPU", with_caller})
         if (const Side *side = find_best(sides, family))
             figure += formatted("; %s %.2f µs", side->name().c_str(), side->typical());
-    print_row(measure, "at most 3 times OpenMP's, and a quarter of plain StarPU's", figure,
-              median(of_openmp) <= 3 && median(of_starpu) <= 0.25);
+    print_row(measure, "at most twice OpenMP's, and a quarter of plain StarPU's", figure,
+              median(of_openmp) <= 2 && median(of_starpu) <= 0.25);
+    print_conditions_row(sides);
 }
 
 } // namespace bench

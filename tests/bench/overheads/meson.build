@@ -1,13 +1,15 @@
 peer_sets += {'overhead_peers': {
-  'openmp': files('peers/empty_loop.cpp', 'peers/level_solve.cpp', 'peers/stencil_tasks.cpp'),
+  'openmp': files('peers/empty_loop.cpp', 'peers/jacobi.cpp', 'peers/level_solve.cpp',
+    'peers/stencil_tasks.cpp'),
   'tbb': files('peers/empty_loop.cpp'),
 }}
 
-overhead_sources = files('empty_loop.cpp', 'idle.cpp', 'main.cpp', 'metg.cpp', 'plain_starpu.cpp',
-  'sides.cpp', 'stencil.cpp', 'trisolve.cpp')
+overhead_sources = files('conditions.cpp', 'empty_loop.cpp', 'helmholtz.cpp', 'idle.cpp',
+  'jacobi.cpp', 'main.cpp', 'many_workers.cpp', 'metg.cpp', 'plain_starpu.cpp', 'sides.cpp',
+  'stencil.cpp', 'trisolve.cpp')
 overhead_args = ['-ffp-contract=off'] + cpp.get_supported_arguments('-march=native')
 if opencl_dep.found()
-  overhead_sources += files('opencl.cpp', 'plain_opencl.cpp')
+  overhead_sources += files('jacobi_opencl.cpp', 'plain_opencl.cpp')
   overhead_args += ['-DOVERHEADS_OPENCL', opencl_args]
 endif
 

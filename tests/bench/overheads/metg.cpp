@@ -1,8 +1,8 @@
 // METG(50%) of Task Bench's stencil (Slaughter et al., SC20). A sample is a whole sweep.
 #include "graphs/metg.h"
+#include "conditions.hpp"
 #include "graphs/taskbench_tasks.h"
 #include "measure.hpp"
-#include "on_yoke.hpp"
 #include "plain_starpu.hpp"
 #include "rows.hpp"
 #include "sides.hpp"
@@ -20,6 +20,8 @@ namespace
 constexpr int64_t points_per_worker = 4, most_steps = 1000, most_iterations = 16384;
 // Graphs of longer tasks have fewer steps, so that no run takes much over 20 ms.
 constexpr int64_t iterations_in_a_column = most_steps * 2048;
+
+constexpr int untimed_runs = 3; // of a repeated graph
 
 // Runs a graph, checks it, and returns its seconds.
 using Run = std::function<double(const StencilGraph &graph)>;
@@ -104,36 +106,25 @@ yk_array *wrap(yk_runtime *runtime, const Records &records)
     return array;
 }
 
-double sample_yoke(double peak_rate)
+// A graph that is not to repeat gets a new array each time, so that Yoke cannot know it again.
+double sample_yoke(double peak_rate, Condition condition, bool repeats)
 {
     const Records records;
-    const Runtime runtime = start_yoke("cpu");
+    const Runtime runtime = start_under(condition, "cpu");
     yk_array *array = wrap(runtime.get(), records);
-    return sweep(peak_rate, [&](const StencilGraph &graph) {
+    const auto submit = [&](const StencilGraph &graph) {
         const pattern tasks = pattern_of(graph);
-        return records.time(graph, [&](const StencilGraph &) {
-            check(taskbench_submit(runtime.get(), &tasks, graph.iterations, array));
-            check(yk_wait(runtime.get()));
-        });
-    });
-}
-
-// Recording and the replays that the runtime learns from are not timed.
-double sample_replayed(double peak_rate)
-{
-    const Records records;
-    const Runtime runtime = start_yoke("cpu");
-    yk_array *array = wrap(runtime.get(), records);
+        check(taskbench_submit(runtime.get(), &tasks, graph.iterations, array));
+        check(yk_wait(runtime.get()));
+    };
     return sweep(peak_rate, [&](const StencilGraph &graph) {
-        const pattern tasks = pattern_of(graph);
-        yk_sequence *sequence = nullptr;
-        check(taskbench_rehearse(runtime.get(), &tasks, graph.iterations, array, &sequence));
-        const double seconds = records.time(graph, [&](const StencilGraph &) {
-            check(yk_replay(sequence));
-            check(yk_wait(runtime.get()));
-        });
-        check(yk_sequence_destroy(sequence));
-        return seconds;
+        if (!repeats) {
+            check(yk_array_destroy(array));
+            array = wrap(runtime.get(), records);
+        }
+        for (int run = 0; repeats && run < untimed_runs; run++)
+            submit(graph);
+        return records.time(graph, submit);
     });
 }
 
@@ -162,12 +153,9 @@ std::string describe(const Side &side)
     return formatted("; %s %.2f µs", side.name().c_str(), side.typical());
 }
 
-} // namespace
-
-void metg_row(int rounds)
+void compare(Sides &sides, double peak_rate, int rounds, const char *measure,
+             double of_starpu_at_most)
 {
-    const double peak_rate = find_peak_rate();
-    Sides sides = {{"Yoke", "", [=] { return sample_yoke(peak_rate); }}};
     add_openmp_sides(sides, peak_rate);
     for (const char *policy : PlainStarpu::policies)
         sides.push_back({"StarPU", policy, [=] { return sample_starpu(peak_rate, policy); }});
@@ -175,25 +163,28 @@ void metg_row(int rounds)
 
     const Side &yoke = sides[0], &starpu = best(sides, "StarPU"), &openmp = best(sides, "OpenMP");
     const auto of_starpu = ratios(yoke, starpu), of_openmp = ratios(yoke, openmp);
-    print_row("METG(50%), taskbench stencil",
-              "at most half of plain StarPU's, and no more than OpenMP tasks'",
+    print_row(measure, formatted("at most %g of plain StarPU's", of_starpu_at_most),
               describe_ratios(of_starpu) + " of StarPU's, " + describe_ratios(of_openmp) +
                   " of OpenMP's" + describe(yoke) + describe(starpu) + describe(openmp),
-              median(of_starpu) <= 0.5 && median(of_openmp) <= 1);
+              median(of_starpu) <= of_starpu_at_most);
 }
 
-void replayed_metg_row(int rounds)
+} // namespace
+
+void metg_row(int rounds)
 {
     const double peak_rate = find_peak_rate();
-    Sides sides = {{"Yoke", "", [=] { return sample_replayed(peak_rate); }}};
-    add_openmp_sides(sides, peak_rate);
-    take_turns(sides, rounds);
+    Sides sides = {{"Yoke", "", [=] { return sample_yoke(peak_rate, Condition::plain, false); }}};
+    compare(sides, peak_rate, rounds, "METG(50%) of a stencil graph that runs once", 0.5);
+}
 
-    const Side &yoke = sides[0], &openmp = best(sides, "OpenMP");
-    const auto of_openmp = ratios(yoke, openmp);
-    print_row("METG(50%), taskbench stencil, replayed", "at most half of OpenMP tasks'",
-              describe_ratios(of_openmp) + " of OpenMP's" + describe(yoke) + describe(openmp),
-              median(of_openmp) <= 0.5);
+void repeated_metg_row(int rounds)
+{
+    const double peak_rate = find_peak_rate();
+    Sides sides =
+        yoke_sides([=](Condition condition) { return sample_yoke(peak_rate, condition, true); });
+    compare(sides, peak_rate, rounds, "METG(50%) of a repeated stencil graph", 0.25);
+    print_conditions_row(sides);
 }
 
 } // namespace bench

@@ -17,6 +17,10 @@ struct alignas(128) Counter {
 // peer_empty_loop
 using EmptyLoop = void(Counter *counters, int count);
 
+// peer_jacobi, on square fields with so many points between their edges
+constexpr int64_t jacobi_interior = 256;
+using JacobiSweeps = void(float *field, float *spare, int sweeps);
+
 // Task Bench's stencil: task (step, point) follows points point - 1 to point + 1 of the step
 // before.
 struct StencilGraph {
