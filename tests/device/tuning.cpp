@@ -118,6 +118,7 @@ TEST_CASE("times may come many launches late", "[tuner]")
 {
     Tuner tuner;
     std::vector<yk_turn> turns;
+    turns.reserve(100);
     // The first contest is abandoned, and its trials are the fastest of all.
     for (int count = 0; count < 100; count++)
         turns.push_back(
