@@ -22,7 +22,7 @@ traced_suite = opencl_dep.found() ? 'mixed' : 'cpu'
 foreach name, run : {'programs': [property_test, '~[starpu]'], 'sweeps': [sweeps_test, '[repeats]']}
   test('random @0@ with a trace'.format(name), run[0], args: run[1], suite: traced_suite, timeout: 300,
     env: test_env + {'TEST_DEVICES': device_suites[traced_suite], 'TEST_SEED': '4000',
-                     'TEST_PROGRAMS': '12', 'YOKE_TRACE': meson.current_build_dir() / name + '.json'})
+                     'TEST_PROGRAMS': '12', 'TEST_TRACE': meson.current_build_dir() / name + '.json'})
 endforeach
 
 flat_test = executable('flat', 'flat.cpp', dependencies: support_dep)

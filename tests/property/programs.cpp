@@ -1,6 +1,7 @@
 // Random programs of loops and tasks on integers must give what a serial run gives, bit for bit.
 // TEST_PROGRAMS and TEST_SEED choose how many and which. TEST_LOCKSTEP waits after each.
 // TEST_DEVICE_BYTES shrinks the accelerators' memories, so that shares are capped or run in parts.
+// TEST_TRACE names a file for a trace.
 #include "property/program.hpp"
 
 using namespace property;
@@ -13,6 +14,7 @@ constexpr uint64_t usual_programs = 120;
 uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
 {
     std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
+    trace_if_asked();
     test::Runtime runtime(scheduler);
     if (setting("TEST_DEVICE_BYTES", 0) != 0)
         set_device_bytes(runtime, setting("TEST_DEVICE_BYTES", 0));

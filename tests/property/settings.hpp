@@ -15,6 +15,13 @@ inline uint64_t setting(const char *name, uint64_t otherwise)
     return text != nullptr ? std::stoull(text) : otherwise;
 }
 
+// Before a runtime starts. The tests' `main` has cleared YOKE_TRACE, so TEST_TRACE names the file.
+inline void trace_if_asked()
+{
+    if (const char *path = std::getenv("TEST_TRACE"))
+        setenv("YOKE_TRACE", path, 1);
+}
+
 // StarPU's own limit counts in megabytes, and the tests' arrays are far smaller. No array may
 // exist.
 inline void set_device_bytes(yk_runtime *runtime, uint64_t bytes)

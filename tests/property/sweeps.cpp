@@ -263,6 +263,7 @@ class Program
 double run_programs(const std::string &devices, uint64_t count, bool all_plain)
 {
     std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
+    trace_if_asked();
     setenv("YOKE_CACHE_BYTES", std::to_string(cache_bytes).c_str(), 1);
     test::Runtime runtime(nullptr, devices);
     unsetenv("YOKE_CACHE_BYTES");
