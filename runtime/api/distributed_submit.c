@@ -61,7 +61,7 @@ yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_stat
 
 /* ---- Submitting ---- */
 
-yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop)
+yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
 {
     yk_share share;
     yk_exchange exchange;
@@ -74,7 +74,7 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop)
     yk_status status = yk_ranks_end_batch(runtime, &exchange,
                                           yk_share_plan_before(&share, &exchange, &local), false);
     if (status == YK_OK && local)
-        status = yk_comm_abort(yk_submit_share(runtime, local));
+        status = yk_comm_abort(yk_submit_share(runtime, loop, local, key));
     if (status != YK_OK) {
         yk_loop_destroy(local);
         return status;

@@ -32,7 +32,7 @@ yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_stat
 
 /* Submits this rank's share of a loop that has been checked and built. The caller keeps the loop.
  */
-yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop);
+yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key);
 /* Brings all of a CSR access's row starts to every rank's planner. */
 yk_status yk_ranks_settle_row_starts(yk_array *starts);
 

@@ -77,8 +77,9 @@ yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments);
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arguments,
                                     yk_loop **loop);
 
-/* A rank's share of a submission. On success the runtime owns the loop. */
-yk_status yk_submit_share(yk_runtime *runtime, yk_loop *loop);
+/* On success the runtime owns the share. `key` is that of the whole loop, or NULL; it is changed.
+ */
+yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 
 /* Notes that Yoke uses an array, which goes back to its owner at the next wait if it is wrapped. */
 static inline void yk_array_borrow(yk_array *array)

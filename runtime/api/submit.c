@@ -231,7 +231,7 @@ static void borrow_arrays(const yk_loop *loop)
 
 /* On success the runtime owns the loop. `key` is NULL if it is not to be recognised later. */
 static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_arguments *arguments,
-                                  const yk_key *key)
+                                  yk_key *key)
 {
     yk_history *history = NULL;
     YK_TRY(settle_operands(runtime, loop));
@@ -251,7 +251,7 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_a
     } else if (runtime->ranks) {
         if (runtime->recorder)
             yk_recorder_set_submission(runtime->recorder, loop);
-        YK_TRY(yk_ranks_submit(runtime, loop));
+        YK_TRY(yk_ranks_submit(runtime, loop, key));
     } else {
         yk_signatures *signatures = &runtime->window.signatures;
         return submit_rounds(runtime, loop, history,
@@ -261,11 +261,35 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_a
     return YK_OK;
 }
 
-yk_status yk_submit_share(yk_runtime *runtime, yk_loop *loop)
+static yk_signature *signature_of_share(yk_signatures *all, const yk_loop *whole,
+                                        const yk_loop *share, yk_history *history, yk_key *key)
+{
+    if (!key || share->options.is_task || !yk_key_localise(all, key, share))
+        return NULL;
+    yk_signature *signature = yk_signatures_find(all, key, &share->kernel->source);
+    if (signature)
+        return signature;
+    signature = yk_signatures_add(all, key, share, history);
+    for (int index = 0; signature && index < whole->operand_count; index++)
+        if (whole->operands[index].array)
+            whole->operands[index].array->signatures++;
+    return signature;
+}
+
+yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key)
 {
     yk_history *history = NULL;
-    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
-    return submit_rounds(runtime, loop, history, NULL);
+    yk_value values[YK_MAX_PARAMS];
+    bool taken = false;
+    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, share, &history));
+    yk_signature *signature =
+        signature_of_share(&runtime->window.signatures, whole, share, history, key);
+    if (signature && yk_signature_read_values(signature, key, values))
+        YK_TRY(yk_window_offer(runtime, signature, values, key->value_count, &taken));
+    if (!taken)
+        return submit_rounds(runtime, share, history, signature);
+    yk_loop_destroy(share);
+    return YK_OK;
 }
 
 /* Frees the loop after a failure. */
@@ -292,7 +316,7 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arg
                                              arguments->args, &defaults, loop));
 }
 
-static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, const yk_key *key)
+static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, yk_key *key)
 {
     yk_loop *loop = NULL;
     yk_window_tidy(runtime);
@@ -336,16 +360,18 @@ static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, con
                     submit_rounds(runtime, loop, signature->submission.history, signature));
 }
 
-/* With several ranks, a submission's messages depend on more than its signature. */
+/* With several ranks, a submission's messages depend on more than its signature, so only its
+ * share is recognised. */
 yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments)
 {
     yk_key key;
     yk_value values[YK_MAX_PARAMS];
-    if (runtime->ranks || runtime->checking || yk_is_recording(runtime) || !arguments->kernel ||
+    if (runtime->checking || yk_is_recording(runtime) || !arguments->kernel ||
         !yk_key_make(arguments, &key))
         return submit_new(runtime, arguments, NULL);
     yk_signature *signature =
-        yk_signatures_find(&runtime->window.signatures, &key, arguments->kernel);
+        runtime->ranks ? NULL
+                       : yk_signatures_find(&runtime->window.signatures, &key, arguments->kernel);
     if (!signature)
         return submit_new(runtime, arguments, &key);
     if (has_acquired_array(signature->submission.loop) ||

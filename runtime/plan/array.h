@@ -52,7 +52,7 @@ struct yk_array {
     yk_provenance provenance;
 
     yk_runtime *runtime;
-    uint64_t number; /* of a user's array, from 1 */
+    uint64_t number; /* from 1; a rank's blocks are counted apart, when first in a signature */
     /* With several ranks, the user's array has this in place of elements; see distributed_array.h.
      */
     yk_distributed_array *distributed;

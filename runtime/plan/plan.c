@@ -7,6 +7,7 @@
 #include "plan/reduce.h"
 #include "plan/round.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Commands are to run in order of these, and then of their numbers, as far as they may. */
@@ -106,7 +107,10 @@ static yk_status cut_in_tiles(draft *work, const yk_submission *submission, cons
 static yk_status cut_as_split(draft *work, const yk_submission *submission)
 {
     YK_EACH(const yk_assignment, chunk, *submission->split)
-        YK_TRY(add_chunk(work, *chunk, 0));
+        if (submission->part == YK_WHOLE_LOOP ||
+            (submission->part == YK_INTERIOR) ==
+                yk_box_contains(&submission->loop->interior, &chunk->chunk.box))
+            YK_TRY(add_chunk(work, *chunk, 0));
     if (submission->loop->options.is_task)
         work->plan->task_seconds += submission->seconds;
     return YK_OK;
@@ -148,7 +152,8 @@ static yk_status plan_chunks(draft *work, const yk_submission *submission, size_
     YK_TRY(yk_plan_round(batch, loop, &work->chunks, submission->history->passes,
                          &(yk_assignments){0}));
     YK_TRY(yk_plan_combine(batch, loop));
-    const double seconds = submission->seconds * (double)submission->split->count / (double)chunks;
+    const double seconds =
+        submission->seconds * fmin(1, (double)submission->split->count / (double)chunks);
     for (size_t index = 0; first + index < batch->commands.count; index++) {
         const preference preferred = {group, index < chunks ? work->tiles.items[index] : INT64_MAX,
                                       batch->commands.items[first + index]};

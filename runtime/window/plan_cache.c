@@ -50,8 +50,10 @@ static yk_status make_plan(const yk_machine *machine, yk_cached_plan *cached, si
     yk_submission *submissions = malloc(cached->count * sizeof *submissions);
     if (!submissions)
         return YK_OUT_OF_MEMORY();
-    for (size_t index = 0; index < cached->count; index++)
+    for (size_t index = 0; index < cached->count; index++) {
         submissions[index] = cached->entries[index].signature->submission;
+        submissions[index].part = (yk_loop_part)cached->entries[index].part;
+    }
     const yk_status status =
         yk_plan_create(machine, submissions, cached->count, value_count, &cached->plan);
     free(submissions);

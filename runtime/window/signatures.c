@@ -130,6 +130,35 @@ bool yk_key_make(const yk_arguments *arguments, yk_key *key)
     return true;
 }
 
+static uint64_t *spell_box(uint64_t *word, const yk_box *box)
+{
+    for (int axis = 0; axis < box->rank; axis++) {
+        *word++ = (uint64_t)box->axis[axis].begin;
+        *word++ = (uint64_t)box->axis[axis].end;
+    }
+    return word;
+}
+
+bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share)
+{
+    if (key->count + (size_t)(4 * YK_MAX_AXES + share->operand_count) > YK_MOST_KEY_WORDS)
+        return false;
+    uint64_t *word =
+        spell_box(spell_box(key->words + key->count, &share->range.box), &share->interior);
+    for (int index = 0; index < share->operand_count; index++) {
+        yk_array *block = share->operands[index].array;
+        /* A reduction has a new block each time. */
+        if (yk_param_reduces(share->operands[index].param))
+            return false;
+        if (block && block->number == 0)
+            block->number = ++all->blocks_numbered;
+        *word++ = block ? block->number : 0;
+    }
+    key->count = (size_t)(word - key->words);
+    key->hash = hash_of(key->words, key->count);
+    return true;
+}
+
 bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values)
 {
     for (int index = 0; index < key->value_count; index++)
@@ -227,5 +256,5 @@ void yk_signatures_clear(yk_signatures *all)
         }
     free(all->buckets);
     free(all->seen);
-    *all = (yk_signatures){0};
+    *all = (yk_signatures){.blocks_numbered = all->blocks_numbered};
 }

@@ -57,11 +57,15 @@ typedef struct yk_signatures {
     yk_signature **buckets;
     uint32_t *seen; /* a hash for each slot, of a submission that has come once */
     size_t count, outdated;
+    uint64_t blocks_numbered;
 } yk_signatures;
 
 /* Returns false for a submission that cannot be recognised: a malformed one, or one whose meaning
  * may change unseen, as with an access function. */
 bool yk_key_make(const yk_arguments *arguments, yk_key *key);
+
+/* Makes it the key of a rank's share of that submission. Returns false as yk_key_make does. */
+bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share);
 
 /* NULL if it has none yet. */
 yk_signature *yk_signatures_find(const yk_signatures *all, const yk_key *key,

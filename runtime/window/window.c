@@ -27,6 +27,14 @@ enum {
 static const double epoch_seconds_per_worker = 2e-3;
 static const double planning_seconds_per_worker = 3e-6;
 
+static bool is_short_loop(const yk_machine *machine, const yk_signature *signature)
+{
+    const double seconds = signature->submission.seconds;
+    return !signature->is_task && seconds > 0 &&
+           (seconds < YK_SHORT_SECONDS ||
+            seconds < 20 * planning_seconds_per_worker * machine->device_count);
+}
+
 /* ---- Flushing ---- */
 
 static yk_status launch(yk_runtime *runtime)
@@ -82,24 +90,56 @@ static void open_window(yk_runtime *runtime, int most_in_flight)
 }
 
 /* A host function may block until the caller goes on. So while one is in flight, no submission may
- * share a window with another, whose dependencies it would get too. */
-static bool follows_call(const yk_runtime *runtime)
+ * share a window with another, whose dependencies it would get too. On several ranks, messages come
+ * between any two. */
+static bool holds_one_loop(const yk_runtime *runtime)
 {
-    return runtime->planner.retired < runtime->window.calls_end;
+    return runtime->ranks || runtime->planner.retired < runtime->window.calls_end;
 }
 
+/* Tasks and tiles gain only from a window of many submissions. */
 static bool may_wait(yk_runtime *runtime, const yk_signature *signature)
 {
     yk_submission_window *window = &runtime->window;
     window->streak = signature->can_wait ? (int)yk_min(window->streak + 1, LEAST_STREAK) : 0;
-    if (follows_call(runtime) &&
-        (signature->is_task || signature->submission.seconds >= YK_SHORT_SECONDS))
+    if (!signature->can_wait ||
+        (holds_one_loop(runtime) && !is_short_loop(&runtime->machine, signature)))
         return false;
     if (signature->is_task)
-        return signature->can_wait && (window->streak == LEAST_STREAK || window->entries.count > 0);
-    return signature->can_wait &&
-           (signature->repeats < LEAST_REPEATS + 2 * runtime->machine.device_count ||
-            signature->epoch == window->epoch);
+        return window->streak == LEAST_STREAK || window->entries.count > 0;
+    return signature->repeats < LEAST_REPEATS + 2 * runtime->machine.device_count ||
+           signature->epoch == window->epoch;
+}
+
+static yk_status append(yk_runtime *runtime, yk_signature *signature, yk_loop_part part,
+                        const yk_value *values, int value_count)
+{
+    yk_submission_window *window = &runtime->window;
+    YK_TRY(YK_RESERVE(window->entries, window->entries.count + 1));
+    YK_TRY(YK_RESERVE(window->values, window->values.count + (size_t)value_count));
+    if (runtime->recorder) {
+        YK_TRY(YK_RESERVE(window->traced, window->traced.count + 1));
+        window->traced.items[window->traced.count++] =
+            yk_recorder_stamp(runtime->recorder, signature->submission.history->passes);
+    }
+    window->entries.items[window->entries.count++] =
+        (yk_window_entry){signature, signature->stamp, part};
+    for (int index = 0; index < value_count; index++)
+        window->values.items[window->values.count++] = values[index];
+    if (holds_one_loop(runtime))
+        yk_window_flush(runtime);
+    else
+        yk_executor_note_window(runtime->executor, ++window->added);
+    return YK_OK;
+}
+
+static bool has_interior_apart(const yk_signature *signature)
+{
+    const yk_loop *loop = signature->submission.loop;
+    size_t inside = 0;
+    for (size_t index = 0; loop->on_blocks && index < signature->split.count; index++)
+        inside += yk_box_contains(&loop->interior, &signature->split.items[index].chunk.box);
+    return inside > 0 && inside < signature->split.count;
 }
 
 yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
@@ -111,32 +151,19 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
     if (is_full)
         yk_window_flush(runtime);
     if (signature->can_wait && window->entries.count == 0)
-        open_window(runtime, !follows_call(runtime) && (is_full || !signature->is_task)
+        open_window(runtime, !holds_one_loop(runtime) && (is_full || !signature->is_task)
                                  ? LAUNCHES_IN_FLIGHT
                                  : SMALL_LAUNCHES_IN_FLIGHT);
     *taken = may_wait(runtime, signature);
     if (!*taken)
         return YK_OK;
-
-    YK_TRY(YK_RESERVE(window->entries, window->entries.count + 1));
-    YK_TRY(YK_RESERVE(window->values, window->values.count + (size_t)value_count));
-    if (runtime->recorder) {
-        YK_TRY(YK_RESERVE(window->traced, window->traced.count + 1));
-        window->traced.items[window->traced.count++] =
-            yk_recorder_stamp(runtime->recorder, signature->submission.history->passes);
-    }
-    window->entries.items[window->entries.count++] = (yk_window_entry){signature, signature->stamp};
-    for (int index = 0; index < value_count; index++)
-        window->values.items[window->values.count++] = values[index];
-    window->weight += weight;
-    if (!signature->is_task) {
-        signature->repeats++;
-        signature->submission.history->passes++;
-    }
-    if (follows_call(runtime))
-        yk_window_flush(runtime);
-    else
-        yk_executor_note_window(runtime->executor, ++window->added);
+    const bool in_parts = has_interior_apart(signature);
+    if (in_parts)
+        YK_TRY(append(runtime, signature, YK_INTERIOR, values, value_count));
+    YK_TRY(append(runtime, signature, in_parts ? YK_BOUNDARY : YK_WHOLE_LOOP, values, value_count));
+    window->weight += window->entries.count > 0 ? weight : 0;
+    signature->repeats += !signature->is_task;
+    signature->submission.history->passes += !signature->is_task;
     return YK_OK;
 }
 
@@ -188,10 +215,8 @@ static bool task_can_wait(yk_signature *signature, const yk_batch *batch)
 /* A long loop gains nothing from a cached plan but tiles, and loses its scheduler's attention. */
 static bool loop_can_wait(const yk_machine *machine, yk_signature *signature)
 {
-    const double seconds = signature->submission.seconds =
-        signature->submission.history->pass_seconds;
-    return (seconds > 0 && (seconds < YK_SHORT_SECONDS ||
-                            seconds < 20 * planning_seconds_per_worker * machine->device_count)) ||
+    signature->submission.seconds = signature->submission.history->pass_seconds;
+    return is_short_loop(machine, signature) ||
            yk_tiling_may_pay(&signature->submission, machine->cache_bytes);
 }
 

@@ -5,8 +5,9 @@
 /* The cost of planning, submitting and retiring one chunk, which no timing shows. An accelerator's
  * chunk usually comes with copies. */
 static const double core_overhead = 6e-6, accelerator_overhead = 15e-6;
-/* In a cached plan, each worker takes its own chunks, and the others only hear of their ends. */
-static const double cached_core_overhead = 0.2e-6, cached_accelerator_overhead = 1e-6;
+/* In a cached plan, each worker takes its own chunks, and the others only hear of their ends. An
+ * accelerator's overhead then delays that accelerator alone, and so do a download and an upload. */
+static const double cached_overhead = 0.2e-6;
 /* Replacing an accelerator by its core moves data, so the accelerator must lose by more than the
  * noise in timings; and by far more while its only timings are the cold chunks of a profiling
  * pass. */
@@ -133,27 +134,28 @@ void yk_model_make_problem(const yk_model *model, yk_problem *problem)
 {
     const yk_loop_info *loop = model->loop;
     const double usual = usual_iteration_time(model);
-    const double on_core = loop->repeats ? cached_core_overhead : core_overhead;
-    const double on_accelerator =
-        loop->repeats ? cached_accelerator_overhead : accelerator_overhead;
+    const double overhead = loop->repeats ? cached_overhead : core_overhead;
     problem->count = loop->worker_count;
     problem->slices = loop->slices;
     problem->profile = model->profile;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         const yk_worker_model *own = &model->workers[worker];
         yk_worker_costs *costs = &problem->worker_costs[worker];
-        const double overhead = yk_is_accelerator(loop, worker) ? on_accelerator : on_core;
         *costs = (yk_worker_costs){.device = cost_model_for(model, &own->pace, usual, overhead)};
         if (!yk_is_accelerator(loop, worker))
             continue;
         costs->device.fixed = own->launch + own->exchange.seconds;
+        if (loop->repeats)
+            costs->device.fixed += accelerator_overhead * (own->exchange.seconds > 0 ? 3 : 1);
+        else
+            costs->device.overhead += accelerator_overhead - core_overhead;
         costs->device.most = (double)loop->capacity[worker] / (double)loop->slices;
         /* A memory limit is certain, so a device that has one gets no wider margin. */
         costs->switch_margin = own->steady_samples < 2 && costs->device.most >= 1
                                    ? early_switch_margin
                                    : switch_margin;
         if (loop->host_allowed)
-            costs->host = cost_model_for(model, &own->host_pace, usual, on_core);
+            costs->host = cost_model_for(model, &own->host_pace, usual, overhead);
     }
 }
 

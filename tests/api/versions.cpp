@@ -135,9 +135,11 @@ TEST_CASE("the next task's inputs travel while a kernel runs, unless prefetch is
     follower_has_inputs = false;
     REQUIRE_OK(yk_kernel_prepare(runtime, &follower));
     REQUIRE_OK(YK_TASK(runtime, &blocker, YK_BOX({0, SIZE}), yk_own(runtime.wrap(first))));
+    while (gate == nullptr)
+        std::this_thread::yield();
     REQUIRE_OK(YK_TASK(runtime, &follower, YK_BOX({0, SIZE}), yk_own(runtime.wrap(second))));
     // If prefetch did not work, this would hang and time out.
-    while (gate == nullptr || (config.prefetch && !follower_has_inputs))
+    while (config.prefetch && !follower_has_inputs)
         std::this_thread::yield();
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     CHECK(follower_has_inputs == config.prefetch);

@@ -201,7 +201,8 @@ static double hidden_part(const yk_device_queues *queues, const yk_outcome *copy
         last_end = fmax(last_end, queues->kernels[index].end);
     }
     const yk_command *running = queues->streams[YK_COMPUTE].first;
-    if (running && running->kind == YK_COMMAND_RUN && !shares_the_cpu(queues))
+    if (running && running->kind == YK_COMMAND_RUN &&
+        (!shares_the_cpu(queues) || running->outcome.start <= copy->start))
         seconds += overlap(copy, fmax(running->outcome.start, last_end), INFINITY);
     return seconds;
 }

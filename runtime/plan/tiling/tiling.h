@@ -9,11 +9,19 @@
 YK_BEGIN_DECLS
 
 /* A submission in a window. */
+/* On several ranks, a loop's interior can run while the boundary waits for messages. */
+typedef enum yk_loop_part {
+    YK_WHOLE_LOOP,
+    YK_INTERIOR,
+    YK_BOUNDARY
+} yk_loop_part;
+
 typedef struct yk_submission {
     const yk_loop *loop;
     yk_history *history;
     const yk_assignments *split; /* of a loop */
     double seconds;              /* of a task, or of a loop's longest chunk */
+    yk_loop_part part;
 } yk_submission;
 
 /* Each worker has a slab of the first axis, and goes through it in tiles. */

@@ -103,7 +103,8 @@ static uint64_t innermost_phase(const yk_recorder *recorder)
 
 yk_trace_stamp yk_recorder_stamp(yk_recorder *recorder, int64_t pass)
 {
-    return (yk_trace_stamp){++recorder->submissions, innermost_phase(recorder), (uint64_t)pass};
+    recorder->submissions += !recorder->submitting;
+    return (yk_trace_stamp){recorder->submissions, innermost_phase(recorder), (uint64_t)pass};
 }
 
 /* `original` is the user's own loop, if the runs are of a rank's share of it. */
@@ -155,7 +156,7 @@ yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *bat
 yk_batch_note *yk_recorder_note_launch(yk_recorder *recorder, const yk_batch *plan,
                                        const yk_trace_stamp *stamps, size_t count)
 {
-    yk_batch_note *note = make_note(recorder, plan, NULL, stamps, count);
+    yk_batch_note *note = make_note(recorder, plan, recorder->submitting, stamps, count);
     if (note)
         note->is_launch = true;
     return note;
