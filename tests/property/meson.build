@@ -62,6 +62,12 @@ if opencl_dep.found()
                        'YOKE_REPRODUCIBLE': reproducible, 'TEST_SEED': '2000', 'TEST_PROGRAMS': '45'})
   endforeach
 
+  # In one of these programs, a run finds room for slack only until it has taken that room.
+  test('random programs that fill a device to the brim', property_test, args: '~[starpu]',
+    suite: 'mixed', timeout: 600,
+    env: test_env + {'TEST_DEVICES': device_suites['mixed'], 'TEST_DEVICE_BYTES': '2500',
+                     'TEST_SEED': '60047', 'TEST_PROGRAMS': '14'})
+
   foreach group : ['1', '64']
     test('random programs in groups of ' + group, find_program('oclgrind.sh'),
       args: [property_test, '~[starpu]'],

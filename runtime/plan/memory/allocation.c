@@ -313,13 +313,16 @@ static yk_allocation *find_oversized(const reservation *work)
     return NULL;
 }
 
-/* Takes one step towards serving `slot`: an eviction or an allocation. */
+/* Takes one step towards serving `slot`: an eviction or an allocation. Once a run has had to do
+ * without slack it gets none, or it might make and evict the same roomy allocation for ever. */
 static yk_status serve(reservation *work, int slot)
 {
     yk_array *array = work->needs.arrays[slot];
     const yk_box *need = &work->needs.boxes[slot];
-    const int refusals = work->memories->devices[work->memory].refusals;
-    if (refusals == 0 && fits(work, true)) {
+    yk_device_memory *device = &work->memories->devices[work->memory];
+    const int refusals = device->refusals;
+    device->is_tight = device->is_tight || refusals > 0 || !fits(work, true);
+    if (!device->is_tight) {
         int64_t bytes = 0;
         const yk_box box = roomy_box(work, slot, &bytes);
         return add_allocation(work, array, &box);
@@ -349,8 +352,10 @@ yk_status yk_allocations_reserve(yk_memories *memories, yk_command *run, bool *r
     for (int slot = 0; !work.must_wait && (slot = touch_served(&work)) >= 0;)
         YK_TRY(serve(&work, slot));
     *ready = !work.must_wait;
-    if (*ready)
+    if (*ready) {
         memories->devices[work.memory].refusals = 0;
+        memories->devices[work.memory].is_tight = false;
+    }
     return YK_OK;
 }
 

@@ -28,7 +28,8 @@ typedef struct yk_allocator {
 typedef struct yk_device_memory {
     int64_t bytes, evicted_bytes; /* of all its allocations, and of the evicted among them */
     int64_t users;
-    int refusals; /* by the driver, since a command was last given its allocations */
+    int refusals;  /* by the driver, since a command was last given its allocations */
+    bool is_tight; /* the run that is being given allocations has no room for slack */
     yk_allocation *oldest, *newest;
 } yk_device_memory;
 
