@@ -146,6 +146,8 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         yk_status status = yk_in_flight_begin(runtime, &work);
         if (status == YK_OK) {
             status = yk_pass_plan(&pass, &work->batch);
+            if (status == YK_OK && loop->options.is_call && work->batch.commands.count > 0)
+                status = yk_window_note_call(runtime, work->batch.commands.items[0]);
             if (status == YK_OK && pass.finished)
                 yk_window_note_pass(runtime, signature, &pass, &work->batch);
             status = yk_in_flight_submit(runtime, status);

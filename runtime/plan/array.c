@@ -142,9 +142,9 @@ static void publish(yk_span *shared, yk_span rows, bool periodic)
 {
     rows = periodic && rows.begin < rows.end ? all_rows : rows;
     if (shared->begin != rows.begin)
-        __atomic_store_n(&shared->begin, rows.begin, __ATOMIC_RELAXED);
+        __atomic_store_n(&shared->begin, rows.begin, __ATOMIC_RELEASE);
     if (shared->end != rows.end)
-        __atomic_store_n(&shared->end, rows.end, __ATOMIC_RELAXED);
+        __atomic_store_n(&shared->end, rows.end, __ATOMIC_RELEASE);
 }
 
 void yk_array_update_rows(yk_array *array)

@@ -102,9 +102,8 @@ yk_milestone yk_link_milestone(const yk_link *link)
     if (!is_in_stream(later) || !is_in_stream(link->command) ||
         later->worker != link->command->worker)
         return YK_ENDED;
-    const bool reads_on_host =
-        later->kind == YK_COMMAND_RUN && later->run.loop->reads_scalar &&
-        !yk_kernel_reads_scalars_in_place(later->run.loop->kernel, later->run.memory);
+    const bool reads_on_host = later->kind == YK_COMMAND_RUN && later->run.loop->reads_scalar &&
+                               !yk_run_reads_scalars_in_place(&later->run);
     return reads_on_host ? YK_ENDED : YK_ENQUEUED;
 }
 

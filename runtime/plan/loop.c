@@ -161,6 +161,17 @@ static unsigned variant_of(const yk_loop *loop)
     return variant;
 }
 
+static bool writes_scalar(const yk_loop *loop)
+{
+    const yk_operand *first = loop->operands, *end = first + loop->operand_count;
+    for (const yk_operand *value = first; loop->reads_scalar && value < end; value++)
+        for (const yk_operand *other = first; value->param->kind == YK_PARAM_VALUE && other < end;
+             other++)
+            if (other->array == value->array && yk_param_writes(other->param))
+                return true;
+    return false;
+}
+
 static yk_status take_option(yk_loop *loop, const yk_arg *arg)
 {
     YK_TRY(yk_options_read(&loop->options, arg, loop->kernel->source.rank));
@@ -221,6 +232,7 @@ static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, cons
         loop->has_function |= loop->operands[loop->operand_count++].access.function != NULL;
     }
     loop->variant = variant_of(loop);
+    loop->writes_scalar = writes_scalar(loop);
     return check_work_group(loop);
 }
 

@@ -45,6 +45,7 @@ struct yk_loop {
     yk_options options;
     unsigned variant;
     bool reads_scalar;   /* some value is a Yoke scalar, and is not known until it runs */
+    bool writes_scalar;  /* it may write one of those, which it must still see as it was */
     bool reads_in_place; /* some access is yk_in_place */
     bool is_combined;    /* its only run finishes the reductions */
     int split_axis;      /* once it is being planned */
@@ -72,6 +73,12 @@ yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_k
 static inline bool yk_operand_is_number(const yk_operand *operand)
 {
     return !operand->array && operand->param->kind == YK_PARAM_VALUE;
+}
+
+static inline bool yk_run_reads_scalars_in_place(const yk_run *run)
+{
+    return !run->loop->writes_scalar &&
+           yk_kernel_reads_scalars_in_place(run->loop->kernel, run->memory);
 }
 
 /* The least box around all that `range` touches through an operand that has an array. */

@@ -31,8 +31,8 @@ typedef struct draft {
     YK_VECTOR(double) seconds;         /* likewise */
     yk_assignments chunks;             /* of the submission at hand */
     YK_VECTOR(int64_t) tiles;          /* one for each of those */
-    YK_VECTOR(yk_kernel_info *) kernels;
-    size_t values; /* used so far */
+    YK_VECTOR(const yk_loop *) kinds;  /* a loop and a task of each kernel, for the tallies */
+    size_t values;                     /* used so far */
 } draft;
 
 /* ---- Arrays ---- */
@@ -259,12 +259,13 @@ static yk_status enclose(yk_plan *plan, bool *is_last)
 
 /* ---- Tallies ---- */
 
-static yk_status place_of_kernel(draft *work, yk_kernel_info *kernel, size_t *place)
+static yk_status place_of_kind(draft *work, const yk_loop *loop, size_t *place)
 {
-    for (*place = 0; *place < work->kernels.count; ++*place)
-        if (work->kernels.items[*place] == kernel)
+    for (*place = 0; *place < work->kinds.count; ++*place)
+        if (work->kinds.items[*place]->kernel == loop->kernel &&
+            work->kinds.items[*place]->options.is_task == loop->options.is_task)
             return YK_OK;
-    return YK_PUSH(work->kernels, kernel);
+    return YK_PUSH(work->kinds, loop);
 }
 
 static yk_status give_tallies(draft *work)
@@ -273,23 +274,24 @@ static yk_status give_tallies(draft *work)
     const size_t workers = (size_t)plan->planner.machine->device_count;
     size_t place = 0;
     YK_EACH(yk_loop *const, loop, plan->loops)
-        YK_TRY(place_of_kernel(work, (*loop)->kernel, &place));
-    plan->tally_count = work->kernels.count * workers;
+        YK_TRY(place_of_kind(work, *loop, &place));
+    plan->tally_count = work->kinds.count * workers;
     plan->tallies = aligned_alloc(64, (plan->tally_count * sizeof(yk_tally) + 63) / 64 * 64);
     if (!plan->tallies)
         return YK_OUT_OF_MEMORY();
     for (size_t index = 0; index < plan->tally_count; index++)
-        plan->tallies[index] = (yk_tally){.kernel = work->kernels.items[index / workers],
-                                          .worker = (int)(index % workers)};
+        plan->tallies[index] =
+            (yk_tally){.kernel = work->kinds.items[index / workers]->kernel,
+                       .of_tasks = work->kinds.items[index / workers]->options.is_task,
+                       .worker = (int)(index % workers)};
     YK_EACH(yk_command *const, each, plan->batch.commands) {
         yk_run *run = &(*each)->run;
         if ((*each)->kind != YK_COMMAND_RUN || run->memory != YK_HOST) {
             YK_TRY(YK_PUSH(plan->untallied, *each));
             continue;
         }
-        YK_TRY(place_of_kernel(work, run->loop->kernel, &place));
+        YK_TRY(place_of_kind(work, run->loop, &place));
         run->tally = &plan->tallies[place * workers + (size_t)(*each)->worker];
-        run->tally->of_tasks |= run->loop->options.is_task;
     }
     return YK_OK;
 }
@@ -325,7 +327,7 @@ yk_status yk_plan_create(const yk_machine *machine, const yk_submission *submiss
     free(work.seconds.items);
     free(work.chunks.items);
     free(work.tiles.items);
-    free(work.kernels.items);
+    free(work.kinds.items);
     if (status == YK_OK)
         *plan = made;
     else

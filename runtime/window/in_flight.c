@@ -44,7 +44,14 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
 {
     yk_plan *plan = cached->plan;
     YK_TRY(YK_RESERVE(runtime->in_flight, runtime->in_flight.count + 1));
-    YK_TRY(yk_planner_guard(&runtime->planner, yk_plan_enter(plan, &runtime->planner)));
+    const yk_status status =
+        yk_planner_guard(&runtime->planner, yk_plan_enter(plan, &runtime->planner));
+    if (status != YK_OK) {
+        /* Some array may already have the closing join as its last user. */
+        yk_command *closing = yk_plan_closing(plan);
+        yk_executor_abandon(&(yk_batch){.commands = {.items = &closing, .count = 1}});
+        return status;
+    }
     runtime->in_flight.items[runtime->in_flight.count++] = (yk_in_flight){
         .cached = cached,
         .note = runtime->recorder ? yk_recorder_note_launch(runtime->recorder, &plan->batch, stamps,

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "plan/estimate.h"
+#include "plan/partition/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -209,6 +210,7 @@ static bool task_can_wait(yk_signature *signature, const yk_batch *batch)
     const yk_run *run = &batch->commands.items[0]->run;
     signature->submission.seconds = yk_estimate_on_host(run);
     return run->placement && run->loop->labels.count == 0 &&
+           !yk_scheduler_starpu_name(signature->submission.history->key.scheduler->name) &&
            yk_task_is_tiny(run->placement, run->loop, signature->submission.seconds);
 }
 
@@ -220,13 +222,25 @@ static bool loop_can_wait(const yk_machine *machine, yk_signature *signature)
            yk_tiling_may_pay(&signature->submission, machine->cache_bytes);
 }
 
+/* A plan has bound its tasks to cores, of which the function might block one. */
+yk_status yk_window_note_call(yk_runtime *runtime, yk_command *call)
+{
+    runtime->window.calls_end = runtime->planner.planned;
+    YK_EACH(const yk_in_flight, work, runtime->in_flight)
+        if (work->cached && work->cached->plan->task_seconds > 0) {
+            yk_command *closing = yk_plan_closing(work->cached->plan);
+            YK_TRY(
+                yk_planner_guard(&runtime->planner, yk_command_follow(&runtime->planner, call,
+                                                                      closing, closing->number)));
+        }
+    return YK_OK;
+}
+
 void yk_window_note_pass(yk_runtime *runtime, yk_signature *signature, const yk_pass *pass,
                          const yk_batch *batch)
 {
     yk_submission_window *window = &runtime->window;
     const yk_assignments *split = &pass->history->current;
-    if (pass->loop->options.is_call)
-        window->calls_end = runtime->planner.planned;
     if (!signature) {
         window->streak = 0;
         return;

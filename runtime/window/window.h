@@ -37,6 +37,9 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
 void yk_window_note_pass(yk_runtime *runtime, yk_signature *signature, const yk_pass *pass,
                          const yk_batch *batch);
 
+/* Takes note of a host function's command, which has been planned and not submitted yet. */
+yk_status yk_window_note_call(yk_runtime *runtime, yk_command *call);
+
 /* It does not block. The submissions have been accepted, so a failure goes to the next wait. */
 void yk_window_flush(yk_runtime *runtime);
 

@@ -282,13 +282,30 @@ TEST_CASE("a host function that blocks holds up no repeated task that does not n
         REQUIRE_OK(yk_wait(runtime));
     }
     gate_open = false;
+    submit_rounds();
     REQUIRE_OK(YK_CALL(runtime, wait_at_gate, nullptr, yk_inout(yk_all(arrays[0]))));
     submit_rounds();
     const yk_status waited = yk_wait_for_box(arrays[1], YK_BOX({0, 8}));
     const double last = other[7];
     gate_open = true;
     REQUIRE_OK(waited);
-    CHECK(last == 8 * (1 + 1.5 * rounds * (rounds - 1)));
+    CHECK(last == 8 * (1 + 2 * rounds * (rounds - 1)));
     REQUIRE_OK(yk_wait(runtime));
     CHECK(held == other);
+}
+
+TEST_CASE("a task that writes its own scalar sees the value from before")
+{
+    constexpr int64_t n = 100000;
+    std::vector<double> x = counting(n);
+    Runtime runtime;
+    yk_array *array = runtime.wrap(x);
+    REQUIRE_OK(YK_TASK(runtime, &copy, YK_BOX({0, n}), yk_own(array), yk_own(array), yk_real(3)));
+    REQUIRE_OK(YK_TASK(runtime, &copy, YK_BOX({0, n}), yk_own(array), yk_own(array),
+                       YK_MAP(array, yk_fixed(0, 1))));
+    REQUIRE_OK(yk_wait(runtime));
+    std::vector<double> expected = counting(n);
+    for (double &value : expected)
+        value *= 9;
+    CHECK(x == expected);
 }

@@ -153,7 +153,7 @@ void yk_command_count_flop(yk_command *command)
 {
     const yk_run *run = &command->run;
     const yk_kernel_info *kernel = run->loop->kernel;
-    if (command->outcome.flop == 0)
+    if (command->outcome.flop == 0 || (kernel->cost && command->state.followers_stay))
         command->outcome.flop = kernel->cost
                                     ? yk_launch_cost(run).flop
                                     : kernel->flop * (double)yk_box_volume(&run->chunk.box);
@@ -310,18 +310,28 @@ static bool follow(yk_link *link)
     return false;
 }
 
+/* Each command is held until all are linked, and the last is let go first. So a reduction is never
+ * combined on this thread, whose rounding mode may differ from the workers'. */
 void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_t count)
 {
-    release ready = {.executor = executor, .waker = -1};
     for (size_t index = 0; index < count; index++) {
         yk_command *command = commands[index];
-        int passed = 1;
+        int passed = 0;
         command->state.blockers = (int)command->after.count + 1;
         YK_EACH(yk_link, link, command->after)
             passed += !follow(link);
-        if (__atomic_sub_fetch(&command->state.blockers, passed, __ATOMIC_ACQ_REL) == 0)
-            make_ready(&ready, command);
+        if (passed > 0)
+            __atomic_sub_fetch(&command->state.blockers, passed, __ATOMIC_ACQ_REL);
     }
+    yk_fifo unblocked = {0};
+    for (size_t index = count; index-- > 0;)
+        if (__atomic_sub_fetch(&commands[index]->state.blockers, 1, __ATOMIC_ACQ_REL) == 0) {
+            commands[index]->state.next = unblocked.first;
+            unblocked.first = commands[index];
+        }
+    release ready = {.executor = executor, .waker = -1};
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&unblocked));)
+        make_ready(&ready, command);
     finish_release(&ready);
 }
 

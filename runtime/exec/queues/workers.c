@@ -155,9 +155,12 @@ static bool run_from(yk_executor *executor, int worker, yk_shared_queue *queue, 
             break;
         command = yk_command_run(executor, command, worker, &now);
     }
+    const bool is_unbound = command && command->worker != worker;
     if (command)
-        push(command->worker == worker ? &own->bound : &own->unbound, command);
+        push(is_unbound ? &own->unbound : &own->bound, command);
     own->turn_taken = false;
+    if (is_unbound)
+        wake_one(executor);
     if (own->bound.first || own->unbound.first)
         yk_workers_wake(executor, worker);
     if (!own->bound.first)
@@ -229,13 +232,23 @@ static bool is_behind_caller(const serving *self)
                             yk_worker_has_work(self->own) ? away_seconds : look_seconds);
 }
 
+/* The worker that has such a task may be blocked in a host function. */
+static bool has_task_to_steal(const yk_workers *workers)
+{
+    for (int worker = 0; worker < workers->count; worker++)
+        if (workers->all[worker].unbound.first)
+            return true;
+    return false;
+}
+
 /* Whoever holds the turn wakes the worker for the commands that are left. */
 static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
 {
     const yk_worker *own = self->own;
     if (sleep == YK_BEHIND_CALLER)
         return !is_behind_caller(self);
-    return own->poked || (yk_worker_has_work(own) && !own->turn_taken);
+    return own->poked ||
+           (!own->turn_taken && (own->bound.first || has_task_to_steal(self->executor->workers)));
 }
 
 /* Returns whether it slept until the end. */
@@ -336,7 +349,8 @@ void yk_workers_serve(yk_executor *executor, int worker)
         workers->sleepers++;
         self.own->has_task = false;
         /* Work that came just now may have found the task still there. */
-        if ((!yk_worker_has_work(self.own) && workers->window_mark == 0) ||
+        if ((!yk_worker_has_work(self.own) && !has_task_to_steal(workers) &&
+             workers->window_mark == 0) ||
             atomic_exchange(&self.own->has_task, true))
             return;
         workers->sleepers--;

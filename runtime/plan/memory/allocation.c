@@ -351,6 +351,9 @@ yk_status yk_allocations_reserve(yk_memories *memories, yk_command *run, bool *r
     work.owner = run;
     for (int slot = 0; !work.must_wait && (slot = touch_served(&work)) >= 0;)
         YK_TRY(serve(&work, slot));
+    /* For the workspace, even if all the arrays are there. */
+    if (!work.must_wait)
+        YK_TRY(make_room(&work, 0));
     *ready = !work.must_wait;
     if (*ready) {
         memories->devices[work.memory].refusals = 0;

@@ -8,8 +8,8 @@
  * ready command, so any mixture does too. */
 static bool meets_rows(const yk_span *rows, const yk_box *box)
 {
-    return __atomic_load_n(&rows->begin, __ATOMIC_RELAXED) < box->axis[0].end &&
-           box->axis[0].begin < __atomic_load_n(&rows->end, __ATOMIC_RELAXED);
+    return __atomic_load_n(&rows->begin, __ATOMIC_ACQUIRE) < box->axis[0].end &&
+           box->axis[0].begin < __atomic_load_n(&rows->end, __ATOMIC_ACQUIRE);
 }
 
 bool yk_coherence_host_has_inputs(const yk_command *command)
@@ -31,7 +31,8 @@ bool yk_coherence_is_needless(const yk_command *command)
 
 /* ---- Preparing ---- */
 
-/* A scalar is read where it is, if the device's code can do that. Otherwise it goes by value. */
+/* A device that holds a scalar reads it there, if its code can: the host's copy may be from before
+ * a kernel that is still running. Otherwise the scalar goes by value. */
 static bool is_on_device(const yk_run *run, int index)
 {
     const yk_operand *operand = &run->loop->operands[index];
@@ -41,9 +42,8 @@ static bool is_on_device(const yk_run *run, int index)
     if (yk_param_reduces(operand->param))
         return run->finishes_reductions;
     return operand->param->kind != YK_PARAM_VALUE ||
-           (yk_kernel_reads_scalars_in_place(run->loop->kernel, run->memory) &&
-            yk_region_map_volume(&operand->array->holders, box, yk_memory_bit(run->memory),
-                                 yk_memory_bit(YK_HOST)) > 0);
+           (yk_run_reads_scalars_in_place(run) &&
+            yk_region_map_volume(&operand->array->holders, box, yk_memory_bit(run->memory), 0) > 0);
 }
 
 static void move_places_to_device(yk_memories *memories, yk_run *run)
