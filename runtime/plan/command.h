@@ -148,6 +148,7 @@ typedef struct yk_outcome {
     double start, end; /* seconds */
     uint64_t bytes_moved;
     double flop;
+    uint64_t values_version; /* that `flop` is for */
 } yk_outcome;
 
 /* A dependency. The later command owns it, and the executor puts it on a list of the earlier one.

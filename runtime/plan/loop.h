@@ -44,6 +44,7 @@ struct yk_loop {
     yk_range range;
     yk_options options;
     unsigned variant;
+    const uint64_t *values_version; /* in a cached plan: changes when the numbers do; else NULL */
     bool reads_scalar;   /* some value is a Yoke scalar, and is not known until it runs */
     bool writes_scalar;  /* it may write one of those, which it must still see as it was */
     bool reads_in_place; /* some access is yk_in_place */

@@ -123,6 +123,7 @@ static yk_status copy_loop(draft *work, const yk_loop *original, yk_loop **loop)
     YK_TRY(YK_RESERVE(plan->loops, plan->loops.count + 1));
     YK_TRY(yk_loop_copy(original, loop));
     plan->loops.items[plan->loops.count++] = *loop;
+    (*loop)->values_version = &plan->values_version;
     for (yk_operand *each = (*loop)->operands; each < (*loop)->operands + original->operand_count;
          each++) {
         YK_TRY(set_uses_aside(work, each->array));

@@ -17,7 +17,8 @@ typedef struct yk_plan {
     yk_tally *tallies; /* for each kernel, one for each worker */
     size_t tally_count;
     yk_command_list untallied;
-    yk_value *values;    /* the submissions' numbers in order, to be filled in before a launch */
+    yk_value *values; /* the submissions' numbers in order, to be filled in before a launch */
+    uint64_t values_version;
     double task_seconds; /* that its tasks were expected to take together */
     bool is_long;        /* some command is */
 } yk_plan;

@@ -44,8 +44,12 @@ static yk_status launch(yk_runtime *runtime)
     yk_cached_plan *cached = NULL;
     YK_TRY(yk_plan_cache_take(&window->plans, &runtime->machine, window->entries.items,
                               window->entries.count, window->values.count, &cached));
-    if (window->values.count > 0)
-        memcpy(cached->plan->values, window->values.items, window->values.count * sizeof(yk_value));
+    const size_t bytes = window->values.count * sizeof(yk_value);
+    /* Writing the same numbers again would take them from the workers' caches. */
+    if (bytes > 0 && memcmp(cached->plan->values, window->values.items, bytes) != 0) {
+        memcpy(cached->plan->values, window->values.items, bytes);
+        cached->plan->values_version++;
+    }
     const yk_status status = yk_in_flight_launch(runtime, cached, window->traced.items);
     if (status != YK_OK)
         yk_plan_cache_return(&window->plans, cached, 0);

@@ -153,7 +153,12 @@ void yk_command_count_flop(yk_command *command)
 {
     const yk_run *run = &command->run;
     const yk_kernel_info *kernel = run->loop->kernel;
-    if (command->outcome.flop == 0 || (kernel->cost && command->state.followers_stay))
+    const uint64_t *version = kernel->cost ? run->loop->values_version : NULL;
+    if (version && (run->loop->reads_scalar || command->outcome.values_version != *version)) {
+        command->outcome.values_version = *version;
+        command->outcome.flop = 0;
+    }
+    if (command->outcome.flop == 0)
         command->outcome.flop = kernel->cost
                                     ? yk_launch_cost(run).flop
                                     : kernel->flop * (double)yk_box_volume(&run->chunk.box);
