@@ -92,14 +92,15 @@ void yk_runtime_leave(yk_runtime **entered)
     yk_lock_give((*entered)->lock);
 }
 
-void yk_runtime_flush_if_free(void *context)
+void yk_runtime_flush_if_free(void *context, double seconds)
 {
     yk_runtime *runtime = context;
     if (!yk_lock_try(runtime->lock))
         return;
     if (runtime->recorder)
         yk_recorder_enter(runtime->recorder);
-    yk_window_flush(runtime);
+    if (yk_window_is_due(&runtime->window, seconds))
+        yk_window_flush(runtime);
     if (runtime->recorder)
         yk_recorder_leave(runtime->recorder);
     yk_lock_give(runtime->lock);

@@ -65,7 +65,7 @@ void yk_runtime_publish(yk_runtime *runtime);
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered);
 void yk_runtime_leave(yk_runtime **entered);
 /* For an idle worker; see yk_window_hook. */
-void yk_runtime_flush_if_free(void *context);
+void yk_runtime_flush_if_free(void *context, double seconds);
 
 /* Refuses a runtime whose planner is broken. */
 yk_status yk_runtime_check(const yk_runtime *runtime);

@@ -329,12 +329,10 @@ static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, 
 /* ---- Repeats ---- */
 
 /* All that a repeat's checks could find anew. */
-static bool has_acquired_array(const yk_loop *loop)
+static bool has_acquired_array(const yk_signature *signature)
 {
-    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
-         each++)
-        if ((each->array && each->array->acquired.count > 0) ||
-            (loop->has_function && each->row_starts && each->row_starts->acquired.count > 0))
+    for (int index = 0; index < signature->array_count; index++)
+        if (signature->arrays[index]->acquired.count > 0)
             return true;
     return false;
 }
@@ -342,19 +340,17 @@ static bool has_acquired_array(const yk_loop *loop)
 static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
                                int value_count)
 {
-    const yk_loop *model = signature->submission.loop;
     bool taken = false;
-    borrow_arrays(model);
+    for (int index = 0; index < signature->array_count; index++)
+        yk_array_borrow(signature->arrays[index]);
     YK_TRY(yk_window_offer(runtime, signature, values, value_count, &taken));
     if (taken) {
-        for (int index = 0; index < model->operand_count; index++)
-            if (yk_param_writes(model->operands[index].param) ||
-                yk_param_reduces(model->operands[index].param))
-                model->operands[index].array->known_sorted = false;
+        for (int index = 0; index < signature->written_count; index++)
+            signature->arrays[index]->known_sorted = false;
         return YK_OK;
     }
     yk_loop *loop = NULL;
-    YK_TRY(yk_loop_copy(model, &loop));
+    YK_TRY(yk_loop_copy(signature->submission.loop, &loop));
     for (int index = 0; index < loop->operand_count; index++)
         if (yk_operand_is_number(&loop->operands[index]))
             loop->operands[index].own_value = *values++;
@@ -376,8 +372,7 @@ yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments)
                        : yk_signatures_find(&runtime->window.signatures, &key, arguments->kernel);
     if (!signature)
         return submit_new(runtime, arguments, &key);
-    if (has_acquired_array(signature->submission.loop) ||
-        !yk_signature_read_values(signature, &key, values))
+    if (has_acquired_array(signature) || !yk_signature_read_values(signature, &key, values))
         return submit_new(runtime, arguments, NULL);
     return submit_repeat(runtime, signature, values, key.value_count);
 }

@@ -197,19 +197,23 @@ static void write_indices(FILE *out, const yk_kernel *kernel, unsigned variant)
             variant & YK_STRIDED ? " * yk_inner.step" : "");
 }
 
+/* A division of 64 bits takes as long as a short row does, so none is made that is not needed. */
 static void write_loops(const writer *to, unsigned variant)
 {
     const yk_kernel *kernel = &to->info->source;
-    fputs(
-        "for (int64_t yk_tile = yk_group_id(); yk_tile < yk_in.head.tiles;\n"
-        "     yk_tile += yk_group_count()) {\n"
-        "const int64_t yk_line = yk_tile / yk_in.head.tiles_per_row * yk_height + yk_down;\n"
-        "if (YK_GROUP > 1 && yk_line >= yk_in.head.rows) break;\n"
-        "const int64_t yk_plane = yk_line / yk_middle.count, yk_row = yk_line % yk_middle.count;\n"
-        "const int64_t yk_first = yk_tile % yk_in.head.tiles_per_row * yk_in.head.tile_length;\n"
-        "const int64_t yk_end = yk_first + yk_in.head.tile_length < yk_inner.count\n"
-        "                           ? yk_first + yk_in.head.tile_length : yk_inner.count;\n",
-        to->out);
+    fputs("for (int64_t yk_tile = yk_group_id(); yk_tile < yk_in.head.tiles;\n"
+          "     yk_tile += yk_group_count()) {\n"
+          "const int64_t yk_band = yk_in.head.tiles_per_row == 1\n"
+          "                            ? yk_tile : yk_tile / yk_in.head.tiles_per_row;\n"
+          "const int64_t yk_line = yk_band * yk_height + yk_down;\n"
+          "if (YK_GROUP > 1 && yk_line >= yk_in.head.rows) break;\n"
+          "const int64_t yk_plane = yk_line < yk_middle.count ? 0 : yk_line / yk_middle.count;\n"
+          "const int64_t yk_row = yk_line - yk_plane * yk_middle.count;\n"
+          "const int64_t yk_first = (yk_tile - yk_band * yk_in.head.tiles_per_row) *\n"
+          "                         yk_in.head.tile_length;\n"
+          "const int64_t yk_end = yk_first + yk_in.head.tile_length < yk_inner.count\n"
+          "                           ? yk_first + yk_in.head.tile_length : yk_inner.count;\n",
+          to->out);
     /* A sum per tile keeps a long float sum accurate. */
     write_each(to, SCALARS, "$T $n = $n_yk_given.value;\n");
     fputs("#if YK_GROUP == 1 && defined(__clang__)\n#pragma clang loop vectorize(enable)\n#endif\n"

@@ -10,10 +10,11 @@ YK_BEGIN_DECLS
 
 typedef struct yk_executor yk_executor;
 
-/* Lets an idle worker plan the submissions that a caller has left in the window. `flush` must not
+/* Lets an idle worker plan the submissions that a caller has left in the window for so many
+ * seconds. `flush` must not
  * block, and may do nothing. */
 typedef struct yk_window_hook {
-    void (*flush)(void *context);
+    void (*flush)(void *context, double seconds);
     void *context;
 } yk_window_hook;
 

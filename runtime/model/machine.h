@@ -27,7 +27,8 @@ typedef struct yk_device {
 typedef struct yk_machine {
     int device_count, core_count;
     int cpu_lanes;
-    int64_t cache_bytes; /* available to each core; 0 if unknown */
+    bool cores_are_taken; /* each has a CPU worker, so an accelerator's worker has none to lend */
+    int64_t cache_bytes;  /* available to each core; 0 if unknown */
     yk_device devices[YK_MAX_WORKERS];
 } yk_machine;
 

@@ -108,6 +108,7 @@ typedef struct yk_run {
      * a reduction then has an allocation if the kernel is to read or finish it on the device. */
     yk_place *places;
     yk_tally *tally;         /* of a cached plan's run on the host; else NULL */
+    size_t launch_bytes;     /* of the next member, with its views */
     const yk_launch *launch; /* of a cached plan's run that is one call on the host; else NULL */
     yk_range range;
     yk_chunk chunk;          /* as the scheduler gave it */
@@ -179,13 +180,14 @@ typedef struct yk_command_state {
     yk_link *followers[YK_MILESTONES];
     int blockers;
     bool finished;
-    bool is_long;        /* it may take long, or block, so the caller does not run it */
-    bool blockers_reset; /* in a cached plan, whose links stay from launch to launch */
-    bool followers_stay; /* likewise */
-    bool is_watched;     /* the back end will wake the worker when the operation is over */
-    yk_command *next;    /* in a queue */
-    void *operation;     /* the back end's, while the device is at it */
-    yk_ready_task *task; /* of a run that a policy places */
+    bool is_long;          /* it may take long, or block, so the caller does not run it */
+    bool blockers_reset;   /* in a cached plan, whose links stay from launch to launch */
+    bool followers_stay;   /* likewise */
+    bool is_watched;       /* the back end will wake the worker when the operation is over */
+    yk_command *successor; /* in a cached plan: the next that its worker runs, or NULL */
+    yk_command *next;      /* in a queue */
+    void *operation;       /* the back end's, while the device is at it */
+    yk_ready_task *task;   /* of a run that a policy places */
 } yk_command_state;
 
 struct yk_command {

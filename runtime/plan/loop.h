@@ -18,7 +18,6 @@ typedef enum yk_cause {
     YK_FROM_SUPPLIER /* its own slices, which a yk_supplier wrote in another memory */
 } yk_cause;
 
-/* What a worker reads comes first, since each cache line that two cores share costs both. */
 typedef struct yk_operand {
     const yk_param *param;
     /* NULL for a number or scratch. It may be freed while a run whose box of it is empty goes on.
@@ -39,19 +38,20 @@ typedef struct yk_label {
     bool writes;
 } yk_label;
 
+/* What the run of a cached plan reads comes first. */
 struct yk_loop {
     yk_kernel_info *kernel;
-    yk_range range;
-    yk_options options;
-    unsigned variant;
     const uint64_t *values_version; /* in a cached plan: changes when the numbers do; else NULL */
     bool reads_scalar;   /* some value is a Yoke scalar, and is not known until it runs */
     bool writes_scalar;  /* it may write one of those, which it must still see as it was */
     bool reads_in_place; /* some access is yk_in_place */
     bool is_combined;    /* its only run finishes the reductions */
-    int split_axis;      /* once it is being planned */
-    bool has_function;   /* some access is one */
-    bool on_blocks;      /* its arrays' indices are not the kernel's; see yk_access */
+    yk_range range;
+    yk_options options;
+    unsigned variant;
+    int split_axis;    /* once it is being planned */
+    bool has_function; /* some access is one */
+    bool on_blocks;    /* its arrays' indices are not the kernel's; see yk_access */
     yk_box
         interior; /* the iteration numbers that wait for no message; empty if that is of no use */
     YK_VECTOR(yk_label) labels;

@@ -111,8 +111,10 @@ static yk_status cut_as_split(draft *work, const yk_submission *submission)
             (submission->part == YK_INTERIOR) ==
                 yk_box_contains(&submission->loop->interior, &chunk->chunk.box))
             YK_TRY(add_chunk(work, *chunk, 0));
-    if (submission->loop->options.is_task)
+    if (submission->loop->options.is_task) {
         work->plan->task_seconds += submission->seconds;
+        work->plan->task_count++;
+    }
     return YK_OK;
 }
 
@@ -211,8 +213,8 @@ static void append_after_predecessors(yk_command *command, bool *listed, yk_comm
 static int task_workers_of(const yk_plan *plan)
 {
     const yk_machine *machine = plan->planner.machine;
-    if (plan->task_seconds == 0)
-        return 0;
+    if (plan->task_seconds == 0 || machine->cores_are_taken)
+        return plan->task_seconds == 0 ? 0 : machine->core_count;
     YK_EACH(yk_command *const, command, plan->batch.commands)
         if (yk_command_is_on_device(*command))
             return machine->core_count;
@@ -227,8 +229,9 @@ static yk_status schedule(const draft *work, bool *listed)
     qsort(work->preferences.items, count, sizeof(preference), compare_preferences);
     YK_EACH(const preference, each, work->preferences)
         append_after_predecessors(each->command, listed, &order);
+    work->plan->usable_workers = task_workers_of(work->plan);
     const yk_status status = yk_schedule_make(&(yk_schedule){
-        &work->plan->batch, order.items, work->seconds.items, task_workers_of(work->plan)});
+        &work->plan->batch, order.items, work->seconds.items, work->plan->usable_workers});
     free(order.items);
     return status;
 }
@@ -292,6 +295,8 @@ static yk_status give_tallies(draft *work)
             continue;
         }
         YK_TRY(place_of_kind(work, run->loop, &place));
+        if (run->loop->options.is_task)
+            plan->task_workers = (int)yk_max(plan->task_workers, (*each)->worker + 1);
         run->tally = &plan->tallies[place * workers + (size_t)(*each)->worker];
     }
     return YK_OK;

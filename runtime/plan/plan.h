@@ -20,7 +20,9 @@ typedef struct yk_plan {
     yk_value *values; /* the submissions' numbers in order, to be filled in before a launch */
     uint64_t values_version;
     double task_seconds; /* that its tasks were expected to take together */
-    bool is_long;        /* some command is */
+    size_t task_count;
+    int task_workers, usable_workers; /* that its tasks have, and that they might have had */
+    bool is_long;                     /* some command is */
 } yk_plan;
 
 /* The loops' splits have no dynamically placed chunk, and the tasks are tiny. `value_count` counts

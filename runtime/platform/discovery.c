@@ -203,6 +203,7 @@ yk_status yk_survey_select(const yk_survey *survey, const char *devices, yk_mach
                           ? (int)yk_clamp(spare_cores(survey, &chosen), 1, STARPU_MAXCPUS)
                           : wanted.count[YK_CPU];
     add_cores(machine, survey->topology, cores);
+    machine->cores_are_taken = cores >= survey->found.core_count && !yk_is_simulated();
     for (int index = 0; index < chosen.count; index++)
         yk_machine_add(machine, chosen.accelerators[index]);
     return YK_OK;
@@ -210,14 +211,17 @@ yk_status yk_survey_select(const yk_survey *survey, const char *devices, yk_mach
 
 yk_span yk_survey_cores_for(const yk_survey *survey, const yk_machine *machine, int device)
 {
-    if (machine->devices[device].info.shares_the_cpu)
-        return survey->held_cores;
     int64_t cores = yk_topology_core_count(survey->topology), others = 0;
+    if (machine->core_count == cores)
+        return device < cores ? (yk_span){device, device + 1} : (yk_span){0, cores};
     for (int index = 0; index < machine->device_count; index++)
         if (!machine->devices[index].info.shares_the_cpu)
             others++;
         else if (survey->held_cores.begin > 0)
             cores = survey->held_cores.begin;
+    /* A device that is really the CPU is best fed from another core, if one is free. */
+    if (machine->devices[device].info.shares_the_cpu)
+        return others < cores ? (yk_span){0, cores} : survey->held_cores;
     /* With cores to spare, the system places workers better than pinning does: another process may
      * be using the first cores. */
     return others == cores ? (yk_span){device, device + 1} : (yk_span){0, cores};

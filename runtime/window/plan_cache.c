@@ -81,26 +81,38 @@ static yk_status add(yk_plan_cache *cache, const yk_machine *machine,
     return YK_OK;
 }
 
-static yk_plan_slot *find(const yk_plan_cache *cache, const yk_window_entry *entries, size_t count,
-                          uint64_t hash)
+static uint64_t hash_of(const yk_window_entry *entries, size_t count)
 {
+    uint64_t hash = count;
+    for (size_t index = 0; index < count; index++)
+        hash = 31 * hash + entries[index].stamp;
+    return hash;
+}
+
+static yk_plan_slot *find(const yk_plan_cache *cache, const yk_window_entry *entries, size_t count,
+                          bool even_in_flight)
+{
+    const uint64_t hash = hash_of(entries, count);
     YK_EACH(yk_plan_slot, slot, cache->slots)
-        if (slot->hash == hash && !slot->cached->in_flight && slot->cached->count == count &&
+        if (slot->hash == hash && (even_in_flight || !slot->cached->in_flight) &&
+            slot->cached->count == count &&
             memcmp(slot->cached->entries, entries, count * sizeof *entries) == 0)
             return slot;
     return NULL;
+}
+
+bool yk_plan_cache_has(const yk_plan_cache *cache, const yk_window_entry *entries, size_t count)
+{
+    return find(cache, entries, count, true) != NULL;
 }
 
 yk_status yk_plan_cache_take(yk_plan_cache *cache, const yk_machine *machine,
                              const yk_window_entry *entries, size_t count, size_t value_count,
                              yk_cached_plan **cached)
 {
-    uint64_t hash = count;
-    for (size_t index = 0; index < count; index++)
-        hash = 31 * hash + entries[index].stamp;
-    yk_plan_slot *slot = find(cache, entries, count, hash);
+    yk_plan_slot *slot = find(cache, entries, count, false);
     if (!slot) {
-        YK_TRY(add(cache, machine, entries, count, value_count, hash));
+        YK_TRY(add(cache, machine, entries, count, value_count, hash_of(entries, count)));
         slot = &cache->slots.items[cache->slots.count - 1];
     }
     slot->last_use = ++cache->launches;
@@ -124,17 +136,25 @@ static void learn_task_times(const yk_cached_plan *cached)
     }
 }
 
+/* Planning takes longer than tiny tasks do, so it must promise them another number of workers. */
+static bool is_outgrown(const yk_plan *plan, double task_seconds)
+{
+    const double worth_sharing = 0.5e-6, tasks = (double)plan->task_count;
+    if (task_seconds > 3 * plan->task_seconds)
+        return plan->task_workers < plan->usable_workers ||
+               task_seconds > 2 * YK_TINY_SECONDS * tasks;
+    return task_seconds > 0 && 3 * task_seconds < plan->task_seconds && plan->task_workers > 1 &&
+           task_seconds < worth_sharing * tasks;
+}
+
 void yk_plan_cache_return(yk_plan_cache *cache, yk_cached_plan *cached, double task_seconds)
 {
-    const double planned = cached->plan->task_seconds;
     cached->in_flight = false;
     if (cached->dropped) {
         destroy(cached);
         return;
     }
-    const bool surprises =
-        task_seconds > 0 && (task_seconds > 3 * planned || 3 * task_seconds < planned);
-    cached->surprises = surprises ? cached->surprises + 1 : 0;
+    cached->surprises = is_outgrown(cached->plan, task_seconds) ? cached->surprises + 1 : 0;
     if (cached->surprises < SURPRISES_TO_REPLAN)
         return;
     learn_task_times(cached);

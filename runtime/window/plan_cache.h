@@ -35,6 +35,8 @@ typedef struct yk_plan_cache {
     size_t commands;
 } yk_plan_cache;
 
+bool yk_plan_cache_has(const yk_plan_cache *cache, const yk_window_entry *entries, size_t count);
+
 /* Finds or makes a plan that is not in flight, and marks it as in flight. */
 yk_status yk_plan_cache_take(yk_plan_cache *cache, const yk_machine *machine,
                              const yk_window_entry *entries, size_t count, size_t value_count,

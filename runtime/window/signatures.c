@@ -1,13 +1,15 @@
 #include "window/signatures.h"
 
 #include "base/hash.h"
+#include "base/prefetch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     BUCKETS = 1 << 13,
-    SEEN_SLOTS = 1 << 16,
+    SEEN_SLOTS = 1 << 17,
+    SEEN_WAYS = 16,
     MOST_SIGNATURES = 1 << 15, /* of about 2 kB each */
     FEW_OUTDATED = 256,
     LONGEST_TEXT = 64,
@@ -86,8 +88,10 @@ static uint64_t *spell_option(uint64_t *word, const yk_arg *arg)
 }
 
 /* Four sums run side by side, since a chain of multiplications would take longer than all else. */
-static uint64_t hash_of(const uint64_t *words, size_t count)
+static uint64_t hash_of(const yk_key *key)
 {
+    const uint64_t *words = key->words;
+    const size_t count = key->count;
     uint64_t lanes[4] = {count, 0, 0, 0};
     for (size_t index = 0; index < count; index++) {
         const uint64_t mixed = (lanes[index % 4] ^ words[index]) * UINT64_C(0x9e3779b97f4a7c15);
@@ -126,7 +130,6 @@ bool yk_key_make(const yk_arguments *arguments, yk_key *key)
     if (!word)
         return false;
     key->count = (size_t)(word - key->words);
-    key->hash = hash_of(key->words, key->count);
     return true;
 }
 
@@ -155,7 +158,6 @@ bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share)
         *word++ = block ? block->number : 0;
     }
     key->count = (size_t)(word - key->words);
-    key->hash = hash_of(key->words, key->count);
     return true;
 }
 
@@ -170,16 +172,37 @@ bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, 
 
 /* ---- The table ---- */
 
-yk_signature *yk_signatures_find(const yk_signatures *all, const yk_key *key,
-                                 const yk_kernel *kernel)
+static bool matches(const yk_signature *signature, const yk_key *key, const yk_kernel *kernel)
 {
-    for (yk_signature *each = all->count > 0 ? all->buckets[key->hash % BUCKETS] : NULL; each;
-         each = each->next)
-        if (each->hash == key->hash && each->word_count == key->count &&
-            memcmp(each->words, key->words, key->count * sizeof *key->words) == 0 &&
-            yk_kernel_is(each->kernel, kernel))
-            return each;
-    return NULL;
+    return signature->word_count == key->count &&
+           memcmp(signature->words, key->words, key->count * sizeof *key->words) == 0 &&
+           yk_kernel_is(signature->kernel, kernel);
+}
+
+static yk_signature *look_up(const yk_signatures *all, const yk_key *key, const yk_kernel *kernel)
+{
+    const uint64_t hash = hash_of(key);
+    yk_signature *each = all->count > 0 ? all->buckets[hash % BUCKETS] : NULL;
+    while (each && !(each->hash == hash && matches(each, key, kernel)))
+        each = each->next;
+    return each;
+}
+
+/* A program that repeats itself needs no hash. The signatures of a large graph do not fit the
+ * cache, so the one after the next is fetched ahead. */
+yk_signature *yk_signatures_find(yk_signatures *all, const yk_key *key, const yk_kernel *kernel)
+{
+    yk_signature *found = all->latest ? all->latest->successor : NULL;
+    if (!found || !matches(found, key, kernel)) {
+        found = look_up(all, key, kernel);
+        if (all->latest)
+            all->latest->successor = found;
+    }
+    all->latest = found;
+    if (found && found->successor && found->successor->successor)
+        yk_prefetch(found->successor->successor,
+                    sizeof *found + (key->count + 4) * sizeof *key->words);
+    return found;
 }
 
 /* Most tasks of a factorisation come only once, and are not worth keeping. */
@@ -191,43 +214,68 @@ static bool has_come_before(yk_signatures *all, uint64_t hash)
         all->buckets = calloc(BUCKETS, sizeof(yk_signature *));
     if (!all->seen || !all->buckets)
         return false;
-    /* Of two slots, so that two submissions seldom keep evicting each other. */
-    uint32_t *slots = &all->seen[hash % SEEN_SLOTS & ~(uint64_t)1];
+    /* Of several slots, so that submissions seldom keep evicting each other. */
+    uint32_t *slots = &all->seen[hash % SEEN_SLOTS / SEEN_WAYS * SEEN_WAYS];
     const uint32_t tag = (uint32_t)(hash >> 32);
-    if (slots[0] == tag || slots[1] == tag)
-        return true;
-    slots[1] = slots[0];
+    for (int way = 0; way < SEEN_WAYS; way++)
+        if (slots[way] == tag)
+            return true;
+    memmove(slots + 1, slots, (SEEN_WAYS - 1) * sizeof *slots);
     slots[0] = tag;
     return false;
+}
+
+static void list_array(yk_signature *signature, yk_array *array)
+{
+    for (int index = 0; index < signature->array_count; index++)
+        if (signature->arrays[index] == array)
+            return;
+    signature->arrays[signature->array_count++] = array;
+    array->signatures++;
+}
+
+static void describe_operands(yk_signature *signature, const yk_loop *loop)
+{
+    const yk_operand *first = loop->operands, *end = first + loop->operand_count;
+    for (const yk_operand *each = first; each < end; each++)
+        if (yk_param_writes(each->param) || yk_param_reduces(each->param))
+            list_array(signature, each->array);
+    signature->written_count = signature->array_count;
+    int values = 0;
+    for (const yk_operand *each = first; each < end; each++) {
+        if (yk_operand_is_number(each))
+            signature->value_types[values++] = (uint8_t)each->param->type;
+        if (each->array)
+            list_array(signature, each->array);
+        if (each->row_starts)
+            list_array(signature, each->row_starts);
+    }
 }
 
 yk_signature *yk_signatures_add(yk_signatures *all, const yk_key *key, const yk_loop *loop,
                                 yk_history *history)
 {
-    if (!has_come_before(all, key->hash))
+    const uint64_t hash = hash_of(key);
+    if (!has_come_before(all, hash))
         return NULL;
     yk_loop *copy = NULL;
-    yk_signature *made = calloc(1, sizeof *made + key->count * sizeof *key->words);
+    yk_signature *made = calloc(1, sizeof *made + key->count * sizeof *key->words +
+                                       2 * (size_t)loop->operand_count * sizeof(yk_array *));
     if (!made || yk_loop_copy(loop, &copy) != YK_OK) {
         free(made);
         return NULL;
     }
     copy->options.devices = copy->options.scheduler = NULL;
-    made->hash = key->hash;
+    made->hash = hash;
     made->kernel = loop->kernel;
     made->submission = (yk_submission){.loop = copy, .history = history, .split = &made->split};
     made->is_task = loop->options.is_task;
     made->word_count = key->count;
     memcpy(made->words, key->words, key->count * sizeof *key->words);
-    for (int index = 0, values = 0; index < loop->operand_count; index++) {
-        const yk_operand *operand = &loop->operands[index];
-        if (yk_operand_is_number(operand))
-            made->value_types[values++] = (uint8_t)operand->param->type;
-        if (operand->array)
-            operand->array->signatures++;
-    }
-    made->next = all->buckets[key->hash % BUCKETS];
-    all->buckets[key->hash % BUCKETS] = made;
+    made->arrays = (yk_array **)(made->words + key->count);
+    describe_operands(made, loop);
+    made->next = all->buckets[hash % BUCKETS];
+    all->buckets[hash % BUCKETS] = made;
     all->count++;
     return made;
 }

@@ -29,7 +29,6 @@ enum {
 
 /* A signature spelt out. */
 typedef struct yk_key {
-    uint64_t hash;
     size_t count;
     int value_count;
     const yk_arg *values[YK_MAX_PARAMS];
@@ -38,14 +37,19 @@ typedef struct yk_key {
 
 typedef struct yk_signature {
     uint64_t hash;
-    struct yk_signature *next; /* in its bucket */
+    struct yk_signature *next;      /* in its bucket */
+    struct yk_signature *successor; /* the one that was found after it, last time */
     const yk_kernel_info *kernel;
     bool is_task;
+    /* Its arrays, so that a repeat need not read the loop. The written ones come first. */
+    uint8_t array_count, written_count;
+    yk_array **arrays;
     uint8_t value_types[YK_MAX_PARAMS];
     yk_submission submission; /* its `split` points to the one below */
     /* The window's. The stamp is unique, and changes with the split. */
     uint64_t stamp, epoch;
     int64_t repeats; /* since its scheduler was last asked */
+    int changes;     /* times in a row that the scheduler has given another split */
     bool can_wait;   /* in the window */
     yk_assignments split;
     size_t word_count;
@@ -55,7 +59,8 @@ typedef struct yk_signature {
 /* All zeros is empty. */
 typedef struct yk_signatures {
     yk_signature **buckets;
-    uint32_t *seen; /* a hash for each slot, of a submission that has come once */
+    yk_signature *latest; /* to be found */
+    uint32_t *seen;       /* a hash for each slot, of a submission that has come once */
     size_t count, outdated;
     uint64_t blocks_numbered;
 } yk_signatures;
@@ -68,8 +73,7 @@ bool yk_key_make(const yk_arguments *arguments, yk_key *key);
 bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share);
 
 /* NULL if it has none yet. */
-yk_signature *yk_signatures_find(const yk_signatures *all, const yk_key *key,
-                                 const yk_kernel *kernel);
+yk_signature *yk_signatures_find(yk_signatures *all, const yk_key *key, const yk_kernel *kernel);
 
 /* Takes note of a loop that has been checked and built, and has not been planned. The second time,
  * it gets a signature, unless memory is short. Gives that, or NULL. */

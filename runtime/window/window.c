@@ -4,6 +4,7 @@
 #include "plan/estimate.h"
 #include "plan/partition/registry.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,10 +20,15 @@ enum {
     /* A scheduler is asked again after this many passes of a steady loop, and two more for each
      * worker, if the epoch is over. */
     LEAST_REPEATS = 28,
+    /* New plans cost more than a slightly better split gains, until it has been asked for this
+     * many times in a row; or twice, if the change is large. */
+    CHANGES_TO_REPLAN = 8,
     /* More would hold more plans, for no gain. */
     LAUNCHES_IN_FLIGHT = 3,
     SMALL_LAUNCHES_IN_FLIGHT = 32
 };
+
+static const double large_change = 0.25;
 
 /* Planning a pass takes a few microseconds for each worker, which an epoch must repay. */
 static const double epoch_seconds_per_worker = 2e-3;
@@ -70,6 +76,14 @@ void yk_window_flush(yk_runtime *runtime)
     window->weight = 0;
 }
 
+/* The caller may only have lost its core. A cut here would then cost two plans that are never used
+ * again, so a window that has none waits for as long as those take to make. */
+bool yk_window_is_due(const yk_submission_window *window, double seconds)
+{
+    return seconds > 4 * planning_seconds_per_worker * (double)window->weight ||
+           yk_plan_cache_has(&window->plans, window->entries.items, window->entries.count);
+}
+
 /* ---- Adding ---- */
 
 /* A short period is cut where it starts again. A long one is cut at the submissions whose hashes
@@ -78,9 +92,10 @@ static bool is_cut_before(const yk_runtime *runtime, const yk_signature *signatu
 {
     const yk_submission_window *window = &runtime->window;
     const int64_t full = TASKS_PER_WORKER * runtime->machine.device_count;
+    if ((signature->hash >> 20) % (uint64_t)(full / weight) == 0)
+        return window->weight >= (signature->is_task ? full / MOST_OVERFILL : full);
     return window->weight >= full && (signature == window->entries.items[0].signature ||
-                                      window->weight >= MOST_OVERFILL * full ||
-                                      (signature->hash >> 20) % (uint64_t)(full / weight) == 0);
+                                      window->weight >= MOST_OVERFILL * full);
 }
 
 static void open_window(yk_runtime *runtime, int most_in_flight)
@@ -142,7 +157,7 @@ static bool has_interior_apart(const yk_signature *signature)
 {
     const yk_loop *loop = signature->submission.loop;
     size_t inside = 0;
-    for (size_t index = 0; loop->on_blocks && index < signature->split.count; index++)
+    for (size_t index = 0; index < signature->split.count; index++)
         inside += yk_box_contains(&loop->interior, &signature->split.items[index].chunk.box);
     return inside > 0 && inside < signature->split.count;
 }
@@ -162,7 +177,7 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
     *taken = may_wait(runtime, signature);
     if (!*taken)
         return YK_OK;
-    const bool in_parts = has_interior_apart(signature);
+    const bool in_parts = runtime->ranks && has_interior_apart(signature);
     if (in_parts)
         YK_TRY(append(runtime, signature, YK_INTERIOR, values, value_count));
     YK_TRY(append(runtime, signature, in_parts ? YK_BOUNDARY : YK_WHOLE_LOOP, values, value_count));
@@ -174,23 +189,32 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
 
 /* ---- Learning from a pass ---- */
 
-static bool are_equal(const yk_assignments *one, const yk_assignments *other)
+/* The greatest change in a chunk's size, as a part of that size. It is negative if no chunk has
+ * changed, and infinite if the chunks have other workers. */
+static double change_between(const yk_assignments *one, const yk_assignments *other)
 {
-    bool equal = one->count == other->count;
-    for (size_t index = 0; equal && index < one->count; index++) {
+    double change = one->count == other->count ? -1 : INFINITY;
+    for (size_t index = 0; index < one->count && index < other->count; index++) {
         const yk_assignment *a = &one->items[index], *b = &other->items[index];
-        equal = a->device == b->device && a->memory == b->memory &&
-                yk_box_equal(&a->chunk.box, &b->chunk.box);
+        if (a->device != b->device || a->memory != b->memory)
+            return INFINITY;
+        if (!yk_box_equal(&a->chunk.box, &b->chunk.box))
+            change = fmax(change, fabs((double)yk_box_volume(&b->chunk.box) /
+                                           (double)yk_box_volume(&a->chunk.box) -
+                                       1));
     }
-    return equal;
+    return change;
 }
 
 /* Returns false without memory. */
 static bool keep_split(yk_submission_window *window, yk_signature *signature,
                        const yk_assignments *split)
 {
-    if (are_equal(&signature->split, split))
+    const double change = change_between(&signature->split, split);
+    signature->changes = change < 0 ? 0 : signature->changes + 1;
+    if (change < INFINITY && signature->changes < (change < large_change ? CHANGES_TO_REPLAN : 2))
         return true;
+    signature->changes = 0;
     if (YK_RESERVE(signature->split, split->count) != YK_OK)
         return false;
     if (signature->stamp != 0)

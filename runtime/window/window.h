@@ -43,6 +43,9 @@ yk_status yk_window_note_call(yk_runtime *runtime, yk_command *call);
 /* It does not block. The submissions have been accepted, so a failure goes to the next wait. */
 void yk_window_flush(yk_runtime *runtime);
 
+/* Whether to flush a window that the caller has left alone for so long. */
+bool yk_window_is_due(const yk_submission_window *window, double seconds);
+
 /* Forgets all signatures and plans, if they have become too many. */
 void yk_window_tidy(yk_runtime *runtime);
 

@@ -154,7 +154,7 @@ void yk_model_make_problem(const yk_model *model, yk_problem *problem)
         costs->switch_margin = own->steady_samples < 2 && costs->device.most >= 1
                                    ? early_switch_margin
                                    : switch_margin;
-        if (loop->host_allowed)
+        if (loop->host_allowed && (!loop->cores_are_taken || costs->device.most < 1))
             costs->host = cost_model_for(model, &own->host_pace, usual, overhead);
     }
 }

@@ -4,6 +4,7 @@
 #include "backend/cpu/host_memory.h"
 #include "backend/launch.h"
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "exec/mpi/communicator.h"
 #include "exec/queues/device.h"
 #include "exec/queues/placement.h"
@@ -242,6 +243,26 @@ static void add_to_tally(yk_command *command)
     }
 }
 
+static const yk_command *second_after(const yk_command *command)
+{
+    const yk_command *next = command ? command->state.successor : NULL;
+    return next ? next->state.successor : NULL;
+}
+
+/* The commands of a large graph do not fit the cache. So the fourth ahead is fetched, and what the
+ * second ahead points to. */
+__attribute__((always_inline)) static inline void fetch_ahead(const yk_command *command)
+{
+    const yk_command *second = second_after(command), *fourth = second_after(second);
+    if (fourth)
+        yk_prefetch(fourth, sizeof *fourth);
+    if (!second || second->kind != YK_COMMAND_RUN)
+        return;
+    yk_prefetch(second->after.items, second->after.count * sizeof(yk_link));
+    __builtin_prefetch(second->run.loop);
+    yk_prefetch(second->run.launch, second->run.launch_bytes);
+}
+
 yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, double *now)
 {
     if (command->worker == YK_PLACED_LATE) {
@@ -249,6 +270,7 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
         if (!prepare(executor, command))
             return NULL;
     }
+    fetch_ahead(command);
     execute(executor, command, now);
     if (command->kind == YK_COMMAND_RUN && command->run.tally)
         add_to_tally(command);

@@ -48,7 +48,8 @@ yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch)
 /* The launch's views follow it in memory. */
 static yk_status prepare_launch(yk_run *run)
 {
-    yk_launch *launch = malloc(sizeof *launch + (size_t)run->loop->operand_count * sizeof(yk_view));
+    run->launch_bytes = sizeof(yk_launch) + (size_t)run->loop->operand_count * sizeof(yk_view);
+    yk_launch *launch = malloc(run->launch_bytes);
     if (!launch)
         return YK_OUT_OF_MEMORY();
     yk_view *views = (yk_view *)(launch + 1);

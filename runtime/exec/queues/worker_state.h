@@ -25,7 +25,8 @@ typedef struct yk_worker {
     atomic_bool turn_taken, poked;
     _Alignas(64) yk_shared_queue unbound;
     _Alignas(64) _Atomic yk_sleep sleep;
-    atomic_bool has_task; /* a StarPU task that serves it is queued or running */
+    atomic_bool has_task;     /* a StarPU task that serves it is queued or running */
+    bool shares_drivers_core; /* so that polling would take its device's time */
     yk_condition condition;
 } yk_worker;
 

@@ -24,7 +24,8 @@ static const double chain_seconds = 50e-6;
 
 enum {
     TURNS_PER_LOOK = 64, /* about 2 microseconds */
-    VICTIMS_PER_LOOK = 8
+    VICTIMS_PER_LOOK = 8,
+    MARKS_PER_SIGN_OF_LIFE = 16
 };
 
 /* ---- Waking ---- */
@@ -54,8 +55,10 @@ static void wake_one(yk_executor *executor)
 {
     yk_workers *workers = executor->workers;
     const int first = workers->callers_worker + 1;
-    for (int turn = 0; workers->sleepers > 0 && turn < workers->count; turn++) {
-        const int worker = (first + turn) % workers->count;
+    const int count =
+        executor->machine->cores_are_taken ? executor->machine->core_count : workers->count;
+    for (int turn = 0; workers->sleepers > 0 && turn < count; turn++) {
+        const int worker = (first + turn) % count;
         if (workers->all[worker].sleep == YK_ASLEEP || !workers->all[worker].has_task) {
             yk_workers_wake(executor, worker);
             return;
@@ -76,15 +79,27 @@ static void operation_ended(void *worker)
     signal_sleeper(worker);
 }
 
+/* Whether some worker that is awake will. */
+static bool will_soon_be_idle(const yk_workers *workers)
+{
+    return workers->long_commands == 0 &&
+           workers->sleepers + (workers->callers_worker >= 0) < workers->count;
+}
+
 void yk_executor_note_window(yk_executor *executor, uint64_t mark)
 {
     atomic_uint_fast64_t *shared = &executor->workers->window_mark;
+    /* A caller that is filling a window has not gone away. */
+    if (mark % MARKS_PER_SIGN_OF_LIFE == 1)
+        atomic_store_explicit(&executor->workers->caller_seen, yk_clock_seconds(),
+                              memory_order_relaxed);
     if (mark == 0 || atomic_load_explicit(shared, memory_order_relaxed) != 0) {
         atomic_store_explicit(shared, mark, memory_order_relaxed);
         return;
     }
     *shared = mark;
-    wake_one(executor);
+    if (!will_soon_be_idle(executor->workers))
+        wake_one(executor);
 }
 
 /* ---- Queues ---- */
@@ -220,9 +235,10 @@ typedef struct serving {
     int worker;
     yk_worker *own;
     yk_device_queues *device; /* or NULL */
+    bool has_lingered;        /* since its last work */
     yk_idleness idle;
     uint64_t window_mark;
-    double window_seen;
+    double window_seen, window_changed;
 } serving;
 
 static bool is_behind_caller(const serving *self)
@@ -278,7 +294,9 @@ static bool watch_window(serving *self)
         return true;
     const uint64_t mark = executor->workers->window_mark;
     if (mark != 0 && mark == self->window_mark)
-        executor->window.flush(executor->window.context);
+        executor->window.flush(executor->window.context, now - self->window_changed);
+    else
+        self->window_changed = now;
     self->window_mark = mark;
     self->window_seen = now;
     return mark != 0;
@@ -288,13 +306,17 @@ static bool watch_window(serving *self)
 static bool rest(serving *self, bool must_stay)
 {
     yk_executor *executor = self->executor;
-    const yk_device_state device =
-        self->device ? yk_device_watch(self->device, operation_ended, self->own) : YK_DEVICE_IDLE;
+    yk_device_state device = YK_DEVICE_IDLE;
+    if (self->device && !yk_device_is_idle(self->device))
+        device = !self->own->shares_drivers_core && !self->has_lingered
+                     ? YK_DEVICE_POLLS
+                     : yk_device_watch(self->device, operation_ended, self->own);
     if (device == YK_DEVICE_NOTIFIES) {
         sleep_for(self, YK_ASLEEP, sleep_seconds);
         return true;
     }
     const bool lingers = yk_workers_linger(executor, self->worker, &self->idle);
+    self->has_lingered = !lingers;
     if (lingers && (self->idle.turns % TURNS_PER_LOOK != 0 || self->idle.since == 0))
         return true;
     const bool has_window = watch_window(self);
@@ -327,6 +349,7 @@ static bool take_turn(serving *self, bool must_stay)
     if (!yk_workers_run(self->executor, self->worker) && !moved)
         return rest(self, must_stay);
     self->idle = (yk_idleness){.victim = self->idle.victim};
+    self->has_lingered = false;
     return true;
 }
 
@@ -377,8 +400,12 @@ yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey)
         return YK_OUT_OF_MEMORY();
     memset(workers, 0, bytes);
     workers->count = workers->sleepers = count;
-    for (int worker = 0; worker < count; worker++)
+    for (int worker = 0; worker < count; worker++) {
         yk_condition_start(&workers->all[worker].condition);
+        workers->all[worker].shares_drivers_core =
+            executor->machine->devices[worker].info.shares_the_cpu &&
+            yk_survey_cores_for(survey, executor->machine, worker).end > survey->held_cores.begin;
+    }
     yk_condition_start(&workers->callers_condition);
     yk_caller_start(workers, survey, executor->machine);
     executor->workers = workers;

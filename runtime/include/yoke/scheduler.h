@@ -54,7 +54,9 @@ typedef struct yk_loop_info {
     /* These hold during `split`. */
     const int *unfinished; /* per worker: its chunks of this loop whose timings have yet to come */
     double now;            /* seconds */
-    bool repeats; /* the submission has come before, so a `steady` split would cost next to nothing */
+    bool cores_are_taken;  /* each has a worker of its own, so `on_host` adds no core */
+    bool repeats; /* the submission has come before, so a `steady` split would cost next to nothing
+                   */
 } yk_loop_info;
 
 /* Such a chunk becomes a task, and its timing goes to `done` rather than `observe`. */

@@ -109,6 +109,7 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
                                 .workers = made->workers,
                                 .cpu_lanes = machine->cpu_lanes,
                                 .axis = (int)yk_max(0, key->split_axis),
+                                .cores_are_taken = machine->cores_are_taken,
                                 .capacity = made->capacity,
                                 .suppliers = made->suppliers,
                                 .unfinished = made->unfinished};

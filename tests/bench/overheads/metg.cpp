@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <numeric>
+#include <thread>
 
 namespace bench
 {
@@ -59,19 +61,31 @@ class Records
     std::vector<double> memory_;
 };
 
-// One peak serves all sides: a core's rate on long tasks with no runtime, times the cores.
+// The rate of all cores together on long tasks, with no runtime. It is found anew before each side
+// starts its threads, since the speed of a shared machine drifts.
+double peak_rate;
+
 double find_peak_rate()
 {
-    const Records records;
-    const StencilGraph graph = make_stencil(16, records.whole().width, most_iterations);
-    double seconds = INFINITY;
-    for (int repeat = 0; repeat < 15; repeat++)
-        seconds = std::min(seconds, records.time(graph, run_serially));
-    return worker_count() * flop_of(graph) / seconds;
+    std::vector<double> rates(worker_count());
+    std::vector<std::thread> threads;
+    threads.reserve(rates.size());
+    for (double &rate : rates)
+        threads.emplace_back([&rate] {
+            const Records records;
+            const StencilGraph graph = make_stencil(16, records.whole().width, most_iterations);
+            std::vector<double> seconds(9);
+            for (double &each : seconds)
+                each = records.time(graph, run_serially);
+            rate = flop_of(graph) / median(seconds);
+        });
+    for (std::thread &thread : threads)
+        thread.join();
+    return std::accumulate(rates.begin(), rates.end(), 0.0);
 }
 
 // In microseconds. A side that never reaches half the peak is given its longest tasks' granularity.
-double sweep(double peak_rate, const Run &run)
+double sweep(const Run &run)
 {
     run(graph_for(0));
     std::vector<metg_point> points;
@@ -107,7 +121,7 @@ yk_array *wrap(yk_runtime *runtime, const Records &records)
 }
 
 // A graph that is not to repeat gets a new array each time, so that Yoke cannot know it again.
-double sample_yoke(double peak_rate, Condition condition, bool repeats)
+double sample_yoke(Condition condition, bool repeats)
 {
     const Records records;
     const Runtime runtime = start_under(condition, "cpu");
@@ -117,7 +131,7 @@ double sample_yoke(double peak_rate, Condition condition, bool repeats)
         check(taskbench_submit(runtime.get(), &tasks, graph.iterations, array));
         check(yk_wait(runtime.get()));
     };
-    return sweep(peak_rate, [&](const StencilGraph &graph) {
+    return sweep([&](const StencilGraph &graph) {
         if (!repeats) {
             check(yk_array_destroy(array));
             array = wrap(runtime.get(), records);
@@ -128,23 +142,22 @@ double sample_yoke(double peak_rate, Condition condition, bool repeats)
     });
 }
 
-double sample_starpu(double peak_rate, const char *policy)
+double sample_starpu(const char *policy)
 {
     const Records records;
     PlainStarpu starpu(policy, worker_count());
     starpu.register_records(records.whole());
-    return sweep(peak_rate, [&](const StencilGraph &graph) {
+    return sweep([&](const StencilGraph &graph) {
         return records.time(graph, [&](const StencilGraph &placed) { starpu.run_stencil(placed); });
     });
 }
 
-void add_openmp_sides(Sides &sides, double peak_rate)
+void add_openmp_sides(Sides &sides)
 {
     add_peer_sides(sides, false, [=](const PeerModule &module) {
         const Records records;
         auto *tasks = module.function<StencilTasks>("peer_stencil_tasks");
-        return sweep(peak_rate,
-                     [&](const StencilGraph &graph) { return records.time(graph, tasks); });
+        return sweep([&](const StencilGraph &graph) { return records.time(graph, tasks); });
     });
 }
 
@@ -153,12 +166,16 @@ std::string describe(const Side &side)
     return formatted("; %s %.2f µs", side.name().c_str(), side.typical());
 }
 
-void compare(Sides &sides, double peak_rate, int rounds, const char *measure,
-             double of_starpu_at_most)
+void compare(Sides &sides, int rounds, const char *measure, double of_starpu_at_most)
 {
-    add_openmp_sides(sides, peak_rate);
+    add_openmp_sides(sides);
     for (const char *policy : PlainStarpu::policies)
-        sides.push_back({"StarPU", policy, [=] { return sample_starpu(peak_rate, policy); }});
+        sides.push_back({"StarPU", policy, [=] { return sample_starpu(policy); }});
+    for (Side &side : sides)
+        side.sample = [sample = side.sample] {
+            peak_rate = find_peak_rate();
+            return sample();
+        };
     take_turns(sides, rounds);
 
     const Side &yoke = sides[0], &starpu = best(sides, "StarPU"), &openmp = best(sides, "OpenMP");
@@ -173,17 +190,14 @@ void compare(Sides &sides, double peak_rate, int rounds, const char *measure,
 
 void metg_row(int rounds)
 {
-    const double peak_rate = find_peak_rate();
-    Sides sides = {{"Yoke", "", [=] { return sample_yoke(peak_rate, Condition::plain, false); }}};
-    compare(sides, peak_rate, rounds, "METG(50%) of a stencil graph that runs once", 0.5);
+    Sides sides = {{"Yoke", "", [=] { return sample_yoke(Condition::plain, false); }}};
+    compare(sides, rounds, "METG(50%) of a stencil graph that runs once", 0.5);
 }
 
 void repeated_metg_row(int rounds)
 {
-    const double peak_rate = find_peak_rate();
-    Sides sides =
-        yoke_sides([=](Condition condition) { return sample_yoke(peak_rate, condition, true); });
-    compare(sides, peak_rate, rounds, "METG(50%) of a repeated stencil graph", 0.25);
+    Sides sides = yoke_sides([=](Condition condition) { return sample_yoke(condition, true); });
+    compare(sides, rounds, "METG(50%) of a repeated stencil graph", 0.25);
     print_conditions_row(sides);
 }
 
