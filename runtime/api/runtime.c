@@ -119,19 +119,25 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
 /* ---- Waiting ---- */
 
 /* The owner may write a wrapped array once it has it back, so the devices' copies stop counting. */
-static yk_status plan_return(yk_runtime *runtime, yk_array *array, yk_in_flight **work)
+static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, yk_in_flight **work)
 {
     YK_TRY(yk_array_note_write(array, &array->host.box));
-    if (!yk_array_is_on_devices(array))
+    if (!ahead && !yk_array_is_on_devices(array))
         return YK_OK;
     if (!*work)
         YK_TRY(yk_in_flight_begin(runtime, work));
     return yk_plan_host_use(&(*work)->batch, array, &array->host.box, YK_INOUT);
 }
 
-/* With nothing in flight, so that it is known which arrays have been to a device. */
+/* If devices may be at work, the downloads are planned ahead, and run beside the last kernels.
+ * Otherwise the work ends first, and only arrays that have been to a device need a command. */
 static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
 {
+    yk_window_flush(runtime);
+    const bool ahead = runtime->machine.device_count > runtime->machine.core_count &&
+                       !yk_executor_is_all_short(runtime->executor);
+    if (!ahead)
+        yk_in_flight_finish(runtime);
     yk_in_flight *work = NULL;
     yk_status status = yk_runtime_check(runtime);
     for (size_t index = 0; persistent_too && index < runtime->arrays.count; index++)
@@ -140,7 +146,7 @@ static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
         yk_array *array = runtime->borrowed.items[runtime->borrowed.count - 1];
         array->borrowed = false;
         if (persistent_too || !array->persistent)
-            status = yk_planner_guard(&runtime->planner, plan_return(runtime, array, &work));
+            status = yk_planner_guard(&runtime->planner, plan_return(runtime, array, ahead, &work));
     }
     return work ? yk_in_flight_submit(runtime, status) : status;
 }
@@ -153,7 +159,6 @@ static yk_status finish(yk_runtime *runtime, bool persistent_too)
         YK_TRY(yk_refuse_if_recording(runtime));
     if (runtime->ranks)
         return yk_ranks_wait(runtime, persistent_too ? YK_RETURN_ALL : YK_RETURN_UNLESS_PERSISTENT);
-    yk_in_flight_finish(runtime);
     const yk_status status = return_arrays(runtime, persistent_too);
     const yk_status failure = yk_in_flight_drain(runtime);
     return failure != YK_OK ? failure : status;

@@ -135,7 +135,7 @@ void Planning::finish_copies(const yk_command *command, size_t *finished)
     for (; *finished < command->copies.count; ++*finished) {
         yk_command *copy = command->copies.items[*finished];
         REQUIRE(copy->awaited_copies == 0);
-        copy->outcome = {true, 0, 1, 0, 0};
+        copy->outcome = {true, 0, 1, 0, 0, 0};
         yk_coherence_finish_copy(&memories_, copy);
     }
     REQUIRE(command->awaited_copies == 0);
@@ -158,7 +158,7 @@ yk_status Planning::execute(yk_command *command)
     if (yk_command_is_on_device(command) || !yk_coherence_is_needless(command))
         YK_TRY(yk_coherence_prepare(&memories_, command));
     finish_copies(command, &finished);
-    command->outcome = {true, 0, 1, 0, 0};
+    command->outcome = {true, 0, 1, 0, 0, 0};
     return yk_coherence_must_finish(command) ? yk_coherence_finish(&memories_, command) : YK_OK;
 }
 
@@ -205,7 +205,7 @@ std::vector<const yk_command *> Planning::scheduled_pass(const yk_submission &su
         if (yk_pass_plan(&pass, add_batch()) != YK_OK)
             FAIL(yk_error_message());
         for (yk_command *command : commands(YK_COMMAND_RUN)) {
-            command->outcome = {true, 0, seconds(command->run), 0, 0};
+            command->outcome = {true, 0, seconds(command->run), 0, 0, 0};
             runs.push_back(command);
         }
         unobserved.push_back(&batches_.back());

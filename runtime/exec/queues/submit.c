@@ -54,6 +54,7 @@ static yk_status prepare_launch(yk_run *run)
         return YK_OUT_OF_MEMORY();
     yk_view *views = (yk_view *)(launch + 1);
     yk_launch_views(run, NULL, 0, views);
+    yk_launch_restore_indices(run->loop, views);
     *launch = yk_launch_make(run->loop, &run->range, views);
     run->launch = launch;
     return YK_OK;

@@ -308,7 +308,7 @@ static bool rest(serving *self, bool must_stay)
     yk_executor *executor = self->executor;
     yk_device_state device = YK_DEVICE_IDLE;
     if (self->device && !yk_device_is_idle(self->device))
-        device = !self->own->shares_drivers_core && !self->has_lingered
+        device = YK_MAY_SPIN && !self->own->shares_drivers_core && !self->has_lingered
                      ? YK_DEVICE_POLLS
                      : yk_device_watch(self->device, operation_ended, self->own);
     if (device == YK_DEVICE_NOTIFIES) {

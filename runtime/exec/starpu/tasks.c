@@ -1,9 +1,11 @@
 #include "exec/starpu/tasks.h"
 
 #include "base/clock.h"
+#include "base/variables.h"
 #include "exec/queues/placement.h"
 #include "exec/queues/workers.h"
 #include "exec/simulated/hooks.h"
+#include "platform/process_state.h"
 
 #include <math.h>
 #include <string.h>
@@ -129,8 +131,10 @@ static unsigned poll_politely(void *unused)
 void yk_starpu_tasks_begin(yk_executor *executor, const char *policy)
 {
     shared.executor = executor;
-    const double alpha = starpu_get_env_float_default("STARPU_SCHED_ALPHA", 1),
-                 beta = starpu_get_env_float_default("STARPU_SCHED_BETA", 1);
+    const locale_t users = yk_use_plain_locale();
+    const double alpha = strtod(yk_variable("STARPU_SCHED_ALPHA", "1"), NULL),
+                 beta = strtod(yk_variable("STARPU_SCHED_BETA", "1"), NULL);
+    uselocale(users);
     shared.transfer_weight =
         policy && strncmp(policy, "dmda", 4) == 0 && alpha > 0 ? beta / alpha : 0;
     shared.model =
