@@ -87,11 +87,12 @@ static uint64_t *spell_option(uint64_t *word, const yk_arg *arg)
     }
 }
 
-/* Four sums run side by side, since a chain of multiplications would take longer than all else. */
+/* The first word is an address, and is left out so that every run cuts its windows alike. Four sums
+ * run side by side, since a chain of multiplications would take longer than all else. */
 static uint64_t hash_of(const yk_key *key)
 {
-    const uint64_t *words = key->words;
-    const size_t count = key->count;
+    const uint64_t *words = key->words + 1;
+    const size_t count = key->count - 1;
     uint64_t lanes[4] = {count, 0, 0, 0};
     for (size_t index = 0; index < count; index++) {
         const uint64_t mixed = (lanes[index % 4] ^ words[index]) * UINT64_C(0x9e3779b97f4a7c15);
