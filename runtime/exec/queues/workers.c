@@ -399,7 +399,8 @@ yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey)
     if (!workers)
         return YK_OUT_OF_MEMORY();
     memset(workers, 0, bytes);
-    workers->count = workers->sleepers = count;
+    workers->count = count;
+    workers->sleepers = count;
     for (int worker = 0; worker < count; worker++) {
         yk_condition_start(&workers->all[worker].condition);
         workers->all[worker].shares_drivers_core =
