@@ -126,7 +126,6 @@ static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, y
         return YK_OK;
     if (!*work)
         YK_TRY(yk_in_flight_begin(runtime, work));
-    YK_TRY(yk_plan_early_downloads(&(*work)->batch, array));
     return yk_plan_host_use(&(*work)->batch, array, &array->host.box, YK_INOUT);
 }
 
