@@ -1,5 +1,5 @@
-// `auto` with no history, on a core and an OpenCL device: against the sum of their rates alone, and
-// against the best of its rivals.
+// `auto` with no history, on a core and an OpenCL device: against the better of them alone, and the
+// sum of their rates; and against the best of its rivals, unless apps are named without `rivals`.
 #include "command.hpp"
 #include "measure.hpp"
 #include "on_yoke.hpp"
@@ -154,50 +154,58 @@ Entrant best_rival(Runner &runner, const Contest &contest)
     return field[0].second;
 }
 
-void compete(const Contest &contest, int rounds)
+void compete(const Contest &contest, int rounds, bool with_rivals)
 {
     Runner runner(contest);
     runner.seconds(automatic, true); // this also fills the OpenCL compiler's cache
-    const Entrant rival = best_rival(runner, contest);
-    std::vector<const Entrant *> order = {&rival, &automatic};
-    if (contest.sum_target)
-        order.insert(order.end(), {&core, &device});
-    std::vector<double> own, over_rival, over_sum;
+    const Entrant rival = with_rivals ? best_rival(runner, contest) : core;
+    std::vector<const Entrant *> order = {&core, &automatic, &device};
+    if (with_rivals)
+        order.push_back(&rival);
+    std::map<const Entrant *, std::vector<double>> seconds;
     for (int round = 0; round < rounds; round++) {
-        std::map<const Entrant *, double> seconds;
         for (const Entrant *entrant : order)
-            seconds[entrant] = runner.seconds(*entrant);
+            seconds[entrant].push_back(runner.seconds(*entrant));
         std::reverse(order.begin(), order.end());
-        own.push_back(seconds[&automatic]);
-        over_rival.push_back(seconds[&rival] / own.back());
-        if (contest.sum_target)
-            over_sum.push_back(1 / own.back() / (1 / seconds[&core] + 1 / seconds[&device]));
     }
+    const std::vector<double> &own = seconds[&automatic];
+    const auto print_against = [&](const std::string &name, std::vector<double> theirs,
+                                   std::optional<double> target) {
+        std::transform(theirs.begin(), theirs.end(), own.begin(), theirs.begin(), std::divides<>());
+        std::printf("  against %-17s %s\n", name.c_str(), describe_ratios(theirs, target).c_str());
+    };
     std::printf("\n%s: %.3f s, with %.0f%% of the iterations on the device\n", contest.app,
                 median(own), 100 * median(runner.device_shares));
-    std::printf("  against %-17s %s\n", rival.name().c_str(),
-                describe_ratios(over_rival, 0.95).c_str());
+    const Entrant &single = median(seconds[&core]) < median(seconds[&device]) ? core : device;
+    print_against(single.name(), seconds[&single], 0.95);
+    if (with_rivals)
+        print_against(rival.name(), seconds[&rival], 0.95);
+    std::vector<double> together(rounds);
+    for (int round = 0; round < rounds; round++)
+        together[round] = 1 / (1 / seconds[&core][round] + 1 / seconds[&device][round]);
     if (contest.sum_target)
-        std::printf("  against the sum alone     %s\n",
-                    describe_ratios(over_sum, contest.sum_target).c_str());
+        print_against("the sum alone", together, contest.sum_target);
 }
 
 void compare_all(const Command &command)
 {
     std::printf(
-        "auto's speed, with no history, over its best rival's and over the sum of the speeds\n"
-        "alone: the median of %d fresh rounds, with its 95%% interval. Builds are not timed.\n",
+        "auto's speed, with no history, over the best single device's, its best rival's and the\n"
+        "sum alone: the median of %d fresh rounds, with its 95%% interval. Builds are not timed.\n",
         command.pairs);
+    const auto is_chosen = [&](const char *name) {
+        return std::count(command.apps.begin(), command.apps.end(), name) > 0;
+    };
     for (const Contest &contest : contests)
-        if (std::count(command.apps.begin(), command.apps.end(), contest.app) > 0)
-            compete(contest, command.pairs);
+        if (is_chosen(contest.app))
+            compete(contest, command.pairs, is_chosen("rivals"));
 }
 
 } // namespace
 
 int main(int argc, char **argv)
 {
-    Command defaults = {15, {}};
+    Command defaults = {15, {"rivals"}};
     for (const Contest &contest : contests)
         defaults.apps.emplace_back(contest.app);
     return run_command(argc, argv, defaults, compare_all);
