@@ -93,21 +93,21 @@ typedef struct yk_partial {
 /* The sum of one worker's runs of one kernel on the host, in one launch of a cached plan. The
  * worker keeps it, so that the submitting thread need not read every command. It fills a cache
  * line. */
-typedef struct yk_tally {
+typedef struct yk_run_tally {
     uint64_t launches, iterations, bytes_moved;
     double seconds, flop;
     yk_command *with_copies; /* those of the runs that had copies, linked by `state.next` */
     struct yk_kernel_info *kernel;
     int worker;
     bool of_tasks;
-} yk_tally;
+} yk_run_tally;
 
 typedef struct yk_run {
     const yk_loop *loop;
     /* One for each operand. They are on the host until coherence.h has prepared the run. A value or
      * a reduction then has an allocation if the kernel is to read or finish it on the device. */
     yk_place *places;
-    yk_tally *tally;         /* of a cached plan's run on the host; else NULL */
+    yk_run_tally *tally;     /* of a cached plan's run on the host; else NULL */
     size_t launch_bytes;     /* of the next member, with its views */
     const yk_launch *launch; /* of a cached plan's run that is one call on the host; else NULL */
     yk_range range;
@@ -217,7 +217,7 @@ static inline double yk_command_seconds(const yk_command *command)
     return command->outcome.end - command->outcome.start;
 }
 
-static inline void yk_tally_add(yk_tally *tally, const yk_command *run)
+static inline void yk_run_tally_add(yk_run_tally *tally, const yk_command *run)
 {
     if (!run->outcome.done)
         return;

@@ -280,14 +280,14 @@ static yk_status give_tallies(draft *work)
     YK_EACH(yk_loop *const, loop, plan->loops)
         YK_TRY(place_of_kind(work, *loop, &place));
     plan->tally_count = work->kinds.count * workers;
-    plan->tallies = aligned_alloc(64, (plan->tally_count * sizeof(yk_tally) + 63) / 64 * 64);
+    plan->tallies = aligned_alloc(64, (plan->tally_count * sizeof(yk_run_tally) + 63) / 64 * 64);
     if (!plan->tallies)
         return YK_OUT_OF_MEMORY();
     for (size_t index = 0; index < plan->tally_count; index++)
         plan->tallies[index] =
-            (yk_tally){.kernel = work->kinds.items[index / workers]->kernel,
-                       .of_tasks = work->kinds.items[index / workers]->options.is_task,
-                       .worker = (int)(index % workers)};
+            (yk_run_tally){.kernel = work->kinds.items[index / workers]->kernel,
+                           .of_tasks = work->kinds.items[index / workers]->options.is_task,
+                           .worker = (int)(index % workers)};
     YK_EACH(yk_command *const, each, plan->batch.commands) {
         yk_run *run = &(*each)->run;
         if ((*each)->kind != YK_COMMAND_RUN || run->memory != YK_HOST) {

@@ -13,8 +13,8 @@ typedef struct yk_plan {
     yk_batch batch;     /* the opening join comes first, and the closing one last */
     YK_VECTOR(yk_loop *) loops;
     YK_VECTOR(yk_requirement)
-    requirements;      /* a box around all reads, and all writes, of an array */
-    yk_tally *tallies; /* for each kernel, one for each worker */
+    requirements;          /* a box around all reads, and all writes, of an array */
+    yk_run_tally *tallies; /* for each kernel, one for each worker */
     size_t tally_count;
     yk_command_list untallied;
     yk_value *values; /* the submissions' numbers in order, to be filled in before a launch */

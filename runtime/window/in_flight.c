@@ -119,7 +119,7 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
     double task_seconds = 0;
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
-    for (yk_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
+    for (yk_run_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
         task_seconds += tally->of_tasks ? tally->seconds : 0;
         yk_usage_take_tally(runtime->usage, &runtime->machine, tally);
     }

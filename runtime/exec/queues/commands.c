@@ -235,8 +235,8 @@ static void finish_release(release *ready)
 
 static void add_to_tally(yk_command *command)
 {
-    yk_tally *tally = command->run.tally;
-    yk_tally_add(tally, command);
+    yk_run_tally *tally = command->run.tally;
+    yk_run_tally_add(tally, command);
     if (command->copies.count > 0) {
         command->state.next = tally->with_copies;
         tally->with_copies = command;

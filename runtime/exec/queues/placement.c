@@ -14,6 +14,10 @@ typedef struct task {
     yk_command *command;
     int worker; /* once it has been handed out */
     bool prefetched;
+    /* Nothing writes a ready task's boxes, so what a memory lacks holds until some data moves. */
+    uint64_t moves;
+    uint32_t is_known[2]; /* for reads and for writes: a bit for each memory */
+    double missing[2][YK_MAX_MEMORIES];
 } task;
 
 typedef struct running_policy {
@@ -35,17 +39,32 @@ struct yk_policies {
 
 /* ---- What a policy may call ---- */
 
+static double missing_of(task *own, int memory, bool writes)
+{
+    yk_executor *executor = own->executor;
+    if (!(own->is_known[writes] & yk_memory_bit(memory))) {
+        yk_lock_memories(executor);
+        own->missing[writes][memory] =
+            yk_coherence_missing_bytes(&own->command->run, memory, writes ? YK_OUT : YK_IN);
+        yk_unlock_memories(executor);
+        own->is_known[writes] |= yk_memory_bit(memory);
+    }
+    return own->missing[writes][memory];
+}
+
 static double missing_bytes(const yk_ready_task *ready, int worker, yk_mode mode)
 {
-    const task *own = (const task *)ready;
-    yk_executor *executor = own->executor;
+    task *own = (task *)ready;
+    const yk_executor *executor = own->executor;
     if (!executor->has_accelerators)
         return 0;
-    yk_lock_memories(executor);
-    const double bytes = yk_coherence_missing_bytes(&own->command->run,
-                                                    yk_memory_of(executor->machine, worker), mode);
-    yk_unlock_memories(executor);
-    return bytes;
+    const int memory = yk_memory_of(executor->machine, worker);
+    const uint64_t moves = __atomic_load_n(&executor->memories.moves, __ATOMIC_RELAXED);
+    if (own->moves != moves)
+        own->is_known[0] = own->is_known[1] = 0;
+    own->moves = moves;
+    return (mode & YK_IN ? missing_of(own, memory, false) : 0) +
+           (mode & YK_OUT ? missing_of(own, memory, true) : 0);
 }
 
 static void prefetch(yk_ready_task *ready, int worker)

@@ -56,6 +56,7 @@ static void discard(yk_memories *memories, yk_allocation *allocation)
     unlist(&memories->devices[allocation->memory], allocation);
     memories->devices[allocation->memory].evicted_bytes += allocation->bytes;
     allocation->evicted = true;
+    yk_memories_note_move(memories);
     free_if_unused(memories, allocation);
 }
 

@@ -39,8 +39,14 @@ typedef struct yk_memories {
     const yk_machine *machine;
     yk_allocator allocator;
     uint64_t clock; /* counts the commands that have asked for allocations */
+    uint64_t moves; /* counts copies and evictions; may be read atomically, without the lock */
     yk_device_memory devices[YK_MAX_MEMORIES];
 } yk_memories;
+
+static inline void yk_memories_note_move(yk_memories *memories)
+{
+    __atomic_store_n(&memories->moves, memories->moves + 1, __ATOMIC_RELAXED);
+}
 
 /* Gives a run's arrays allocations in its memory, and plans the copies that this takes. `*ready` is
  * false if work in flight must end first; call it again then. */

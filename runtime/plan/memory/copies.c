@@ -79,6 +79,7 @@ static yk_status add_copy(const route *way, yk_allocation *from, const yk_box *s
     owner->copies.items[owner->copies.count++] = command;
     owner->awaited_copies += !yk_copy_is_internal(copy);
     array->pending_copies.items[array->pending_copies.count++] = command;
+    yk_memories_note_move(request->memories);
 
     YK_TRY(yk_await_copies(command, array, copy->from.memory, source, false));
     YK_TRY(yk_await_copies(command, array, copy->to.memory, &target, true));

@@ -23,7 +23,7 @@ static void record_copies(yk_usage *totals, const yk_command *command)
         record_copy(&totals[(*copy)->worker], *copy);
 }
 
-static void record_runs(yk_usage *totals, const yk_machine *machine, const yk_tally *runs,
+static void record_runs(yk_usage *totals, const yk_machine *machine, const yk_run_tally *runs,
                         int memory)
 {
     yk_usage *usage = &totals[runs->worker];
@@ -46,19 +46,19 @@ void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_comma
     record_copies(totals, command);
     if (command->kind != YK_COMMAND_RUN)
         return;
-    yk_tally run = {.kernel = command->run.loop->kernel, .worker = command->worker};
-    yk_tally_add(&run, command);
+    yk_run_tally run = {.kernel = command->run.loop->kernel, .worker = command->worker};
+    yk_run_tally_add(&run, command);
     if (run.launches > 0)
         record_runs(totals, machine, &run, command->run.memory);
 }
 
-void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_tally *tally)
+void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_run_tally *tally)
 {
     for (yk_command *each = tally->with_copies; each; each = each->state.next) {
         record_copies(totals, each);
         yk_command_free_copies(each);
     }
     record_runs(totals, machine, tally, YK_HOST);
-    *tally =
-        (yk_tally){.kernel = tally->kernel, .worker = tally->worker, .of_tasks = tally->of_tasks};
+    *tally = (yk_run_tally){
+        .kernel = tally->kernel, .worker = tally->worker, .of_tasks = tally->of_tasks};
 }

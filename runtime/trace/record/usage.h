@@ -10,6 +10,6 @@
 void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command);
 
 /* The same for a tally, which it empties. It frees the copies of the tally's runs. */
-void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_tally *tally);
+void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_run_tally *tally);
 
 #endif
