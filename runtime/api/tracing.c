@@ -25,7 +25,7 @@ void yk_tracing_start(yk_runtime *runtime)
     if (!records)
         return;
     runtime->recorder = &runtime->trace->recorder;
-    yk_executor_time_joins(runtime->executor);
+    yk_executor_expect_trace(runtime->executor);
 }
 
 yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)

@@ -93,9 +93,28 @@ void yk_executor_stop(yk_executor *executor)
     free(executor);
 }
 
-void yk_executor_time_joins(yk_executor *executor)
+void yk_executor_expect_trace(yk_executor *executor)
 {
-    executor->times_joins = true;
+    executor->has_trace = true;
+}
+
+void yk_executor_take_copy_usage(yk_executor *executor, yk_usage *totals)
+{
+    if (!executor->has_accelerators)
+        return;
+    yk_lock_memories(executor);
+    for (int device = executor->machine->core_count; device < executor->machine->device_count;
+         device++) {
+        yk_usage *own = &executor->copy_usage[device], *total = &totals[device];
+        total->uploads += own->uploads;
+        total->downloads += own->downloads;
+        total->bytes_moved += own->bytes_moved;
+        total->busy_seconds += own->busy_seconds;
+        total->transfer_seconds += own->transfer_seconds;
+        total->hidden_seconds += own->hidden_seconds;
+        *own = (yk_usage){0};
+    }
+    yk_unlock_memories(executor);
 }
 
 /* ---- Kernels ---- */

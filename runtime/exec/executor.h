@@ -72,8 +72,12 @@ bool yk_executor_is_all_short(const yk_executor *executor);
  * every submission. */
 void yk_executor_note_window(yk_executor *executor, uint64_t mark);
 
-/* Before any command: has joins timed too, for a trace. */
-void yk_executor_time_joins(yk_executor *executor);
+/* Before any command: has joins timed too, and cached plans' copies kept, for a trace. */
+void yk_executor_expect_trace(yk_executor *executor);
+
+/* Without a trace, the workers count and free the copies of cached plans. This moves their counts
+ * to `totals`, which has an entry for each device. */
+void yk_executor_take_copy_usage(yk_executor *executor, yk_usage *totals);
 
 /* ---- Task policies ---- */
 

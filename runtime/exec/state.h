@@ -20,7 +20,7 @@ struct yk_executor {
     yk_context *contexts[YK_MAX_MEMORIES];
     yk_device_queues *devices[YK_MAX_MEMORIES];
     bool has_accelerators, prefetch;
-    bool times_joins;   /* which only a trace has any use for */
+    bool has_trace;
     bool starpu_places; /* one of StarPU's own policies places the tasks */
     yk_window_hook window;
     atomic_bool cancelled; /* for good, by a failure on some rank */
@@ -33,6 +33,7 @@ struct yk_executor {
     int devices_of_workers[YK_MAX_WORKERS]; /* the other way round */
     starpu_pthread_mutex_t memory_lock;     /* taken after the policies' lock, if at all */
     yk_memories memories;
+    yk_usage copy_usage[YK_MAX_WORKERS]; /* under that lock too */
 };
 
 static inline const yk_backend *yk_executor_backend(const yk_executor *executor, int device)

@@ -96,7 +96,7 @@ typedef struct yk_partial {
 typedef struct yk_run_tally {
     uint64_t launches, iterations, bytes_moved;
     double seconds, flop;
-    yk_command *with_copies; /* those of the runs that had copies, linked by `state.next` */
+    uint64_t padding;
     struct yk_kernel_info *kernel;
     int worker;
     bool of_tasks;

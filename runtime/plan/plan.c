@@ -290,8 +290,10 @@ static yk_status give_tallies(draft *work)
                            .worker = (int)(index % workers)};
     YK_EACH(yk_command *const, each, plan->batch.commands) {
         yk_run *run = &(*each)->run;
-        if ((*each)->kind != YK_COMMAND_RUN || run->memory != YK_HOST) {
-            YK_TRY(YK_PUSH(plan->untallied, *each));
+        if ((*each)->kind != YK_COMMAND_RUN)
+            continue;
+        if (run->memory != YK_HOST) {
+            YK_TRY(YK_PUSH(plan->device_runs, *each));
             continue;
         }
         YK_TRY(place_of_kind(work, run->loop, &place));
@@ -351,7 +353,7 @@ void yk_plan_destroy(yk_plan *plan)
     free(plan->loops.items);
     free(plan->requirements.items);
     free(plan->tallies);
-    free(plan->untallied.items);
+    free(plan->device_runs.items);
     free(plan);
 }
 

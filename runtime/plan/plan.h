@@ -16,7 +16,7 @@ typedef struct yk_plan {
     requirements;          /* a box around all reads, and all writes, of an array */
     yk_run_tally *tallies; /* for each kernel, one for each worker */
     size_t tally_count;
-    yk_command_list untallied;
+    yk_command_list device_runs; /* which have no tally */
     yk_value *values; /* the submissions' numbers in order, to be filled in before a launch */
     uint64_t values_version;
     double task_seconds; /* that its tasks were expected to take together */

@@ -123,10 +123,13 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
         task_seconds += tally->of_tasks ? tally->seconds : 0;
         yk_usage_take_tally(runtime->usage, &runtime->machine, tally);
     }
-    YK_EACH(yk_command *const, each, plan->untallied) {
-        yk_usage_record(runtime->usage, &runtime->machine, *each);
-        yk_command_free_copies(*each);
+    yk_executor_take_copy_usage(runtime->executor, runtime->usage);
+    for (size_t index = 0; runtime->recorder && index < plan->batch.commands.count; index++) {
+        yk_usage_record_copies(runtime->usage, plan->batch.commands.items[index]);
+        yk_command_free_copies(plan->batch.commands.items[index]);
     }
+    YK_EACH(yk_command *const, each, plan->device_runs)
+        yk_usage_record(runtime->usage, &runtime->machine, *each);
     /* The passes that asked for these copies are not the next that a scheduler hears of. */
     memset(runtime->returned_seconds, 0, sizeof runtime->returned_seconds);
     runtime->planner.retired = yk_plan_closing(plan)->number + 1;

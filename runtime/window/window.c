@@ -127,7 +127,9 @@ static bool may_wait(yk_runtime *runtime, const yk_signature *signature)
         return false;
     if (signature->is_task)
         return window->streak == LEAST_STREAK || window->entries.count > 0;
-    return signature->repeats < LEAST_REPEATS + 2 * runtime->machine.device_count ||
+    /* Asking in the middle of a window would cut it in a new place. */
+    const int64_t patience = window->entries.count > 0 ? MOST_OVERFILL : 1;
+    return signature->repeats < patience * (LEAST_REPEATS + 2 * runtime->machine.device_count) ||
            signature->epoch == window->epoch;
 }
 

@@ -9,6 +9,7 @@
 #include "exec/queues/device.h"
 #include "exec/queues/placement.h"
 #include "exec/queues/workers.h"
+#include "trace/record/usage.h"
 
 /* What has become ready through one event, and is dealt with in this order. Downloads for the cores
  * thus reach a device before its next kernel does. */
@@ -139,6 +140,12 @@ static void end(release *ready, yk_command *command)
         ready->has_news = true;
     }
     const bool is_internal = command->state.followers_stay;
+    if (is_internal && command->copies.count > 0 && !executor->has_trace) {
+        yk_lock_memories(executor);
+        yk_usage_record_copies(executor->copy_usage, command);
+        yk_unlock_memories(executor);
+        yk_command_free_copies(command);
+    }
     unblock_all(ready, take_followers(command, YK_ENDED));
     if (is_internal)
         return;
@@ -214,7 +221,7 @@ static void run_immediately(release *ready, yk_command *command)
         yk_comm_start_message(command);
         if (!leave_message(ready->executor, command))
             return;
-    } else if (command->kind == YK_COMMAND_JOIN && !ready->executor->times_joins) {
+    } else if (command->kind == YK_COMMAND_JOIN && !ready->executor->has_trace) {
         command->outcome.done = true;
     } else {
         double now = yk_clock_seconds();
@@ -231,16 +238,6 @@ static void finish_release(release *ready)
         yk_device_push(ready->executor, command);
     if (ready->for_policies.first || ready->has_news)
         yk_placement_update(ready->executor, ready->for_policies, ready->waker);
-}
-
-static void add_to_tally(yk_command *command)
-{
-    yk_run_tally *tally = command->run.tally;
-    yk_run_tally_add(tally, command);
-    if (command->copies.count > 0) {
-        command->state.next = tally->with_copies;
-        tally->with_copies = command;
-    }
 }
 
 static const yk_command *second_after(const yk_command *command)
@@ -273,7 +270,7 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
     fetch_ahead(command);
     execute(executor, command, now);
     if (command->kind == YK_COMMAND_RUN && command->run.tally)
-        add_to_tally(command);
+        yk_run_tally_add(command->run.tally, command);
     release ready = {.executor = executor, .waker = worker, .holds_turn = true};
     end(&ready, command);
     finish_release(&ready);

@@ -17,7 +17,7 @@ static void record_copy(yk_usage *usage, const yk_command *command)
     usage->hidden_seconds += command->copy.hidden_seconds;
 }
 
-static void record_copies(yk_usage *totals, const yk_command *command)
+void yk_usage_record_copies(yk_usage *totals, const yk_command *command)
 {
     YK_EACH(yk_command *const, copy, command->copies)
         record_copy(&totals[(*copy)->worker], *copy);
@@ -43,7 +43,7 @@ static void record_runs(yk_usage *totals, const yk_machine *machine, const yk_ru
 
 void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command)
 {
-    record_copies(totals, command);
+    yk_usage_record_copies(totals, command);
     if (command->kind != YK_COMMAND_RUN)
         return;
     yk_run_tally run = {.kernel = command->run.loop->kernel, .worker = command->worker};
@@ -54,10 +54,6 @@ void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_comma
 
 void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_run_tally *tally)
 {
-    for (yk_command *each = tally->with_copies; each; each = each->state.next) {
-        record_copies(totals, each);
-        yk_command_free_copies(each);
-    }
     record_runs(totals, machine, tally, YK_HOST);
     *tally = (yk_run_tally){
         .kernel = tally->kernel, .worker = tally->worker, .of_tasks = tally->of_tasks};

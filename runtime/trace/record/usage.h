@@ -9,7 +9,10 @@
 /* Adds a finished command to the totals, which have one entry per device, and to its kernel's. */
 void yk_usage_record(yk_usage *totals, const yk_machine *machine, const yk_command *command);
 
-/* The same for a tally, which it empties. It frees the copies of the tally's runs. */
+/* The same for its copies alone. */
+void yk_usage_record_copies(yk_usage *totals, const yk_command *command);
+
+/* The same for a tally, which it empties. */
 void yk_usage_take_tally(yk_usage *totals, const yk_machine *machine, yk_run_tally *tally);
 
 #endif

@@ -13,7 +13,6 @@ const struct {
     {"empty-loop", bench::empty_loop_row},
     {"jacobi", bench::jacobi_row},
     {"tiled-conditions", bench::helmholtz_conditions_row},
-    {"many-workers", bench::many_workers_row},
     {"metg", bench::metg_row},
     {"metg-repeated", bench::repeated_metg_row},
     {"trisolve", bench::trisolve_row},

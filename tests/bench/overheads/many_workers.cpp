@@ -1,9 +1,9 @@
 // What a steady loop costs the thread that submits it, among 120 cores and 8 devices. They are
 // threads and OpenCL devices that share this machine's cores, so only that thread's processor time
 // counts.
+#include "command.hpp"
 #include "jacobi.hpp"
 #include "measure.hpp"
-#include "rows.hpp"
 
 #include <cstdio>
 #include <ctime>
@@ -21,10 +21,8 @@ double seconds_of_this_thread()
     return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
-} // namespace
-
 // Under `static`, every worker has a chunk of every sweep.
-void many_workers_row(int rounds)
+void print_cost(const Command &command)
 {
     constexpr int sweeps = 1000;
     JacobiFields fields(512);
@@ -42,7 +40,7 @@ void many_workers_row(int rounds)
     const std::function<void()> work = fields.sweeps_on(runtime, sweeps);
     fields.milliseconds_for(work);
     std::vector<double> microseconds;
-    for (int round = 0; round < (rounds + 2) / 3; round++)
+    for (int round = 0; round < (command.pairs + 2) / 3; round++)
         fields.milliseconds_for([&] {
             const double start = seconds_of_this_thread();
             work();
@@ -55,4 +53,10 @@ void many_workers_row(int rounds)
               formatted("%.1f µs", median(microseconds)), median(microseconds) < 10);
 }
 
+} // namespace
 } // namespace bench
+
+int main(int argc, char **argv)
+{
+    return bench::run_command(argc, argv, {15, {"many-workers"}}, bench::print_cost);
+}

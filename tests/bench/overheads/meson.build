@@ -5,7 +5,7 @@ peer_sets += {'overhead_peers': {
 }}
 
 overhead_sources = files('conditions.cpp', 'empty_loop.cpp', 'helmholtz.cpp', 'idle.cpp',
-  'jacobi.cpp', 'main.cpp', 'many_workers.cpp', 'metg.cpp', 'plain_starpu.cpp', 'sides.cpp',
+  'jacobi.cpp', 'main.cpp', 'metg.cpp', 'plain_starpu.cpp', 'sides.cpp',
   'stencil.cpp', 'trisolve.cpp')
 overhead_args = ['-ffp-contract=off'] + cpp.get_supported_arguments('-march=native')
 if opencl_dep.found()
@@ -17,3 +17,8 @@ endif
 speed_programs += executable('overheads', overhead_sources,
   cpp_args: overhead_args, override_options: ['optimization=3'],
   dependencies: [bench_dep, apps_dep, starpu_dep, opencl_dep], build_by_default: false)
+
+# It does not link StarPU itself, so it can run on a libyoke that is built for more workers.
+speed_programs += executable('many_workers',
+  'conditions.cpp', 'jacobi.cpp', 'many_workers.cpp', 'sides.cpp',
+  dependencies: bench_dep, build_by_default: false)

@@ -7,7 +7,6 @@ namespace bench
 void empty_loop_row(int rounds);
 void jacobi_row(int rounds);
 void helmholtz_conditions_row(int rounds);
-void many_workers_row(int rounds);
 void metg_row(int rounds);
 void repeated_metg_row(int rounds);
 void trisolve_row(int rounds);
