@@ -156,6 +156,11 @@ void yk_model_make_problem(const yk_model *model, yk_problem *problem)
                                    : switch_margin;
         if (loop->host_allowed && (!loop->cores_are_taken || costs->device.most < 1))
             costs->host = cost_model_for(model, &own->host_pace, usual, overhead);
+        /* A device that is really the CPU could only take turns with the cores. */
+        if (loop->host_allowed && loop->cores_are_taken && loop->workers[worker]->shares_the_cpu) {
+            costs->device.most = 0;
+            costs->host = (yk_cost_model){0};
+        }
     }
 }
 

@@ -12,7 +12,7 @@ using namespace test;
 namespace
 {
 
-constexpr int64_t rows = 240, columns = 4;
+constexpr int64_t rows = 480, columns = 4;
 using Plan = std::unique_ptr<yk_plan, decltype(&yk_plan_destroy)>;
 
 class Window : public Planning

@@ -8,6 +8,9 @@ enum {
     /* Beyond this, memory's part of the time is too small to matter. */
     MOST_LOOPS = 32,
     MOST_ARRAYS = 64,
+    /* Arrays that are not this many times too large mostly stay in the cache, and tiles only cost.
+     */
+    LEAST_EXCESS = 3,
     /* Smaller tiles run no faster, and take longer to plan. */
     TILES_IN_CACHE = 4,
     MOST_TILES = 1024
@@ -110,7 +113,7 @@ yk_tiling yk_tiling_find(const yk_submission *first, size_t count, int64_t cache
         /* A tile's successor needs what lags behind it, at every depth. */
         if (yk_saturating_product((int64_t)depth + 1, all.reach) > room - tile)
             break;
-        if (slab > room)
+        if (slab / LEAST_EXCESS > room)
             found = (yk_tiling){depth, found.worker_count,      all.indices,
                                 tile,  yk_ceil_div(slab, tile), all.reach};
     }
@@ -121,7 +124,7 @@ bool yk_tiling_may_pay(const yk_submission *submission, int64_t cache_bytes)
 {
     group all = {.indices = submission->loop->range.box.axis[0]};
     return cache_bytes > 0 && add_loop(&all, submission, submission) && all.slice_bytes > 0 &&
-           yk_span_length(all.indices) / (int64_t)submission->split->count >
+           yk_span_length(all.indices) / (int64_t)submission->split->count / LEAST_EXCESS >
                cache_bytes / all.slice_bytes;
 }
 

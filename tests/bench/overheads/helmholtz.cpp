@@ -7,7 +7,6 @@
 namespace bench
 {
 
-// A device that is the CPU would get a share of so long a loop, so the loop is held to the cores.
 void helmholtz_conditions_row(int rounds)
 {
     Result first;
