@@ -84,8 +84,9 @@ void yk_executor_stop(yk_executor *executor)
         yk_context *context = executor->contexts[yk_memory_of(machine, device)];
         any_lost |= context && backend->is_lost && backend->is_lost(context);
         backend->close(context);
-        free(executor->devices[yk_memory_of(machine, device)]);
     }
+    for (int memory = 0; memory < YK_MAX_MEMORIES; memory++)
+        free(executor->devices[memory]);
     yk_starpu_stop(any_lost);
     yk_placement_stop(executor);
     yk_workers_destroy(executor);

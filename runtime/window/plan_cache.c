@@ -25,6 +25,7 @@ static void destroy(yk_cached_plan *cached)
 static void drop_slot(yk_plan_cache *cache, size_t index)
 {
     yk_cached_plan *cached = cache->slots.items[index].cached;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that the slot is removed */
     cache->commands -= cached->plan->batch.commands.count;
     YK_REMOVE(cache->slots, index);
     cached->dropped = true;

@@ -195,7 +195,7 @@ class Program
         const yk_status status = (submission.as_task ? yk_task : yk_for)(
             runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range,
             int(submission.args.size()), submission.args.data());
-        // A loop's accesses may get it refused though it is valid, but its rehearsal must not.
+        // A loop's accesses may get it refused though it is valid, but its checked run must not.
         if (status == YK_ERROR_ACCESS && submission.valid)
             REQUIRE_THAT(yk_error_message(), !Mentions("iteration (") && !Mentions("one of the") &&
                                                  !Mentions("unwritten"));

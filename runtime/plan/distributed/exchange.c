@@ -68,10 +68,10 @@ yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int p
 
 /* ---- Sorting ---- */
 
-yk_status yk_exchange_add(yk_exchange *exchange, yk_transfer item)
+yk_status yk_exchange_add(yk_exchange *exchange, yk_transfer transfer)
 {
-    item.order = exchange->items.count;
-    return YK_PUSH(exchange->items, item);
+    transfer.order = exchange->items.count;
+    return YK_PUSH(exchange->items, transfer);
 }
 
 static yk_command_kind kind_of(const yk_transfer *item)
