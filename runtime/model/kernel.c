@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/status.h"
+#include "model/doubles.h"
 #include "model/token.h"
 #include "model/type.h"
 
@@ -45,6 +46,7 @@ static bool part_is_valid(const yk_part *part)
     case YK_PART_OPENCL:
         return part->function;
     case YK_PART_OPENCL_FILE:
+    case YK_PART_ORIGIN:
         return part->text && part->entry;
     case YK_PART_CUDA:
     case YK_PART_CUDA_PREPARE:
@@ -120,17 +122,6 @@ bool yk_kernel_next_site(const yk_kernel_info *info, yk_site *site)
     return false;
 }
 
-static bool uses_doubles(const yk_kernel *kernel)
-{
-    for (int index = 0; index < kernel->param_count; index++)
-        if (kernel->params[index].type == YK_F64)
-            return true;
-    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
-        if (yk_part_is_source(part) && yk_tokens_occur(part->text, "double"))
-            return true;
-    return false;
-}
-
 /* Finds the mistakes that would compile and then give wrong answers. */
 static yk_status read_body(yk_kernel_info *info)
 {
@@ -139,7 +130,7 @@ static yk_status read_body(yk_kernel_info *info)
                                           "end an iteration with `continue`");
     for (yk_site site = {0}; yk_kernel_next_site(info, &site);)
         info->index_counts[site.param] |= 1U << site.index_count;
-    info->uses_doubles = uses_doubles(&info->source);
+    info->uses_doubles = yk_kernel_uses_doubles(&info->source);
     return YK_OK;
 }
 
@@ -180,8 +171,8 @@ uint64_t yk_kernel_fingerprint(const yk_kernel_info *info)
     for (int index = 0; index < kernel->param_count; index++)
         hash = yk_hash_integer(yk_hash_text(hash, kernel->params[index].name),
                                kernel->params[index].type);
-    for (int index = 0; index < kernel->part_count; index++)
-        hash = yk_hash_text(yk_hash_integer(hash, kernel->parts[index].kind),
-                            kernel->parts[index].text);
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        if (part->kind != YK_PART_ORIGIN)
+            hash = yk_hash_text(yk_hash_integer(hash, part->kind), part->text);
     return hash;
 }

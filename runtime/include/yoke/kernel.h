@@ -89,7 +89,10 @@ typedef enum yk_part_kind {
     YK_PART_COST, /* `cost` works it out */
     /* `function` is the body for YOKE_CHECK. It runs the range's first iteration. A scalar
      * reduction's `data` points to its partial result. */
-    YK_PART_CHECKED
+    YK_PART_CHECKED,
+    /* For messages on the body or shared block just before it: `text` is "file:line", and `entry`
+     * its name. */
+    YK_PART_ORIGIN
 } yk_part_kind;
 
 typedef struct yk_part {
@@ -117,7 +120,7 @@ typedef struct yk_kernel {
 
 YK_END_DECLS
 
-#include <yoke/detail/kernel_macros.h>
+#include <yoke/detail/kernel_description.h>
 
 /* A kernel over one to three int64_t indices, with up to YK_MAX_PARAMS parameters. */
 #define YK_KERNEL(name, indices, params, ...)            \
@@ -145,9 +148,8 @@ YK_END_DECLS
     YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts))
 
 /* Types, `static inline` functions and `static const` constants for kernels and host code alike. */
-#define YK_SHARED(name, ...)                                                                    \
-    YK_SHARED_BEGIN_ __VA_ARGS__ YK_SHARED_END_ static const char name##_yk_text[] YK_UNUSED_ = \
-        YK_TEXT_(__VA_ARGS__);
+#define YK_SHARED(name, ...) \
+    YK_SHARED_BEGIN_ __VA_ARGS__ YK_SHARED_END_ YK_SHARED_DESCRIPTION_(name, __VA_ARGS__)
 
 /* An element of an array parameter, by global indices. */
 #define YK_AT(array, ...) array##_yk_base[YK_INDEX_(array##_yk_layout, __VA_ARGS__)]
