@@ -120,6 +120,11 @@ yk_arg yk_accumulate(yk_arg access)
     return with_flag(access, YK_ACCUMULATE);
 }
 
+yk_arg yk_overwrite(yk_arg access)
+{
+    return with_flag(access, YK_OVERWRITE);
+}
+
 yk_arg yk_relative(yk_arg access)
 {
     return with_flag(access, YK_RELATIVE);

@@ -3,6 +3,7 @@
 #include "api/sequences.h"
 #include "api/tracing.h"
 
+#include "analysis/analysis.h"
 #include "backend/launch.h"
 #include "base/clock.h"
 #include "base/status.h"
@@ -194,8 +195,10 @@ static void destroy(yk_runtime *runtime)
     yk_tracing_close(runtime);
     yk_histories_clear(&runtime->histories);
     yk_store_close(runtime->store);
-    YK_EACH(yk_kernel_info *, kernel, runtime->kernels)
+    YK_EACH(yk_kernel_info *, kernel, runtime->kernels) {
+        yk_analysis_destroy((*kernel)->analysis);
         free(*kernel);
+    }
     YK_EACH(yk_host_kernel *, kernel, runtime->host_kernels)
         free(*kernel);
     free(runtime->host_kernels.items);

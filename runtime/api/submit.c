@@ -1,11 +1,11 @@
 /* Submitting a loop or a task. A new one is checked and built, then planned round by round. A
  * repeat skips the checks, and joins the window if it can. */
+#include "analysis/analysis.h"
 #include "api/distributed_submit.h"
+#include "api/safeguards.h"
 #include "api/sequences.h"
-#include "backend/cpu/host_memory.h"
 #include "base/clock.h"
 #include "base/status.h"
-#include "check/check.h"
 #include "exec/mpi/communicator.h"
 #include "plan/partition/pass.h"
 #include "plan/partition/registry.h"
@@ -23,6 +23,13 @@ enum {
     TASKS_PER_PATH_UPDATE = 8
 };
 
+static yk_status blame_kernel(const yk_kernel_info *kernel, yk_status status)
+{
+    return status == YK_OK
+               ? YK_OK
+               : YK_FAIL(status, "kernel '%s': %s", kernel->source.name, yk_error_message());
+}
+
 static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_kernel_info **info)
 {
     if (!kernel)
@@ -37,17 +44,14 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
     if (status == YK_OK)
         status = yk_executor_check_kernel(*info);
     if (status == YK_OK)
-        status = YK_PUSH(runtime->kernels, *info);
-    if (status != YK_OK)
+        status = YK_RESERVE(runtime->kernels, runtime->kernels.count + 1);
+    if (status == YK_OK)
+        status = blame_kernel(*info, yk_analysis_create(*info));
+    if (status == YK_OK)
+        runtime->kernels.items[runtime->kernels.count++] = *info;
+    else
         free(*info);
     return status;
-}
-
-static yk_status blame_kernel(const yk_kernel_info *kernel, yk_status status)
-{
-    return status == YK_OK
-               ? YK_OK
-               : YK_FAIL(status, "kernel '%s': %s", kernel->source.name, yk_error_message());
 }
 
 static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigned variant,
@@ -57,6 +61,8 @@ static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigne
     if (memory == YK_HOST || *yk_kernel_program(kernel, memory, variant) ||
         !yk_kernel_runs_on(kernel, &runtime->machine.devices[device]))
         return YK_OK;
+    if (!yk_kernel_version(kernel, runtime->machine.devices[device].info.kind))
+        YK_TRY(yk_safeguard_build(kernel));
     yk_window_flush(runtime);
     yk_in_flight_collect(runtime);
     YK_EACH(yk_in_flight, work, runtime->in_flight)
@@ -196,30 +202,6 @@ static bool is_checked_at_replay(const yk_runtime *runtime, const yk_loop *loop)
     return false;
 }
 
-static bool is_checking(const yk_runtime *runtime)
-{
-    return runtime->checking && !yk_is_simulated() && !yk_is_recording(runtime);
-}
-
-/* Every rank gets all of the box, so all check the same and refuse alike. */
-static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
-{
-    if (array->distributed)
-        return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
-    YK_TRY(yk_array_await(array, box, YK_IN));
-    const yk_view from = yk_array_host_place(array, box).view;
-    const yk_view to = yk_view_dense(block, box);
-    yk_host_copy(&to, &from, yk_type_size(array->info.type));
-    return YK_OK;
-}
-
-/* Of a checked run's failures, only running out of memory can be one rank's alone. */
-static yk_status run_checked(const yk_runtime *runtime, const yk_loop *loop)
-{
-    const yk_status status = yk_check_loop(loop, copy_for_check);
-    return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
-}
-
 static void borrow_arrays(const yk_loop *loop)
 {
     for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
@@ -241,8 +223,9 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_a
         YK_TRY(yk_loop_check(loop));
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
     YK_TRY(check_scheduler(runtime, loop, history->key.scheduler));
-    if (is_checking(runtime))
-        YK_TRY(run_checked(runtime, loop));
+    if (yk_kernel_runs_in_call(loop->kernel) && !yk_is_recording(runtime))
+        yk_in_flight_finish(runtime);
+    YK_TRY(yk_safeguard(runtime, loop));
     /* Every build comes before any chunk, so that one which fails leaves the data as it was. */
     for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
          worker++)
@@ -314,6 +297,10 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arg
     yk_options defaults = runtime->defaults;
     defaults.is_task = arguments->kind != YK_SUBMIT_LOOP;
     defaults.is_call = arguments->kind == YK_SUBMIT_CALL;
+    /* Flushing that is on from the start, as -ffast-math has it, need not reach accelerators. */
+    defaults.fp_mode = yk_fp_mode_get();
+    defaults.needs_cores =
+        defaults.fp_mode != 0 && defaults.fp_mode != (runtime->defaults.fp_mode & YK_FP_FLUSHING);
     return blame_kernel(info, yk_loop_create(info, arguments->range, arguments->count,
                                              arguments->args, &defaults, loop));
 }
@@ -323,7 +310,11 @@ static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, 
     yk_loop *loop = NULL;
     yk_window_tidy(runtime);
     YK_TRY(yk_submission_create_loop(runtime, arguments, &loop));
-    return conclude(runtime, loop, check_and_submit(runtime, loop, arguments, key));
+    const bool runs_in_call = yk_kernel_runs_in_call(loop->kernel) && !yk_is_recording(runtime);
+    YK_TRY(conclude(runtime, loop, check_and_submit(runtime, loop, arguments, key)));
+    if (runs_in_call)
+        yk_in_flight_finish(runtime);
+    return YK_OK;
 }
 
 /* ---- Repeats ---- */
@@ -350,10 +341,7 @@ static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, con
         return YK_OK;
     }
     yk_loop *loop = NULL;
-    YK_TRY(yk_loop_copy(signature->submission.loop, &loop));
-    for (int index = 0; index < loop->operand_count; index++)
-        if (yk_operand_is_number(&loop->operands[index]))
-            loop->operands[index].own_value = *values++;
+    YK_TRY(yk_signature_make_loop(signature, values, &loop));
     return conclude(runtime, loop,
                     submit_rounds(runtime, loop, signature->submission.history, signature));
 }
@@ -374,7 +362,17 @@ yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments)
         return submit_new(runtime, arguments, &key);
     if (has_acquired_array(signature) || !yk_signature_read_values(signature, &key, values))
         return submit_new(runtime, arguments, NULL);
-    return submit_repeat(runtime, signature, values, key.value_count);
+    bool holds = true;
+    if (signature->integer_values)
+        YK_TRY(yk_safeguard_repeat(runtime, signature, values, &holds));
+    if (!holds)
+        return submit_new(runtime, arguments, NULL);
+    if (!yk_kernel_runs_in_call(signature->kernel))
+        return submit_repeat(runtime, signature, values, key.value_count);
+    yk_in_flight_finish(runtime);
+    const yk_status status = submit_repeat(runtime, signature, values, key.value_count);
+    yk_in_flight_finish(runtime);
+    return status;
 }
 
 yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,

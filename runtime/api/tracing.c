@@ -1,5 +1,6 @@
 #include "api/tracing.h"
 
+#include "api/safeguards.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "trace/trace.h"
@@ -37,6 +38,8 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),
                                 run != YK_OK};
     const yk_status written = yk_trace_finish(runtime->trace, &transport, &facts);
+    if (runtime->trace->output.prints_summary && yk_rank(runtime) == 0)
+        yk_safeguards_print(runtime, stderr);
     return run != YK_OK ? YK_FAIL(run, "%s", message.text) : written;
 }
 

@@ -6,14 +6,15 @@
 /* After a read outside an access, the loop continues with poison for such reads, to learn how wide
  * a halo it needs. A body may loop for as long as it reads poison, so the reads are limited. */
 enum {
-    MOST_STRAY_READS = 1 << 20
+    MOST_STRAY_READS = 1 << 20,
+    MOST_SAMPLED_USES = 1 << 14 /* since one iteration may be a whole tile */
 };
 
 typedef struct access_checker {
     yk_checked_run *run;
     int64_t group;
     bool bounds_only;
-    int64_t stray_reads;
+    int64_t uses, stray_reads;
     yk_observed_use first_stray;
     yk_halo_need need; /* of the first stray read's parameter */
 } access_checker;
@@ -117,6 +118,10 @@ static int64_t check_use(access_checker *checker, yk_binding *binding,
 
 static int64_t at4(int site, int param, int64_t i, int64_t j, int64_t k, int64_t l)
 {
+    if (active_checker->run->is_sample && ++active_checker->uses > MOST_SAMPLED_USES) {
+        active_checker->run->is_cut_short = true;
+        yk_trap_escape();
+    }
     yk_binding *binding = &active_checker->run->bindings[param];
     yk_observed_use observed = {binding,
                                 active_checker->group,
@@ -154,10 +159,8 @@ static void run_iterations(void *context)
     const yk_box numbers = yk_iteration_group_numbers(run, checker->group);
     yk_launch launch = {.step = {1, 1, 1}, .views = run->views, .checker = &hooks};
     YK_EACH_POINT(number, &numbers) {
-        yk_box one = numbers;
-        for (int axis = 0; axis < one.rank; axis++)
-            one.axis[axis] = (yk_span){number.at[axis], number.at[axis] + 1};
-        const yk_range range = yk_range_part(&run->loop->range, &one);
+        const yk_box one = yk_box_of_point(&number, numbers.rank);
+        const yk_range range = yk_range_part(&run->range, &one);
         YK_EACH_BINDING(binding, run)
         if (binding->operand->param->kind != YK_PARAM_VALUE)
             yk_binding_find_allowed(binding, &range, &binding->allowed);
@@ -207,7 +210,7 @@ static yk_status run_in_order(access_checker *checker)
     const yk_loop *loop = checker->run->loop;
     const int64_t groups = yk_iteration_group_count(checker->run);
     for (checker->group = 1; checker->group <= groups; checker->group++) {
-        if (loop->has_function)
+        if (loop->has_function && !checker->run->is_sample)
             YK_TRY(yk_loop_check_chunks(
                 loop, &(yk_chunk){.box = yk_iteration_group_numbers(checker->run, checker->group)},
                 1));
@@ -223,6 +226,8 @@ yk_status yk_check_accesses_of_loop(yk_checked_run *run)
     const yk_status status = run_in_order(&checker);
     if (checker.stray_reads > 0)
         return yk_found_outside(run, &checker.first_stray, &checker.need);
+    if (run->is_cut_short)
+        return YK_OK;
     YK_TRY(status);
     YK_EACH_BINDING(binding, run)
     if (!binding->shadow->is_exposed)

@@ -63,13 +63,29 @@ static yk_status fill_shadows(yk_checked_run *run, yk_fetch_function fetch)
     return YK_OK;
 }
 
-static yk_status run_checks(yk_checked_run *run)
+static yk_status run_checks(yk_checked_run *run, bool may_probe)
 {
     yk_trap_open();
     yk_status status = yk_check_accesses_of_loop(run);
-    if (status == YK_OK && run->needs_probing)
+    if (status == YK_OK && run->needs_probing && may_probe && !run->is_cut_short)
         status = yk_probe_loop(run);
     yk_trap_close();
+    return status;
+}
+
+yk_status yk_check_part(const yk_loop *loop, const yk_range *part, bool may_probe,
+                        yk_fetch_function fetch)
+{
+    yk_checked_run *run = NULL;
+    YK_TRY(yk_checked_run_create(loop, part, &run));
+    yk_status status = fill_shadows(run, fetch);
+    if (status == YK_OK)
+        status = run_checks(run, may_probe);
+    else
+        yk_fail(status, "it could not be checked: %s", yk_error_message());
+    if (status == YK_OK && !part)
+        status = yk_keep_first_reads(run);
+    yk_checked_run_destroy(run);
     return status;
 }
 
@@ -77,15 +93,5 @@ yk_status yk_check_loop(const yk_loop *loop, yk_fetch_function fetch)
 {
     if (!loop->kernel->checked || !loop->kernel->body || yk_box_is_empty(&loop->range.box))
         return YK_OK;
-    yk_checked_run *run = NULL;
-    YK_TRY(yk_checked_run_create(loop, &run));
-    yk_status status = fill_shadows(run, fetch);
-    if (status == YK_OK)
-        status = run_checks(run);
-    else
-        yk_fail(status, "it could not be checked: %s", yk_error_message());
-    if (status == YK_OK)
-        status = yk_keep_first_reads(run);
-    yk_checked_run_destroy(run);
-    return status;
+    return yk_check_part(loop, NULL, true, fetch);
 }

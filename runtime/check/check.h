@@ -12,4 +12,9 @@ typedef yk_status (*yk_fetch_function)(yk_array *array, const yk_box *box, void 
  * this. */
 yk_status yk_check_loop(const yk_loop *loop, yk_fetch_function fetch);
 
+/* The same for a few of the iterations of a body, or for all if `part` is NULL. In a part, an `out`
+ * has its old values, and a long iteration is cut short. */
+yk_status yk_check_part(const yk_loop *loop, const yk_range *part, bool may_probe,
+                        yk_fetch_function fetch);
+
 #endif

@@ -7,19 +7,19 @@
 
 /* ---- Bindings and their shadow copies ---- */
 
-static yk_binding binding_of(const yk_checked_run *run, int index)
+yk_binding yk_binding_of(const yk_loop *loop, int index, bool is_strict)
 {
-    const yk_operand *operand = &run->loop->operands[index];
+    const yk_operand *operand = &loop->operands[index];
     const yk_param_kind kind = operand->param->kind;
     const bool is_scratch = kind == YK_PARAM_SCRATCH;
-    yk_binding binding = {.operand = operand,
-                          .hull = operand->array
-                                      ? yk_operand_hull(operand, &run->loop->range)
-                                      : YK_BOX({0, is_scratch ? operand->scratch_count : 1}),
-                          /* An access function's box may have gaps, so the old values in the box
-                           * are kept. */
-                          .must_write = kind == YK_PARAM_OUT && !operand->access.function,
-                          .is_exposed = is_scratch || (run->uses.escaping >> index & 1)};
+    yk_binding binding = {
+        .operand = operand,
+        .hull = operand->array ? yk_operand_hull(operand, &loop->range)
+                               : YK_BOX({0, is_scratch ? operand->scratch_count : 1}),
+        /* An access function's box may have gaps, so the old values in the box
+         * are kept. */
+        .must_write = is_strict && kind == YK_PARAM_OUT && !operand->access.function,
+        .is_exposed = is_scratch};
     binding.gets_values =
         operand->array && !binding.must_write && !yk_param_reduces(operand->param);
     if (operand->access.flags & YK_RELATIVE)
@@ -42,7 +42,7 @@ static bool writes_into(const yk_binding *writer, const yk_binding *other, const
 static void attach_shadow(yk_checked_run *run, yk_binding *binding, yk_shadow *shadow)
 {
     const yk_param *param = binding->operand->param;
-    const yk_range *range = &run->loop->range;
+    const yk_range *range = &run->range;
     binding->shadow = shadow;
     shadow->box = yk_box_hull(&shadow->box, &binding->hull);
     shadow->is_mutable |= param->kind != YK_PARAM_IN && param->kind != YK_PARAM_VALUE;
@@ -69,7 +69,7 @@ static void assign_shadows(yk_checked_run *run)
     }
 }
 
-yk_status yk_checked_run_create(const yk_loop *loop, yk_checked_run **run)
+yk_status yk_checked_run_create(const yk_loop *loop, const yk_range *part, yk_checked_run **run)
 {
     yk_checked_run *made = calloc(1, sizeof *made);
     if (!made || yk_element_uses_read(loop->kernel, &made->uses) != YK_OK) {
@@ -77,10 +77,19 @@ yk_status yk_checked_run_create(const yk_loop *loop, yk_checked_run **run)
         return YK_OUT_OF_MEMORY();
     }
     made->loop = loop;
-    made->numbers = yk_range_numbers(&loop->range);
+    made->range = part ? *part : loop->range;
+    made->is_sample = part != NULL;
+    made->numbers = yk_range_numbers(&made->range);
     yk_use_single_iterations(made);
-    for (int index = 0; index < loop->operand_count; index++)
-        made->bindings[index] = binding_of(made, index);
+    for (int index = 0; index < loop->operand_count; index++) {
+        yk_binding *binding = &made->bindings[index];
+        *binding = yk_binding_of(loop, index, !part);
+        binding->is_exposed |= made->uses.escaping >> index & 1;
+        if (part && binding->operand->array) {
+            const yk_box hull = yk_operand_hull(binding->operand, part);
+            binding->hull = yk_box_intersection(&binding->hull, &hull);
+        }
+    }
     assign_shadows(made);
     *run = made;
     return YK_OK;
@@ -131,7 +140,7 @@ yk_box yk_iteration_group_numbers(const yk_checked_run *run, int64_t group)
 yk_range yk_iteration_group_range(const yk_checked_run *run, int64_t group)
 {
     const yk_box numbers = yk_iteration_group_numbers(run, group);
-    return yk_range_part(&run->loop->range, &numbers);
+    return yk_range_part(&run->range, &numbers);
 }
 
 /* ---- Allowed boxes ---- */

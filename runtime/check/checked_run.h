@@ -31,6 +31,8 @@ typedef struct yk_binding {
 
 typedef struct yk_checked_run {
     const yk_loop *loop;
+    yk_range range; /* the loop's, or a sample of it */
+    bool is_sample, is_cut_short;
     yk_element_uses uses;
     bool needs_probing;
     yk_box numbers; /* of the iterations */
@@ -50,8 +52,12 @@ typedef struct yk_checked_run {
          binding < (run)->bindings + (run)->loop->operand_count; binding++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The shadow copies have no memory yet, and each group is a single iteration. */
-yk_status yk_checked_run_create(const yk_loop *loop, yk_checked_run **run);
+/* It has no shadow copy. Unless `is_strict`, an `out` is like an `inout`. */
+yk_binding yk_binding_of(const yk_loop *loop, int index, bool is_strict);
+
+/* `part` is NULL for the whole range. The shadow copies have no memory yet, and each group is a
+ * single iteration. */
+yk_status yk_checked_run_create(const yk_loop *loop, const yk_range *part, yk_checked_run **run);
 void yk_checked_run_destroy(yk_checked_run *run);
 
 void yk_use_single_iterations(yk_checked_run *run);

@@ -156,7 +156,7 @@ static void explain_outside(phrase *words, const yk_checked_run *run,
     else
         append(words, ", outside its access %s", yk_box_format(&hull).text);
     if (observed->use == YK_READS && !in_hull && observed->binding->gets_values &&
-        !access->function)
+        operand->param->kind != YK_PARAM_OUT && !access->function)
         advise_halo(words, access, range.box.rank, need);
 }
 

@@ -1,17 +1,10 @@
-/* What each YK_AT in a body does with its element. The compiled code cannot tell, so the body's
- * text is parsed. */
+/* What each YK_AT in a body does with its element. The compiled code cannot tell, so it comes from
+ * the syntax tree. */
 #ifndef YOKE_CHECK_PARAMETER_USES_H
 #define YOKE_CHECK_PARAMETER_USES_H
 
+#include "analysis/syntax.h"
 #include "model/kernel.h"
-
-typedef enum yk_element_use {
-    YK_READS = 1,
-    YK_WRITES = 2,
-    YK_UPDATES = YK_READS | YK_WRITES,
-    YK_TOUCHES = 4, /* may read or write */
-    YK_POINTS = 8   /* takes the address, and may access nothing */
-} yk_element_use;
 
 typedef struct yk_element_uses {
     int first, count; /* of the sites' numbers */

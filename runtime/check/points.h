@@ -16,6 +16,14 @@ static inline yk_point yk_box_corner(const yk_box *box)
     return corner;
 }
 
+static inline yk_box yk_box_of_point(const yk_point *point, int rank)
+{
+    yk_box box = {.rank = rank};
+    for (int axis = 0; axis < rank; axis++)
+        box.axis[axis] = (yk_span){point->at[axis], point->at[axis] + 1};
+    return box;
+}
+
 static inline bool yk_box_has(const yk_box *box, const yk_point *point)
 {
     for (int axis = 0; axis < box->rank; axis++)

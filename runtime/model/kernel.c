@@ -3,12 +3,9 @@
 #include "base/hash.h"
 #include "base/status.h"
 #include "model/doubles.h"
-#include "model/token.h"
 #include "model/type.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool param_is_valid(const yk_param *param)
 {
@@ -91,49 +88,6 @@ static yk_status pick_versions(yk_kernel_info *info)
     return YK_OK;
 }
 
-/* Reads "yk_at2(17, name_yk_layout". */
-static bool read_site(const yk_kernel *kernel, const char *text, yk_site *site)
-{
-    static const char function[] = "yk_at", suffix[] = "_yk_layout";
-    const size_t stem = strlen(function);
-    if (strncmp(text, function, stem) != 0 || text[stem] < '1' || text[stem] > '0' + YK_MAX_AXES ||
-        text[stem + 1] != '(')
-        return false;
-    char *name = NULL;
-    const int number = (int)strtol(text + stem + 2, &name, 10);
-    name += strspn(name, ", ");
-    for (int param = 0; param < kernel->param_count; param++) {
-        const size_t length = strlen(kernel->params[param].name);
-        if (strncmp(name, kernel->params[param].name, length) == 0 &&
-            yk_tokens_match(name + length, suffix)) {
-            *site = (yk_site){text, number, param, text[stem] - '0'};
-            return true;
-        }
-    }
-    return false;
-}
-
-bool yk_kernel_next_site(const yk_kernel_info *info, yk_site *site)
-{
-    const char *text = site->call ? site->call + yk_token_length(site->call) : info->body;
-    for (; *text; text += yk_token_length(text))
-        if (read_site(&info->source, text, site))
-            return true;
-    return false;
-}
-
-/* Finds the mistakes that would compile and then give wrong answers. */
-static yk_status read_body(yk_kernel_info *info)
-{
-    if (yk_tokens_occur(info->body, "return"))
-        return YK_FAIL(YK_ERROR_ARGUMENT, "`return` in its body would skip other iterations; "
-                                          "end an iteration with `continue`");
-    for (yk_site site = {0}; yk_kernel_next_site(info, &site);)
-        info->index_counts[site.param] |= 1U << site.index_count;
-    info->uses_doubles = yk_kernel_uses_doubles(&info->source);
-    return YK_OK;
-}
-
 yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info)
 {
     YK_ASSERT_ENDS_WITH(yk_kernel, parts); /* NOLINT(bugprone-sizeof-expression) */
@@ -141,9 +95,9 @@ yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info)
     if (!kernel->name)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the kernel's description has no name");
     *info = (yk_kernel_info){.source = *kernel, .flop = 1, .usage.name = kernel->name};
-    if (check_signature(kernel) != YK_OK || pick_versions(info) != YK_OK ||
-        (info->body && read_body(info) != YK_OK))
+    if (check_signature(kernel) != YK_OK || pick_versions(info) != YK_OK)
         return YK_FAIL(YK_ERROR_ARGUMENT, "kernel '%s': %s", kernel->name, yk_error_message());
+    info->uses_doubles = info->body && yk_kernel_uses_doubles(kernel);
     return YK_OK;
 }
 

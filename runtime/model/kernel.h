@@ -16,6 +16,7 @@ enum {
 };
 
 typedef struct yk_program yk_program;
+typedef struct yk_analysis yk_analysis;
 
 typedef struct yk_kernel_info {
     yk_kernel source;
@@ -27,7 +28,9 @@ typedef struct yk_kernel_info {
     double flop;                      /* of an iteration */
     yk_cost_function cost;            /* or NULL */
     bool declares_cost;
-    bool uses_doubles; /* its body does */
+    bool uses_doubles;      /* its body does */
+    yk_analysis *analysis;  /* of its body, or NULL; the runtime makes and frees it */
+    bool was_kept_on_cores; /* by the floating-point mode, beside an accelerator */
     yk_kernel_usage usage;
     /* From its latest launches on the host, or 0. */
     double seconds_per_iteration, seconds_per_element;
@@ -44,15 +47,6 @@ bool yk_kernel_is(const yk_kernel_info *info, const yk_kernel *kernel);
 bool yk_kernel_runs_on(const yk_kernel_info *info, const yk_device *device);
 /* The same in every run, until its name, parameters or text change. */
 uint64_t yk_kernel_fingerprint(const yk_kernel_info *info);
-
-/* One use of YK_AT or YK_REDUCE_AT in a body's text. */
-typedef struct yk_site {
-    const char *call; /* where its yk_at1, 2, 3 or 4 stands */
-    int number, param, index_count;
-} yk_site;
-
-/* Finds the use after `site`, or the first if that is all zeros. */
-bool yk_kernel_next_site(const yk_kernel_info *info, yk_site *site);
 
 static inline bool yk_kernel_is_from_file(const yk_kernel_info *info)
 {

@@ -82,6 +82,7 @@ static yk_status convert_to_integer(const yk_arg *number, yk_type type, yk_value
 
 yk_status yk_value_convert(const yk_arg *number, yk_type type, yk_value *value)
 {
+    value->u64 = 0;
     return type == YK_F32 || type == YK_F64 ? convert_to_real(number, type, value)
                                             : convert_to_integer(number, type, value);
 }

@@ -58,6 +58,8 @@ static yk_status check_flags(const yk_operand *operand)
         return YK_FAIL(YK_ERROR_ACCESS, "a halo widens the read, and this is not `in` or `inout`");
     if ((operand->access.flags & YK_ACCUMULATE) && !yk_param_reduces(param))
         return YK_FAIL(YK_ERROR_ARGUMENT, "only a reduction can accumulate");
+    if ((operand->access.flags & YK_OVERWRITE) && param->kind != YK_PARAM_OUT)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "yk_overwrite is for an `out`");
     return YK_OK;
 }
 

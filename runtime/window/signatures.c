@@ -108,7 +108,8 @@ bool yk_key_make(const yk_arguments *arguments, yk_key *key)
     if (arguments->kernel->size != sizeof(yk_kernel))
         return false;
     *word++ = (uintptr_t)arguments->kernel->params;
-    *word++ = (uint64_t)arguments->kind << 32 | (uint32_t)range->rank;
+    *word++ =
+        (uint64_t)yk_fp_mode_get() << 34 | (uint64_t)arguments->kind << 32 | (uint32_t)range->rank;
     for (int axis = 0; axis < range->rank && axis < YK_MAX_AXES; axis++) {
         *word++ = (uint64_t)range->axis[axis].begin;
         *word++ = (uint64_t)range->axis[axis].end;
@@ -156,7 +157,7 @@ bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share)
             return false;
         if (block && block->number == 0)
             block->number = ++all->blocks_numbered;
-        *word++ = block ? block->number : 0;
+        *word++ = (block ? block->number << 1 : 0) | share->operands[index].reads;
     }
     key->count = (size_t)(word - key->words);
     return true;
@@ -169,6 +170,16 @@ bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, 
             YK_OK)
             return false;
     return true;
+}
+
+yk_status yk_signature_make_loop(const yk_signature *signature, const yk_value *values,
+                                 yk_loop **loop)
+{
+    YK_TRY(yk_loop_copy(signature->submission.loop, loop));
+    for (int index = 0; index < (*loop)->operand_count; index++)
+        if (yk_operand_is_number(&(*loop)->operands[index]))
+            (*loop)->operands[index].own_value = *values++;
+    return YK_OK;
 }
 
 /* ---- The table ---- */
@@ -244,6 +255,10 @@ static void describe_operands(yk_signature *signature, const yk_loop *loop)
     signature->written_count = signature->array_count;
     int values = 0;
     for (const yk_operand *each = first; each < end; each++) {
+        if (yk_operand_is_number(each) && each->param->type < YK_F32) {
+            signature->integer_values |= 1U << values;
+            signature->integers = yk_hash_word(signature->integers, each->value->u64);
+        }
         if (yk_operand_is_number(each))
             signature->value_types[values++] = (uint8_t)each->param->type;
         if (each->array)

@@ -45,6 +45,9 @@ typedef struct yk_signature {
     uint8_t array_count, written_count;
     yk_array **arrays;
     uint8_t value_types[YK_MAX_PARAMS];
+    uint32_t integer_values;  /* a bit for each of those that is an integer */
+    uint64_t integers;        /* a hash of the latest, which have been checked */
+    uint64_t integer_changes; /* so far */
     yk_submission submission; /* its `split` points to the one below */
     /* The window's. The stamp is unique, and changes with the split. */
     uint64_t stamp, epoch;
@@ -87,6 +90,10 @@ void yk_signatures_outdate(yk_signatures *all, yk_array *array);
 bool yk_signatures_are_full(const yk_signatures *all);
 
 void yk_signatures_clear(yk_signatures *all);
+
+/* A copy of its loop, with these numbers. */
+yk_status yk_signature_make_loop(const yk_signature *signature, const yk_value *values,
+                                 yk_loop **loop);
 
 /* Converts the key's numbers. Returns false if one does not fit its parameter. */
 bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values);

@@ -1,4 +1,5 @@
-api_sources = files('behaviour.cpp', 'language.cpp', 'refusals.cpp', 'sequences.cpp', 'tasks.cpp')
+api_sources = files('behaviour.cpp', 'language.cpp', 'refusals.cpp', 'sequences.cpp',
+  'serial_meaning.cpp', 'tasks.cpp')
 if opencl_dep.found()
   api_sources += files('versions.cpp')
 endif

@@ -2,7 +2,6 @@
 #include "support/runtime.hpp"
 
 #include <atomic>
-#include <cfenv>
 #include <chrono>
 #include <thread>
 
@@ -29,7 +28,6 @@ yk_status count_call(const yk_view * /*views*/, void * /*context*/)
 
 // clang-format off
 YK_KERNEL(grow, (i), ((inout, int64_t, x), (value, int64_t, factor)), { YK_AT(x, i) = factor * YK_AT(x, i) + i; })
-YK_KERNEL(invert, (i), ((out, double, x), (value, double, divisor)), { YK_AT(x, i) = 1 / divisor; })
 YK_KERNEL(row_sums, (i), ((in, int64_t, starts), (in, int64_t, values), (out, int64_t, sums)), {
     int64_t sum = 0;
     for (int64_t at = YK_AT(starts, i); at < YK_AT(starts, i + 1); at++)
@@ -229,21 +227,6 @@ TEST_CASE("the caller runs no host function while it waits", "[cpu]")
     }
     CHECK(launches == 200);
     CHECK_FALSE(on_caller);
-}
-
-TEST_CASE("the caller's rounding mode reaches no kernel", "[cpu]")
-{
-    std::vector<double> x(64);
-    Runtime runtime("static", "cpu");
-    const yk_arg own = yk_own(runtime.wrap(x));
-    const std::vector<double> expected(x.size(), 1.0 / 3);
-    int wrong = 0;
-    std::fesetround(FE_UPWARD);
-    for (int loop = 0; loop < 50; loop++)
-        wrong += YK_FOR(runtime, &invert, YK_BOX({0, 64}), own, yk_real(3)) != YK_OK ||
-                 yk_wait(runtime) != YK_OK || x != expected;
-    std::fesetround(FE_TONEAREST);
-    CHECK(wrong == 0);
 }
 
 TEST_CASE("a recorded loop may write the row starts of a later one")

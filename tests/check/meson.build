@@ -1,4 +1,4 @@
-mistakes = executable('mistakes', 'kernels.c', 'mistakes.cpp', dependencies: support_dep)
+mistakes = executable('mistakes', 'kernels.c', 'mistakes.cpp', 'sampling.cpp', dependencies: support_dep)
 every_app = find_program('every_app.sh')
 checked_programs = test_env + {'YOKE_CHECK': '1', 'TEST_PROGRAMS': '25'}
 

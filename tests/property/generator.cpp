@@ -1,5 +1,7 @@
 #include "property/generator.hpp"
 
+#include "property/settings.hpp"
+
 #include <algorithm>
 
 namespace property
@@ -113,8 +115,11 @@ Loop random_loop(Random &random, int loop_rank, const std::vector<Field> &fields
         access = random_access(random, loop_rank, fields);
     Access &output = loop.accesses[OUTPUT];
     separate_writes(random, loop, fields[output.field], output);
-    if (loop.updating && random.one_in(2))
+    // One colour is part of an `out`, which YOKE_CHECK refuses.
+    if (random.one_in(2) && (loop.updating || setting("YOKE_CHECK", 0) == 0))
         loop.colour = random.below(2);
+    if (!loop.updating && loop.colour == NO_COLOUR && !random.one_in(4))
+        output.flags |= YK_OVERWRITE;
 
     for (const int param : {FIRST_INPUT, SECOND_INPUT, OUTPUT}) {
         Access &access = loop.accesses.at(param);

@@ -3,29 +3,12 @@
 #include "base/clock.h"
 #include "exec/queues/worker_state.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <string.h>
-
-/* Rounding and flushing to zero, which belong to a thread. */
-static uint64_t arithmetic_mode(void)
-{
-#if defined(__x86_64__)
-    const unsigned exception_flags = 0x3f;
-    return __builtin_ia32_stmxcsr() & ~exception_flags;
-#elif defined(__aarch64__)
-    uint64_t mode = 0;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-#else
-    return (uint64_t)fegetround();
-#endif
-}
 
 /* Workers that are not bound leave the caller a core of its own. */
 void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_machine *machine)
 {
-    workers->arithmetic_mode = arithmetic_mode();
     workers->callers_worker = -1;
     memset(workers->worker_of_cpu, -1, sizeof workers->worker_of_cpu);
     for (int worker = workers->count; YK_MAY_SPIN && worker-- > 0;) {
@@ -55,8 +38,7 @@ static void move_caller(yk_executor *executor, int worker)
 
 static bool may_help(const yk_workers *workers)
 {
-    return YK_MAY_SPIN && workers->long_commands == 0 &&
-           arithmetic_mode() == workers->arithmetic_mode;
+    return YK_MAY_SPIN && workers->long_commands == 0;
 }
 
 /* Returns the worker that the caller now covers, or -1. */

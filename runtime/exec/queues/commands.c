@@ -188,7 +188,12 @@ static void execute(yk_executor *executor, yk_command *command, double *now)
     if (yk_executor_cancels(executor, command))
         return;
     yk_status status = YK_OK;
+    const bool computes = command->kind == YK_COMMAND_RUN || command->kind == YK_COMMAND_COMBINE;
+    const yk_fp_mode own = yk_fp_mode_get(),
+                     mode = computes ? command->run.loop->options.fp_mode : own;
     command->outcome.start = *now;
+    if (mode != own)
+        yk_fp_mode_set(mode);
     if (command->kind == YK_COMMAND_RUN) {
         yk_command_count_flop(command);
         status = run_kernel(command);
@@ -197,6 +202,8 @@ static void execute(yk_executor *executor, yk_command *command, double *now)
     } else if (command->kind == YK_COMMAND_MOVE) {
         yk_cpu_move(&command->message);
     }
+    if (mode != own)
+        yk_fp_mode_set(own);
     command->outcome.end = *now = yk_clock_seconds();
     command->outcome.done = status == YK_OK;
     if (status != YK_OK)

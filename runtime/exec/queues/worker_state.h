@@ -32,7 +32,6 @@ typedef struct yk_worker {
 
 struct yk_workers {
     int count;
-    uint64_t arithmetic_mode; /* the workers', which they have from the thread that started them */
     atomic_bool dismissed;
     atomic_int callers_worker;          /* or -1 */
     int16_t worker_of_cpu[CPU_SETSIZE]; /* or -1 */

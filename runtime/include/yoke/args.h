@@ -57,7 +57,8 @@ enum {
     YK_WITHOUT_CORNERS = 2,
     YK_IN_PLACE = 4,
     YK_ACCUMULATE = 8,
-    YK_RELATIVE = 16
+    YK_RELATIVE = 16,
+    YK_OVERWRITE = 32
 };
 
 typedef struct yk_arg {
@@ -133,6 +134,9 @@ YK_API yk_arg yk_accumulate(yk_arg access);
 
 /* For a task: the kernel indexes from the box's first corner, which is element 0 on each axis. */
 YK_API yk_arg yk_relative(yk_arg access);
+/* Promises that all of an `out` is written, so that its old values need not be fetched. Yoke works
+ * that out itself for most bodies, but not for hand-written versions and host tasks. */
+YK_API yk_arg yk_overwrite(yk_arg access);
 
 /* For yk_call, which has no parameters to say so: how the function uses an access. */
 YK_API yk_arg yk_in(yk_arg access);

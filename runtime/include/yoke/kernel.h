@@ -122,10 +122,20 @@ YK_END_DECLS
 
 #include <yoke/detail/kernel_description.h>
 
-/* A kernel over one to three int64_t indices, with up to YK_MAX_PARAMS parameters. */
-#define YK_KERNEL(name, indices, params, ...)            \
+#define YK_KERNEL_(name, indices, params, ...)           \
     YK_BODY_VERSION_(name, indices, params, __VA_ARGS__) \
     YK_DESCRIPTION_(name, indices, params, YK_BODY_PART_(name, __VA_ARGS__))
+#define YK_KERNEL_WITH_(name, indices, params, parts, ...) \
+    YK_BODY_VERSION_(name, indices, params, __VA_ARGS__)   \
+    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts) YK_BODY_PART_(name, __VA_ARGS__))
+#define YK_NATIVE_KERNEL_(name, indices, params, parts) \
+    YK_EACH_PARAM_(YK_CHECK_TYPE_, name, params)        \
+    YK_EACH_PARAM_(YK_FILE_SCOPE_, name, params)        \
+    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts))
+
+/* A kernel over one to three int64_t indices, with up to YK_MAX_PARAMS parameters. */
+#define YK_KERNEL(name, indices, params, ...) \
+    YK_IF_COUNTS_FIT_(YK_KERNEL_, indices, params)(name, indices, params, __VA_ARGS__)
 
 /* A kernel with a list of further parts, each one of
  *   (uses, block)                 a YK_SHARED block that the body needs; list them in order
@@ -139,13 +149,11 @@ YK_END_DECLS
  * to a dense copy of each array's box, and each value, in the parameters' order. The task's range
  * is its global range, axis 0 as dimension 0. */
 #define YK_KERNEL_WITH(name, indices, params, parts, ...) \
-    YK_BODY_VERSION_(name, indices, params, __VA_ARGS__)  \
-    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts) YK_BODY_PART_(name, __VA_ARGS__))
+    YK_IF_COUNTS_FIT_(YK_KERNEL_WITH_, indices, params)(name, indices, params, parts, __VA_ARGS__)
 
 /* A kernel with hand-written versions only. It runs on the kinds of device that it has one for. */
 #define YK_NATIVE_KERNEL(name, indices, params, parts) \
-    YK_EACH_PARAM_(YK_FILE_SCOPE_, name, params)       \
-    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts))
+    YK_IF_COUNTS_FIT_(YK_NATIVE_KERNEL_, indices, params)(name, indices, params, parts)
 
 /* Types, `static inline` functions and `static const` constants for kernels and host code alike. */
 #define YK_SHARED(name, ...) \

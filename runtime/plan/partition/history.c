@@ -18,7 +18,7 @@ static bool has_device(const yk_history_key *key, int device)
 }
 
 static yk_status choose_devices(const yk_machine *machine, const yk_options *options,
-                                yk_history_key *key, int *count)
+                                yk_history_key *key, int *count, bool *left_out)
 {
     const char *text = options->devices;
     const bool borrows_a_core = options->is_call && machine->core_count == 0;
@@ -32,7 +32,10 @@ static yk_status choose_devices(const yk_machine *machine, const yk_options *opt
         if (taken[kind] == wanted.count[kind])
             continue;
         taken[kind]++;
-        if (borrows_a_core || yk_kernel_runs_on(key->kernel, &machine->devices[device])) {
+        const bool can_run = yk_kernel_runs_on(key->kernel, &machine->devices[device]);
+        if (can_run && kind != YK_CPU && options->needs_cores) {
+            *left_out = true;
+        } else if (borrows_a_core || can_run) {
             key->device_bits[device / 64] |= (uint64_t)1 << (device % 64);
             ++*count;
         } else if (kind != YK_CPU && key->kernel->body) {
@@ -43,6 +46,11 @@ static yk_status choose_devices(const yk_machine *machine, const yk_options *opt
         if (taken[kind] < wanted.count[kind])
             return YK_FAIL(YK_ERROR_ARGUMENT, "devices '%s': the runtime has %s:%d", text,
                            yk_device_kind_name(kind), taken[kind]);
+    if (*count == 0 && *left_out)
+        return YK_FAIL(
+            YK_ERROR_DEVICE,
+            "accelerators cannot follow this thread's rounding or flush mode; let it use "
+            "a core, or submit it in the default mode");
     if (*count == 0 && without_doubles)
         return YK_FAIL(YK_ERROR_DEVICE, "it uses double, which %s does not have", without_doubles);
     if (*count == 0 && text)
@@ -223,7 +231,7 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
         .kernel = loop->kernel, .split_axis = -1, .size_class = size_class_of(loop, &numbers)};
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
-    YK_TRY(choose_devices(machine, options, &key, &count));
+    YK_TRY(choose_devices(machine, options, &key, &count, &loop->kernel->was_kept_on_cores));
     if (!options->is_task)
         choose_slices(machine, loop, count, &key);
     return find_or_add(histories, machine, loop, &key, count, history);

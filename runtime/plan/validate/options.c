@@ -11,8 +11,12 @@
 
 yk_options yk_options_default(const char *scheduler, double ratio, int div)
 {
-    return (yk_options){
-        .scheduler = scheduler, .ratio = ratio, .div = div, .split_axis = -1, .target = -1};
+    return (yk_options){.fp_mode = yk_fp_mode_get(),
+                        .scheduler = scheduler,
+                        .ratio = ratio,
+                        .div = div,
+                        .split_axis = -1,
+                        .target = -1};
 }
 
 static yk_status read_task_option(yk_options *options, const yk_arg *arg)

@@ -2,6 +2,8 @@
 #ifndef YOKE_PLAN_VALIDATE_OPTIONS_H
 #define YOKE_PLAN_VALIDATE_OPTIONS_H
 
+#include "base/fp_mode.h"
+
 #include <yoke/args.h>
 
 YK_BEGIN_DECLS
@@ -15,6 +17,8 @@ typedef struct yk_options {
     int split_axis; /* or -1 */
     int target;     /* a yk_device_kind, or -1 */
     int priority;
+    yk_fp_mode fp_mode; /* the submitting thread's */
+    bool needs_cores;   /* for that mode */
     bool is_task;
     bool is_call;      /* a task that is a host function */
     bool reproducible; /* its reductions must not depend on the split, or on anything learned */

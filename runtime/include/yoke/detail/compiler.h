@@ -4,6 +4,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#ifdef __cplusplus
+extern "C++" {
+#include <type_traits>
+}
+#endif
 
 #define YK_UNUSED_ __attribute__((unused))
 #define YK_INLINE_ static inline __attribute__((always_inline, unused))
@@ -40,18 +45,54 @@
 #define YK_EACH_TARGET_(f, kernel, params) f(kernel, params, baseline, , 1)
 #endif
 
-/* A square root that may set errno is a call, and stops vectorisation. This holds file-wide. */
-#ifdef __GLIBC__
-#ifdef __cplusplus
-extern "C" {
+/* A square root that may set errno is a call, and stops vectorisation. So a body's sqrt and sqrtf
+ * are these, which set none. The rest of the file keeps the C library's. */
+#if !defined(__clang__)
+extern __typeof__(__builtin_sqrtf64) __builtin_sqrtf64 __attribute__((const));
+extern __typeof__(__builtin_sqrtf32) __builtin_sqrtf32 __attribute__((const));
+#define YK_SQRT_ __builtin_sqrtf64
+#define YK_SQRTF_ __builtin_sqrtf32
+#elif __has_builtin(__builtin_elementwise_sqrt)
+#define YK_SQRT_ __builtin_elementwise_sqrt
+#define YK_SQRTF_ __builtin_elementwise_sqrt
+#else
+double YK_SQRT_(double) __asm__("llvm.sqrt.f64") __attribute__((const));
+float YK_SQRTF_(float) __asm__("llvm.sqrt.f32") __attribute__((const));
 #endif
-/* NOLINTBEGIN(readability-redundant-declaration) */
-extern double(sqrt)(double) __THROW __attribute__((const));
-extern float(sqrtf)(float) __THROW __attribute__((const));
-/* NOLINTEND(readability-redundant-declaration) */
-#ifdef __cplusplus
+
+static inline YK_UNUSED_ double yk_sqrt_(double x)
+{
+    return YK_SQRT_(x);
 }
+
+static inline YK_UNUSED_ float yk_sqrtf_(float x)
+{
+    return YK_SQRTF_(x);
+}
+
+/* clang-format off */
+#define YK_SHADOWING_(...) \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
+    __VA_ARGS__ \
+    _Pragma("GCC diagnostic pop")
+
+#ifdef __cplusplus
+extern "C++" {
+namespace yk_body_ {
+template <class T, std::enable_if_t<std::is_integral<T>::value, int> = 0>
+YK_INLINE_ double sqrt(T x) { return yk_sqrt_(double(x)); }
+YK_INLINE_ long double sqrt(long double x) { return sqrtl(x); }
+YK_INLINE_ double sqrt(double x) { return yk_sqrt_(x); }
+YK_INLINE_ float sqrt(float x) { return yk_sqrtf_(x); }
+YK_INLINE_ float sqrtf(float x) { return yk_sqrtf_(x); }
+}
+}
+#define YK_OWN_SQRT_ using yk_body_::sqrt; using yk_body_::sqrtf;
+#else
+#define YK_OWN_SQRT_ \
+    YK_SHADOWING_(double (*const sqrt)(double) YK_UNUSED_ = yk_sqrt_; \
+                  float (*const sqrtf)(float) YK_UNUSED_ = yk_sqrtf_;)
 #endif
-#endif
+/* clang-format on */
 
 #endif

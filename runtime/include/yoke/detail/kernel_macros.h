@@ -6,6 +6,7 @@
 #define YOKE_DETAIL_KERNEL_MACROS_H
 
 #include <yoke/detail/compiler.h>
+#include <yoke/detail/element_types.h>
 #include <yoke/detail/preprocessor.h>
 #include <yoke/types.h>
 
@@ -59,6 +60,32 @@ YK_INLINE_ int64_t yk_inner_step_(const yk_launch *launch)
     return launch->step[launch->range.rank - 1];
 }
 
+/* ---- Float array sums ---- */
+
+/* The position after a view's last element. */
+YK_INLINE_ int64_t yk_view_end_(const yk_view *view)
+{
+    int64_t end = view->offset + 1;
+    for (int axis = 0; axis < view->box.rank; axis++) {
+        if (view->box.axis[axis].end <= view->box.axis[axis].begin)
+            return 0;
+        end += (view->box.axis[axis].end - 1) * view->stride[axis];
+    }
+    return end;
+}
+
+YK_INLINE_ void yk_add_wide_(const yk_view *floats, const void *doubles)
+{
+    float *sums = (float *)floats->data;
+    for (int64_t at = doubles ? yk_view_end_(floats) : 0; at-- > 0;)
+        sums[at] = (float)((double)sums[at] + ((const double *)doubles)[at]);
+}
+
+static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
+{
+    free(*doubles);
+}
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): most of these arguments are types and declarators */
 
@@ -66,46 +93,25 @@ YK_INLINE_ int64_t yk_inner_step_(const yk_launch *launch)
  * the checker knows whether it reads, writes or takes an address. */
 #define YK_INDEX_(layout, ...) YK_JOIN_(yk_at, YK_COUNT_(__VA_ARGS__))(__COUNTER__, layout, __VA_ARGS__)
 
-/* ---- Element types, told apart by arithmetic so that typedefs work in C and C++ ---- */
-
-#define YK_IS_REAL_(T) ((T)0.5 > (T)0)
-#define YK_IS_SIGNED_(T) ((T)-1 < (T)1)
-#define YK_WIDTH_(T) ((sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4))
-#define YK_TYPE_OF_(T) \
-    (yk_type)((YK_IS_REAL_(T) ? YK_F32 - 2 : YK_IS_SIGNED_(T) ? YK_I8 + 0 : YK_U8 + 0) + YK_WIDTH_(T))
-#define YK_TOP_INTEGER_(T) (UINT64_MAX >> (64 - 8 * sizeof(T) + YK_IS_SIGNED_(T)))
-#define YK_HIGHEST_(T) (YK_IS_REAL_(T) ? (T)yk_infinity_() : (T)YK_TOP_INTEGER_(T))
-#define YK_LOWEST_(T) (YK_IS_REAL_(T) ? (T)-yk_infinity_() : (T)~YK_TOP_INTEGER_(T))
-
-YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
-
-#ifdef __cplusplus
-#define YK_STATIC_ASSERT_ static_assert
-#define YK_IS_NOT_BOOL_(T) ((T)2 != (T)1)
-#define YK_IS_CPP_ true
-#else
-#define YK_STATIC_ASSERT_ _Static_assert
-#define YK_IS_NOT_BOOL_(T) _Generic((T)0, bool: 0, default: 1)
-#define YK_IS_CPP_ false
-#endif
+/* ---- Reductions ---- */
 
 #define YK_SUM_(a, b) (a + b)
 #define YK_MIN_(a, b) (((b < a) | (b != b)) ? b : a)
 #define YK_MAX_(a, b) (((b > a) | (b != b)) ? b : a)
 
-/* ---- Parameters. Each becomes: class, kind, type, name, and two words that its class reads ---- */
+/* ---- Parameters. Each becomes: class, kind, type, name, and three words that its class reads ---- */
 
 #define YK_KIND_in(T, n) ARRAY, IN, T, n, const,
 #define YK_KIND_out(T, n) ARRAY, OUT, T, n, ,
 #define YK_KIND_inout(T, n) ARRAY, INOUT, T, n, ,
 #define YK_KIND_scratch(T, n) ARRAY, SCRATCH, T, n, ,
 #define YK_KIND_value(T, n) VALUE, VALUE, T, n, ,
-#define YK_KIND_reduce(T, n, f, identity) SCALAR, REDUCTION, T, n, f, identity
-#define YK_KIND_sum(T, n) YK_KIND_reduce(T, n, YK_SUM_, 0)
+#define YK_KIND_reduce(T, n, f, identity) SCALAR, REDUCTION, T, n, f, identity, T
+#define YK_KIND_sum(T, n) SCALAR, REDUCTION, T, n, YK_SUM_, 0, YK_WIDE_(T)
 #define YK_KIND_min(T, n) YK_KIND_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
 #define YK_KIND_max(T, n) YK_KIND_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
-#define YK_KIND_array_reduce(T, n, f, identity) BINS, ARRAY_REDUCTION, T, n, f, identity
-#define YK_KIND_array_sum(T, n) YK_KIND_array_reduce(T, n, YK_SUM_, 0)
+#define YK_KIND_array_reduce(T, n, f, identity) BINS, ARRAY_REDUCTION, T, n, f, identity, T
+#define YK_KIND_array_sum(T, n) BINS, ARRAY_REDUCTION, T, n, YK_SUM_, 0, YK_WIDE_(T)
 #define YK_KIND_array_min(T, n) YK_KIND_array_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
 #define YK_KIND_array_max(T, n) YK_KIND_array_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
 
@@ -116,14 +122,21 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 #define YK_FORWARD_(...) YK_DISPATCH_(__VA_ARGS__)
 #define YK_DISPATCH_(phase, K, class_, ...) phase##class_(K, __VA_ARGS__)
 
-/* At file scope: how a reduction combines. */
-#define YK_FILE_SCOPE_ARRAY(K, kind, T, n, ...) \
-    YK_STATIC_ASSERT_(sizeof(T) <= 8 && YK_IS_NOT_BOOL_(T), \
-                      "a kernel parameter is a float, a double or an integer; use uint8_t for bool");
+#define YK_CHECK_TYPE_ARRAY(K, kind, T, n, ...) \
+    YK_STATIC_ASSERT_(YK_IS_ALLOWED_(T), \
+                      "kernel " #K ", parameter " #n ": its type must be float, double or an " \
+                      "integer; use uint8_t for bool, and an array or an axis for the members of a struct");
+#define YK_CHECK_TYPE_VALUE YK_CHECK_TYPE_ARRAY
+#define YK_CHECK_TYPE_SCALAR YK_CHECK_TYPE_ARRAY
+#define YK_CHECK_TYPE_BINS YK_CHECK_TYPE_ARRAY
+
+/* At file scope: how a reduction combines, in its own type and in that of its totals. */
+#define YK_FILE_SCOPE_ARRAY(...)
 #define YK_FILE_SCOPE_VALUE YK_FILE_SCOPE_ARRAY
 #define YK_FILE_SCOPE_BINS YK_FILE_SCOPE_SCALAR
-#define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity) \
-    YK_FILE_SCOPE_ARRAY(K, kind, T, n, ) \
+#define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity, W) \
+    typedef W K##_yk_total_##n; \
+    static inline YK_UNUSED_ W K##_yk_add_##n(W yk_a, W yk_b) { return (W)f(yk_a, yk_b); } \
     static inline T K##_yk_combine_##n(T yk_a, T yk_b) { return (T)f(yk_a, yk_b); } \
     static void K##_yk_fill_##n(void *yk_elements, int64_t yk_count) \
     { \
@@ -155,11 +168,11 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 #define YK_PLAIN_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *const n##_yk_base YK_UNUSED_
 #define YK_PLAIN_VALUE(...)
 #define YK_PLAIN_SCALAR(...)
-#define YK_PLAIN_BINS(K, kind, T, n, ...) , T *const n##_yk_partial YK_UNUSED_
+#define YK_PLAIN_BINS(K, kind, T, n, ...) , K##_yk_total_##n *const n##_yk_partial YK_UNUSED_
 #define YK_RESTRICT_ARRAY(K, kind, T, n, qualifier, ...) , qualifier T *__restrict n##_yk_data
 #define YK_RESTRICT_VALUE(...)
 #define YK_RESTRICT_SCALAR(...)
-#define YK_RESTRICT_BINS(K, kind, T, n, ...) , T *__restrict n##_yk_data
+#define YK_RESTRICT_BINS(K, kind, T, n, ...) , K##_yk_total_##n *__restrict n##_yk_data
 #define YK_PASS_ARRAY(K, kind, T, n, ...) , n##_yk_data
 #define YK_PASS_VALUE(...)
 #define YK_PASS_SCALAR(...)
@@ -167,12 +180,33 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 #define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)YK_VIEW_(K, n).data
 #define YK_FETCH_VALUE(...)
 #define YK_FETCH_SCALAR(...)
-#define YK_FETCH_BINS YK_FETCH_ARRAY
+#define YK_FETCH_BINS(K, kind, T, n, ...) \
+    , (K##_yk_total_##n *)(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data)
+#define YK_PASS_PLAIN_ARRAY(K, kind, T, n, ...) , n##_yk_base
+#define YK_PASS_PLAIN_VALUE(...)
+#define YK_PASS_PLAIN_SCALAR(...)
+#define YK_PASS_PLAIN_BINS(K, kind, T, n, ...) , n##_yk_partial
+
+/* A float array sum is made in doubles, which are added to the partial result at the end. */
+#define YK_WIDEN_ARRAY(...)
+#define YK_WIDEN_VALUE(...)
+#define YK_WIDEN_SCALAR(...)
+#define YK_WIDEN_BINS(K, kind, T, n, ...) \
+    __attribute__((cleanup(yk_free_wide_))) void *n##_yk_wide = NULL; \
+    if (sizeof(K##_yk_total_##n) > sizeof(T)) { \
+        n##_yk_wide = calloc((size_t)yk_view_end_(&YK_VIEW_(K, n)) + 1, sizeof(double)); \
+        if (!n##_yk_wide) \
+            return yk_fail(YK_ERROR_MEMORY, "out of host memory"); \
+    }
+#define YK_NARROW_ARRAY(...)
+#define YK_NARROW_VALUE(...)
+#define YK_NARROW_SCALAR(...)
+#define YK_NARROW_BINS(K, kind, T, n, ...) yk_add_wide_(&YK_VIEW_(K, n), n##_yk_wide);
 
 /* A compiler may not reorder a floating-point sum. So neighbouring iterations reduce into separate
  * lanes, which is element-wise work that it does vectorise, and the lanes are combined at the end.
  * The lanes are few enough to stay in registers. They are emptied into totals after each block of
- * iterations, which keeps a long float sum accurate. */
+ * iterations, and a float sum's totals are doubles, which keeps it accurate. */
 #define YK_LANES_ 8
 #define YK_BLOCK_ 256
 #define YK_NEEDS_LANES_ARRAY(...)
@@ -187,7 +221,28 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 #define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
 
-/* Only scratch has a pointer of its own name. An array's x[i] would be right on the host alone. */
+/* Only scratch has a pointer of its own name. An array's x[i] would be right on the host alone, and
+ * must not find the program's own x. One copy of the body says so, and the others keep quiet. */
+#if __has_attribute(unavailable)
+#define YK_BARE_NAME_(T, n, attribute) T *const n YK_UNUSED_ attribute = NULL;
+#else
+#define YK_BARE_NAME_(T, n, attribute)
+#endif
+#define YK_NAME_IN YK_BARE_NAME_
+#define YK_NAME_OUT YK_BARE_NAME_
+#define YK_NAME_INOUT YK_BARE_NAME_
+#define YK_NAME_SCRATCH(...)
+#define YK_RESERVE_NAME_ARRAY(K, kind, T, n, ...) YK_NAME_##kind(T, n, )
+#define YK_RESERVE_NAME_VALUE(...)
+#define YK_RESERVE_NAME_SCALAR(...)
+#define YK_RESERVE_NAME_BINS(K, kind, T, n, ...) YK_BARE_NAME_(T, n, )
+#define YK_FORBID_NAME_ARRAY(K, kind, T, n, ...) \
+    YK_NAME_##kind(T, n, __attribute__((unavailable("write YK_AT(" #n ", indices...) for an element"))))
+#define YK_FORBID_NAME_VALUE(...)
+#define YK_FORBID_NAME_SCALAR(...)
+#define YK_FORBID_NAME_BINS(K, kind, T, n, ...) \
+    YK_BARE_NAME_(T, n, __attribute__((unavailable("write YK_REDUCE_AT(" #n ", (indices...), x)"))))
+
 #define YK_POINTER_IN(T, n)
 #define YK_POINTER_OUT(T, n)
 #define YK_POINTER_INOUT(T, n)
@@ -200,14 +255,16 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
                                                 YK_VIEW_(K, n).stride[1], YK_VIEW_(K, n).stride[2]};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
-#define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity) \
+#define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
     YK_COMBINER_(K, T, n) \
-    YK_NEW_LANES_(T, n##_yk_totals, identity)
-#define YK_BEFORE_LOOP_BINS(K, kind, T, n, ...) YK_COMBINER_(K, T, n) YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
+    YK_NEW_LANES_(W, n##_yk_totals, identity)
+#define YK_BEFORE_LOOP_BINS(K, kind, T, n, f, identity, W) \
+    W (*const n##_yk_combine)(W, W) YK_UNUSED_ = K##_yk_add_##n; \
+    YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
 
 #define YK_BEFORE_BLOCK_ARRAY(...)
 #define YK_BEFORE_BLOCK_VALUE(...)
-#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity) YK_NEW_LANES_(T, n##_yk_lanes, identity)
+#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity, W) YK_NEW_LANES_(T, n##_yk_lanes, identity)
 #define YK_BEFORE_BLOCK_BINS(...)
 
 #define YK_BEFORE_BODY_ARRAY(...)
@@ -222,18 +279,20 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 
 #define YK_AFTER_BLOCK_ARRAY(...)
 #define YK_AFTER_BLOCK_VALUE(...)
-#define YK_AFTER_BLOCK_SCALAR(K, kind, T, n, ...) \
+#define YK_AFTER_BLOCK_SCALAR(K, kind, T, n, f, identity, W) \
     for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
-        n##_yk_totals[yk_lane] = K##_yk_combine_##n(n##_yk_totals[yk_lane], n##_yk_lanes[yk_lane]);
+        n##_yk_totals[yk_lane] = K##_yk_add_##n(n##_yk_totals[yk_lane], (W)n##_yk_lanes[yk_lane]);
 #define YK_AFTER_BLOCK_BINS(...)
 
 #define YK_AFTER_LOOP_ARRAY(...)
 #define YK_AFTER_LOOP_VALUE(...)
 #define YK_AFTER_LOOP_SCALAR(K, kind, T, n, ...) \
-    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) { \
+        const T yk_total = (T)n##_yk_totals[yk_lane]; \
         K##_yk_merge_##n((T *)YK_VIEW_(K, n).data + YK_VIEW_(K, n).offset + \
                              YK_VIEW_(K, n).box.axis[0].begin, \
-                         &n##_yk_totals[yk_lane], 1);
+                         &yk_total, 1); \
+    }
 #define YK_AFTER_LOOP_BINS(...)
 
 /* ---- The CPU version ---- */
@@ -264,6 +323,8 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
         const yk_walk_ yk_inner = yk_walk_axis_(yk_call, 0); \
         const bool yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
         const int64_t yk_block = yk_reduces ? YK_BLOCK_ : yk_inner.count; \
+        YK_OWN_SQRT_ \
+        YK_SHADOWING_(YK_EACH_PARAM_(YK_RESERVE_NAME_, K, params)) \
         YK_EACH_PARAM_(YK_BEFORE_LOOP_, K, params) \
         for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) \
             for (int64_t yk_row = 0; yk_row < yk_middle.count; yk_row++) \
@@ -320,13 +381,14 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
     static YK_UNTUNED_ void K##_yk_iteration(const yk_launch *yk_call) \
     { \
         YK_NO_CONTRACTION_ \
-        _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
-        YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4) \
-        _Pragma("GCC diagnostic pop") \
+        YK_SHADOWING_(YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4) \
+                      YK_EACH_PARAM_(YK_FORBID_NAME_, K, params)) \
         const yk_span *yk_span_at = yk_call->range.axis; \
-        YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
         YK_EACH_PARAM_(YK_BEFORE_CHECKED_, K, params) \
-        do { __VA_ARGS__ } while (0); \
+        { \
+            YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
+            do { __VA_ARGS__ } while (0); \
+        } \
         YK_EACH_PARAM_(YK_AFTER_CHECKED_, K, params) \
     } \
     static yk_status K##_yk_checked(const yk_launch *yk_call) \
@@ -338,22 +400,48 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
 /* ---- Both ---- */
 
 #define YK_BODY_VERSION_(K, indices, params, ...) \
+    YK_EACH_PARAM_(YK_CHECK_TYPE_, K, params) \
     enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
     YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
     YK_LOOP_NEST_(K, indices, params, __VA_ARGS__) \
     YK_CHECKED_VERSION_(K, indices, params, __VA_ARGS__) \
     YK_EACH_TARGET_(YK_DEFINE_TARGET_, K, params) \
-    static YK_TUNED_ void K##_yk_aliased(const yk_launch *yk_call) \
+    static YK_TUNED_ void K##_yk_aliased(const yk_launch *yk_call \
+                                         YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
-        K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_FETCH_, K, params)); \
+        K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_PASS_PLAIN_, K, params)); \
     } \
     static yk_status K##_yk_cpu(const yk_launch *yk_call) \
     { \
+        YK_EACH_PARAM_(YK_WIDEN_, K, params) \
         if (yk_call->aliased) \
-            K##_yk_aliased(yk_call); \
+            K##_yk_aliased(yk_call YK_EACH_PARAM_(YK_FETCH_, K, params)); \
         YK_EACH_TARGET_(YK_CALL_TARGET_, K, params) \
+        YK_EACH_PARAM_(YK_NARROW_, K, params) \
         return YK_OK; \
     }
+
+/* ---- Lists that are too long ---- */
+
+/* Gives `define`, or else a macro that makes one error. With over 32 parameters, their count comes
+ * out as the 33rd. */
+#define YK_IF_COUNTS_FIT_(define, indices, params) \
+    YK_JOIN_(YK_JOIN_(YK_COUNTS_, YK_IS_LIST_(YK_COUNT_ params)), YK_UP_TO_THREE_ indices)(define)
+#define YK_UP_TO_THREE_(...) YK_IS_LIST_(YK_JOIN_(YK_UP_TO_THREE_, YK_COUNT_(__VA_ARGS__)))
+#define YK_UP_TO_THREE_1 ()
+#define YK_UP_TO_THREE_2 ()
+#define YK_UP_TO_THREE_3 ()
+#define YK_COUNTS_01(define) define
+#define YK_COUNTS_00(define) YK_TOO_MANY_INDICES_
+#define YK_COUNTS_10(define) YK_TOO_MANY_PARAMETERS_
+#define YK_COUNTS_11(define) YK_TOO_MANY_PARAMETERS_
+#define YK_TOO_MANY_INDICES_(K, ...) \
+    YK_STATIC_ASSERT_(0, "kernel " #K " has over 3 indices; loop over the others in its body"); \
+    extern const yk_kernel K;
+#define YK_TOO_MANY_PARAMETERS_(K, ...) \
+    YK_STATIC_ASSERT_(0, "kernel " #K " has over 32 parameters; join arrays of one shape along a " \
+                         "further axis, or split the kernel"); \
+    extern const yk_kernel K;
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

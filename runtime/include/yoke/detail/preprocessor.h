@@ -15,6 +15,12 @@
     YK_PICK_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, \
              14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 
+/* 1 if x starts with a parenthesis, and else 0. */
+#define YK_IS_LIST_(x) YK_SECOND_OF_(YK_LIST_PROBE_ x, 0, )
+#define YK_LIST_PROBE_(...) , 1,
+#define YK_SECOND_OF_(...) YK_SECOND_(__VA_ARGS__)
+#define YK_SECOND_(a, b, ...) b
+
 /* f(a, b, item) for each of up to 32 items. */
 #define YK_FOR_EACH_(f, a, b, ...) YK_JOIN_(YK_EACH_, YK_COUNT_(__VA_ARGS__))(f, a, b, __VA_ARGS__)
 #define YK_EACH_1(f, a, b, item) f(a, b, item)

@@ -1,0 +1,37 @@
+/* Cuts a kernel's text into lexemes for the parser. Attributes and pragmas are left out. */
+#ifndef YOKE_ANALYSIS_LEXER_H
+#define YOKE_ANALYSIS_LEXER_H
+
+#include "base/vector.h"
+
+typedef enum yk_lexeme_kind {
+    YK_LEXEME_END,
+    YK_LEXEME_WORD, /* with any qualifiers, as in a::b, but without std:: */
+    YK_LEXEME_LITERAL,
+    YK_LEXEME_PUNCTUATOR
+} yk_lexeme_kind;
+
+typedef struct yk_lexeme {
+    const char *text;
+    int length;
+    yk_lexeme_kind kind;
+    bool is_from_std;
+} yk_lexeme;
+
+typedef YK_VECTOR(yk_lexeme) yk_lexemes;
+
+/* Appends the text's lexemes, and then an end. */
+yk_status yk_lex(const char *text, yk_lexemes *lexemes);
+
+bool yk_lexeme_is(const yk_lexeme *lexeme, const char *text);
+/* `list` has a blank on both sides of each item. */
+bool yk_lexeme_is_in(const yk_lexeme *lexeme, const char *list);
+
+/* The lexeme after this one; for an opening bracket, the one after its closing bracket. */
+const yk_lexeme *yk_lexeme_skip(const yk_lexeme *lexeme);
+
+/* Whether a word is a function of the C library that has no state, or is the compiler's or Yoke's.
+ */
+bool yk_lexeme_is_standard(const yk_lexeme *word);
+
+#endif

@@ -1,0 +1,118 @@
+/* Proves that a loop writes all of an `out`, so that a device need not get its old values. */
+#include "analysis/analysis.h"
+
+#include "base/hash.h"
+#include "base/status.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_STEPS = 1 << 16,
+    PROOF_WRITES = 256, /* and as many again to sweep them over a range */
+};
+
+static void note_access(yk_interpreter *self, const yk_abstract *element, yk_element_use use,
+                        bool through_pointer)
+{
+    (void)through_pointer;
+    if (!element || self->kernel->params[element->param].kind != YK_PARAM_OUT)
+        return;
+    yk_write_proof *proof = self->context;
+    const yk_write write = yk_write_of_element(element->param, element->rank, element->at);
+    if (use != YK_WRITES &&
+        (element->unknown_axes || !yk_write_set_has(self->paths.written, &write)))
+        proof->read_first |= 1U << element->param;
+    if (use == YK_WRITES && !element->unknown_axes)
+        self->paths.written = yk_write_set_add(self->pool, self->paths.written, write);
+}
+
+/* Returns a hash of the result. */
+static uint64_t prove(const yk_loop *loop, uint32_t assumptions, yk_write_proof *proof)
+{
+    yk_interpreter interpreter = yk_interpreter_for(loop, assumptions);
+    for (int axis = 0; axis < loop->range.box.rank; axis++) {
+        interpreter.values[axis] = yk_abstract_integer(0);
+        interpreter.values[axis].at[0].factors[axis] = 1;
+    }
+    *proof = (yk_write_proof){.pool = {proof->pool.items, 0, PROOF_WRITES},
+                              .assumptions = assumptions,
+                              .numbers = yk_hash_numbers(loop, assumptions)};
+    interpreter.on_access = note_access;
+    interpreter.context = proof;
+    interpreter.pool = &proof->pool;
+    interpreter.steps_left = MOST_STEPS;
+    yk_interpret(&interpreter);
+    proof->written = interpreter.gave_up ? NULL : interpreter.paths.written;
+    uint64_t hash = proof->read_first;
+    for (const yk_write_set *each = proof->written; each; each = each->rest)
+        hash = yk_hash_box(yk_hash_word(hash, (uint64_t)each->last.param), &each->last.box);
+    return hash;
+}
+
+/* It rests on as few numbers as it can, since it must be made anew when one of those changes. */
+static yk_status prove_first(const yk_loop *loop, yk_write_proof *proof)
+{
+    proof->pool.items = malloc(2 * sizeof(yk_write_set) * PROOF_WRITES);
+    if (!proof->pool.items)
+        return YK_OUT_OF_MEMORY();
+    uint32_t needed = loop->kernel->analysis->integers;
+    const uint64_t best = prove(loop, needed, proof);
+    for (int index = 0; index < loop->operand_count; index++)
+        if (needed >> index & 1 && prove(loop, needed & ~(1U << index), proof) == best)
+            needed &= ~(1U << index);
+    prove(loop, needed, proof);
+    return YK_OK;
+}
+
+static yk_status update_proof(const yk_loop *loop, yk_write_proof *proof)
+{
+    if (!proof->pool.items)
+        return prove_first(loop, proof);
+    if (proof->numbers != yk_hash_numbers(loop, proof->assumptions))
+        prove(loop, proof->assumptions, proof);
+    return YK_OK;
+}
+
+static const yk_write_set *written_by_range(const yk_write_proof *proof, const yk_range *range)
+{
+    yk_write_pool pool = {proof->pool.items + PROOF_WRITES, 0, PROOF_WRITES};
+    const yk_box numbers = yk_range_numbers(range);
+    const yk_write_set *written = proof->written;
+    for (int axis = numbers.rank; axis-- > 0;)
+        written = yk_write_set_sweep(&pool, written, axis, range->box.axis[axis].begin,
+                                     range->step[axis], numbers.axis[axis].end);
+    return written;
+}
+
+static bool is_overwritten(const yk_loop *loop, int index, const yk_write_set *written)
+{
+    const yk_access *access = &loop->operands[index].access;
+    yk_write needed = {.param = index, .box = yk_access_written(access, &loop->range)};
+    for (int axis = 0; access->flags & YK_RELATIVE && axis < needed.box.rank; axis++)
+        needed.box.axis[axis] = (yk_span){0, yk_span_length(needed.box.axis[axis])};
+    return !(loop->kernel->analysis->proof.read_first >> index & 1) &&
+           yk_write_set_has(written, &needed);
+}
+
+static bool is_in_doubt(const yk_operand *operand)
+{
+    return operand->param->kind == YK_PARAM_OUT && !operand->reads &&
+           !(operand->access.flags & YK_OVERWRITE);
+}
+
+yk_status yk_keep_unwritten_values(yk_loop *loop)
+{
+    yk_analysis *analysis = loop->kernel->analysis;
+    const yk_write_set *written = NULL;
+    bool has_doubt = false;
+    for (int index = 0; index < loop->operand_count; index++)
+        has_doubt |= is_in_doubt(&loop->operands[index]);
+    if (has_doubt && analysis) {
+        YK_TRY(update_proof(loop, &analysis->proof));
+        written = written_by_range(&analysis->proof, &loop->range);
+    }
+    for (int index = 0; index < loop->operand_count; index++)
+        if (is_in_doubt(&loop->operands[index]))
+            loop->operands[index].reads = !written || !is_overwritten(loop, index, written);
+    return YK_OK;
+}

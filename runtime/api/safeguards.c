@@ -1,0 +1,145 @@
+#include "api/safeguards.h"
+
+#include "analysis/analysis.h"
+#include "api/distributed_submit.h"
+#include "api/sequences.h"
+#include "backend/cpu/host_memory.h"
+#include "base/hash.h"
+#include "base/status.h"
+#include "check/sampling.h"
+#include "exec/mpi/communicator.h"
+
+/* ---- Variables outside the body ---- */
+
+bool yk_kernel_runs_in_call(const yk_kernel_info *kernel)
+{
+    return kernel->analysis && kernel->analysis->outside.used;
+}
+
+/* One thread may change a variable, and other ranks would not hear of it. */
+static yk_status refuse_changes(const yk_runtime *runtime, const yk_loop *loop)
+{
+    const yk_symbol *changed =
+        loop->kernel->analysis ? loop->kernel->analysis->outside.changed : NULL;
+    if (!changed ||
+        (!runtime->ranks && (loop->options.is_task || yk_box_volume(&loop->range.box) <= 1)))
+        return YK_OK;
+    return YK_FAIL(YK_ERROR_ARGUMENT,
+                   "its body changes the state of '%.*s', which its iterations would share on one "
+                   "rank and not on several; use a variable of the body's own, a reduction, or an "
+                   "array parameter",
+                   changed->length, changed->name);
+}
+
+yk_status yk_safeguard_build(const yk_kernel_info *kernel)
+{
+    const yk_symbol *declared = kernel->analysis ? kernel->analysis->outside.declared : NULL;
+    return declared ? YK_FAIL(YK_ERROR_BUILD,
+                              "an accelerator cannot see the variable '%.*s'; pass it as a "
+                              "parameter, or make it `static const`",
+                              declared->length, declared->name)
+                    : YK_OK;
+}
+
+/* ---- Accesses ---- */
+
+/* Every rank gets all of the box, so all check the same and refuse alike. */
+static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
+{
+    if (array->distributed)
+        return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
+    YK_TRY(yk_array_await(array, box, YK_IN));
+    const yk_view from = yk_array_host_place(array, box).view;
+    const yk_view to = yk_view_dense(block, box);
+    yk_host_copy(&to, &from, yk_type_size(array->info.type));
+    return YK_OK;
+}
+
+static yk_status check_accesses(const yk_runtime *runtime, const yk_loop *loop)
+{
+    if (yk_is_simulated())
+        return YK_OK;
+    return runtime->checking ? yk_check_loop(loop, copy_for_check)
+                             : yk_check_samples_if_due(loop, copy_for_check);
+}
+
+/* Cores work on the host's arrays in place. */
+static yk_status keep_unwritten_values(const yk_runtime *runtime, yk_loop *loop)
+{
+    return runtime->ranks || runtime->machine.device_count > runtime->machine.core_count
+               ? yk_keep_unwritten_values(loop)
+               : YK_OK;
+}
+
+/* A recorded loop comes here again when it is replayed. */
+yk_status yk_safeguard(yk_runtime *runtime, yk_loop *loop)
+{
+    YK_TRY(refuse_changes(runtime, loop));
+    if (yk_is_recording(runtime))
+        return YK_OK;
+    yk_status status = check_accesses(runtime, loop);
+    if (status == YK_OK)
+        status = keep_unwritten_values(runtime, loop);
+    /* Of these failures, only running out of memory can be one rank's alone. */
+    return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
+}
+
+static yk_status recheck(const yk_runtime *runtime, const yk_signature *signature, yk_loop *loop,
+                         bool *holds)
+{
+    const yk_loop *known = signature->submission.loop;
+    if (yk_sampling_is_due(signature->integer_changes + 1) && !yk_is_simulated())
+        YK_TRY(yk_check_samples(loop, false, copy_for_check));
+    YK_TRY(keep_unwritten_values(runtime, loop));
+    for (int index = 0; index < loop->operand_count; index++)
+        *holds &= loop->operands[index].reads == known->operands[index].reads;
+    return YK_OK;
+}
+
+yk_status yk_safeguard_repeat(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
+                              bool *holds)
+{
+    uint64_t integers = 0;
+    for (int index = 0; (uint64_t)signature->integer_values >> index; index++)
+        if (signature->integer_values >> index & 1)
+            integers = yk_hash_word(integers, values[index].u64);
+    const yk_analysis *analysis = signature->kernel->analysis;
+    *holds = true;
+    if (integers == signature->integers || !analysis)
+        return YK_OK;
+    if (yk_sampling_is_due(signature->integer_changes + 1) || analysis->proof.assumptions) {
+        yk_loop *loop = NULL;
+        YK_TRY(yk_signature_make_loop(signature, values, &loop));
+        yk_status status = recheck(runtime, signature, loop, holds);
+        if (status != YK_OK)
+            status = YK_FAIL(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
+        yk_loop_destroy(loop);
+        YK_TRY(status);
+    }
+    signature->integer_changes++;
+    signature->integers = *holds ? integers : signature->integers;
+    return YK_OK;
+}
+
+/* ---- The summary ---- */
+
+void yk_safeguards_print(const yk_runtime *runtime, FILE *file)
+{
+    YK_EACH(yk_kernel_info *const, each, runtime->kernels) {
+        const yk_kernel_info *kernel = *each;
+        const yk_symbol *used = kernel->analysis ? kernel->analysis->outside.used : NULL;
+        if (used)
+            fprintf(file,
+                    "\nkernel '%s' uses '%.*s' from outside its body, which may be a variable or "
+                    "read one, so each of its loops finished before the call returned. For speed, "
+                    "pass a variable as a `value` parameter, and put a constant or a function in a "
+                    "YK_SHARED block that the kernel uses.\n",
+                    kernel->source.name, used->length, used->name);
+        if (kernel->was_kept_on_cores)
+            fprintf(file,
+                    "\nkernel '%s' ran on cores alone, since accelerators cannot follow the "
+                    "program's rounding or flush mode. To use them, submit it in the mode that "
+                    "yk_init was called in, rounding to nearest.\n",
+                    kernel->source.name);
+    }
+}
