@@ -76,12 +76,24 @@ YK_KERNEL_WITH(cg_redirect, (i),
 YK_KERNEL(cg_normalise, (i), ((out, double, unit), (in, double, x), (value, double, squares)), {
     YK_AT(unit, i) = YK_AT(x, i) * (1 / sqrt(squares));
 })
+
+YK_KERNEL(cg_check, (i),
+          ((in, int64_t, starts), (in, int32_t, columns), (value, int64_t, order),
+           (max, double, last_bad_row)), {
+    uint32_t highest = 0; /* a negative column is higher than any other */
+    for (int64_t entry = YK_AT(starts, i); entry < YK_AT(starts, i + 1); entry++) {
+        const uint32_t column = (uint32_t)YK_AT(columns, entry);
+        highest = column > highest ? column : highest;
+    }
+    if (highest >= order || highest > 0x7fffffff)
+        YK_REDUCE(last_bad_row, (double)i);
+})
 /* clang-format on */
 
 const yk_kernel *yk_cg_kernel(int index)
 {
-    static const yk_kernel *const kernels[] = {&cg_start,   &cg_multiply, &cg_dot,
-                                               &cg_advance, &cg_redirect, &cg_normalise};
+    static const yk_kernel *const kernels[] = {&cg_start,    &cg_multiply,  &cg_dot,  &cg_advance,
+                                               &cg_redirect, &cg_normalise, &cg_check};
     return KERNEL_AT(kernels, index);
 }
 
@@ -100,11 +112,51 @@ static yk_status check_arrays(const char *codelet, const yk_cg_arrays *arrays, y
     return shape_require(codelet, "values", arrays->values, entries);
 }
 
+/* The runtime cannot see these, since a step uses each array in loops of its own. */
+static yk_status check_distinct(const char *codelet, const yk_cg_arrays *arrays)
+{
+    const yk_array *const written[] = {arrays->solution, arrays->residual, arrays->direction,
+                                       arrays->product,  arrays->rho,      arrays->old_rho,
+                                       arrays->curvature};
+    for (size_t one = 0; one < sizeof written / sizeof written[0]; one++)
+        for (size_t other = 0; other < one; other++)
+            if (written[one] && written[one] == written[other])
+                return yk_fail(YK_ERROR_ARGUMENT,
+                               "%s: the four vectors and three scalars must be different arrays",
+                               codelet);
+    return YK_OK;
+}
+
+static yk_status refuse_bad_row(const yk_view *views, void *unused)
+{
+    (void)unused;
+    const double row = YK_VIEW_AT(double, views[0], 0);
+    return row < 0 ? YK_OK
+                   : yk_fail(YK_ERROR_ARGUMENT,
+                             "yk_cg_start: row %.0f has a column outside the matrix; `columns` "
+                             "must count from 0, and stay below the number of rows",
+                             row);
+}
+
+/* The call claims an element of the direction, so that no product starts before it has passed. */
+static yk_status check_columns(yk_runtime *runtime, const yk_cg_arrays *arrays, int64_t order)
+{
+    yk_array *starts = arrays->row_starts, *last_bad_row = arrays->curvature;
+    if (order == 0)
+        return YK_OK;
+    YK_TRY(YK_FOR(runtime, &cg_check, YK_BOX({0, order}), YK_MAP(starts, yk_window(0, 0, 1)),
+                  yk_csr_rows(arrays->columns, starts), yk_int(order), yk_all(last_bad_row)));
+    return YK_CALL(runtime, refuse_bad_row, NULL, yk_in(yk_all(last_bad_row)),
+                   yk_inout(yk_tile(arrays->direction, YK_BOX({0, 1}))));
+}
+
 yk_status yk_cg_start(yk_runtime *runtime, const yk_cg_arrays *arrays, yk_array *b)
 {
     yk_shape vector = {0};
     YK_TRY(check_arrays(__func__, arrays, &vector));
     YK_TRY(shape_require(__func__, "b", b, vector));
+    YK_TRY(check_distinct(__func__, arrays));
+    YK_TRY(check_columns(runtime, arrays, vector.extent[0]));
     return YK_FOR(runtime, &cg_start, YK_BOX({0, vector.extent[0]}), yk_own(arrays->solution),
                   yk_own(arrays->residual), yk_own(arrays->direction), yk_own(b),
                   yk_all(arrays->rho));

@@ -55,6 +55,8 @@ yk_status yk_convolution_task(yk_runtime *runtime, yk_device_kind target, yk_spa
     YK_TRY(shape_require(
         __func__, "image", image,
         YK_SHAPE(out_shape.extent[0] + mask_rows - 1, out_shape.extent[1] + mask_columns - 1)));
+    YK_TRY(shape_require_apart(__func__, "out", out, YK_BOX(rows, columns), "mask", mask,
+                               shape_box(mask_shape)));
 
     const int64_t width = tiles_length(columns);
     const yk_box strips = YK_BOX({0, tiles_length(rows)}, {0, tiles_count(width, STRIP)});

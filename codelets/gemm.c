@@ -174,6 +174,9 @@ yk_status yk_matmul_task(yk_runtime *runtime, yk_device_kind target, yk_span row
 {
     sizes whole;
     YK_TRY(get_sizes(__func__, a, b, c, &whole));
+    const yk_box written = YK_BOX(rows, columns);
+    YK_TRY(shape_require_apart(__func__, "c", c, written, "a", a, YK_BOX(rows, inner)));
+    YK_TRY(shape_require_apart(__func__, "c", c, written, "b", b, YK_BOX(inner, columns)));
     const sizes block = {tiles_length(rows), tiles_length(columns), tiles_length(inner)};
     return YK_TASK(runtime, &gemm, tiles_of(block), yk_int(block.rows), yk_int(block.columns),
                    yk_int(block.depth), yk_real(1), tiles_block(a, rows, inner),

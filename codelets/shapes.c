@@ -39,6 +39,19 @@ yk_status shape_require(const char *codelet, const char *name, const yk_array *a
     return YK_OK;
 }
 
+yk_status shape_require_apart(const char *codelet, const char *out_name, const yk_array *out,
+                              yk_box written, const char *in_name, const yk_array *in, yk_box read)
+{
+    bool overlap = out == in && yk_box_volume(&written) > 0 && yk_box_volume(&read) > 0;
+    for (int axis = 0; overlap && axis < written.rank; axis++)
+        overlap = written.axis[axis].begin < read.axis[axis].end &&
+                  read.axis[axis].begin < written.axis[axis].end;
+    return overlap ? yk_fail(YK_ERROR_ARGUMENT,
+                             "%s: it would write `%s` where it reads `%s`; use a second array",
+                             codelet, out_name, in_name)
+                   : YK_OK;
+}
+
 yk_box shape_box(yk_shape shape)
 {
     yk_box box = {.rank = shape.rank};

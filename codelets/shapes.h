@@ -19,6 +19,10 @@ yk_status shape_get_grid(const char *codelet, const char *name, const yk_array *
 yk_status shape_require(const char *codelet, const char *name, const yk_array *array,
                         yk_shape expected);
 
+/* Refuses a task that would write a box of `out` where it reads `in`, if those are one array. */
+yk_status shape_require_apart(const char *codelet, const char *out_name, const yk_array *out,
+                              yk_box written, const char *in_name, const yk_array *in, yk_box read);
+
 /* Every index of the shape. */
 yk_box shape_box(yk_shape shape);
 

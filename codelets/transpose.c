@@ -39,6 +39,8 @@ yk_status yk_transpose_task(yk_runtime *runtime, yk_device_kind target, yk_span 
     yk_shape shape;
     YK_TRY(shape_get(__func__, "in", in, 2, &shape));
     YK_TRY(shape_require(__func__, "out", out, YK_SHAPE(shape.extent[1], shape.extent[0])));
+    YK_TRY(shape_require_apart(__func__, "out", out, YK_BOX(rows, columns), "in", in,
+                               YK_BOX(columns, rows)));
 
     const int64_t height = tiles_length(rows), width = tiles_length(columns);
     const yk_box tiles =

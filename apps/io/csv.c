@@ -207,7 +207,7 @@ static void choose_column(table *table, column *column)
         table->layout.has_ids ? column - table->columns < table->filled_width : is_numeric(column);
     column->is_feature = !column->is_index && wanted;
     table->features += column->is_feature;
-    if (column->is_feature && column->rounded.line != 0)
+    if (column->is_feature && column->rounded.line != 0 && table->layout.doubles == NULL)
         io_note(table->source, column->rounded.line, "%s: '%.*s' is rounded to a float's 7 digits",
                 column->label, IO_SHOW(column->rounded.cell));
     if (column->is_index)
@@ -335,13 +335,19 @@ static void note_gap(const table *table)
         }
 }
 
-static yk_status convert_row(const table *table, const io_records *row, float *point)
+static const char *convert_cell(const table *table, io_span cell, void *values, int64_t place)
+{
+    return table->layout.doubles != NULL
+               ? io_parse_double(cell, table->decimal_mark, (double *)values + place)
+               : io_parse_float(cell, table->decimal_mark, (float *)values + place);
+}
+
+static yk_status convert_row(const table *table, const io_records *row, void *values, int64_t place)
 {
     for (int index = 0; index < table->filled_width; index++) {
         const column *column = &table->columns[index];
         const io_span cell = row->cells[index];
-        const char *fault =
-            column->is_feature ? io_parse_float(cell, table->decimal_mark, point++) : NULL;
+        const char *fault = column->is_feature ? convert_cell(table, cell, values, place++) : NULL;
         if (fault != NULL && io_is_empty(cell))
             return io_fail(table->source, row->line, "%s %s", column->label, fault);
         if (fault != NULL)
@@ -353,19 +359,24 @@ static yk_status convert_row(const table *table, const io_records *row, float *p
 
 static yk_status convert_rows(const table *table, io_points *points)
 {
-    float *values = calloc((size_t)table->rows, (size_t)table->features * sizeof *values);
+    double **doubles = table->layout.doubles;
+    const size_t size = doubles != NULL ? sizeof(double) : sizeof(float);
+    void *values = calloc((size_t)table->rows, (size_t)table->features * size);
     if (values == NULL)
         return io_fail_memory(table->source);
 
     yk_status status = YK_OK;
     io_records row = table->heading.rows;
-    for (float *point = values; status == YK_OK && io_records_next(&row); point += table->features)
-        status = convert_row(table, &row, point);
-    if (status == YK_OK)
-        *points = (io_points){table->rows, table->features, values};
-    else
+    for (int64_t place = 0; status == YK_OK && io_records_next(&row); place += table->features)
+        status = convert_row(table, &row, values, place);
+    if (status != YK_OK) {
         free(values);
-    return status;
+        return status;
+    }
+    *points = (io_points){table->rows, table->features, doubles != NULL ? NULL : values};
+    if (doubles != NULL)
+        *doubles = values;
+    return YK_OK;
 }
 
 static yk_status list_lines(const table *table)

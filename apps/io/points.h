@@ -37,6 +37,7 @@ typedef struct io_csv_layout {
     bool has_ids;             /* the first column is dropped, and all others are features */
     const char *const *names; /* of the features, up to a NULL; a header must keep their order */
     int64_t **lines;          /* gets the line of each point; free it even after a failure */
+    double **doubles; /* gets the values, in place of the points' floats; free it likewise */
 } io_csv_layout;
 
 yk_status io_parse_csv(const io_source *source, const char *text, io_csv_hints hints,

@@ -25,13 +25,15 @@ typedef struct corr {
     yk_array *table, *scores, *correlations;
 } corr;
 
-static yk_status require_memory(const corr *c)
+static yk_status allocate_table(corr *c)
 {
     const yk_shape panels = yk_corr_scores_shape(c->rows, c->columns);
     const double rows = (double)c->rows, columns = (double)c->columns;
     const double padded = (double)(panels.extent[0] * panels.extent[2]);
-    return app_require_memory("corr",
-                              (rows * (columns + padded) + columns * columns) * sizeof(float));
+    YK_TRY(app_require_memory("corr",
+                              (rows * (columns + padded) + columns * columns) * sizeof(float)));
+    c->values = malloc((size_t)(c->rows * c->columns) * sizeof *c->values);
+    return c->values != NULL ? YK_OK : yk_fail(YK_ERROR_MEMORY, "no memory for corr's table");
 }
 
 /* Each column is one period of a cosine with its own phase and mean, so every correlation is known:
@@ -43,10 +45,7 @@ static yk_status generate_table(corr *c, const app_settings *settings)
     YK_TRY(app_settings_sides(settings, "size", MAX_SIDE, &c->rows, &c->columns));
     if (c->rows < 3 || c->columns < 2)
         return yk_fail(YK_ERROR_ARGUMENT, "--size must give at least 3 rows and 2 columns");
-    YK_TRY(require_memory(c));
-    c->values = malloc((size_t)(c->rows * c->columns) * sizeof *c->values);
-    if (c->values == NULL)
-        return yk_fail(YK_ERROR_MEMORY, "no memory for corr's table");
+    YK_TRY(allocate_table(c));
     if (yk_is_simulated())
         return YK_OK;
     for (int64_t i = 0; i < c->rows; i++)
@@ -72,24 +71,49 @@ static void note_constant_columns(const corr *c)
     }
 }
 
-static yk_status read_table(corr *c, const app_settings *settings)
+/* Shifting or scaling a column keeps its correlations. Each goes to -1 to 1 before it is rounded to
+ * float, so that one with a large mean, such as times of day, keeps its spread. */
+static yk_status adopt_table(corr *c, const double *values)
 {
-    io_csv_hints hints = {0};
-    io_points points = {0};
-    YK_TRY(app_settings_refuse(settings, (const char *[]){"size", NULL},
-                               "is for a generated table, and cannot go with --input"));
-    YK_TRY(app_settings_csv_hints(settings, &hints));
-    YK_TRY(io_read_csv(&c->source, hints, &points));
-    c->rows = points.count;
-    c->columns = points.features;
-    c->values = points.values;
     if (c->rows < 2 || c->columns < 2)
         return io_fail(&c->source, 0,
                        "correlations need two rows and two columns of numbers, but the table is "
                        "%" PRId64 " by %" PRId64,
                        c->rows, c->columns);
+    YK_TRY(allocate_table(c));
+    const int64_t count = c->rows * c->columns;
+    for (int64_t j = 0; j < c->columns; j++) {
+        /* The difference of two halves cannot overflow. */
+        const double origin = values[j] / 2;
+        double reach = DBL_MIN;
+        for (int64_t at = j; at < count; at += c->columns)
+            reach = fmax(reach, fabs(values[at] / 2 - origin));
+        for (int64_t at = j; at < count; at += c->columns)
+            c->values[at] = (float)((values[at] / 2 - origin) / reach);
+    }
     note_constant_columns(c);
-    return require_memory(c);
+    return YK_OK;
+}
+
+static yk_status read_table(corr *c, const app_settings *settings)
+{
+    io_csv_hints hints = {0};
+    io_points points = {0};
+    char *text = NULL;
+    double *values = NULL;
+    YK_TRY(app_settings_refuse(settings, (const char *[]){"size", NULL},
+                               "is for a generated table, and cannot go with --input"));
+    YK_TRY(app_settings_csv_hints(settings, &hints));
+    YK_TRY(io_text_load(&c->source, IO_MAX_TABLE_MIB, &text));
+    yk_status status =
+        io_parse_csv(&c->source, text, hints, (io_csv_layout){.doubles = &values}, &points);
+    free(text);
+    c->rows = points.count;
+    c->columns = points.features;
+    if (status == YK_OK)
+        status = adopt_table(c, values);
+    free(values);
+    return status;
 }
 
 static yk_status configure(void *state, const app_settings *settings)

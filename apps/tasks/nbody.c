@@ -87,7 +87,7 @@ static yk_status check_body(const nbody *n, const io_source *source, const int64
 }
 
 static yk_status adopt_bodies(nbody *n, const io_source *source, const io_points *points,
-                              const int64_t *lines)
+                              const double *values, const int64_t *lines)
 {
     if (points->features != COLUMNS)
         return io_fail(source, lines[0],
@@ -96,7 +96,7 @@ static yk_status adopt_bodies(nbody *n, const io_source *source, const io_points
     n->count = points->count;
     YK_TRY(add_buffers(n));
     for (int64_t at = 0; at < n->count * COLUMNS; at++)
-        n->initial.f64[at] = points->values[at];
+        n->initial.f64[at] = values[at];
     for (int64_t body = 0; body < n->count; body++)
         YK_TRY(check_body(n, source, lines, body));
     return YK_OK;
@@ -114,13 +114,14 @@ static yk_status read_bodies(nbody *n, const app_settings *settings, const char 
     char *text = NULL;
     YK_TRY(io_text_load(&source, IO_MAX_TABLE_MIB, &text));
     int64_t *lines = NULL;
-    const io_csv_layout layout = {.names = column_names, .lines = &lines};
+    double *values = NULL;
+    const io_csv_layout layout = {.names = column_names, .lines = &lines, .doubles = &values};
     yk_status status = io_parse_csv(&source, text, hints, layout, &points);
     free(text);
     if (status == YK_OK)
-        status = adopt_bodies(n, &source, &points, lines);
+        status = adopt_bodies(n, &source, &points, values, lines);
     free(lines);
-    free(points.values);
+    free(values);
     return status;
 }
 

@@ -304,11 +304,11 @@ TEST_CASE("nbody gives the Benchmarks Game's energies of the outer planets", "[d
         test::skip(path + " is not there");
         return;
     }
-    // The reader rounds to float, which moves the eighth digit. The steps move the fifth.
+    // The steps move the fifth digit.
     const test::Json result =
         verified_result("nbody --steps 1000 --blocks 2 --input " + test::shell_word(path));
-    CHECK(result["initial_energy"].number() == Approx(-0.169075164).epsilon(2e-7));
-    CHECK(result["energy"].number() == Approx(-0.169087605).epsilon(2e-7));
+    CHECK(result["initial_energy"].number() == Approx(-0.169075164).epsilon(5e-9));
+    CHECK(result["energy"].number() == Approx(-0.169087605).epsilon(5e-9));
 }
 
 TEST_CASE("kmeans gives the known clusters of iris and Old Faithful", "[data]")

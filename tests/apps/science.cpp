@@ -114,6 +114,15 @@ TEST_CASE("corr reads a table with a tiny spread and a constant column", "[apps]
     CHECK_THAT(steps.verify(), Mentions("the weighted sum of row 1 is"));
 }
 
+TEST_CASE("corr and nbody keep the digits that a float would lose", "[command-line]")
+{
+    const ScratchFile times("1700000001.5,1e-60\n1700000002.5,3e-60\n1700000003.5,2e-60\n");
+    CHECK(verified_result("corr" + input(times.path()))["correlation"].number() == Approx(0.5));
+    const ScratchFile pair("1000000000.25,0,0,0,0,0,1\n1000000100.25,0,0,0,0,0,1\n");
+    CHECK(verified_result("nbody --steps 1" + input(pair.path()))["initial_energy"].number() ==
+          Approx(-0.01).epsilon(1e-12));
+}
+
 TEST_CASE("gem is exact for one central charge", "[apps]")
 {
     const ScratchFile ion("ATOM 1 I ION 1 1 2 3 1.0 3.0\n", ".pqr");

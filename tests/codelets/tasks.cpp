@@ -103,3 +103,49 @@ TEST_CASE("the task codelets refuse arguments that do not fit")
     require_refused(yk_bitonic_task(runtime, YK_CPU, two, 2, 2, keys), "`distance`");
     require_refused(yk_sum_task(runtime, YK_CPU, two, keys, nullptr, 0), "`sums`");
 }
+
+TEST_CASE("a task may read and write one matrix, but not the same elements")
+{
+    test::Runtime runtime;
+    Wrapped<float> m(runtime, YK_SHAPE(2, 2));
+    const Wrapped<float> other(runtime, YK_SHAPE(2, 2)), image(runtime, YK_SHAPE(3, 3));
+    std::iota(m.values.begin(), m.values.end(), 1.0F);
+    const yk_span first = {0, 1}, second = {1, 2}, both = {0, 2};
+
+    require_refused(yk_transpose_task(runtime, YK_CPU, both, both, m, m), "reads `in`");
+    require_refused(yk_matmul_task(runtime, YK_CPU, both, both, first, m, other, m), "reads `a`");
+    require_refused(yk_matmul_task(runtime, YK_CPU, first, both, both, other, m, m), "reads `b`");
+    require_refused(yk_convolution_task(runtime, YK_CPU, both, both, image, m, m), "reads `mask`");
+
+    REQUIRE_OK(yk_matmul_task(runtime, YK_CPU, second, second, first, m, m, m));
+    REQUIRE_OK(yk_transpose_task(runtime, YK_CPU, first, second, m, m));
+    REQUIRE_OK(yk_wait(runtime));
+    test::require_same(m.values, {1, 3, 3, 4 + 3 * 2});
+}
+
+TEST_CASE("conjugate gradients refuse a column outside the matrix, and arrays that are one")
+{
+    const int32_t order = 100, column = GENERATE(as<int32_t>{}, 37, 100, -1, 2000000000);
+    test::Runtime runtime;
+    const yk_shape vector = YK_SHAPE(order), one = YK_SHAPE(1);
+    Wrapped<int64_t> starts(runtime, YK_SHAPE(order + 1));
+    Wrapped<int32_t> columns(runtime, vector);
+    std::iota(starts.values.begin(), starts.values.end(), 0);
+    std::iota(columns.values.begin(), columns.values.end(), 0);
+    columns.values[37] = column;
+    const Wrapped<double> values(runtime, vector, 2), b(runtime, vector, 1), z(runtime, vector),
+        r(runtime, vector), p(runtime, vector), q(runtime, vector), rho(runtime, one),
+        old_rho(runtime, one), curvature(runtime, one);
+
+    yk_cg_arrays arrays = {starts, columns, values, z, r, p, q, rho, rho, curvature};
+    require_refused(yk_cg_start(runtime, &arrays, b), "different arrays");
+    arrays.old_rho = old_rho;
+    REQUIRE_OK(yk_cg_start(runtime, &arrays, b));
+    REQUIRE_OK(yk_cg_step(runtime, &arrays));
+    if (column == 37) {
+        REQUIRE_OK(yk_wait(runtime));
+        test::require_same(z.values, std::vector<double>(order, 0.5));
+    } else {
+        require_refused(yk_wait(runtime), "row 37 has a column outside the matrix");
+    }
+}

@@ -73,15 +73,15 @@ YK_API const yk_kernel *yk_kmeans_update_kernel(void);
 
 /* Conjugate gradients for A z = b, where A is symmetric, and positive or negative definite. */
 typedef struct yk_cg_arrays {
-    /* A by rows, both triangles: n + 1 int64 starts, then an int32 and a double per entry. That the
-     * columns are below n is not checked. */
+    /* A by rows, both triangles: n + 1 int64 starts, then an int32 and a double per entry. */
     yk_array *row_starts, *columns, *values;
     yk_array *solution, *residual, *direction, *product; /* double, n: z, r, p and A p */
     /* Double scalars: r.r, the one before it, and p.Ap. A step swaps the first two members. */
     yk_array *rho, *old_rho, *curvature;
 } yk_cg_arrays;
 
-/* Starts from z = 0. */
+/* Starts from z = 0. If a column is not from 0 to n - 1, no step runs, and the next wait returns
+ * ARGUMENT. */
 YK_API yk_status yk_cg_start(yk_runtime *runtime, const yk_cg_arrays *arrays, yk_array *b);
 /* One step, as five loops with no wait between them. Once r is zero, a step changes nothing. */
 YK_API yk_status yk_cg_step(yk_runtime *runtime, yk_cg_arrays *arrays);

@@ -1,7 +1,8 @@
 /* The kernels of Elangovan, Badia and Ayguadé's OmpSs-OpenCL benchmarks, ready to submit as tasks.
  *
  * Each call checks its arrays' shapes, submits one task on the block that its spans give, and
- * returns as YK_TASK does. `target` goes to yk_target. The getters are for yk_kernel_prepare. */
+ * returns as YK_TASK does. One that would overwrite its own inputs before it has read them is
+ * refused. `target` goes to yk_target. The getters are for yk_kernel_prepare. */
 #ifndef YOKE_TASK_CODELETS_H
 #define YOKE_TASK_CODELETS_H
 
