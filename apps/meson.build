@@ -32,11 +32,11 @@ apps_library = static_library('yoke-apps',
   override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
   include_directories: apps_include,
   link_with: blas_library,
-  dependencies: [yoke_dep, codelets_dep, codelets_cuda_dep, jansson_dep, math_dep],
+  dependencies: [yoke_dep, codelets_dep, codelets_cuda_dep, atomic_file_dep, jansson_dep, math_dep],
 )
 
 apps_dep = declare_dependency(
   link_with: apps_library,
   include_directories: apps_include,
-  dependencies: [yoke_dep, codelets_dep, jansson_dep, math_dep],
+  dependencies: [yoke_dep, codelets_dep, atomic_file_dep, jansson_dep, math_dep],
 )

@@ -27,9 +27,9 @@ static void print_table(const yk_survey *survey)
 
 static json_t *describe(const yk_device_info *device)
 {
-    return json_pack("{ss ss ss si sI sb}", "name", device->name, "kind",
-                     yk_device_kind_name(device->kind), "model", device->model, "lanes",
-                     device->lanes, "memory_bytes", (json_int_t)device->memory_bytes,
+    return json_pack("{ss ss so si sI sb}", "name", device->name, "kind",
+                     yk_device_kind_name(device->kind), "model", json_lenient_string(device->model),
+                     "lanes", device->lanes, "memory_bytes", (json_int_t)device->memory_bytes,
                      "used_by_default", !device->shares_the_cpu);
 }
 
@@ -41,7 +41,8 @@ static yk_status print_as_json(const yk_survey *survey)
     for (int index = 0; yk_survey_device(survey, index) != NULL; index++)
         failed |= json_array_append_new(devices, describe(yk_survey_device(survey, index))) != 0;
     for (int index = 0; yk_survey_note(survey, index) != NULL; index++)
-        failed |= json_array_append_new(notes, json_string(yk_survey_note(survey, index))) != 0;
+        failed |=
+            json_array_append_new(notes, json_lenient_string(yk_survey_note(survey, index))) != 0;
     if (!failed)
         print_json(all);
     json_decref(all);

@@ -94,8 +94,9 @@ static yk_status label_simulated(json_t **record, const yk_runtime *runtime)
         *record = NULL;
         return YK_OK;
     }
-    return json_object_update_new(*record, json_pack("{sb ss}", "simulated", true, "machine",
-                                                     yk_simulated_machine_name())) == 0
+    json_t *name = json_lenient_string(yk_simulated_machine_name());
+    return json_object_update_new(*record,
+                                  json_pack("{sb so}", "simulated", true, "machine", name)) == 0
                ? YK_OK
                : fail_json();
 }
@@ -108,9 +109,9 @@ static yk_status measure_on(const experiment *experiment, yk_runtime *runtime, j
     YK_TRY(app->set_up(experiment->state, runtime));
     YK_TRY(run_timed(experiment, runtime, &seconds));
 
-    *record =
-        json_pack("{ss ss si sf sn}", "app", app->name, "scheduler", yk_runtime_scheduler(runtime),
-                  "ranks", yk_rank_count(runtime), "seconds", seconds, "verified");
+    *record = json_pack("{ss so si sf sn}", "app", app->name, "scheduler",
+                        json_lenient_string(yk_runtime_scheduler(runtime)), "ranks",
+                        yk_rank_count(runtime), "seconds", seconds, "verified");
     if (*record == NULL)
         return fail_json();
     YK_TRY(totals_add(*record, runtime));

@@ -200,8 +200,7 @@ static yk_status write_file(const cavity *c)
     /* Every rank takes part in gathering the planes, and the first writes them. */
     io_vtk vtk = io_vtk_open(yk_rank(c->runtime) == 0 ? c->path : NULL,
                              "Buoyancy-driven cavity, from Yoke", c->nodes);
-    const yk_status status = write_fields(c, &vtk), closed = io_vtk_close(&vtk);
-    return status != YK_OK ? status : closed;
+    return io_vtk_close(&vtk, write_fields(c, &vtk));
 }
 
 /* ---- The results ---- */

@@ -3,11 +3,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static yk_status fail_writing(yk_status status, const char *path, int error)
 {
@@ -16,24 +12,14 @@ static yk_status fail_writing(yk_status status, const char *path, int error)
 
 yk_status io_vtk_check_path(const char *path)
 {
-    struct stat about;
-    char copy[PATH_MAX];
-    if (path == NULL)
-        return YK_OK;
-    const bool exists = stat(path, &about) == 0;
-    if (!exists && errno != ENOENT)
-        return fail_writing(YK_ERROR_ARGUMENT, path, errno);
-    if (exists && S_ISDIR(about.st_mode))
-        return fail_writing(YK_ERROR_ARGUMENT, path, EISDIR);
-    snprintf(copy, sizeof copy, "%s", path);
-    if (access(exists ? path : dirname(copy), W_OK) != 0)
-        return fail_writing(YK_ERROR_ARGUMENT, path, errno);
-    return YK_OK;
+    return path == NULL || yk_atomic_file_is_writable(path)
+               ? YK_OK
+               : fail_writing(YK_ERROR_ARGUMENT, path, errno);
 }
 
 static bool is_writing(const io_vtk *vtk)
 {
-    return vtk->file != NULL && vtk->error == 0;
+    return vtk->file.stream != NULL && vtk->error == 0;
 }
 
 static void note_failure(io_vtk *vtk, bool failed)
@@ -46,7 +32,7 @@ static void write_header(io_vtk *vtk, const char *title, int64_t nodes)
 {
     const double h = 1 / (double)(nodes - 1);
     const int written =
-        fprintf(vtk->file,
+        fprintf(vtk->file.stream,
                 "# vtk DataFile Version 3.0\n%s\nBINARY\nDATASET STRUCTURED_POINTS\n"
                 "DIMENSIONS %" PRId64 " %" PRId64 " %" PRId64 "\nORIGIN 0 0 0\n"
                 "SPACING %.17g %.17g %.17g\nPOINT_DATA %" PRId64,
@@ -57,10 +43,8 @@ static void write_header(io_vtk *vtk, const char *title, int64_t nodes)
 io_vtk io_vtk_open(const char *path, const char *title, int64_t nodes)
 {
     io_vtk vtk = {.path = path};
-    if (path != NULL) {
-        vtk.file = fopen(path, "wb");
-        note_failure(&vtk, vtk.file == NULL);
-    }
+    if (path != NULL)
+        note_failure(&vtk, !yk_atomic_file_open(&vtk.file, path));
     if (is_writing(&vtk))
         write_header(&vtk, title, nodes);
     return vtk;
@@ -70,7 +54,7 @@ io_vtk io_vtk_open(const char *path, const char *title, int64_t nodes)
 void io_vtk_start_field(io_vtk *vtk, const char *name, int components)
 {
     if (is_writing(vtk))
-        note_failure(vtk, fprintf(vtk->file,
+        note_failure(vtk, fprintf(vtk->file.stream,
                                   components == 3 ? "\nVECTORS %s double\n"
                                                   : "\nSCALARS %s double 1\nLOOKUP_TABLE default\n",
                                   name) < 0);
@@ -82,15 +66,16 @@ void io_vtk_put(io_vtk *vtk, double value)
     memcpy(&bits, &value, sizeof bits);
     bits = htobe64(bits);
     if (is_writing(vtk))
-        note_failure(vtk, fwrite(&bits, sizeof bits, 1, vtk->file) != 1);
+        note_failure(vtk, fwrite(&bits, sizeof bits, 1, vtk->file.stream) != 1);
 }
 
-yk_status io_vtk_close(io_vtk *vtk)
+yk_status io_vtk_close(io_vtk *vtk, yk_status written)
 {
-    if (vtk->file != NULL) {
-        note_failure(vtk, fputc('\n', vtk->file) == EOF);
-        note_failure(vtk, fclose(vtk->file) != 0);
-        vtk->file = NULL;
+    if (written == YK_OK && is_writing(vtk)) {
+        fputc('\n', vtk->file.stream);
+        note_failure(vtk, yk_atomic_files_commit(&vtk->file, 1) != NULL);
     }
+    yk_atomic_file_close(&vtk->file);
+    YK_TRY(written);
     return vtk->error == 0 ? YK_OK : fail_writing(YK_ERROR_STATE, vtk->path, vtk->error);
 }

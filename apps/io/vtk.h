@@ -5,13 +5,13 @@
 #ifndef YOKE_APPS_IO_VTK_H
 #define YOKE_APPS_IO_VTK_H
 
-#include <yoke/types.h>
+#include "base/atomic_file.h"
 
-#include <stdio.h>
+#include <yoke/types.h>
 
 typedef struct io_vtk {
     const char *path;
-    FILE *file;
+    yk_atomic_file file;
     int error; /* the first errno */
 } io_vtk;
 
@@ -23,6 +23,8 @@ io_vtk io_vtk_open(const char *path, const char *title, int64_t nodes);
 /* Starts a field of 1 or 3 components. Its values follow node by node, x fastest. */
 void io_vtk_start_field(io_vtk *vtk, const char *name, int components);
 void io_vtk_put(io_vtk *vtk, double value);
-yk_status io_vtk_close(io_vtk *vtk);
+/* Replaces the file at the path, but only if `written`, the caller's own outcome, is YK_OK. Returns
+ * the first failure of the two. */
+yk_status io_vtk_close(io_vtk *vtk, yk_status written);
 
 #endif

@@ -7,6 +7,15 @@ summary_lib = static_library('yoke_summary', 'summary.c',
 summary_dep = declare_dependency(
   link_with: summary_lib, include_directories: [public_include, include_directories('..')])
 
+# The tools and the apps write their files as the library writes a trace.
+atomic_file_lib = static_library('yoke_atomic_file', '../base/atomic_file.c',
+  include_directories: internal_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+atomic_file_dep = declare_dependency(
+  link_with: atomic_file_lib, include_directories: include_directories('..'))
+
 # It needs a clock, but no StarPU.
 trace_lib = static_library('yoke_trace',
   'trace.c',
@@ -18,7 +27,7 @@ trace_lib = static_library('yoke_trace',
   'formats/output.c', 'formats/paje.c', 'formats/paraver.c',
   c_args: '-DYK_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_include, internal_include],
-  link_whole: summary_lib,
+  link_whole: [summary_lib, atomic_file_lib],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )

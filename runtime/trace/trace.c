@@ -253,7 +253,10 @@ static void gather_and_write(gathering *all, const yk_run_facts *facts)
         yk_traced_machine *machine = &all->timeline.ranks[rank].machine;
         snprintf(machine->host, sizeof machine->host, "%s", facts->simulated_machine);
     }
-    all->timeline.complete = !facts->failed && !all->trace->recorder.saw_failed_kernel &&
+    /* A program that pauses for its set-up and never resumes did not get as far as its work. */
+    const yk_recorder *own = &all->trace->recorder;
+    const bool never_began = own->paused && all->timeline.end == 0;
+    all->timeline.complete = !facts->failed && !own->saw_failed_kernel && !never_began &&
                              all->first_failure.status == YK_OK;
     note(all, yk_output_write(&all->trace->output, &all->timeline));
 }

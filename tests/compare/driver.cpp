@@ -271,6 +271,41 @@ TEST_CASE("CSV quotes its texts, and leaves unknown values empty", "[driver]")
                                   "\"c(3) is 7, but should be 8\",,,,\""));
 }
 
+TEST_CASE("no text in the CSV is a formula", "[driver]")
+{
+    const auto [name, cell] = GENERATE(table<Text, Text>({
+        {"=1+1", "'=1+1"},
+        {"+a", "'+a"},
+        {"-a", "'-a"},
+        {"@SUM(A1)", "'@SUM(A1)"},
+        {"  =1", "'  =1"},
+        {"\t=1", "\"'\t=1\""},
+        {"\ra", "\"'\ra\""},
+        {"=a(\"b\",2)", R"~("'=a(""b"",2)")~"},
+        {"a;=1", "\"a;=1\""},
+        {"a-b", "a-b"},
+    }));
+    const Scripted run("gemm --sched lp --repeat 1 --warm-up 0 --csv --devices " + shell_word(name),
+                       "");
+    CHECK_THAT(run.out, Mentions("\ngemm,lp,," + cell + ",1,"));
+}
+
+TEST_CASE("a scheduler's name may hold any bytes", "[driver]")
+{
+    const test::ScratchFile page("", ".html");
+    const Text name = "=<b>\"\xc3\xa9\xff\n\x1b", variable = "TEST_NAME=" + shell_word(name);
+    const Text arguments =
+        with_faulty_schedulers("--repeat 1 --warm-up 0 --sched " + shell_word(name) + " --report " +
+                               shell_word(page.path()));
+    const Outcome json = test::yoke(arguments + " --json", variable);
+    REQUIRE(json.exit_code == 0);
+    CHECK(Json(json.out)["runs"].items().at(0)["scheduler"].text() == "=<b>\"\xc3\xa9?\n\x1b");
+    CHECK_THAT(page.content(), Mentions(">=&#60;b&#62;&#34;\xc3\xa9?  </text>"));
+    CHECK(page.content().find_first_of("\xff\x1b") == Text::npos);
+    CHECK_THAT(test::yoke(arguments + " --csv", variable).out,
+               Mentions("\ndag,\"'=<b>\"\"\xc3\xa9?\n\x1b\","));
+}
+
 TEST_CASE("the page has a chart for each group, and escapes what it shows", "[driver]")
 {
     const test::ScratchFile page("", ".html");

@@ -60,8 +60,14 @@ static void hang(void *queue, const yk_pool *pool, yk_ready_task *task)
 const yk_scheduler yoke_scheduler = SCHEDULER("chatters", chatter);
 static const yk_scheduler crashes = SCHEDULER("crashes", crash), hangs = SCHEDULER("hangs", hang);
 
+/* One that works, under the name in TEST_NAME. */
+static yk_scheduler named = SCHEDULER(NULL, enqueue);
+
 __attribute__((constructor)) static void register_the_others(void)
 {
     if (yk_scheduler_register(&crashes) != YK_OK || yk_scheduler_register(&hangs) != YK_OK)
+        abort();
+    named.name = getenv("TEST_NAME");
+    if (named.name != NULL && yk_scheduler_register(&named) != YK_OK)
         abort();
 }

@@ -1,7 +1,9 @@
 """Each format, read by others' programs, against what `yoke run --json` says of the same run."""
 
+import os
+
 from harness import Case, main
-from readers import check_paraver, read_dot, read_json, read_paje, read_paraver
+from readers import Trace, check_paje, check_paraver, read_dot, read_json, read_paje, read_paraver
 
 READERS = {"t.json": read_json, "t.paje": read_paje, "t.prv": read_paraver}
 
@@ -63,6 +65,16 @@ class Names(Case):
     def test_graphviz(self):
         nodes, _ = read_dot(self.traced("t.dot"))
         self.assertEqual([tuple(nodes[n][:2]) for n in sorted(nodes)], list(zip(NAMES, TASK_NAMES)))
+
+
+class Messages(Case):
+    def test_arrows_at_equal_times_and_on_skewed_clocks(self):
+        for name in READERS:
+            self.run_program([os.environ["TEST_MESSAGES"], name])
+        sends = Trace(self.folder / "t.json").of("send")
+        self.assertEqual(sum("match" in each["args"] for each in sends), 600)
+        check_paje(self.folder / "t.paje")
+        self.assertEqual(check_paraver(self.folder / "t.prv")[1], 600 * 8)
 
 
 class Empty(Case):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from collections import Counter, defaultdict, namedtuple
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -114,6 +115,32 @@ def nanoseconds(microseconds):
     return round(1000 * microseconds)
 
 
+def perfetto_arrows(events, to_nanoseconds, longest_first):
+    """Yields the ids of the two slices that each flow joins, by the rules of Perfetto's importer.
+
+    Its versions differ in how they round, and in whether they reorder events of equal time.
+    """
+
+    def order(event):
+        tie = (event["ph"] != "X", -event.get("dur", 0)) if longest_first else ()
+        return to_nanoseconds(1000 * event["ts"]), tie
+
+    latest, started = {}, {}
+    for event in sorted((each for each in events if each["ph"] in "Xsf"), key=order):
+        if event["ph"] == "X":
+            latest[event["tid"]] = event
+            continue
+        enclosing, flow = latest[event["tid"]], (event["id"], event["cat"], event["name"])
+        assert enclosing["start"] <= nanoseconds(event["ts"]) <= enclosing["end"]
+        if event["ph"] == "s":
+            assert flow not in started
+            started[flow] = enclosing["args"]["id"]
+        else:
+            assert event["bp"] == "e"
+            assert flow in started, "a flow ends before it starts"
+            yield started[flow], enclosing["args"]["id"]
+
+
 class Trace:
     """A JSON trace that keeps the promises of docs/trace-formats.md."""
 
@@ -131,7 +158,7 @@ class Trace:
         check_sorted([event["ts"] for event in events if event["ph"] != "M"])
         self.check_lanes()
         self.check_steps()
-        self.check_messages([event for event in events if event["ph"] in "sf"])
+        self.check_messages(events)
 
     def of(self, category):
         return [each for each in self.slices if each["cat"] == category]
@@ -169,7 +196,7 @@ class Trace:
             assert (copy["args"]["from"], copy["args"]["bytes"]) == (copy["args"]["to"], 0)
         assert not self.of("allocate")
 
-    def check_messages(self, flows):
+    def check_messages(self, events):
         pairs = [send for send in self.of("send") if "match" in send["args"]]
         for send in pairs:
             receive = self.steps[send["args"]["match"]]
@@ -180,8 +207,9 @@ class Trace:
                 receive["pid"] - 1,
             )
             assert send["start"] <= receive["start"]
-        expected = [(send["args"]["id"], end) for send in pairs for end in "fs"]
-        assert sorted((flow["id"], flow["ph"]) for flow in flows) == sorted(expected)
+        expected = sorted((send["args"]["id"], send["args"]["match"]) for send in pairs)
+        for to_nanoseconds, longest_first in product((round, int), (False, True)):
+            assert sorted(perfetto_arrows(events, to_nanoseconds, longest_first)) == expected
 
 
 def read_json(path):

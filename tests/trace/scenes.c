@@ -109,6 +109,35 @@ static yk_status cramped(const stage *on)
     return tasks(on);
 }
 
+/* The trace outgrows the largest file allowed, and the signal for that ends the process. */
+static yk_status killed(const stage *on)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, 4096});
+    return tasks(on);
+}
+
+/* The same without the signal, as on a disk that fills up at the end. */
+static yk_status full(const stage *on)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    return killed(on);
+}
+
+static yk_status killed_early(const stage *on)
+{
+    YK_TRY(sweeps(on));
+    raise(SIGKILL);
+    return YK_OK;
+}
+
+static yk_status failed_set_up(const stage *on)
+{
+    YK_TRY(yk_trace_pause(on->runtime));
+    YK_TRY(sweeps(on));
+    return yk_fail(YK_ERROR_ARGUMENT, "the input is bad");
+}
+
 static yk_status return_status(const yk_view *views, void *status)
 {
     (void)views;
@@ -150,9 +179,18 @@ static yk_status play(stage *on, const char *name)
     static const struct {
         const char *name;
         yk_status (*play)(const stage *on);
-    } scenes[] = {{"names", names},     {"phases", phases},      {"sweeps", sweeps},
-                  {"tasks", tasks},     {"cramped", cramped},    {"labels", labels},
-                  {"failure", failure}, {"desertion", desertion}};
+    } scenes[] = {{"names", names},
+                  {"phases", phases},
+                  {"sweeps", sweeps},
+                  {"tasks", tasks},
+                  {"cramped", cramped},
+                  {"labels", labels},
+                  {"failure", failure},
+                  {"desertion", desertion},
+                  {"killed", killed},
+                  {"full", full},
+                  {"killed-early", killed_early},
+                  {"failed-set-up", failed_set_up}};
     for (int row = 0; row < 2; row++) {
         YK_TRY(yk_array_create(on->runtime, &on->rows[row], YK_F64, YK_SHAPE(LENGTH)));
         YK_TRY(yk_array_set_periodic(on->rows[row], 0));

@@ -1,5 +1,6 @@
 #include "compare/chart.h"
 
+#include "base/utf8.h"
 #include "compare/results.h"
 #include "measure.h"
 
@@ -40,11 +41,19 @@ typedef struct chart {
 
 void write_escaped(FILE *file, const char *text)
 {
-    for (; *text != '\0'; text++)
-        if (strchr("<>&\"'", *text) != NULL)
+    while (*text != '\0') {
+        uint32_t code = 0;
+        const size_t length = yk_utf8_decode(text, &code);
+        if (length == 0)
+            fputc('?', file);
+        else if (yk_is_space_or_control(code))
+            fputc(' ', file);
+        else if (strchr("<>&\"'", *text) != NULL)
             fprintf(file, "&#%d;", *text);
         else
-            fputc(*text, file);
+            fwrite(text, 1, length, file);
+        text += length > 0 ? length : 1;
+    }
 }
 
 static double x_of(const chart *chart, double seconds)

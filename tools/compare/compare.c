@@ -76,7 +76,7 @@ static yk_status compare(const study *study, tally *tallies, json_t *results)
         return fail_json();
     const char *page = app_settings_text(&study->request->settings, "report");
     if (page != NULL)
-        YK_TRY(page_check_path(page));
+        YK_TRY(file_check_path(page));
     YK_TRY(measure_all(study, tallies, results));
     YK_TRY(fail_if_all_refused(study, tallies));
     YK_TRY(print_results(study, results));

@@ -32,19 +32,24 @@ static const char *const keys[] = {"app",
                                    "error",
                                    NULL};
 
+/* A spreadsheet evaluates such a cell even if it is quoted, and may trim it first. */
+static bool looks_like_formula(const char *text)
+{
+    const char first = text[strspn(text, " ")];
+    return first != '\0' && strchr("=+-@\t\r\n", first) != NULL;
+}
+
+/* Spreadsheets also split cells at semicolons and tabs. An apostrophe marks a cell as text. */
 static void print_text(const char *text)
 {
-    if (strpbrk(text, ",\"\r\n") == NULL) {
-        fputs(text, stdout);
-        return;
-    }
-    putchar('"');
+    const char *quote = strpbrk(text, ",;\t\"\r\n") != NULL ? "\"" : "";
+    printf("%s%s", quote, looks_like_formula(text) ? "'" : "");
     for (; *text != '\0'; text++) {
         if (*text == '"')
             putchar('"');
         putchar(*text);
     }
-    putchar('"');
+    fputs(quote, stdout);
 }
 
 static void print_value(const json_t *value)

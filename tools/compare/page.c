@@ -4,13 +4,11 @@
 #include "compare/context.h"
 #include "compare/results.h"
 #include "measure.h"
+#include "output.h"
 #include "report/embedded.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static const char page_style[] =
     ".wide { margin: 8px 0; overflow-x: auto; }\n"
@@ -130,8 +128,16 @@ static yk_status write_context(FILE *file, const json_t *results)
     return YK_OK;
 }
 
-static yk_status write_page(FILE *file, const json_t *results, size_t group_size)
+typedef struct page_contents {
+    const json_t *results;
+    size_t group_size;
+} page_contents;
+
+static yk_status write_page(FILE *file, const void *context)
 {
+    const page_contents *contents = context;
+    const json_t *results = contents->results;
+    const size_t group_size = contents->group_size;
     const json_t *runs = json_object_get(results, "runs");
     const bool simulated = row_is(json_array_get(runs, 0), "simulated");
     fprintf(file,
@@ -152,31 +158,7 @@ static yk_status write_page(FILE *file, const json_t *results, size_t group_size
     return YK_OK;
 }
 
-static yk_status fail_writing(yk_status status, const char *path)
-{
-    return yk_fail(status, "cannot write %s: %s", path, strerror(errno));
-}
-
-yk_status page_check_path(const char *path)
-{
-    FILE *file = fopen(path, "wx");
-    const bool is_new = file != NULL;
-    if (!is_new && errno == EEXIST)
-        file = fopen(path, "a");
-    if (file == NULL)
-        return fail_writing(YK_ERROR_ARGUMENT, path);
-    fclose(file);
-    if (is_new)
-        unlink(path);
-    return YK_OK;
-}
-
 yk_status page_save(const char *path, const json_t *results, size_t group_size)
 {
-    FILE *file = fopen(path, "w");
-    if (file == NULL)
-        return fail_writing(YK_ERROR_DEVICE, path);
-    const yk_status status = write_page(file, results, group_size);
-    const bool failed = ferror(file) != 0;
-    return fclose(file) != 0 || failed ? fail_writing(YK_ERROR_DEVICE, path) : status;
+    return file_save(path, write_page, &(page_contents){results, group_size});
 }

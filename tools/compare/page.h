@@ -5,8 +5,6 @@
 #include <jansson.h>
 #include <yoke/types.h>
 
-/* Refuses a path that cannot be written, without changing what is there. */
-yk_status page_check_path(const char *path);
 yk_status page_save(const char *path, const json_t *results, size_t group_size);
 
 #endif

@@ -6,20 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-json_t *json_lenient_string(const char *text)
-{
-    json_t *string = text != NULL ? json_string(text) : json_null();
-    char *plain = string == NULL && text != NULL ? strdup(text) : NULL;
-    if (plain == NULL)
-        return string;
-    for (char *at = plain; *at != '\0'; at++)
-        if ((unsigned char)*at >= 0x80)
-            *at = '?';
-    string = json_string(plain);
-    free(plain);
-    return string;
-}
-
 static json_t *real_if(bool known, double value)
 {
     return known ? json_real(value) : json_null();

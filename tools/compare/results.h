@@ -7,9 +7,6 @@
 /* Adds `runs`, with an object for each row. */
 yk_status results_add_runs(json_t *results, const study *study, const tally *tallies);
 
-/* A JSON string, with ? for the bytes of a text that is not UTF-8; null for NULL. */
-json_t *json_lenient_string(const char *text);
-
 /* Of a row: its devices' part of the work, for one kind. */
 double row_share(const json_t *row, yk_device_kind kind);
 /* "fastest", "tie", "slower", "failed", or "" where one run each cannot tell. */

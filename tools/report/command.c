@@ -1,10 +1,10 @@
 /* `yoke report`. Its arguments are files, which the other commands' parser knows nothing of. */
 #include "base/status.h"
 #include "commands.h"
+#include "output.h"
 #include "page.h"
 #include "print.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -58,16 +58,9 @@ static bool same_file(const char *path, const char *other_path)
            one.st_ino == other.st_ino;
 }
 
-static yk_status save_page(const analysis *analysis, const char *path)
+static yk_status write_page(FILE *file, const void *analysis)
 {
-    FILE *file = fopen(path, "w");
-    if (file == NULL)
-        return YK_FAIL(YK_ERROR_ARGUMENT, "cannot write %s: %s", path, strerror(errno));
-    const yk_status status = page_write(analysis, file);
-    const bool failed = ferror(file);
-    if (fclose(file) != 0 || failed)
-        return YK_FAIL(YK_ERROR_DEVICE, "cannot write %s: %s", path, strerror(errno));
-    return status;
+    return page_write(analysis, file);
 }
 
 static yk_status report(paths paths)
@@ -81,7 +74,9 @@ static yk_status report(paths paths)
     if (status == YK_OK)
         status = report_print(&analysis, stdout);
     if (status == YK_OK)
-        status = save_page(&analysis, paths.page);
+        status = file_check_path(paths.page);
+    if (status == YK_OK)
+        status = file_save(paths.page, write_page, &analysis);
     if (status == YK_OK)
         printf("\nWrote %s\n", paths.page);
     analysis_free(&analysis);

@@ -109,10 +109,10 @@ static yk_status add_speeds(json_t *entry, const yk_device_info *device, int uni
     const double bandwidth =
         units * triad_bytes_per_flop * record_number(found->rates, "stream_triad");
     json_t *speeds =
-        json_pack("{ss si sf sf sf sf}", "model", device->model, "lanes", device->lanes,
-                  "gflops_single", record_number(found->rates, "gemm"), "gflops_double",
-                  record_number(found->rates, "bmod"), "gb_per_second", rounded(bandwidth),
-                  "memory_gb", rounded((double)device->memory_bytes / 1e9));
+        json_pack("{so si sf sf sf sf}", "model", json_lenient_string(device->model), "lanes",
+                  device->lanes, "gflops_single", record_number(found->rates, "gemm"),
+                  "gflops_double", record_number(found->rates, "bmod"), "gb_per_second",
+                  rounded(bandwidth), "memory_gb", rounded((double)device->memory_bytes / 1e9));
     return json_object_update_new(entry, speeds) == 0 ? YK_OK : fail_json();
 }
 
@@ -180,7 +180,8 @@ yk_status describe_machine(void)
     gethostname(name, sizeof name - 1);
     yk_survey *survey = NULL;
     YK_TRY(yk_survey_create(&survey));
-    json_t *machine = json_pack("{si ss}", "format", MACHINE_FILE_FORMAT, "name", name);
+    json_t *machine =
+        json_pack("{si so}", "format", MACHINE_FILE_FORMAT, "name", json_lenient_string(name));
     const yk_status status = machine != NULL ? fill_in(machine, survey) : fail_json();
     if (status == YK_OK) {
         json_dumpf(machine, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));

@@ -1,12 +1,11 @@
 #include "trace/formats/output.h"
 
+#include "base/atomic_file.h"
 #include "base/status.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,100 +29,121 @@ static yk_status find_format(const char *path, const yk_format **format)
 
 /* ---- Files ---- */
 
-static yk_status fail_to_write(yk_status status, const yk_output_file *file)
+/* One set of a format's files. The variant goes before each extension. */
+typedef struct file_set {
+    const yk_output *output;
+    const char *variant;
+    yk_atomic_file files[YK_MOST_TRACE_FILES];
+    char buffer[BUFFER_BYTES]; /* for the first file, which has the events */
+} file_set;
+
+typedef struct file_path {
+    char text[PATH_MAX + 32];
+} file_path;
+
+static int file_count(const yk_output *output)
 {
-    return YK_FAIL(status, "cannot write the trace '%s': %s", file->path, strerror(errno));
+    int count = 0;
+    while (count < YK_MOST_TRACE_FILES && output->format->extensions[count])
+        count++;
+    return count;
 }
 
-static yk_status open_file(yk_output_file *file, const char *path, const char *extension)
+static file_path path_of(const yk_output *output, const char *variant, int index)
 {
-    if (asprintf(&file->path, "%.*s%s", (int)(strrchr(path, '.') - path), path, extension) < 0) {
-        file->path = NULL;
+    file_path path;
+    snprintf(path.text, sizeof path.text, "%s%s%s", output->stem, variant,
+             output->format->extensions[index]);
+    return path;
+}
+
+static yk_status fail_to_write(yk_status status, const yk_output *output, const char *variant,
+                               int index)
+{
+    if (errno == ENOMEM)
+        return YK_OUT_OF_MEMORY();
+    return YK_FAIL(status, "cannot write the trace '%s%s%s': %s", output->given_stem, variant,
+                   output->format->extensions[index], strerror(errno));
+}
+
+static bool has_older_trace(const yk_output *output)
+{
+    struct stat about;
+    return stat(path_of(output, "", 0).text, &about) == 0 && S_ISREG(about.st_mode) &&
+           about.st_size > 0;
+}
+
+static yk_status find_stem(yk_output *output, const char *path)
+{
+    char folder[PATH_MAX] = "";
+    const bool is_relative = path[0] != '/';
+    if (is_relative && !getcwd(folder, sizeof folder))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "cannot write the trace '%s': %s", path, strerror(errno));
+    if (asprintf(&output->stem, "%s%s%.*s", folder, is_relative ? "/" : "",
+                 (int)(strrchr(path, '.') - path), path) < 0) {
+        output->stem = NULL;
         return YK_OUT_OF_MEMORY();
     }
-    int descriptor = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    file->is_new = descriptor >= 0;
-    if (descriptor < 0 && errno == EEXIST)
-        descriptor = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return fail_to_write(YK_ERROR_ARGUMENT, file);
-    file->stream = fdopen(descriptor, "w");
-    if (!file->stream) {
-        close(descriptor);
-        return YK_OUT_OF_MEMORY();
-    }
-    file->buffer = malloc(BUFFER_BYTES);
-    setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_BYTES);
+    output->given_stem = output->stem + strlen(folder) + is_relative;
     return YK_OK;
 }
 
 yk_status yk_output_open(yk_output *output, const char *path)
 {
     YK_TRY(find_format(path, &output->format));
-    for (int index = 0; index < YK_MOST_TRACE_FILES && output->format->extensions[index]; index++)
-        YK_TRY(open_file(&output->files[index], path, output->format->extensions[index]));
-    /* The program may change its working folder later. A link to a device has no folder to use. */
-    struct stat about;
-    if (stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
-        (output->folder = realpath(path, NULL)))
-        *strrchr(output->folder, '/') = '\0';
-    return YK_OK;
-}
-
-/* The program may have changed its working folder, so the path may now be another file's. */
-static void remove_file(const yk_output_file *file)
-{
-    struct stat opened, named;
-    if (file->stream && fstat(fileno(file->stream), &opened) == 0 && opened.st_size == 0 &&
-        stat(file->path, &named) == 0 && opened.st_dev == named.st_dev &&
-        opened.st_ino == named.st_ino)
-        unlink(file->path);
+    YK_TRY(find_stem(output, path));
+    for (int index = 0; index < file_count(output); index++)
+        if (!yk_atomic_file_is_writable(path_of(output, "", index).text))
+            return fail_to_write(YK_ERROR_ARGUMENT, output, "", index);
+    /* A link may lead to a larger disk. */
+    char linked[PATH_MAX];
+    const char *file = has_older_trace(output) && realpath(path, linked) ? linked : output->stem;
+    output->folder = strndup(file, (size_t)(strrchr(file, '/') + 1 - file));
+    return output->folder ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
 void yk_output_close(yk_output *output)
 {
-    for (yk_output_file *file = output->files; file < output->files + YK_MOST_TRACE_FILES; file++) {
-        if (file->is_new)
-            remove_file(file);
-        if (file->stream)
-            fclose(file->stream);
-        free(file->buffer);
-        free(file->path);
-    }
+    free(output->stem);
     free(output->folder);
 }
 
-/* Independent processes may still share a trace's name. They then write one after another, where
- * the file system has locks. A pipe cannot be truncated, and need not be. */
-static yk_status empty_file(const yk_output_file *file)
+static yk_status write_set(file_set *set, yk_lanes *lanes)
 {
-    flock(fileno(file->stream), LOCK_EX);
-    return ftruncate(fileno(file->stream), 0) == 0 || errno == EINVAL
-               ? YK_OK
-               : fail_to_write(YK_ERROR_FILE, file);
-}
-
-static yk_status finish_file(yk_output_file *file)
-{
-    const bool failed = ferror(file->stream);
-    FILE *stream = file->stream;
-    file->stream = NULL;
-    errno = EIO;
-    return fclose(stream) != 0 || failed ? fail_to_write(YK_ERROR_FILE, file) : YK_OK;
-}
-
-static yk_status write_files(yk_output *output, yk_lanes *lanes)
-{
+    const yk_output *output = set->output;
     FILE *streams[YK_MOST_TRACE_FILES] = {0};
-    int count = 0;
-    for (; count < YK_MOST_TRACE_FILES && output->files[count].stream; count++) {
-        YK_TRY(empty_file(&output->files[count]));
-        streams[count] = output->files[count].stream;
+    for (int index = 0; index < file_count(output); index++) {
+        if (!yk_atomic_file_open(&set->files[index], path_of(output, set->variant, index).text))
+            return fail_to_write(YK_ERROR_FILE, output, set->variant, index);
+        streams[index] = set->files[index].stream;
+        if (index == 0)
+            setvbuf(streams[index], set->buffer, _IOFBF, sizeof set->buffer);
     }
     YK_TRY(output->format->write(lanes, streams));
-    for (int index = 0; index < count; index++)
-        YK_TRY(finish_file(&output->files[index]));
-    return YK_OK;
+    const yk_atomic_file *failed = yk_atomic_files_commit(set->files, file_count(output));
+    return failed ? fail_to_write(YK_ERROR_FILE, output, set->variant, (int)(failed - set->files))
+                  : YK_OK;
+}
+
+static yk_status write_files(const yk_output *output, yk_lanes *lanes)
+{
+    const bool keeps_older = !lanes->timeline->complete && has_older_trace(output);
+    const char *variant = keeps_older ? ".partial" : "", *extension = output->format->extensions[0];
+    file_set *set = calloc(1, sizeof *set);
+    if (!set)
+        return YK_OUT_OF_MEMORY();
+    set->output = output;
+    set->variant = variant;
+    const yk_status status = write_set(set, lanes);
+    for (int index = 0; index < YK_MOST_TRACE_FILES; index++)
+        yk_atomic_file_close(&set->files[index]);
+    free(set);
+    if (keeps_older && status == YK_OK)
+        fprintf(stderr,
+                "yoke: warning: this run's trace is incomplete, so it is in '%s%s%s'; '%s%s' is "
+                "still an earlier run's\n",
+                output->given_stem, variant, extension, output->given_stem, extension);
+    return status;
 }
 
 /* ---- The summary ---- */

@@ -4,6 +4,12 @@
 
 #include <stdlib.h>
 
+/* Perfetto binds a flow to the slice that it opened last on the lane, so two messages there may
+ * not start together, even if one is empty. Some versions read a time a nanosecond short. */
+enum {
+    NANOSECONDS_BETWEEN_MESSAGES = 2
+};
+
 /* Lanes for one purpose. A slice takes the first free lane. */
 struct yk_lane_group {
     int first; /* the group's first lane */
@@ -80,7 +86,8 @@ static yk_status take_lane(const yk_lanes *lanes, const yk_event *event, int *la
         index++;
     if (index == group->free_from.count)
         YK_TRY(YK_PUSH(group->free_from, 0));
-    group->free_from.items[index] = event->end;
+    group->free_from.items[index] =
+        event->end + (yk_event_is_message(event) ? NANOSECONDS_BETWEEN_MESSAGES : 0);
     *lane += (int)index;
     return YK_OK;
 }

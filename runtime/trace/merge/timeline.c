@@ -36,13 +36,20 @@ void yk_timeline_clear(yk_timeline *timeline)
 }
 
 /* Of slices that start together, an empty one must come first to fit on its lane, and an outer
- * phase before an inner one. */
+ * phase before an inner one. A send precedes its receive, since Perfetto drops a flow whose end it
+ * reads first. */
+static uint64_t order_among_simultaneous(const yk_event *event)
+{
+    if (yk_event_is_message(event))
+        return event->category == YK_SLICE_RECEIVE;
+    return event->category == YK_SLICE_PHASE ? event->phase : (uint64_t)(event->end - event->start);
+}
+
 static yk_status place_in_time(yk_timeline *timeline, const yk_event *event)
 {
     timeline->end = yk_max(timeline->end, event->end);
     return yk_event_sort(event, &timeline->by_time, (uint64_t)event->start,
-                         event->category == YK_SLICE_PHASE ? event->phase
-                                                           : (uint64_t)(event->end - event->start));
+                         order_among_simultaneous(event));
 }
 
 yk_status yk_timeline_add(yk_timeline *timeline, yk_event event)

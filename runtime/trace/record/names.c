@@ -2,35 +2,10 @@
 
 #include "base/hash.h"
 #include "base/status.h"
+#include "base/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Returns the length in bytes of the first character of `text`, or 0 if it is not valid UTF-8. */
-static size_t decode(const unsigned char *text, uint32_t *code)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = text[0];
-    if (*code < 0x80)
-        return 1;
-    const size_t length = *code >= 0xf0 ? 4 : 2 + (*code >= 0xe0);
-    if (*code < 0xc0 || *code >= 0xf8)
-        return 0;
-    *code &= 0x7fU >> length;
-    for (size_t index = 1; index < length; index++) {
-        if ((text[index] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[index] & 0x3fU);
-    }
-    /* XML, and so SVG, has neither U+FFFE nor U+FFFF. */
-    const bool forbidden = (*code >= 0xd800 && *code < 0xe000) || (*code | 1) == 0xffff;
-    return *code >= least[length] && *code <= 0x10ffff && !forbidden ? length : 0;
-}
-
-static bool is_space(uint32_t code)
-{
-    return code <= ' ' || (code >= 0x7f && code <= 0xa0) || code == 0x2028 || code == 0x2029;
-}
 
 yk_caption yk_caption_of(const char *text)
 {
@@ -38,10 +13,10 @@ yk_caption yk_caption_of(const char *text)
     size_t used = 0;
     while (*text && used + 5 < sizeof name.text) {
         uint32_t code = 0;
-        const size_t length = decode((const unsigned char *)text, &code);
+        const size_t length = yk_utf8_decode(text, &code);
         if (length == 0) {
             name.text[used++] = '?';
-        } else if (!is_space(code)) {
+        } else if (!yk_is_space_or_control(code)) {
             memcpy(name.text + used, text, length);
             used += length;
         } else if (used > 0) {
