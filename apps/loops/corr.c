@@ -32,7 +32,7 @@ static yk_status allocate_table(corr *c)
     const double padded = (double)(panels.extent[0] * panels.extent[2]);
     YK_TRY(app_require_memory("corr",
                               (rows * (columns + padded) + columns * columns) * sizeof(float)));
-    c->values = malloc((size_t)(c->rows * c->columns) * sizeof *c->values);
+    c->values = calloc((size_t)(c->rows * c->columns), sizeof *c->values);
     return c->values != NULL ? YK_OK : yk_fail(YK_ERROR_MEMORY, "no memory for corr's table");
 }
 

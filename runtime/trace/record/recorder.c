@@ -1,6 +1,7 @@
 #include "trace/record/recorder.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/status.h"
 #include "trace/record/access_records.h"
 
@@ -216,7 +217,7 @@ static void add_copy(yk_recorder *recorder, const yk_command *copy, const yk_eve
         event.id = id_of(recorder, recorder->copies++, true);
     } else {
         event.category = YK_SLICE_TRANSFER;
-        event.hidden = nanoseconds(copy->copy.hidden_seconds);
+        event.hidden = yk_min(nanoseconds(copy->copy.hidden_seconds), event.end - event.start);
         event.needed_by = owner->id;
         event.id = 0;
     }
