@@ -324,8 +324,7 @@ yk_status yk_array_set_persistent(yk_array *array, bool persistent)
 {
     YK_ENTER_ARRAY(array);
     if (array->distributed)
-        yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE,
-                           yk_hash_word(array->distributed->number, YK_MAX_AXES + persistent));
+        yk_ranks_log_array_call(array, YK_CALL_DESCRIBE, YK_MAX_AXES + persistent);
     array->persistent = persistent;
     if (array->used)
         yk_array_borrow(array);

@@ -32,7 +32,7 @@ yk_status yk_ranks_add_array(yk_array *array, const yk_view *host)
 {
     const uint64_t kind =
         4 * (uint64_t)array->info.type + 2 * (uint64_t)array->wrapped + (host != NULL);
-    yk_ranks_note_call(array->runtime, YK_CALL_CREATE, hash_shape(kind, &array->info.shape));
+    yk_ranks_log_call(array->runtime, YK_CALL_CREATE, hash_shape(kind, &array->info.shape));
     return yk_comm_abort(give_storage(array, host));
 }
 
@@ -108,8 +108,7 @@ static yk_status update_wrapping(yk_block *block, void *whole)
 
 yk_status yk_ranks_set_periodic(yk_array *array, int axis)
 {
-    yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE,
-                       yk_hash_word(array->distributed->number, (uint64_t)axis));
+    yk_ranks_log_array_call(array, YK_CALL_DESCRIBE, (uint64_t)axis);
     /* A device's worker may be looking at the blocks' maps. */
     if (array->used && yk_memory_count(&array->runtime->machine) > 1)
         yk_in_flight_finish(array->runtime);
@@ -131,9 +130,8 @@ static yk_status check_unused(const yk_array *array, const char *what, int rank)
 
 static yk_status adopt(yk_array *array, yk_status status, yk_distribution *made, uint64_t detail)
 {
-    detail = hash_shape(hash_shape(yk_hash_word(detail, array->distributed->number), &made->grid),
-                        &made->tile);
-    yk_ranks_note_call(array->runtime, YK_CALL_DESCRIBE, detail);
+    yk_ranks_log_array_call(array, YK_CALL_DESCRIBE,
+                            hash_shape(hash_shape(detail, &made->grid), &made->tile));
     if (status != YK_OK)
         yk_distribution_free(made);
     return yk_comm_abort(status == YK_OK ? yk_distributed_redistribute(array->distributed, made)
@@ -186,7 +184,7 @@ yk_status yk_array_distribute_like(yk_array *array, const yk_array *model)
     yk_distribution made;
     return adopt(array,
                  yk_distribution_like(&made, &array->info.shape, &model->distributed->distribution),
-                 &made, model->distributed->number);
+                 &made, model->distributed->number + 1);
 }
 
 yk_box yk_array_owned(const yk_array *array)
@@ -206,7 +204,7 @@ static yk_status hand_back(yk_array *array)
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     yk_exchange exchange;
     YK_TRY(yk_runtime_check(runtime));
-    yk_ranks_note_call(runtime, YK_CALL_DESTROY, array->distributed->number);
+    yk_ranks_log_array_call(array, YK_CALL_DESTROY, 0);
     if (!array->wrapped)
         return YK_OK;
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));

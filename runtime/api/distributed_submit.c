@@ -23,12 +23,6 @@ const yk_messages *yk_rank_messages(const yk_runtime *runtime)
     return runtime ? &runtime->messages : NULL;
 }
 
-void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail)
-{
-    runtime->ranks->calls = yk_hash_word(yk_hash_word(runtime->ranks->calls, kind), detail);
-    yk_comm_note_call(runtime->ranks->calls);
-}
-
 /* ---- Batches ---- */
 
 yk_status yk_ranks_begin_batch(yk_runtime *runtime, yk_exchange *exchange)
@@ -67,7 +61,7 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
     yk_exchange exchange;
     yk_loop *local = NULL;
     YK_TRY(yk_share_begin(runtime->ranks, loop, &share));
-    yk_ranks_note_call(runtime, YK_CALL_SUBMIT, share.signature);
+    YK_TRY(yk_ranks_log_submission(runtime, &share));
     yk_in_flight_limit(runtime);
 
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
@@ -87,7 +81,8 @@ yk_status yk_ranks_settle_row_starts(yk_array *starts)
 {
     const yk_box whole = yk_box_of_shape(&starts->info.shape);
     yk_view view;
-    if (starts->wrapped && starts->distributed->storage == YK_REPLICATED) {
+    if (yk_distributed_is_wrapped_whole(starts->distributed)) {
+        YK_TRY(yk_ranks_log_row_starts(starts));
         YK_TRY(yk_ranks_acquire(starts, &whole, YK_IN, &view));
         return yk_ranks_release(starts, &view);
     }
@@ -120,7 +115,7 @@ static yk_status finish_own_work(yk_runtime *runtime, yk_returning returning)
 {
     yk_exchange exchange;
     YK_TRY(yk_runtime_check(runtime));
-    yk_ranks_note_call(runtime, YK_CALL_WAIT, returning);
+    yk_ranks_log_call(runtime, YK_CALL_WAIT, returning);
     YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
     YK_TRY(
         yk_ranks_end_batch(runtime, &exchange, plan_returns(runtime, &exchange, returning), false));

@@ -3,26 +3,9 @@
 #ifndef YOKE_API_DISTRIBUTED_SUBMIT_H
 #define YOKE_API_DISTRIBUTED_SUBMIT_H
 
-#include "api/runtime.h"
+#include "api/distributed_log.h"
 #include "base/hash.h"
 #include "plan/distributed/host_access.h"
-
-typedef enum yk_call_kind {
-    YK_CALL_CREATE,
-    YK_CALL_DESCRIBE,
-    YK_CALL_DESTROY,
-    YK_CALL_SUBMIT,
-    YK_CALL_ACQUIRE,
-    YK_CALL_ACQUIRE_OWNED,
-    YK_CALL_RELEASE,
-    YK_CALL_GATHER,
-    YK_CALL_SCATTER,
-    YK_CALL_WAIT_FOR_BOX,
-    YK_CALL_WAIT
-} yk_call_kind;
-
-/* Begins a call that every rank must make alike. `detail` is a hash of what must be equal. */
-void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail);
 
 /* These bracket the planning of one batch, which is dropped if it has no commands. The second
  * frees the exchange, and with `wait` blocks until the batch has finished. */

@@ -8,3 +8,4 @@ planner_sources += files('array.c', 'command.c', 'dependencies/order.c', 'depend
   'partition/pass.c', 'partition/reduction_blocks.c', 'partition/registry.c',
   'partition/stored_history.c', 'partition/traffic.c', 'plan.c', 'reduce.c', 'round.c',
   'tiling/tiling.c', 'validate/csr.c', 'validate/options.c', 'validate/validate.c')
+planner_sources += files('distributed/call_log.c', 'distributed/digest.c')

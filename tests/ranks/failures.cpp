@@ -31,7 +31,7 @@ TEST_CASE("ranks that submit different programs all fail", "[failures]")
              }},
             {"more loops than the log of calls holds",
              [](yk_runtime *runtime, yk_array *u) {
-                 for (int loop = 0; rank_in() == 0 && loop < 20000; loop++)
+                 for (int loop = 0; rank_in() == 0 && loop < 40000; loop++)
                      YK_TRY(YK_FOR(runtime, &increment, YK_BOX({12, 13}, {9, 10}, {8, 9}), yk_own(u)));
                  return YK_OK;
              }},

@@ -11,7 +11,7 @@ ranks_env = test_env + {'MPIEXEC_TIMEOUT': '120'}
 # Every rank runs every test, and a test holds for any number of ranks above one.
 # Open MPI's header would otherwise bring in its C++ bindings, which are a library of their own.
 rank_calls = executable('rank_calls', 'halos.cpp', 'arrays.cpp', 'guest.cpp', 'failures.cpp',
-  cpp_args: '-DOMPI_SKIP_MPICXX', dependencies: [support_dep, mpi_dep])
+  'differences.cpp', cpp_args: '-DOMPI_SKIP_MPICXX', dependencies: [support_dep, mpi_dep])
 
 # Name, ranks, devices and tags.
 launches = [
@@ -21,6 +21,8 @@ launches = [
   ['calls', 8, 'cpu:1', '[halos]'],
   ['failures', 2, 'cpu:1', '[failures]'],
   ['failures', 3, 'cpu:1', '[failures]'],
+  ['differences', 2, 'cpu:1', '[differences]'],
+  ['differences', 3, 'cpu:1', '[differences]'],
   ['thread level', 2, 'cpu:1', '[thread-level]'],
 ]
 app_tags = {'apps on ranks': '[cores]', 'every app on ranks': '[everything-cores]'}

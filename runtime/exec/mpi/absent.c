@@ -22,9 +22,9 @@ void yk_comm_close(void)
 {
 }
 
-void yk_comm_note_call(uint64_t calls)
+void yk_comm_log(const yk_log_entry *entry)
 {
-    (void)calls;
+    (void)entry;
 }
 
 yk_status yk_comm_abort(yk_status status)

@@ -28,19 +28,22 @@ static struct {
     starpu_pthread_t thread;
     int cores;
     atomic_int busy_cores;
-    atomic_bool expecting; /* the thread has requests on their way */
+    atomic_bool expecting;     /* the thread has requests on their way */
+    atomic_bool log_has_grown; /* by so much that the neighbours should hear of it now */
 
     starpu_pthread_mutex_t lock;      /* guards what follows */
     starpu_pthread_cond_t news, room; /* for the thread, and for a caller that is far ahead */
     yk_request *posted;               /* that the thread has yet to take over */
     bool closing;
-    uint64_t slowest_neighbour; /* its count of calls, as last heard */
-    uint64_t call_count, log[YK_KEPT_CALLS];
+    uint64_t log_limit; /* the log's count must stay below this */
     atomic_bool failed; /* once it is set, the three below do not change */
     bool failed_here;
     yk_status failure;
     char message[YK_MESSAGE_SIZE];
 } comm = {.world.count = 1};
+
+/* comm.lock guards this too. It is apart so that it takes no room in the library's file. */
+static yk_call_log call_log;
 
 /* The thread's own. */
 typedef struct progress_thread {
@@ -85,12 +88,17 @@ yk_status yk_comm_failure(void)
 }
 
 /* A rank that ran further ahead than its log reaches could no longer check its neighbours. */
-void yk_comm_note_call(uint64_t calls)
+void yk_comm_log(const yk_log_entry *entry)
 {
     starpu_pthread_mutex_lock(&comm.lock);
-    while (!comm.failed && comm.call_count + 1 >= comm.slowest_neighbour + YK_KEPT_CALLS)
+    while (!comm.failed && call_log.count + 1 >= comm.log_limit)
         starpu_pthread_cond_wait(&comm.room, &comm.lock);
-    comm.log[++comm.call_count % YK_KEPT_CALLS] = calls;
+    if (!comm.failed)
+        call_log.entries[++call_log.count % YK_KEPT_ENTRIES] = *entry;
+    if (call_log.count % (YK_KEPT_ENTRIES / 8) == 0) {
+        comm.log_has_grown = true;
+        starpu_pthread_cond_signal(&comm.news);
+    }
     starpu_pthread_mutex_unlock(&comm.lock);
 }
 
@@ -198,13 +206,15 @@ static void finish_requests(progress_thread *own)
 static void watch_the_others(progress_thread *own)
 {
     own->last_control = yk_clock_seconds();
+    comm.log_has_grown = false;
     const yk_status heard = yk_control_listen(&own->control);
     if (heard != YK_OK)
         record_failure(heard, false);
     starpu_pthread_mutex_lock(&comm.lock);
-    const yk_progress progress = {comm.call_count, comm.log[comm.call_count % YK_KEPT_CALLS]};
-    const yk_status status = yk_control_compare(&own->control, comm.log, comm.call_count);
-    comm.slowest_neighbour = yk_control_slowest(&own->control);
+    const yk_progress progress = {call_log.count, yk_call_log_at(&call_log, call_log.count)->calls};
+    const yk_status status =
+        comm.failed || own->leaving ? YK_OK : yk_control_compare(&own->control, &call_log);
+    comm.log_limit = yk_control_log_limit(&own->control);
     starpu_pthread_cond_signal(&comm.room);
     starpu_pthread_mutex_unlock(&comm.lock);
     yk_comm_abort(status);
@@ -284,7 +294,7 @@ static double next_pause(progress_thread *own)
 static void rest(progress_thread *own)
 {
     starpu_pthread_mutex_lock(&comm.lock);
-    const bool ending = comm.closing || comm.failed;
+    const bool ending = comm.closing || comm.failed || yk_control_has_mismatch(&own->control);
     comm.expecting = own->requests != NULL;
     starpu_pthread_mutex_unlock(&comm.lock);
     const bool core_is_free = comm.busy_cores < comm.cores;
@@ -305,7 +315,8 @@ static void *run_thread(void *state)
         finish_requests(own);
         if (may_leave(own))
             return NULL;
-        if (yk_clock_seconds() - own->last_control >= control_interval)
+        if (yk_clock_seconds() - own->last_control >= control_interval || comm.log_has_grown ||
+            yk_control_has_mismatch(&own->control))
             watch_the_others(own);
         rest(own);
     }
@@ -339,7 +350,8 @@ static yk_status start_thread(yk_executor *executor, const yk_survey *survey)
     comm.cores = count_cores(executor->machine, survey);
     comm.busy_cores = 0;
     comm.expecting = comm.failed = comm.closing = false;
-    comm.call_count = comm.slowest_neighbour = 0;
+    call_log.count = 0;
+    comm.log_limit = YK_KEPT_ENTRIES;
     starpu_pthread_mutex_init(&comm.lock, NULL);
     starpu_pthread_cond_init(&comm.news, NULL);
     starpu_pthread_cond_init(&comm.room, NULL);

@@ -10,6 +10,7 @@
 
 #include "base/variables.h"
 #include "exec/executor.h"
+#include "plan/distributed/call_log.h"
 
 typedef struct yk_membership {
     int rank, count;
@@ -32,8 +33,8 @@ yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey
 /* No command may be in flight. It waits until the other ranks have closed, or failed. */
 void yk_comm_close(void);
 
-/* This rank has begun another call. `calls` is a hash of all so far. */
-void yk_comm_note_call(uint64_t calls);
+/* Appends to this rank's log of calls. */
+void yk_comm_log(const yk_log_entry *entry);
 /* Ends the runtime on every rank, with this thread's message, unless `status` is YK_OK. Returns it.
  */
 yk_status yk_comm_abort(yk_status status);

@@ -4,11 +4,15 @@
 #include "base/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* Every MPI has this many tags. Far fewer messages are ever in flight between two ranks. */
     NUMBERS = 32768,
-    ALIGNMENT = 8
+    ALIGNMENT = 8,
+    /* A tag has room for only a few bits of the calls' hash. A message up to this size, such as a
+     * barrier or a reduction, takes all of it along at no cost. */
+    MOST_BYTES_WITH_HASH = 1024
 };
 
 static const yk_view *own_view(const yk_segment *segment, bool incoming)
@@ -59,6 +63,11 @@ static void exchange_segments(const yk_request *request, const yk_message *messa
     }
 }
 
+static char *hash_in(const yk_request *request)
+{
+    return request->buffer + request->bytes - sizeof(uint64_t);
+}
+
 yk_status yk_request_create(const yk_world *world, yk_command *command, yk_request **request)
 {
     const yk_message *message = &command->message;
@@ -69,9 +78,11 @@ yk_status yk_request_create(const yk_world *world, yk_command *command, yk_reque
         bytes = aligned(bytes) + bytes_of(segment, incoming);
         command->outcome.bytes_moved += (uint64_t)bytes_of(segment, incoming);
     }
-    const int64_t fragments = yk_max(1, yk_ceil_div(bytes, world->message_limit));
-    char *in_place = find_in_place(message, incoming);
-    char *buffer = in_place ? NULL : malloc((size_t)bytes + 1);
+    const bool has_hash = bytes <= MOST_BYTES_WITH_HASH;
+    bytes += has_hash ? (int64_t)sizeof message->calls : 0;
+    const int64_t fragments = yk_ceil_div(bytes, world->message_limit);
+    char *in_place = has_hash ? NULL : find_in_place(message, incoming);
+    char *buffer = in_place ? NULL : malloc((size_t)bytes);
     *request = fragments < INT32_MAX
                    ? malloc(sizeof **request + (size_t)fragments * sizeof(MPI_Request))
                    : NULL;
@@ -85,6 +96,7 @@ yk_status yk_request_create(const yk_world *world, yk_command *command, yk_reque
                              .data = in_place ? in_place : buffer,
                              .buffer = buffer,
                              .bytes = bytes,
+                             .has_hash = has_hash,
                              .fragments = (int)fragments};
     for (int fragment = 0; fragment < fragments; fragment++)
         (*request)->requests[fragment] = MPI_REQUEST_NULL;
@@ -92,6 +104,8 @@ yk_status yk_request_create(const yk_world *world, yk_command *command, yk_reque
     command->outcome.start = yk_clock_seconds();
     if (buffer && !incoming)
         exchange_segments(*request, message);
+    if (has_hash && !incoming)
+        memcpy(hash_in(*request), &message->calls, sizeof message->calls);
     return YK_OK;
 }
 
@@ -122,12 +136,18 @@ yk_status yk_request_start(const yk_world *world, yk_request *request)
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
+static bool is_from_other_calls(const yk_request *request)
+{
+    return request->incoming && request->has_hash && !request->cancelled &&
+           memcmp(hash_in(request), &request->command->message.calls, sizeof(uint64_t)) != 0;
+}
+
 yk_status yk_request_test(yk_request *request, bool *through)
 {
     int done = 0;
     const yk_status status =
         YK_MPI(MPI_Testall, request->fragments, request->requests, &done, MPI_STATUSES_IGNORE);
-    *through = done || status != YK_OK;
+    *through = status != YK_OK || (done && !is_from_other_calls(request));
     return status;
 }
 

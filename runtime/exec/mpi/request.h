@@ -11,6 +11,7 @@ typedef struct yk_request {
     bool incoming, cancelled;
     char *data, *buffer; /* `buffer` is NULL if `data` is the array's own memory */
     int64_t bytes;
+    bool has_hash; /* the last bytes are the sender's yk_message.calls */
     int fragments;
     MPI_Request requests[];
 } yk_request;
@@ -19,7 +20,8 @@ typedef struct yk_request {
 yk_status yk_request_create(const yk_world *world, yk_command *command, yk_request **request);
 /* After a failure, the fragments that did start are still to be waited for. */
 yk_status yk_request_start(const yk_world *world, yk_request *request);
-/* Sets `through` once MPI is done with it, or has given up. */
+/* Sets `through` once MPI is done with it, or has given up. What comes from a rank that has made
+ * other calls is never through until it is cancelled. */
 yk_status yk_request_test(yk_request *request, bool *through);
 /* Only a receive can be cancelled. */
 void yk_request_cancel(yk_request *request);

@@ -16,7 +16,6 @@ typedef struct yk_block {
     int64_t origin[YK_MAX_AXES];
     yk_boxes copies; /* the valid ghost copies, which exclude the block's own cell */
     uint64_t claim;  /* the latest call that chose the block */
-    bool is_written; /* by the user, through a mapping */
 } yk_block;
 
 /* Makes a block of zeros in new memory. `like` is the whole array. */

@@ -57,6 +57,8 @@ yk_status yk_distributed_replicate(yk_distributed_array *distributed, yk_block *
 {
     distributed->storage = YK_REPLICATED;
     distributed->homes[0] = home;
+    if (distributed->array->wrapped)
+        YK_TRY(yk_region_map_add(&distributed->uncompared, &home->box, YK_UNCOMPARED));
     return yk_distributed_mark_everywhere(distributed, &home->box);
 }
 
@@ -97,6 +99,8 @@ void yk_distributed_free(yk_distributed_array *distributed)
     yk_distribution_free(&distributed->distribution);
     free(distributed->ghost_tables.items);
     free(distributed->everywhere.items);
+    yk_region_map_free(&distributed->uncompared);
+    free(distributed->sparse_reads.items);
     free(distributed->ghost_buffers.items);
     free(distributed->staging.items);
     free(distributed->mappings.items);
@@ -191,6 +195,8 @@ yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box
     const yk_shape *shape = &distributed->array->info.shape;
     YK_TRY(yk_array_note_write(distributed->array, box));
     YK_TRY(yk_set_remove(&distributed->everywhere, box));
+    if (yk_distributed_has_uncompared(distributed))
+        YK_TRY(yk_region_map_update(&distributed->uncompared, box, 0, 0));
     YK_EACH(yk_ghost_table, table, distributed->ghost_tables) {
         YK_TRY(yk_set_remove(&table->sent, box));
         YK_TRY(yk_set_remove(&table->received, box));
@@ -204,6 +210,12 @@ yk_status yk_distributed_mark_everywhere(yk_distributed_array *distributed, cons
 {
     YK_TRY(yk_set_add(&distributed->everywhere, box));
     return yk_set_add(&distributed->homes[0]->copies, box);
+}
+
+yk_status yk_distributed_mark_uncompared(yk_distributed_array *distributed, const yk_box *box)
+{
+    distributed->sparse_reads.count = 0;
+    return yk_region_map_update(&distributed->uncompared, box, 0, YK_UNCOMPARED);
 }
 
 yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *distributed)

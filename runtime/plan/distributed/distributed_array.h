@@ -22,8 +22,9 @@ typedef YK_VECTOR(yk_block *) yk_block_list;
 
 typedef struct yk_mapping {
     yk_view view;
-    yk_block *staging; /* NULL if the view is of a home block */
-    bool writes_own;   /* each rank writes its own block through the view */
+    yk_block *staging; /* NULL if the view is of a home block; several mappings may share one */
+    yk_mode mode;
+    bool is_owned; /* each rank's view is of its own block */
 } yk_mapping;
 
 typedef enum yk_storage {
@@ -34,6 +35,11 @@ typedef enum yk_storage {
 
 enum {
     YK_KEPT_USES = 64
+};
+
+/* The one bit of `uncompared`. */
+enum {
+    YK_UNCOMPARED = 1
 };
 
 struct yk_distributed_array {
@@ -51,6 +57,10 @@ struct yk_distributed_array {
     yk_block *empty_block;          /* for an operand that accesses no element */
 
     yk_boxes everywhere; /* of a replicated array: what every rank has */
+    /* Of an array that is wrapped whole: what the user may have written, and no work has read or
+     * written since; and the keys of the reads with gaps that the ranks have compared meanwhile. */
+    yk_region_map uncompared;
+    YK_VECTOR(uint64_t) sparse_reads;
     YK_VECTOR(yk_ghost_table) ghost_tables;
     /* Since the ghost copies were last dropped: whether tasks have used the array, and how much of
      * the array, as a multiple of the whole, has been used in ways that were not in
@@ -70,6 +80,19 @@ yk_status yk_distributed_redistribute(yk_distributed_array *distributed,
                                       yk_distribution *distribution);
 yk_status yk_distributed_replicate(yk_distributed_array *distributed, yk_block *home);
 void yk_distributed_use_block(yk_distributed_array *distributed, yk_block *home);
+
+/* Whether all of the array is in the user's memory on every rank. */
+static inline bool yk_distributed_is_wrapped_whole(const yk_distributed_array *distributed)
+{
+    return distributed->storage == YK_REPLICATED && distributed->array->wrapped;
+}
+
+/* False only if the ranks have nothing left to compare. */
+static inline bool yk_distributed_has_uncompared(const yk_distributed_array *distributed)
+{
+    const yk_region_map *map = &distributed->uncompared;
+    return map->count > 1 || (map->count == 1 && map->items->bits);
+}
 
 /* Calls `action` on each of the array's blocks until a call fails. */
 yk_status yk_distributed_each_block(yk_distributed_array *distributed,
@@ -94,6 +117,8 @@ yk_status yk_distributed_discard_staging(yk_batch *batch, yk_distributed_array *
 yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box *box);
 /* Records that every rank has just been given the same values for `box` of a replicated array. */
 yk_status yk_distributed_mark_everywhere(yk_distributed_array *distributed, const yk_box *box);
+/* Records that the user may write `box`, if the array is wrapped whole. */
+yk_status yk_distributed_mark_uncompared(yk_distributed_array *distributed, const yk_box *box);
 /* Ghost copies that stay valid would pile up as a program moves on to other boxes. So this drops
  * them once new kinds of use, identified by `key`, have covered the array a few times. */
 yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distributed, uint64_t key,

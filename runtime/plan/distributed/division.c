@@ -47,9 +47,11 @@ static const yk_operand *find_anchor(const yk_loop *loop)
     return loop->options.is_call ? NULL : reader;
 }
 
+/* A yk_depend stands for memory that Yoke cannot move, and its address means nothing to another
+ * rank. So all tasks that have one run in one process. */
 static int runner_of(const yk_loop *task, const yk_operand *anchor)
 {
-    if (!anchor)
+    if (!anchor || task->labels.count > 0)
         return 0;
     yk_box corner = yk_access_written(&anchor->access, &task->range);
     for (int axis = 0; axis < corner.rank; axis++) {

@@ -46,25 +46,34 @@ yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distr
         YK_TRY(yk_distributed_outdate(distributed, box));
     if (replicated)
         YK_TRY(yk_distributed_mark_everywhere(distributed, box));
-    else
-        (*block)->is_written = mode & YK_OUT;
     return await_host(exchange->batch, *block, box, mode);
+}
+
+static yk_status keep_writes(yk_exchange *exchange, yk_distributed_array *distributed,
+                             const yk_mapping *mapping)
+{
+    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
+    const yk_box *box = &mapping->view.box;
+    /* A wait may have made copies while the mapping lasted. */
+    if (mapping->is_owned)
+        return yk_distributed_outdate(distributed, &whole);
+    if (!mapping->staging)
+        return yk_distributed_mark_uncompared(distributed, box);
+    YK_TRY(yk_distributed_outdate(distributed, box));
+    YK_TRY(yk_ghosts_keep_own(exchange, distributed, mapping->staging, box, NULL));
+    return yk_exchange_dispatch(exchange);
 }
 
 yk_status yk_plan_unmap(yk_exchange *exchange, yk_distributed_array *distributed,
                         const yk_mapping *mapping)
 {
-    const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
-    yk_block *staging = mapping->staging;
-    /* A wait may have made copies while the mapping lasted. */
-    if (!staging)
-        return mapping->writes_own ? yk_distributed_outdate(distributed, &whole) : YK_OK;
-    if (staging->is_written) {
-        YK_TRY(yk_distributed_outdate(distributed, &staging->box));
-        YK_TRY(yk_ghosts_keep_own(exchange, distributed, staging, &staging->box, NULL));
-        YK_TRY(yk_exchange_dispatch(exchange));
-    }
-    return yk_distributed_discard_staging(exchange->batch, distributed, staging);
+    if (mapping->mode & YK_OUT)
+        YK_TRY(keep_writes(exchange, distributed, mapping));
+    bool is_last = mapping->staging != NULL;
+    YK_EACH(const yk_mapping, other, distributed->mappings)
+        is_last &= other->staging != mapping->staging;
+    return is_last ? yk_distributed_discard_staging(exchange->batch, distributed, mapping->staging)
+                   : YK_OK;
 }
 
 yk_status yk_plan_own_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -85,9 +94,10 @@ yk_status yk_plan_return_to_user(yk_exchange *exchange, yk_distributed_array *di
                                  const yk_box *box)
 {
     yk_block *home = NULL;
-    return distributed->storage == YK_REPLICATED
-               ? yk_plan_host_access(exchange, distributed, box, YK_INOUT, &home)
-               : yk_plan_own_host_access(exchange, distributed, box, YK_INOUT, &home);
+    if (distributed->storage != YK_REPLICATED)
+        return yk_plan_own_host_access(exchange, distributed, box, YK_INOUT, &home);
+    YK_TRY(yk_plan_host_access(exchange, distributed, box, YK_INOUT, &home));
+    return yk_distributed_mark_uncompared(distributed, box);
 }
 
 yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distributed,

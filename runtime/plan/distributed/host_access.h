@@ -11,7 +11,8 @@ YK_BEGIN_DECLS
  * block. */
 yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
                               const yk_box *box, yk_mode mode, yk_block **block);
-/* Ends a mapping. If a staging block was written, each rank keeps the values of its own cells. */
+/* Ends a mapping that has left the array's list. If a staging block was written, each rank keeps
+ * the values of its own cells. */
 yk_status yk_plan_unmap(yk_exchange *exchange, yk_distributed_array *distributed,
                         const yk_mapping *mapping);
 

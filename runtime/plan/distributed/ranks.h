@@ -27,7 +27,7 @@ typedef struct yk_ranks {
     int rank, count;
     yk_grid_rule grid;
     yk_overlap overlap;
-    uint64_t calls;            /* a hash of all calls so far */
+    uint64_t calls;            /* of the latest yk_log_entry */
     uint32_t *sent, *received; /* messages planned so far, by rank */
     yk_neighbours neighbours[YK_KEPT_NEIGHBOURS];
 } yk_ranks;

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "plan/distributed/allreduce.h"
 #include "plan/distributed/interior.h"
+#include "plan/round.h"
 #include "plan/validate/validate.h"
 
 #include <stdlib.h>
@@ -40,7 +41,8 @@ static uint64_t hash_access(uint64_t hash, const yk_loop *loop, const yk_operand
 static uint64_t signature_of(const yk_loop *loop)
 {
     uint64_t hash = yk_hash_text(YK_HASH_START, loop->kernel->source.name);
-    hash = yk_hash_box(yk_hash_word(hash, loop->options.is_task), &loop->range.box);
+    hash = yk_hash_word(hash, loop->options.is_task + 2 * (uint64_t)(loop->labels.count > 0));
+    hash = yk_hash_box(hash, &loop->range.box);
     for (int axis = 0; axis < loop->range.box.rank; axis++)
         hash = yk_hash_word(hash, (uint64_t)loop->range.step[axis]);
     for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
@@ -50,8 +52,21 @@ static uint64_t signature_of(const yk_loop *loop)
     return hash;
 }
 
-/* Only the user's own access functions can go wrong for a part of the range. */
-static yk_status check_parts(const yk_share *share)
+static uint64_t hash_parts(uint64_t hash, const yk_loop *loop, const yk_chunk *parts, int count)
+{
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        for (int part = 0; each->access.function && part < count; part++) {
+            const yk_range range = yk_range_part(&loop->range, &parts[part].box);
+            const yk_box box = yk_access_written(&each->access, &range);
+            hash = yk_hash_box(hash, &box);
+        }
+    return hash;
+}
+
+/* Only the user's own access functions can go wrong for a part of the range. They may also give
+ * each rank other boxes for the parts, so those boxes go in the signature. */
+static yk_status check_parts(yk_share *share)
 {
     const yk_loop *loop = share->loop;
     bool custom = false;
@@ -69,6 +84,8 @@ static yk_status check_parts(const yk_share *share)
         count += !yk_box_is_empty(&parts[count].box);
     }
     const yk_status status = yk_loop_check_chunks(loop, parts, count);
+    if (status == YK_OK)
+        share->signature = hash_parts(share->signature, loop, parts, count);
     free(parts);
     return status;
 }
@@ -290,7 +307,12 @@ yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop *
     *local = NULL;
     YK_TRY(choose_blocks(share, exchange));
     YK_TRY(gather_reads(share, exchange, &awaiting));
-    return yk_box_is_empty(&share->numbers) ? YK_OK : localise(share, awaiting, local);
+    if (!yk_box_is_empty(&share->numbers))
+        return localise(share, awaiting, local);
+    /* A task with no iterations still passes on the order of its yk_depend options. */
+    return share->division.runner == share->ranks->rank
+               ? yk_plan_empty(exchange->batch, share->loop)
+               : YK_OK;
 }
 
 /* ---- After ---- */
