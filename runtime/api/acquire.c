@@ -3,6 +3,7 @@
 #include "api/sequences.h"
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
+#include "exec/mpi/communicator.h"
 #include "plan/dependencies/order.h"
 
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
@@ -158,9 +159,10 @@ static yk_status check_copy(const yk_array *array, const yk_box *box, int root, 
     if (root < least_root || root >= count)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the root is %d, but the ranks are 0 to %d", root,
                        count - 1);
+    /* The other ranks cannot know of this, and would wait for the root. */
     if (!block && !yk_box_is_empty(box) &&
         (root == YK_ALL_RANKS || root == yk_rank(array->runtime)))
-        return YK_FAIL(YK_ERROR_ARGUMENT, "the root's block is NULL");
+        return yk_comm_abort(YK_FAIL(YK_ERROR_ARGUMENT, "the root's block is NULL"));
     YK_EACH(const yk_box, acquired, array->acquired)
         if (yk_box_overlaps(acquired, box))
             return YK_FAIL(YK_ERROR_STATE, "%s is acquired; release it first",

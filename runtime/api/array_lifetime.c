@@ -200,32 +200,59 @@ static yk_status check_block(const yk_shape *shape, const yk_box *owned, const y
                : YK_OK;
 }
 
+/* The block's memory, indexed from its first corner. */
+static yk_view from_first_corner(void *data, const yk_box *stored)
+{
+    yk_box box = *stored;
+    for (int axis = 0; axis < box.rank; axis++)
+        box.axis[axis] = (yk_span){0, yk_span_length(stored->axis[axis])};
+    return yk_view_dense(data, &box);
+}
+
+static yk_status check_local(const yk_runtime *runtime, void *data, yk_type type,
+                             const yk_shape *shape, const yk_box *owned, const yk_box *stored)
+{
+    YK_TRY(check_block(shape, owned, stored));
+    const yk_view memory = from_first_corner(data, stored);
+    return check_memory(runtime, type, &memory);
+}
+
+static yk_status wrap_only_block(yk_runtime *runtime, yk_array **array, yk_type type,
+                                 const yk_shape *shape, const yk_box *owned, yk_view view)
+{
+    const yk_box whole = yk_box_of_shape(shape);
+    if (!yk_box_equal(owned, &whole))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the only rank must own all of %s",
+                       yk_box_format(&whole).text);
+    view.data = view.data ? (char *)view.data + view.offset * yk_type_size(type) : NULL;
+    view.offset = 0;
+    view.box = whole;
+    return wrap_view(runtime, array, type, &view);
+}
+
+static yk_status use_local(yk_array *array, void *data, const yk_box *owned, const yk_box *stored)
+{
+    const yk_status checked =
+        check_local(array->runtime, data, array->info.type, &array->info.shape, owned, stored);
+    if (checked != YK_OK)
+        return yk_ranks_refuse_block(array, checked);
+    const yk_view view = yk_view_dense(data, stored), memory = from_first_corner(data, stored);
+    YK_TRY(yk_ranks_use_block(array, owned, &view));
+    return yk_comm_abort(claim(array->runtime, array, &memory));
+}
+
 yk_status yk_array_wrap_local(yk_runtime *runtime, yk_array **array, void *data, yk_type type,
                               yk_shape shape, yk_box owned, yk_box stored)
 {
     YK_ENTER(runtime);
     YK_TRY(check_request(array, type, &shape));
-    YK_TRY(check_block(&shape, &owned, &stored));
-    const yk_box whole = yk_box_of_shape(&shape);
-    const yk_view view = yk_view_dense(data, &stored);
-    yk_view from_corner = view;
-    from_corner.offset = 0;
-    for (int axis = 0; axis < shape.rank; axis++)
-        from_corner.box.axis[axis] = (yk_span){0, yk_span_length(stored.axis[axis])};
-    YK_TRY(check_memory(runtime, type, &from_corner));
     if (!runtime->ranks) {
-        if (!yk_box_equal(&owned, &whole))
-            return YK_FAIL(YK_ERROR_ARGUMENT, "the only rank must own all of %s",
-                           yk_box_format(&whole).text);
-        from_corner.data = data ? (char *)data + view.offset * yk_type_size(type) : NULL;
-        from_corner.box = whole;
-        return wrap_view(runtime, array, type, &from_corner);
+        YK_TRY(check_local(runtime, data, type, &shape, &owned, &stored));
+        return wrap_only_block(runtime, array, type, &shape, &owned, yk_view_dense(data, &stored));
     }
     yk_array *made = NULL;
     YK_TRY(add_description(runtime, type, &shape, true, &made));
-    yk_status status = yk_ranks_use_block(made, &owned, &view);
-    if (status == YK_OK)
-        status = yk_comm_abort(claim(runtime, made, &from_corner));
+    const yk_status status = use_local(made, data, &owned, &stored);
     if (status == YK_OK)
         *array = made;
     else

@@ -64,6 +64,16 @@ static yk_status plan_sharing(yk_exchange *exchange, yk_box *blocks)
     return status;
 }
 
+/* A rank whose block is refused gives a box with no axes. */
+static yk_status check_none_refused(const yk_box *blocks, int count)
+{
+    for (int rank = 0; rank < count; rank++)
+        if (blocks[rank].rank == 0)
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "the block of rank %d is refused; that rank's message says why", rank);
+    return YK_OK;
+}
+
 static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribution *made)
 {
     yk_runtime *runtime = array->runtime;
@@ -79,9 +89,11 @@ static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribut
     if (status == YK_OK)
         status = yk_ranks_end_batch(runtime, &exchange, plan_sharing(&exchange, blocks), true);
     if (status == YK_OK)
-        status = yk_distribution_of_blocks(made, &array->info.shape, blocks, runtime->ranks->count);
+        status = check_none_refused(blocks, runtime->ranks->count);
     else
         yk_in_flight_finish(runtime);
+    if (status == YK_OK)
+        status = yk_distribution_of_blocks(made, &array->info.shape, blocks, runtime->ranks->count);
     free(blocks);
     return status;
 }
@@ -99,6 +111,16 @@ yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view
     YK_TRY(yk_comm_abort(yk_block_wrap(array, stored, &home)));
     yk_distributed_use_block(array->distributed, home);
     return YK_OK;
+}
+
+yk_status yk_ranks_refuse_block(yk_array *array, yk_status refusal)
+{
+    yk_distribution none = {0};
+    yk_kept_message reason;
+    yk_message_keep(&reason);
+    share_blocks(array, &(yk_box){0}, &none);
+    yk_message_set(reason.text);
+    return refusal;
 }
 
 static yk_status update_wrapping(yk_block *block, void *whole)

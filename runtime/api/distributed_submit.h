@@ -32,6 +32,9 @@ yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning);
 yk_status yk_ranks_add_array(yk_array *array, const yk_view *host);
 /* Gives a new array without storage this rank's block. */
 yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view *stored);
+/* In place of that, on a rank whose block is refused, so that the others refuse the array too.
+ * Returns `refusal`, with its message. */
+yk_status yk_ranks_refuse_block(yk_array *array, yk_status refusal);
 yk_status yk_ranks_set_periodic(yk_array *array, int axis);
 /* Waits until it can be discarded, and returns it to its owner if it is wrapped. */
 yk_status yk_ranks_retire_array(yk_array *array);

@@ -385,6 +385,31 @@ TEST_CASE("calls that differ are named", "[differences]")
     }
 }
 
+TEST_CASE("a local block that is refused on one rank is refused on all", "[differences]")
+{
+    const yk_box owned = YK_BOX({2 * rank_in(), 2 * rank_in() + 2});
+    const yk_shape shape = YK_SHAPE(2 * size_of());
+    Values block(2);
+    const Ranks ranks;
+    yk_array *u = nullptr;
+    const std::string outcome = test::outcome(yk_array_wrap_local(
+        ranks, &u, odd() ? nullptr : block.data(), YK_U32, shape, owned, owned));
+    // The program's own messages would now wait for ever for a rank that is still in that call.
+    MPI_Barrier(world());
+    CHECK_THAT(outcome, Mentions(odd() ? "NULL" : "rank " + std::to_string(size_of() - 1)));
+    REQUIRE_OK(yk_array_wrap_local(ranks, &u, block.data(), YK_U32, shape, owned, owned));
+}
+
+TEST_CASE("a root without a block does not leave the others waiting", "[differences]")
+{
+    const std::string outcome = failure_of([](yk_runtime * /*runtime*/, yk_array *u) {
+        const yk_status status = yk_array_scatter(u, all, 0, nullptr);
+        MPI_Barrier(world());
+        return status;
+    });
+    CHECK_THAT(outcome, Mentions("the root's block is NULL"));
+}
+
 TEST_CASE("a box within an acquired box is the same memory", "[differences]")
 {
     const bool outer_goes_first = GENERATE(false, true);

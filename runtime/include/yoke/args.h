@@ -171,7 +171,7 @@ YK_API yk_arg yk_name(const char *name);
  * makes it. */
 YK_API yk_arg yk_work_group(yk_shape size);
 /* For a task: orders it as if it read or wrote `address`, which is only a label. Nothing is moved.
- */
+ * With several ranks, every such task runs on rank 0. */
 YK_API yk_arg yk_depend(yk_mode mode, const void *address);
 
 YK_END_DECLS

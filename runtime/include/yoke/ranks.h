@@ -1,6 +1,7 @@
 /* Many ranks. A program needs none of this to run under mpirun, and all of it works in one process
  * too. docs/ranks.md has the rules. In short: every rank makes the same calls in the same order,
- * from one thread at a time, and a failure on one rank ends the runtime on all. */
+ * with the same values and host data, from one thread at a time. Ranks that differ get
+ * YK_ERROR_RANKS, and a failure on one rank ends the runtime on all. */
 #ifndef YOKE_RANKS_H
 #define YOKE_RANKS_H
 
@@ -49,18 +50,20 @@ YK_API yk_status yk_array_distribute_like(yk_array *array, const yk_array *model
 
 /* Wraps this rank's part of an array of `shape`. `data` is a dense block for `stored`, which
  * contains `owned`, and may pass the array's ends. The ranks' `owned` boxes must tile the array in
- * a grid. Yoke uses the rest of `stored` for halos, and leaves it undefined. */
+ * a grid. Yoke uses the rest of `stored` for halos, and leaves it undefined. If one rank's block is
+ * refused, the call is refused on all. */
 YK_API yk_status yk_array_wrap_local(yk_runtime *runtime, yk_array **array, void *data,
                                      yk_type type, yk_shape shape, yk_box owned, yk_box stored);
 
 /* ---- Reaching the elements ---- */
 
 /* As yk_array_acquire of yk_array_owned: nothing travels between ranks, and each may write values
- * of its own. Release it with yk_array_release. Errors: STATE for an array in tiles. */
+ * of its own. Release it with yk_array_release. Errors: STATE for an array in tiles; and, on
+ * several ranks, if yk_array_acquire holds a box of it and either view may be written. */
 YK_API yk_status yk_array_acquire_owned(yk_array *array, yk_mode mode, yk_view *view);
 
 /* Copy `box` to or from a dense block on rank `root`; the others may pass NULL. Gathering also
- * takes YK_ALL_RANKS. */
+ * takes YK_ALL_RANKS. With several ranks, a root's NULL ends the runtime on all. */
 YK_API yk_status yk_array_gather(yk_array *array, yk_box box, int root, void *block);
 YK_API yk_status yk_array_scatter(yk_array *array, yk_box box, int root, const void *block);
 
