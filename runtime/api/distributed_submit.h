@@ -3,26 +3,9 @@
 #ifndef YOKE_API_DISTRIBUTED_SUBMIT_H
 #define YOKE_API_DISTRIBUTED_SUBMIT_H
 
-#include "api/runtime.h"
+#include "api/distributed_log.h"
 #include "base/hash.h"
 #include "plan/distributed/host_access.h"
-
-typedef enum yk_call_kind {
-    YK_CALL_CREATE,
-    YK_CALL_DESCRIBE,
-    YK_CALL_DESTROY,
-    YK_CALL_SUBMIT,
-    YK_CALL_ACQUIRE,
-    YK_CALL_ACQUIRE_OWNED,
-    YK_CALL_RELEASE,
-    YK_CALL_GATHER,
-    YK_CALL_SCATTER,
-    YK_CALL_WAIT_FOR_BOX,
-    YK_CALL_WAIT
-} yk_call_kind;
-
-/* Begins a call that every rank must make alike. `detail` is a hash of what must be equal. */
-void yk_ranks_note_call(yk_runtime *runtime, yk_call_kind kind, uint64_t detail);
 
 /* These bracket the planning of one batch, which is dropped if it has no commands. The second
  * frees the exchange, and with `wait` blocks until the batch has finished. */
@@ -49,6 +32,9 @@ yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning);
 yk_status yk_ranks_add_array(yk_array *array, const yk_view *host);
 /* Gives a new array without storage this rank's block. */
 yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view *stored);
+/* In place of that, on a rank whose block is refused, so that the others refuse the array too.
+ * Returns `refusal`, with its message. */
+yk_status yk_ranks_refuse_block(yk_array *array, yk_status refusal);
 yk_status yk_ranks_set_periodic(yk_array *array, int axis);
 /* Waits until it can be discarded, and returns it to its owner if it is wrapped. */
 yk_status yk_ranks_retire_array(yk_array *array);
