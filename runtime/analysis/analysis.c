@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/mistakes.h"
+#include "analysis/reduction_laws.h"
 #include "base/hash.h"
 #include "base/status.h"
 
@@ -30,6 +31,7 @@ static yk_status analyse(const yk_kernel_info *info, yk_analysis *analysis)
 
 yk_status yk_analysis_create(yk_kernel_info *kernel)
 {
+    YK_TRY(yk_check_reduction_laws(&kernel->source));
     if (!kernel->body)
         return YK_OK;
     yk_analysis *made = calloc(1, sizeof *made);

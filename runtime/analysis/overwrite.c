@@ -105,6 +105,8 @@ yk_status yk_keep_unwritten_values(yk_loop *loop)
     yk_analysis *analysis = loop->kernel->analysis;
     const yk_write_set *written = NULL;
     bool has_doubt = false;
+    if (yk_box_is_empty(&loop->range.box))
+        return YK_OK;
     for (int index = 0; index < loop->operand_count; index++)
         has_doubt |= is_in_doubt(&loop->operands[index]);
     if (has_doubt && analysis) {
@@ -112,7 +114,10 @@ yk_status yk_keep_unwritten_values(yk_loop *loop)
         written = written_by_range(&analysis->proof, &loop->range);
     }
     for (int index = 0; index < loop->operand_count; index++)
-        if (is_in_doubt(&loop->operands[index]))
-            loop->operands[index].reads = !written || !is_overwritten(loop, index, written);
+        if (is_in_doubt(&loop->operands[index]) &&
+            !(written && is_overwritten(loop, index, written))) {
+            loop->operands[index].reads = true;
+            loop->kernel->fetched_outputs |= 1U << index;
+        }
     return YK_OK;
 }

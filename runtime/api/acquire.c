@@ -76,6 +76,12 @@ static yk_status release(yk_array *array, const yk_view *view)
     return YK_FAIL(YK_ERROR_STATE, "that view is not acquired from this array");
 }
 
+/* The program may write only part of a YK_OUT box, so the box keeps any values that it has. */
+static yk_mode keeping_values(const yk_array *array, yk_mode mode)
+{
+    return mode == YK_OUT && array->used ? YK_INOUT : mode;
+}
+
 yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view)
 {
     YK_ENTER_ARRAY(array);
@@ -83,7 +89,7 @@ yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_
     const yk_box whole = yk_box_of_shape(&array->info.shape), wanted = box ? *box : whole;
     YK_TRY(check_acquire(mode, view));
     YK_TRY(check_box(array, &wanted, &whole));
-    return acquire(array, &wanted, mode, view);
+    return acquire(array, &wanted, keeping_values(array, mode), view);
 }
 
 yk_status yk_array_acquire_owned(yk_array *array, yk_mode mode, yk_view *view)
@@ -92,6 +98,7 @@ yk_status yk_array_acquire_owned(yk_array *array, yk_mode mode, yk_view *view)
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     YK_TRY(check_acquire(mode, view));
+    mode = keeping_values(array, mode);
     return array->distributed ? yk_ranks_acquire_owned(array, mode, view)
                               : acquire(array, &whole, mode, view);
 }

@@ -135,6 +135,12 @@ void yk_safeguards_print(const yk_runtime *runtime, FILE *file)
                     "pass a variable as a `value` parameter, and put a constant or a function in a "
                     "YK_SHARED block that the kernel uses.\n",
                     kernel->source.name, used->length, used->name);
+        if (kernel->fetched_outputs)
+            fprintf(file,
+                    "\nkernel '%s' may write only part of its `out` '%s', so the old values were "
+                    "fetched. If it writes all, say so with yk_overwrite.\n",
+                    kernel->source.name,
+                    kernel->source.params[__builtin_ctz(kernel->fetched_outputs)].name);
         if (kernel->was_kept_on_cores)
             fprintf(file,
                     "\nkernel '%s' ran on cores alone, since accelerators cannot follow the "

@@ -28,9 +28,10 @@ typedef struct yk_kernel_info {
     double flop;                      /* of an iteration */
     yk_cost_function cost;            /* or NULL */
     bool declares_cost;
-    bool uses_doubles;      /* its body does */
-    yk_analysis *analysis;  /* of its body, or NULL; the runtime makes and frees it */
-    bool was_kept_on_cores; /* by the floating-point mode, beside an accelerator */
+    bool uses_doubles;        /* its body does */
+    yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
+    bool was_kept_on_cores;   /* by the floating-point mode, beside an accelerator */
+    uint32_t fetched_outputs; /* a bit for each `out` that it may have written in part */
     yk_kernel_usage usage;
     /* From its latest launches on the host, or 0. */
     double seconds_per_iteration, seconds_per_element;

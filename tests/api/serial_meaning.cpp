@@ -2,6 +2,7 @@
 // refused.
 #include "support/runtime.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cfenv>
 #include <cmath>
@@ -189,6 +190,30 @@ TEST_CASE("statements that would depend on the split are refused", "[cpu]")
     REQUIRE_THAT(verdict_on(reducing, body), Mentions(cause));
 }
 
+// clang-format off
+#define REDUCING(name, function, identity) \
+    YK_KERNEL(name, (i), ((reduce, double, r, function, identity)), { YK_REDUCE(r, (double)i); })
+#define ADD_SQUARE(a, b) ((a) + (b) * (b))
+#define MEAN(a, b) (((a) + (b)) / 2)
+#define PRODUCT(a, b) ((a) * (b))
+REDUCING(add_squares, ADD_SQUARE, 0)
+REDUCING(average, MEAN, 0)
+REDUCING(product_from_two, PRODUCT, 2)
+REDUCING(norm, hypot, 0)
+// clang-format on
+
+TEST_CASE("a reduction's function must give one result in any order", "[cpu]")
+{
+    Runtime runtime;
+    const auto verdict = [&](const yk_kernel &kernel) {
+        return test::outcome(yk_kernel_prepare(runtime, &kernel));
+    };
+    CHECK_THAT(verdict(add_squares), Mentions("not commutative"));
+    CHECK_THAT(verdict(average), Mentions("not associative"));
+    CHECK_THAT(verdict(product_from_two), Mentions("identity"));
+    CHECK(verdict(norm) == "success");
+}
+
 TEST_CASE("the usual ways to reduce and to break are accepted", "[cpu]")
 {
     REQUIRE(verdict_on(reducing,
@@ -248,13 +273,13 @@ TEST_CASE("an `out` keeps what the body does not write, and is fetched only then
     }
 }
 
-TEST_CASE("a host task keeps what it does not write of a yk_out")
+TEST_CASE("a host task or an acquire keeps what it does not write of an output")
 {
     std::vector<int> mask(100, 1), v(400, 9);
     Runtime runtime;
-    yk_array *values = runtime.wrap(v, YK_SHAPE(100, 4));
-    REQUIRE_OK(YK_FOR(runtime, &either_way, YK_BOX({0, 100}), yk_own(runtime.wrap(mask)),
-                      yk_own(values), yk_int(0)));
+    yk_array *masks = runtime.wrap(mask), *values = runtime.wrap(v, YK_SHAPE(100, 4));
+    REQUIRE_OK(
+        YK_FOR(runtime, &either_way, YK_BOX({0, 100}), yk_own(masks), yk_own(values), yk_int(0)));
     const yk_host_function write_one = [](const yk_view *views, void *) {
         YK_VIEW_AT(int, views[0], 50, 1) = 8;
         return YK_OK;
@@ -263,6 +288,15 @@ TEST_CASE("a host task keeps what it does not write of a yk_out")
     REQUIRE_OK(yk_wait(runtime));
     std::vector<int> expected(400, 1);
     expected[201] = 8;
+    REQUIRE(v == expected);
+
+    yk_view view;
+    REQUIRE_OK(
+        YK_FOR(runtime, &first_n, YK_BOX({0, 100}), yk_own(masks), yk_own(values), yk_int(4)));
+    REQUIRE_OK(yk_array_acquire(values, nullptr, YK_OUT, &view));
+    REQUIRE_OK(write_one(&view, nullptr));
+    REQUIRE_OK(yk_array_release(values, &view));
+    std::replace(expected.begin(), expected.end(), 1, -4);
     REQUIRE(v == expected);
 }
 
