@@ -42,6 +42,8 @@ yoke_lib = build_target('yoke', sources,
   link_whole: [planner_lib, trace_lib],
   dependencies: [starpu_dep, hwloc_dep, device_deps, mpi_dep, glpk_dep, math_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
+  # Its exit handlers, and the threads of the libraries under it, outlast a dlclose.
+  link_args: simulated ? [] : ['-Wl,-z,nodelete'],
   kwargs: simulated ? {} : installed_library,
 )
 

@@ -1,7 +1,10 @@
 /* Host tasks. Each function gets a kernel made up from its arguments, whose first two parameters
  * are values: the function and its context. */
+#include "api/host_tasks.h"
+
 #include "api/runtime.h"
 #include "base/status.h"
+#include "model/callbacks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,9 +26,14 @@ static yk_status call_function(const yk_launch *launch)
     /* NOLINTBEGIN(performance-no-int-to-ptr) */
     const yk_host_function function =
         (yk_host_function)(uintptr_t) * (const uint64_t *)launch->views[0].data;
-    return function(launch->views + HIDDEN,
-                    (void *)(uintptr_t) * (const uint64_t *)launch->views[1].data);
+    return yk_callback_host(function, launch->views + HIDDEN,
+                            (void *)(uintptr_t) * (const uint64_t *)launch->views[1].data);
     /* NOLINTEND(performance-no-int-to-ptr) */
+}
+
+uintptr_t yk_call_context(const yk_loop *call)
+{
+    return (uintptr_t)call->operands[1].value->u64;
 }
 
 static bool is_fixed_box(const yk_arg *arg)

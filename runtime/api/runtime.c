@@ -1,19 +1,24 @@
 /* Entering the runtime, waiting and stopping. */
 #include "api/distributed_submit.h"
+#include "api/exit.h"
 #include "api/sequences.h"
 #include "api/tracing.h"
+#include "api/unheard.h"
 
 #include "backend/launch.h"
 #include "base/clock.h"
+#include "base/exceptions.h"
 #include "base/status.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
 #include "exec/simulated/hooks.h"
 
 #include "plan/dependencies/order.h"
+#include "platform/addresses.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +41,60 @@ bool yk_is_simulated(void)
 
 static atomic_bool claimed;
 static yk_runtime *_Atomic running;
-static _Thread_local bool inside;
+/* Of the running runtime: all has been done that needs other ranks or leaves a file. */
+static bool concluded;
+static yk_status conclusion;
+static yk_kept_message conclusion_message;
+
+static _Thread_local struct {
+    const char *refusal;     /* why the thread cannot enter now, or NULL */
+    uintptr_t deepest_frame; /* of its calls; see yk_exit_note_frame */
+    uint64_t epoch;          /* of `reported`, at its last call */
+    uint64_t work_before;    /* when its present call began */
+    bool has_work; /* that was under way when its last submission returned, and not waited for */
+    bool has_unheard;
+} thread = {.deepest_frame = UINTPTR_MAX};
+
+/* The latest failure that a wait has returned. Each one, and each new runtime, begins an epoch. */
+static struct {
+    uint64_t epoch, runtimes_epoch;
+    yk_status status;
+    yk_kept_message message;
+} reported;
+
+/* ---- Other threads' failures ---- */
+
+void yk_unheard_add(yk_status status, const char *message)
+{
+    thread.epoch = ++reported.epoch;
+    thread.has_unheard = false;
+    reported.status = status;
+    snprintf(reported.message.text, sizeof reported.message.text, "%s", message);
+}
+
+yk_status yk_unheard_take(void)
+{
+    if (!thread.has_unheard)
+        return YK_OK;
+    thread.has_unheard = false;
+    return YK_FAIL(reported.status, "%s (another thread has been told too)", reported.message.text);
+}
+
+static void catch_up(void)
+{
+    const bool is_same_runtime = thread.epoch >= reported.runtimes_epoch;
+    thread.has_unheard = is_same_runtime && (thread.has_unheard || thread.has_work);
+    thread.has_work = false;
+    thread.epoch = reported.epoch;
+}
+
+/* Grows with every submission. */
+static uint64_t work_so_far(const yk_runtime *runtime)
+{
+    return runtime->planner.planned + runtime->window.added;
+}
+
+/* ---- Entering ---- */
 
 /* A child has none of the workers, so its calls would wait for ever. */
 static void disown_in_child(void)
@@ -55,10 +113,33 @@ yk_status yk_runtime_claim(yk_runtime **place)
     return YK_OK;
 }
 
+static void fail_next_wait(void *executor, yk_status status)
+{
+    yk_executor_fail(executor, status);
+}
+
 void yk_runtime_publish(yk_runtime *runtime)
 {
+    yk_defer_failures_to(runtime ? fail_next_wait : NULL, runtime ? runtime->executor : NULL);
+    concluded = false;
+    reported.runtimes_epoch = ++reported.epoch;
     running = runtime;
     claimed = runtime != NULL;
+}
+
+yk_runtime *yk_runtime_running(void)
+{
+    return running;
+}
+
+bool yk_runtime_is_open_to_thread(void)
+{
+    return !yk_launch_in_progress() && !thread.refusal;
+}
+
+void yk_runtime_close_to_thread(void)
+{
+    thread.refusal = "the process is exiting, and the runtime has ended";
 }
 
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
@@ -72,11 +153,17 @@ yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
     if (yk_launch_in_progress())
         return YK_FAIL(YK_ERROR_STATE,
                        "a kernel or a task cannot wait, submit or otherwise call the runtime");
-    if (inside)
-        return YK_FAIL(YK_ERROR_STATE, "an access function or a scheduler cannot call the runtime");
+    if (thread.refusal)
+        return YK_FAIL(YK_ERROR_STATE, "%s", thread.refusal);
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (frame < thread.deepest_frame)
+        thread.deepest_frame = yk_exit_note_frame(frame);
+    thread.refusal = "an access function or a scheduler cannot call the runtime";
     yk_lock_take(runtime->lock);
-    inside = true;
     *entered = runtime;
+    if (thread.epoch != reported.epoch)
+        catch_up();
+    thread.work_before = work_so_far(runtime);
     if (runtime->recorder)
         yk_recorder_enter(runtime->recorder);
     return YK_OK;
@@ -88,8 +175,10 @@ void yk_runtime_leave(yk_runtime **entered)
         return;
     if ((*entered)->recorder)
         yk_recorder_leave((*entered)->recorder);
-    inside = false;
+    if (work_so_far(*entered) != thread.work_before)
+        thread.has_work = (*entered)->in_flight.count + (*entered)->window.entries.count > 0;
     yk_lock_give((*entered)->lock);
+    thread.refusal = NULL;
 }
 
 void yk_runtime_flush_if_free(void *context, double seconds)
@@ -108,6 +197,8 @@ void yk_runtime_flush_if_free(void *context, double seconds)
 
 yk_status yk_runtime_check(const yk_runtime *runtime)
 {
+    if (runtime->ranks && concluded)
+        return YK_FAIL(YK_ERROR_STATE, "MPI has been finalised; only yk_shutdown may follow");
     if (runtime->ranks)
         YK_TRY(yk_comm_failure());
     if (!runtime->planner.broken)
@@ -145,43 +236,102 @@ static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
     for (; status == YK_OK && runtime->borrowed.count > 0; runtime->borrowed.count--) {
         yk_array *array = runtime->borrowed.items[runtime->borrowed.count - 1];
         array->borrowed = false;
-        if (persistent_too || !array->persistent)
+        if (array->wrapped && (persistent_too || !array->persistent))
             status = yk_planner_guard(&runtime->planner, plan_return(runtime, array, ahead, &work));
     }
     return work ? yk_in_flight_submit(runtime, status) : status;
 }
 
 /* Whatever goes wrong, nothing is running when this returns. */
-static yk_status finish(yk_runtime *runtime, bool persistent_too)
+static yk_status finish(yk_runtime *runtime, yk_returning returning)
 {
-    YK_ENTER_EVEN_IF_BROKEN(runtime);
-    if (!persistent_too)
-        YK_TRY(yk_refuse_if_recording(runtime));
     if (runtime->ranks)
-        return yk_ranks_wait(runtime, persistent_too ? YK_RETURN_ALL : YK_RETURN_UNLESS_PERSISTENT);
-    const yk_status status = return_arrays(runtime, persistent_too);
+        return yk_ranks_wait(runtime, returning);
+    if (returning == YK_RETURN_NOTHING) {
+        YK_TRY(yk_in_flight_drain(runtime));
+        return yk_runtime_check(runtime);
+    }
+    const yk_status status = return_arrays(runtime, returning == YK_RETURN_ALL);
     const yk_status failure = yk_in_flight_drain(runtime);
     return failure != YK_OK ? failure : status;
 }
 
+static yk_status finish_for_caller(yk_runtime *runtime, yk_returning returning)
+{
+    const yk_status status = finish(runtime, returning);
+    thread.has_work = false;
+    return status != YK_OK ? status : yk_unheard_take();
+}
+
+static yk_status wait_returning(yk_runtime *runtime, yk_returning returning)
+{
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
+    YK_TRY(yk_refuse_if_recording(runtime));
+    return finish_for_caller(runtime, returning);
+}
+
 yk_status yk_wait(yk_runtime *runtime)
 {
-    return finish(runtime, false);
+    return wait_returning(runtime, YK_RETURN_UNLESS_PERSISTENT);
 }
 
 yk_status yk_wait_without_copying(yk_runtime *runtime)
 {
+    return wait_returning(runtime, YK_RETURN_NOTHING);
+}
+
+/* ---- Stopping ---- */
+
+/* Other memory may have been freed and given out again, which cannot be seen. */
+static yk_status fetch_lasting_arrays(const yk_runtime *runtime)
+{
+    YK_EACH(yk_array *const, array, runtime->arrays)
+        if ((*array)->wrapped && yk_array_is_on_devices(*array) &&
+            yk_is_static_or_shared((*array)->addresses.begin))
+            YK_TRY(yk_array_settle(*array, &(*array)->host.box, YK_IN));
+    return YK_OK;
+}
+
+yk_status yk_runtime_finish_at_exit(yk_runtime *runtime)
+{
     YK_ENTER_EVEN_IF_BROKEN(runtime);
-    YK_TRY(yk_refuse_if_recording(runtime));
-    if (runtime->ranks)
-        return yk_ranks_wait(runtime, YK_RETURN_NOTHING);
-    YK_TRY(yk_in_flight_drain(runtime));
-    return yk_runtime_check(runtime);
+    if (concluded)
+        return YK_OK;
+    /* A failure that any thread has been told of is the program's to deal with. */
+    thread.has_work = thread.has_unheard = false;
+    YK_TRY(finish(runtime, YK_RETURN_NOTHING));
+    return runtime->ranks ? YK_OK : fetch_lasting_arrays(runtime);
+}
+
+/* Only the first call does anything. Later ones return its status. */
+static yk_status conclude(yk_runtime *runtime, yk_returning returning)
+{
+    if (!concluded) {
+        const yk_status run = finish_for_caller(runtime, returning);
+        conclusion = yk_tracing_finish(runtime, run);
+        yk_message_keep(&conclusion_message);
+        concluded = true;
+    }
+    yk_message_set(conclusion_message.text);
+    return conclusion;
+}
+
+yk_status yk_runtime_conclude(yk_runtime *runtime)
+{
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
+    return conclude(runtime, YK_RETURN_ALL);
+}
+
+yk_status yk_runtime_conclude_at_exit(yk_runtime *runtime)
+{
+    yk_runtime *entered = NULL;
+    YK_TRY(yk_runtime_enter(runtime, &entered));
+    yk_runtime_close_to_thread();
+    return conclude(runtime, YK_RETURN_NOTHING);
 }
 
 static void destroy(yk_runtime *runtime)
 {
-    yk_comm_close();
     yk_sequences_clear(runtime);
     YK_EACH(yk_array *, array, runtime->arrays) {
         yk_provenance_warn(*array);
@@ -207,22 +357,45 @@ static void destroy(yk_runtime *runtime)
     free(runtime->kernels.items);
     free(runtime->in_flight.items);
     free(runtime);
-    yk_runtime_publish(NULL);
+}
+
+/* The drivers' own exit handlers may have run, so the devices are left as they are. */
+static void leave_behind(yk_runtime *runtime)
+{
+    static yk_runtime *volatile left; /* for leak checkers */
+    left = runtime;
+    yk_histories_clear(&left->histories);
+    yk_store_close(left->store);
+}
+
+static void fail_shutdown(void *unused, yk_status status)
+{
+    (void)unused;
+    if (conclusion != YK_OK)
+        return;
+    conclusion = status;
+    yk_message_keep(&conclusion_message);
 }
 
 yk_status yk_shutdown(yk_runtime *runtime)
 {
     if (!runtime)
         return YK_OK;
-    yk_kept_message earlier, own;
+    yk_kept_message earlier;
     yk_message_keep(&earlier);
-    yk_status status = finish(runtime, true);
-    if (runtime != running || yk_launch_in_progress() || inside)
+    yk_status status = yk_runtime_conclude(runtime);
+    if (runtime != running || !yk_runtime_is_open_to_thread())
         return status;
-    status = yk_tracing_finish(runtime, status);
-    yk_message_keep(&own);
-    destroy(runtime);
-    yk_message_set(status == YK_OK ? earlier.text : own.text);
+    yk_comm_close();
+    yk_defer_failures_to(fail_shutdown, NULL);
+    running = NULL;
+    if (yk_exit_has_begun() && runtime->machine.device_count > runtime->machine.core_count)
+        leave_behind(runtime);
+    else
+        destroy(runtime);
+    yk_message_set(conclusion == YK_OK ? earlier.text : conclusion_message.text);
+    status = yk_exit_note_shutdown(conclusion);
+    yk_runtime_publish(NULL);
     return status;
 }
 

@@ -1,11 +1,14 @@
 /* Starting the runtime. */
+#include "api/exit.h"
 #include "api/tracing.h"
 #include "base/folder.h"
 #include "base/numbers.h"
 #include "base/variables.h"
 #include "exec/mpi/communicator.h"
 #include "plan/partition/registry.h"
+#include "platform/binding.h"
 #include "platform/spelling.h"
+#include "platform/stacks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,6 +126,9 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
     warn_if_crowded(*survey, own->sharers.of_cores);
     const char *devices = yk_variable("YOKE_DEVICES", config->devices);
     YK_TRY(blame_variable("YOKE_DEVICES", yk_survey_select(*survey, devices, &runtime->machine)));
+#ifndef YK_SIMULATED
+    yk_binding_warn(*survey, devices);
+#endif
     YK_TRY(
         yk_variable_integer("YOKE_CACHE_BYTES", 0, YK_INDEX_LIMIT, &runtime->machine.cache_bytes));
     YK_TRY(open_store(runtime, config));
@@ -134,7 +140,9 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
 static yk_status create(yk_runtime **runtime, const yk_config *config, const int64_t *communicator)
 {
     yk_membership own;
-    YK_TRY(yk_comm_open(communicator, config->distribute, &own));
+    bool distribute = config->distribute;
+    YK_TRY(yk_variable_switch("YOKE_DISTRIBUTE", &distribute));
+    YK_TRY(yk_comm_open(communicator, distribute, &own));
     yk_survey *survey = NULL;
     yk_runtime *made = calloc(1, sizeof *made);
     yk_status status = made ? start_here(made, config, &own, &survey) : YK_OUT_OF_MEMORY();
@@ -163,9 +171,13 @@ static yk_status start(yk_runtime **runtime, const yk_config *config, const int6
     config = config ? config : &default_config;
     yk_status status =
         yk_check_size("yk_config", config->size, sizeof *config, "start from YK_CONFIG_INIT");
+    const size_t stack_bytes = yk_stacks_follow_limit();
     if (status == YK_OK)
         status = create(runtime, config, communicator);
+    yk_stacks_restore(stack_bytes);
     yk_runtime_publish(*runtime);
+    if (status == YK_OK)
+        yk_exit_watch();
     return status;
 }
 

@@ -34,6 +34,8 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
         return run;
     yk_kept_message message;
     yk_message_keep(&message);
+    yk_recorder_leave(runtime->recorder);
+    runtime->recorder = NULL;
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),
                                 run != YK_OK};
     const yk_status written = yk_trace_finish(runtime->trace, &transport, &facts);

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
+#include "model/callbacks.h"
 
 #include <math.h>
 #include <string.h>
@@ -125,7 +126,7 @@ yk_cost yk_launch_cost(const yk_run *run)
     }
     const yk_launch launch = yk_launch_make(loop, &run->range, views);
     if (loop->kernel->cost)
-        loop->kernel->cost(&launch, &cost);
+        yk_callback_cost(loop->kernel->cost, loop->kernel->source.name, &launch, &cost);
     /* The bounds also turn NaN into a number. */
     cost = (yk_cost){fmax(cost.flop, 0), fmax(cost.bytes, 0), fmax(cost.threads, 1)};
     return cost;
@@ -135,7 +136,7 @@ yk_status yk_launch_call(yk_version_function version, const yk_launch *launch)
 {
     YK_EXPECT_NO_REASON();
     in_progress = true;
-    const yk_status status = version(launch);
+    const yk_status status = yk_callback_version(version, launch);
     in_progress = false;
     return status;
 }

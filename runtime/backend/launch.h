@@ -30,7 +30,7 @@ bool yk_launch_is_plain(const yk_run *run);
 /* What the kernel declares for a run's range. */
 yk_cost yk_launch_cost(const yk_run *run);
 
-/* Calls a kernel's version, and makes sure that a failure has a message. */
+/* Calls a kernel's version, and makes sure that a failure, or an exception, has a message. */
 yk_status yk_launch_call(yk_version_function version, const yk_launch *launch);
 
 /* Whether this thread is inside such a call. */

@@ -1,1 +1,2 @@
 planner_sources += files('address_ranges.c', 'device_list.c', 'folder.c', 'status.c', 'vector.c')
+planner_sources += files('exceptions.c')

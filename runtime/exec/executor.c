@@ -1,4 +1,6 @@
 /* The executor's lifetime, its accelerators' programs and buffers, and its failures. */
+#include "api/exit.h"
+#include "api/unheard.h"
 #include "backend/program.h"
 #include "exec/mpi/communicator.h"
 #include "exec/queues/device.h"
@@ -136,6 +138,10 @@ static const yk_program *find_twin(const yk_machine *machine, yk_kernel_info *ke
 yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
                             int device, yk_usage *usage)
 {
+    if (yk_exit_has_begun())
+        return YK_FAIL(YK_ERROR_STATE,
+                       "the process is exiting, so the driver's compiler may be gone; call "
+                       "yk_kernel_prepare earlier, or give this work yk_devices(\"cpu\")");
     const int memory = yk_memory_of(executor->machine, device);
     yk_context *context = executor->contexts[memory];
     const yk_program *twin = find_twin(executor->machine, kernel, device);
@@ -253,6 +259,8 @@ yk_status yk_executor_failure(const yk_executor *executor)
 
 bool yk_executor_recover(yk_executor *executor)
 {
+    if (executor->failed)
+        yk_unheard_add(executor->failure, executor->message);
     executor->failed = false;
     return !executor->lost_data;
 }

@@ -3,6 +3,7 @@
  * Every call that returns a yk_status sets yk_error_message() when it fails, and a refused call
  * changes nothing. Any threads may call between yk_init and yk_shutdown. They take turns, so one
  * that waits holds up the others. A call from inside a kernel or a host task is refused.
+ * A C++ exception from a function that Yoke calls becomes a status, with what() in its message.
  *
  * A struct that you fill in and that starts with its `size` may grow at its end. A later library
  * accepts the smaller one, and an earlier library refuses the larger. One that Yoke owns says so if
@@ -59,7 +60,8 @@ typedef struct yk_config {
  * environment and puts it back, so no other thread may use the environment meanwhile.
  * Errors: ARGUMENT for a bad configuration or variable, a name that is unknown, a device that is
  * not there or a trace that cannot be written; STATE if Yoke or StarPU is running already; FILE if
- * no temporary folder can be written; DEVICE if StarPU cannot start. */
+ * no temporary folder can be written; DEVICE if StarPU cannot start; RANKS if a launcher has
+ * started several processes that Yoke cannot join. */
 YK_API yk_status yk_init(yk_runtime **runtime, const yk_config *config);
 /* What yk_init_mpi in yoke/mpi.h calls. A Fortran handle is an integer in every MPI. */
 YK_API yk_status yk_init_fortran_mpi(yk_runtime **runtime, const yk_config *config,
@@ -68,14 +70,15 @@ YK_API yk_status yk_init_fortran_mpi(yk_runtime **runtime, const yk_config *conf
 /* Finishes all work, returns every wrapped array to its owner, persistent ones too, and frees the
  * runtime and its arrays. It frees them even when it returns a failure, which is FILE if only the
  * trace could not be written. Accepts NULL. If STARPU_* variables are set, yk_init's rule on the
- * environment applies. */
+ * environment applies. An exit handler or a destructor may call it. A program that exits without it
+ * has its pending work finished and its trace written; see docs/faults.md. */
 YK_API yk_status yk_shutdown(yk_runtime *runtime);
 
 /* Blocks until all submitted work is done and the wrapped arrays hold its results. You may then
  * read and write them, until you next submit a loop on them. Persistent and Yoke-created arrays
- * stay where they are. If a kernel or a device failed, this returns its status once, to whichever
- * thread waits first. The loops that had not yet started were cancelled, and what they and the
- * failed loop would have written is undefined. */
+ * stay where they are. If a kernel or a device failed, this returns its status once to the thread
+ * that waits first, and once to each other that had work under way. The loops that had not yet
+ * started were cancelled, and what they and the failed loop would have written is undefined. */
 YK_API yk_status yk_wait(yk_runtime *runtime);
 
 /* As yk_wait, but copies nothing back: wrapped arrays remain Yoke's. */

@@ -1,4 +1,5 @@
-sources += files('discovery.c', 'process_state.c', 'quota.c', 'selection.c', 'spelling.c')
+sources += files('addresses.c', 'discovery.c', 'launcher.c', 'process_state.c', 'quota.c',
+  'selection.c', 'spelling.c', 'stacks.c')
 if not simulated
-  sources += files('topology.c')
+  sources += files('binding.c', 'topology.c')
 endif

@@ -15,9 +15,9 @@ enum {
 
 /* The variables of docs/environment.md, including the ones that only scripts read. */
 static const char *const known_names[] = {
-    "CACHE_BYTES",  "CHECK",   "CUDA_CHECK",    "CUDA_GROUP",   "CUDA_PIN", "DEVICES",
-    "GRID",         "HISTORY", "MESSAGE_LIMIT", "OPENCL_GROUP", "OVERLAP",  "REPORT",
-    "REPRODUCIBLE", "SCHED",   "STARPU",        "TRACE",        NULL};
+    "CACHE_BYTES", "CHECK",        "CUDA_CHECK", "CUDA_GROUP",    "CUDA_PIN",     "DEVICES",
+    "DISTRIBUTE",  "GRID",         "HISTORY",    "MESSAGE_LIMIT", "OPENCL_GROUP", "OVERLAP",
+    "REPORT",      "REPRODUCIBLE", "SCHED",      "STARPU",        "TRACE",        NULL};
 
 /* Levenshtein distance. */
 static int64_t edit_distance(const char *name, const char *known)

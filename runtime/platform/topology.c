@@ -46,12 +46,17 @@ static void add_openmp_places(hwloc_bitmap_t allowed)
     }
 }
 
+static bool read_machine(hwloc_topology_t *hwloc)
+{
+    if (hwloc_topology_init(hwloc) != 0)
+        return false;
+    hwloc_topology_set_io_types_filter(*hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
+    return hwloc_topology_load(*hwloc) == 0;
+}
+
 static bool load(yk_topology *topology)
 {
-    if (hwloc_topology_init(&topology->hwloc) != 0)
-        return false;
-    hwloc_topology_set_io_types_filter(topology->hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
-    if (hwloc_topology_load(topology->hwloc) != 0)
+    if (!read_machine(&topology->hwloc))
         return false;
     /* The process's mask, not the thread's: OpenMP may have pinned this thread to one core. */
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
@@ -92,6 +97,23 @@ void yk_topology_destroy(yk_topology *topology)
 int yk_topology_core_count(const yk_topology *topology)
 {
     return (int)hwloc_get_nbobjs_by_depth(topology->hwloc, topology->core_depth);
+}
+
+int yk_topology_cores_of(pid_t process)
+{
+    hwloc_topology_t hwloc = NULL;
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    int cores = 0;
+    if (allowed && read_machine(&hwloc)) {
+        if (process > 0 && hwloc_get_proc_cpubind(hwloc, process, allowed, 0) == 0)
+            hwloc_topology_restrict(hwloc, allowed, 0);
+        cores = (int)hwloc_get_nbobjs_by_depth(
+            hwloc, hwloc_get_type_or_below_depth(hwloc, HWLOC_OBJ_CORE));
+    }
+    if (hwloc)
+        hwloc_topology_destroy(hwloc);
+    hwloc_bitmap_free(allowed);
+    return cores;
 }
 
 static int vector_lanes(void)

@@ -5,6 +5,8 @@
 #include "model/machine.h"
 #include "region/box.h"
 
+#include <sys/types.h>
+
 typedef struct yk_topology yk_topology;
 
 yk_status yk_topology_load(yk_topology **topology);
@@ -27,6 +29,8 @@ static inline yk_span yk_sharer_part(yk_sharer sharer, int64_t total)
 void yk_topology_divide(yk_topology *topology, yk_sharer sharer);
 
 int yk_topology_core_count(const yk_topology *topology);
+/* The cores that another process may use, or 0 if that cannot be found out. */
+int yk_topology_cores_of(pid_t process);
 /* `cpu` is the system's number for a hardware thread. */
 bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu);
 /* The description that all cores share. */

@@ -1,15 +1,19 @@
 #include "exec/mpi/world.h"
 
+#include "api/exit.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
-#include "exec/mpi/launcher.h"
+#include "platform/launcher.h"
 #include "platform/process_state.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-static bool started_here, joined;
+static pid_t starter; /* the process in which Yoke started MPI, or 0 */
+static bool joined, exits_well;
 
 yk_status yk_mpi_check(int error, const char *call)
 {
@@ -21,14 +25,20 @@ yk_status yk_mpi_check(int error, const char *call)
     return YK_FAIL(YK_ERROR_RANKS, "%s: %s", call, text);
 }
 
-/* MPI can start only once, so it stays up until the process exits. Finalising waits for the other
- * ranks, which may be waiting for this one. A rank that fails therefore exits without finalising,
- * and mpirun ends the others. */
-static void finalise(int exit_status, void *unused)
+static void note_exit(int exit_status, void *unused)
 {
     (void)unused;
+    exits_well = exit_status == 0;
+}
+
+/* MPI can start only once, so it stays up until the program's exit handlers and Yoke's own have
+ * run. Finalising waits for the other ranks, which may be waiting for this one. A rank that fails
+ * therefore exits without finalising, and mpirun ends the others. */
+__attribute__((destructor(YK_AFTER_EXIT_PRIORITY))) static void finalise(void)
+{
     int finalised = 1;
-    if (exit_status == 0 && !joined && MPI_Finalized(&finalised) == MPI_SUCCESS && !finalised)
+    if (starter == getpid() && exits_well && !joined && MPI_Finalized(&finalised) == MPI_SUCCESS &&
+        !finalised)
         MPI_Finalize();
 }
 
@@ -40,8 +50,41 @@ static yk_status start_mpi(void)
     const yk_status status = YK_MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_MULTIPLE, &level);
     yk_signals_restore(&signals);
     YK_TRY(status);
-    started_here = true;
-    return on_exit(finalise, NULL) == 0 ? YK_OK : YK_OUT_OF_MEMORY();
+    starter = getpid();
+    return on_exit(note_exit, NULL) == 0 ? YK_OK : YK_OUT_OF_MEMORY();
+}
+
+static yk_status refuse_launcher(const yk_launcher *launcher)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    yk_fail(YK_ERROR_RANKS, "Yoke's MPI (%.80s) cannot reach the others", version);
+    return yk_launcher_refuse(launcher, "Use that MPI's own mpirun, or srun with an --mpi= that it "
+                                        "supports, or build Yoke with the launcher's MPI");
+}
+
+/* Open MPI would end the process, where other MPIs may find Slurm through a library. */
+static bool may_start_under(const yk_launcher *launcher)
+{
+#ifdef OPEN_MPI
+    return launcher->offers_mpi;
+#else
+    return launcher != NULL;
+#endif
+}
+
+/* Under a launcher that it does not know, MPI starts each process as the only rank. */
+static yk_status start_under(const yk_launcher *launcher, bool started)
+{
+    int count = 0;
+    if (!started && !may_start_under(launcher))
+        return refuse_launcher(launcher);
+    if (!started)
+        YK_TRY(start_mpi());
+    YK_TRY(YK_MPI(MPI_Comm_size, MPI_COMM_WORLD, &count));
+    return count == 1 && launcher->has_others ? refuse_launcher(launcher) : YK_OK;
 }
 
 /* A program that has started MPI itself gives each rank separate data, so its ranks are joined only
@@ -49,21 +92,40 @@ static yk_status start_mpi(void)
 static yk_status choose(const int64_t *communicator, bool launched, MPI_Comm *chosen)
 {
     int started = 0, finalised = 0;
+    yk_launcher launcher;
     *chosen = MPI_COMM_NULL;
-    if (!communicator && !(launched && yk_launched_with_others()))
+    if (!communicator && !(launched && yk_launcher_find(&launcher)))
         return YK_OK;
     MPI_Initialized(&started);
     MPI_Finalized(&finalised);
-    if (!communicator && started && !started_here)
+    if (!communicator && started && starter != getpid())
         return YK_OK;
     if (finalised || (communicator && !started))
         return YK_FAIL(YK_ERROR_STATE, "MPI is not running");
-    if (!started)
-        YK_TRY(start_mpi());
+    if (!communicator)
+        YK_TRY(start_under(&launcher, started));
     *chosen = communicator ? MPI_Comm_f2c((MPI_Fint)*communicator) : MPI_COMM_WORLD;
     return *chosen && *chosen != MPI_COMM_NULL
                ? YK_OK
                : YK_FAIL(YK_ERROR_ARGUMENT, "the communicator is null");
+}
+
+static int before_finalising(MPI_Comm self, int key, void *value, void *unused)
+{
+    (void)self, (void)key, (void)value, (void)unused;
+    if (joined)
+        yk_exit_from_mpi();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, while MPI still works. */
+static yk_status watch_finalising(void)
+{
+    static int key = MPI_KEYVAL_INVALID;
+    if (key != MPI_KEYVAL_INVALID)
+        return YK_OK;
+    YK_TRY(YK_MPI(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, before_finalising, &key, NULL));
+    return YK_MPI(MPI_Comm_set_attr, MPI_COMM_SELF, key, NULL);
 }
 
 static yk_status check_threads(void)
@@ -133,6 +195,7 @@ yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *wo
     YK_TRY(YK_MPI(MPI_Comm_size, chosen, &world->count));
     if (world->count == 1)
         return YK_OK;
+    YK_TRY(watch_finalising());
     joined = true;
     yk_status status = duplicate(chosen, &world->data);
     if (status == YK_OK)

@@ -8,6 +8,9 @@
  * For tasks, and chunks that it leaves to be placed dynamically, it keeps one state per runtime.
  * Those calls come from any thread, but one at a time, and workers wait for them: keep them short.
  *
+ * A C++ exception from `split` fails the submission, and one from any other function the next wait
+ * or yk_shutdown. A task policy that has thrown is not asked again.
+ *
  * Boxes here number the iterations from 0 on each axis, whatever the range's start and step. A 3-D
  * loop with too few planes for its workers is flattened: a x b x c appears as ab x 1 x c. */
 #ifndef YOKE_SCHEDULER_H

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <yoke/detail/exceptions.h>
 
 #ifdef __cplusplus
 extern "C++" {

@@ -1,0 +1,13 @@
+/* The C library sizes a new thread's stack by `ulimit -s`. But it gives 2 MB if that is unlimited,
+ * and starts no thread if the limit is more than can be mapped. StarPU, PoCL and MPI all take that
+ * default, so Yoke changes it while they start their threads. */
+#ifndef YOKE_PLATFORM_STACKS_H
+#define YOKE_PLATFORM_STACKS_H
+
+#include <stddef.h>
+
+/* Returns the previous default, for yk_stacks_restore. */
+size_t yk_stacks_follow_limit(void);
+void yk_stacks_restore(size_t previous);
+
+#endif
