@@ -69,7 +69,8 @@ static bool note_mapping(const char *line, void *context)
 {
     signs *seen = context;
     seen->has_library |= strstr(line, "/libmpi") != NULL;
-    seen->shares_memory |= strstr(line, " rw-s ") && !strstr(line, " /dev/zero");
+    seen->shares_memory |=
+        strstr(line, " rw-s ") && (!strstr(line, " /dev/") || strstr(line, " /dev/shm/"));
     return seen->has_library && seen->shares_memory;
 }
 

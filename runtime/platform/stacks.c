@@ -15,7 +15,7 @@ enum {
     /* Beside one for each processor: the accelerators' workers, and the drivers' and MPI's. */
     OTHER_THREADS = 16,
     /* Where address space or committed memory is limited, stacks may have one part in so many. */
-    PARTS = 8
+    PARTS = 4
 };
 
 /* Returns the previous default. A size of 0 changes nothing. */

@@ -40,12 +40,12 @@ yk_status version(const yk_launch *launch)
     return YK_OK;
 }
 
-void cost(const yk_launch *, yk_cost *)
+void cost(const yk_launch * /*launch*/, yk_cost * /*cost*/)
 {
     maybe_throw("cost");
 }
 
-yk_box same_box(const yk_box *range, void *)
+yk_box same_box(const yk_box *range, void * /*context*/)
 {
     maybe_throw("access");
     return *range;
@@ -53,7 +53,7 @@ yk_box same_box(const yk_box *range, void *)
 
 // clang-format off
 YK_NATIVE_KERNEL(count, (i), ((inout, int32_t, x)), ((cpu, version), (cost, cost)))
-YK_KERNEL(strict, (i), ((inout, int32_t, x)), {
+YK_KERNEL(strict, (i), ((in, int32_t, x)), {
     if (YK_AT(x, i) == 0)
         throw std::domain_error("a zero");
 })

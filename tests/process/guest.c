@@ -245,7 +245,7 @@ static void go_on(const char *program)
         run_thread();
     if (asked("free") && asked("heap"))
         free(values);
-    if (asked("free") && asked("mapping"))
+    else if (asked("free"))
         munmap(values, sizeof lasting);
 #ifdef TEST_MPI
     if (asked("own-mpi"))

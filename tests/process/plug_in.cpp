@@ -20,7 +20,7 @@ struct Owner {
 Owner global_owner;
 thread_local Owner thread_owner;
 
-yk_status refuse(const yk_view *, void *)
+yk_status refuse(const yk_view * /*views*/, void * /*context*/)
 {
     throw std::runtime_error("no such key");
 }

@@ -13,10 +13,13 @@ extern "C" {
  * false. */
 typedef bool (*yk_catcher_)(void (*call)(void *), void *context, void (*caught)(const char *));
 
-/* `change` is 1 when the catcher's code has been loaded, and -1 before it is unloaded. The symbol
- * is weak, since a program may include the headers and open the library later. */
-__attribute__((visibility("default"), weak)) void yk_catcher_count_(yk_catcher_ catcher,
-                                                                    int change);
+/* `change` is 1 when the catcher's code has been loaded, and -1 before it is unloaded. C++ refers
+ * to it weakly, since a program may include the headers and open the library later. */
+#ifdef __cplusplus
+__attribute__((weak))
+#endif
+__attribute__((visibility("default"))) void
+yk_catcher_count_(yk_catcher_ catcher, int change);
 
 #ifdef __cplusplus
 }
@@ -62,7 +65,7 @@ const struct yk_catcher_loan_ {
         }
         return false;
     }
-} yk_lent_catcher_;
+} yk_lent_catcher_; /* NOLINT(misc-definitions-in-headers): each file is to have one */
 
 } // namespace
 }
