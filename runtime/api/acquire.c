@@ -1,6 +1,7 @@
 /* The host's way to an array's elements between waits. */
 #include "api/distributed_submit.h"
 #include "api/sequences.h"
+#include "api/unheard.h"
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
@@ -24,6 +25,7 @@ yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
 
 yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
 {
+    YK_TRY(yk_unheard_take());
     const yk_status status = yk_array_await(array, box, mode);
     return status != YK_OK && yk_executor_has_failed(array->runtime->executor)
                ? yk_in_flight_drain(array->runtime)

@@ -1,6 +1,7 @@
 #include "check/access_checker.h"
 
 #include "check/findings.h"
+#include "model/callbacks.h"
 #include "plan/validate/validate.h"
 
 /* After a read outside an access, the loop continues with poison for such reads, to learn how wide
@@ -165,7 +166,9 @@ static void run_iterations(void *context)
         if (binding->operand->param->kind != YK_PARAM_VALUE)
             yk_binding_find_allowed(binding, &range, &binding->allowed);
         launch.range = range.box;
-        run->loop->kernel->checked(&launch);
+        /* An exception is left to the real run to report. */
+        if (yk_callback_version(run->loop->kernel->checked, &launch) != YK_OK)
+            return;
     }
 }
 

@@ -1,6 +1,8 @@
 #include "model/access.h"
 
+#include "base/exceptions.h"
 #include "base/status.h"
+#include "model/callbacks.h"
 
 #include <inttypes.h>
 
@@ -116,11 +118,12 @@ static inline yk_span span_of(const yk_axis *axis, int64_t extent, const yk_rang
 static inline void find_middle(const yk_access *access, const yk_range *range, yk_box *middle)
 {
     const yk_shape *shape = &access->whole.shape;
+    *middle = (yk_box){.rank = shape->rank};
     if (access->function) {
-        *middle = access->function(&range->box, access->context);
+        if (yk_callback_access(access->function, &range->box, access->context, middle) != YK_OK)
+            yk_defer_failure(YK_ERROR_ACCESS);
         return;
     }
-    *middle = (yk_box){.rank = shape->rank};
     for (int axis = 0; axis < shape->rank; axis++)
         middle->axis[axis] = span_of(&access->axis[axis], shape->extent[axis], range);
 }

@@ -5,6 +5,7 @@
 #include "base/variables.h"
 #include "platform/process_state.h"
 #include "platform/quota.h"
+#include "platform/stacks.h"
 
 #include <math.h>
 #include <starpu_config.h>
@@ -116,7 +117,10 @@ static void divide_accelerators(yk_machine *found, yk_sharer sharer)
 
 yk_status yk_survey_create(yk_survey **survey)
 {
-    return yk_survey_share(&(yk_sharers)YK_NO_SHARERS, survey);
+    const size_t stack_bytes = yk_stacks_follow_limit();
+    const yk_status status = yk_survey_share(&(yk_sharers)YK_NO_SHARERS, survey);
+    yk_stacks_restore(stack_bytes);
+    return status;
 }
 
 static yk_status fill_in(yk_survey *survey, const yk_sharers *sharers)

@@ -1,15 +1,29 @@
 /* The communicator of a build without MPI. */
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
-#include "exec/mpi/launcher.h"
+#include "platform/launcher.h"
+
+#include <dlfcn.h>
+
+/* A program that has started an MPI of its own keeps its ranks apart. */
+static bool program_has_started_mpi(void)
+{
+    int (*initialized)(int *) = NULL, started = 0;
+    *(void **)&initialized = dlsym(RTLD_DEFAULT, "MPI_Initialized");
+    return initialized && initialized(&started) == 0 && started;
+}
 
 yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership)
 {
     *membership = (yk_membership){.count = 1, .sharers = YK_NO_SHARERS};
-    return communicator || (launched && yk_launched_with_others())
-               ? YK_FAIL(YK_ERROR_RANKS,
-                         "this build of Yoke has no MPI, so its ranks cannot share work")
-               : YK_OK;
+    yk_launcher launcher;
+    if (communicator)
+        return YK_FAIL(YK_ERROR_RANKS, "this build of Yoke has no MPI, so its ranks cannot share "
+                                       "work; build Yoke with -Dmpi=enabled");
+    if (!launched || !yk_launcher_find(&launcher) || program_has_started_mpi())
+        return YK_OK;
+    yk_fail(YK_ERROR_RANKS, "this build of Yoke has no MPI");
+    return yk_launcher_refuse(&launcher, "Build Yoke with -Dmpi=enabled");
 }
 
 yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)

@@ -4,12 +4,17 @@
 #include "base/clock.h"
 #include "exec/queues/workers.h"
 #include "exec/starpu/tasks.h"
+#include "model/callbacks.h"
+#include "model/running_policy.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct task {
-    yk_ready_task ready; /* first, so that it leads to the rest */
+    union { /* first, so that it leads to the rest */
+        yk_ready_task ready;
+        yk_held_task held;
+    };
     yk_executor *executor;
     yk_command *command;
     int worker; /* once it has been handed out */
@@ -20,17 +25,11 @@ typedef struct task {
     double missing[2][YK_MAX_MEMORIES];
 } task;
 
-typedef struct running_policy {
-    const yk_task_policy *policy;
-    void *state;
-    int64_t held; /* ready tasks that it has not given out */
-} running_policy;
-
 struct yk_policies {
     atomic_int_fast64_t held; /* by them all */
     starpu_pthread_mutex_t lock;
     yk_pool pool;
-    YK_VECTOR(running_policy) running;
+    YK_VECTOR(yk_running_policy) running;
     int64_t pending;
     double traced_seconds, traced_tasks; /* of the tasks whose paths were last worked out */
     const yk_device_info *workers[YK_MAX_WORKERS];
@@ -109,9 +108,9 @@ void yk_placement_stop(yk_executor *executor)
     yk_policies *shared = executor->policies;
     if (!shared)
         return;
-    YK_EACH(running_policy, each, shared->running) {
+    YK_EACH(yk_running_policy, each, shared->running) {
         if (each->policy->finish)
-            each->policy->finish(each->state);
+            yk_callback_finish(each->policy->finish, each->state);
         free(each->state);
     }
     free(shared->running.items);
@@ -135,9 +134,9 @@ static void leave(yk_policies *shared)
 /* ---- Admitting ---- */
 
 /* NULL if it has not been started, as under StarPU's own policies. */
-static running_policy *policy_of(const yk_policies *shared, const yk_command *command)
+static yk_running_policy *policy_of(const yk_policies *shared, const yk_command *command)
 {
-    YK_EACH(running_policy, each, shared->running)
+    YK_EACH(yk_running_policy, each, shared->running)
         if (each->policy == command->run.placement->policy)
             return each;
     return NULL;
@@ -150,7 +149,7 @@ static yk_status add_policy(yk_policies *shared, const yk_task_policy *policy)
                                 (size_t)shared->pool.worker_count * policy->worker_state_size);
     if (!state)
         return YK_OUT_OF_MEMORY();
-    shared->running.items[shared->running.count++] = (running_policy){policy, state, 0};
+    shared->running.items[shared->running.count++] = yk_running_policy_make(policy, state);
     return YK_OK;
 }
 
@@ -232,10 +231,10 @@ static void note_ready(yk_executor *executor, yk_command *command, int waker)
         yk_unlock_memories(executor);
         ready->producer = memory == YK_HOST ? -1 : yk_device_of(executor->machine, memory);
     }
-    running_policy *own = policy_of(shared, command);
+    yk_running_policy *own = policy_of(shared, command);
     own->held++;
     shared->held++;
-    own->policy->ready(own->state, &shared->pool, ready);
+    yk_running_policy_ready(own, &shared->pool, ready);
 }
 
 /* On a device that is really the CPU, a kind's first task mostly pays for the page faults of new
@@ -261,10 +260,10 @@ void yk_placement_done(yk_executor *executor, const yk_command *command)
     if (is_worth_learning(shared, command))
         yk_times_record(&run->placement->times, yk_memory_count(executor->machine), run->memory,
                         yk_command_seconds(command) / run->size);
-    const running_policy *own = policy_of(shared, command);
+    yk_running_policy *own = policy_of(shared, command);
     if (own && own->policy->done)
-        own->policy->done(own->state, &shared->pool, command->state.task, command->worker,
-                          command->outcome.done ? yk_command_seconds(command) : 0);
+        yk_running_policy_done(own, &shared->pool, command->state.task, command->worker,
+                               command->outcome.done ? yk_command_seconds(command) : 0);
     leave(shared);
     /* Another thread may have run the task while its worker waits for it. */
     if (executor->starpu_places)
@@ -281,9 +280,9 @@ static bool wants_task(const yk_executor *executor, int worker, int waker)
 
 static bool ask_for(yk_policies *shared, int worker, yk_fifo *given)
 {
-    YK_EACH(running_policy, each, shared->running) {
+    YK_EACH(yk_running_policy, each, shared->running) {
         task *next =
-            each->held > 0 ? (task *)each->policy->next(each->state, &shared->pool, worker) : NULL;
+            each->held > 0 ? (task *)yk_running_policy_next(each, &shared->pool, worker) : NULL;
         if (!next)
             continue;
         each->held--;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/status.h"
 #include "builtin.h"
+#include "model/callbacks.h"
 #include "plan/partition/reduction_blocks.h"
 #include "plan/partition/registry.h"
 #include "plan/partition/stored_history.h"
@@ -84,7 +85,7 @@ static bool same_key(const yk_history_key *a, const yk_history_key *b)
 static void destroy(yk_history *history)
 {
     if (history->state && history->key.scheduler->finish)
-        history->key.scheduler->finish(history->state);
+        yk_callback_finish(history->key.scheduler->finish, history->state);
     free(history->state);
     free(history->devices);
     free(history->workers);

@@ -1,5 +1,6 @@
 #include "plan/partition/observe.h"
 
+#include "model/callbacks.h"
 #include "region/periodic.h"
 
 #include <math.h>
@@ -113,6 +114,7 @@ void yk_history_observe(yk_history *history, const yk_batch *batch, const double
     }
     const int count = list_timings(history, batch, copying, copying + memories);
     if (count > 0)
-        history->key.scheduler->observe(history->state, &history->info, copying + memories, count);
+        yk_callback_observe(history->key.scheduler, history->state, &history->info,
+                            copying + memories, count);
     free(copying);
 }

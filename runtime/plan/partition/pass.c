@@ -1,6 +1,7 @@
 #include "plan/partition/pass.h"
 
 #include "base/status.h"
+#include "model/callbacks.h"
 #include "plan/partition/assign.h"
 #include "plan/partition/reduction_blocks.h"
 #include "plan/partition/traffic.h"
@@ -118,7 +119,7 @@ static yk_status split(const yk_pass *pass, yk_round *round)
         return cut_for_dynamic_placement(round,
                                          DYNAMIC_CHUNKS_PER_WORKER * history->info.worker_count);
     YK_EXPECT_NO_REASON();
-    return history->key.scheduler->split(history->state, &history->info, round);
+    return yk_callback_split(history->key.scheduler, history->state, &history->info, round);
 }
 
 static yk_box remaining_of(const yk_pass *pass)

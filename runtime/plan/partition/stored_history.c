@@ -1,5 +1,7 @@
 #include "plan/partition/stored_history.h"
 
+#include "model/callbacks.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -44,7 +46,7 @@ void yk_history_restore(yk_history *history, const yk_loop *loop, const yk_store
     size_t count = 0;
     const double *values = yk_store_find(store, history->stored_as, &count);
     if (values && history->key.scheduler->restore)
-        history->key.scheduler->restore(history->state, &history->info, values, count);
+        yk_callback_restore(history->key.scheduler, history->state, &history->info, values, count);
 
     yk_times *times = &history->anywhere.times;
     values = yk_store_find(store, times_key(history), &count);
@@ -75,8 +77,9 @@ void yk_history_save(yk_history *history, yk_store *store)
     double *values = scheduler->save && history->key.split_axis >= 0
                          ? malloc(YK_MOST_STORED_VALUES * sizeof *values)
                          : NULL;
-    const size_t count =
-        values ? scheduler->save(history->state, &history->info, values, YK_MOST_STORED_VALUES) : 0;
+    const size_t count = values ? yk_callback_save(scheduler, history->state, &history->info,
+                                                   values, YK_MOST_STORED_VALUES)
+                                : 0;
     if (count > 0)
         yk_store_put(store, history->stored_as, history->info.kernel_name, values, count);
     free(values);

@@ -1,6 +1,7 @@
 #include "plan/validate/validate.h"
 
 #include "base/status.h"
+#include "model/callbacks.h"
 #include "plan/validate/csr.h"
 #include "region/periodic.h"
 
@@ -23,7 +24,9 @@ static bool touches(const yk_operand *operand, const yk_box *box, const yk_box *
 
 static yk_status check_function(const yk_operand *operand, const yk_range *range)
 {
-    const yk_box box = yk_access_written(&operand->access, range);
+    yk_box box;
+    YK_TRY(
+        yk_callback_access(operand->access.function, &range->box, operand->access.context, &box));
     const int rank = operand->access.array.shape.rank;
     if (box.rank != rank)
         return YK_FAIL(YK_ERROR_ACCESS, "the access function gave a %d-D box for a %d-D array",
