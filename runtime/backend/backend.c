@@ -15,6 +15,11 @@ yk_status yk_context_settle_group_sizes(yk_context *context, const char *variabl
     return YK_OK;
 }
 
+yk_status yk_context_try_memory(yk_context *context)
+{
+    return yk_context_reserve(context, &context->workspace, 1);
+}
+
 void yk_context_clear(yk_context *context)
 {
     if (context->workspace.buffer)
@@ -41,6 +46,7 @@ yk_status yk_context_reserve(yk_context *context, yk_kept_buffer *kept, int64_t 
     const int64_t size = yk_max(least, bytes + (kept->buffer ? yk_min(bytes, most_spare) : 0));
     *kept = (yk_kept_buffer){NULL, 0};
     const yk_status status = context->backend->allocate(context, size, &kept->buffer);
+    context->was_refused |= status != YK_OK;
     if (status != YK_OK)
         return YK_FAIL(status, "allocating %" PRId64 " bytes of workspace: %s", size,
                        yk_error_message());

@@ -48,6 +48,9 @@ typedef struct yk_context {
 
     /* Only the worker uses the rest. */
     yk_kept_buffer workspace;
+    /* Since the worker last cleared them: the driver has refused a kept buffer, and a kernel may
+     * have been launched. */
+    bool was_refused, has_launched;
     yk_staging_pool staging;
     yk_operation *spare_operations;
     int backlog[YK_STREAMS]; /* copies that are not yet wholly enqueued */
@@ -72,13 +75,16 @@ struct yk_backend {
     yk_status (*discover)(yk_machine *machine);
     /* Compiles a body with no device at hand, to see that it builds. NULL if the kind cannot. */
     yk_status (*check)(const yk_kernel_info *kernel, const char *target);
-    /* Once StarPU runs. It sets the device's group size, and its peers among `machine`'s devices.
-     */
+    /* Fails if a driver refuses a call with which StarPU lists devices, since StarPU would abort.
+     * Only OpenCL has this. */
+    yk_status (*check_drivers)(void);
+    /* Sets the device's group size, and its peers among `machine`'s devices. It fails with
+     * YK_ERROR_ARGUMENT only for a malformed variable. */
     yk_status (*open)(const yk_machine *machine, yk_device *device, yk_context **context);
     /* Accepts NULL. */
     void (*close)(yk_context *context);
-    /* Whether the driver now refuses all calls, on which StarPU's shutdown would abort. May be
-     * NULL. */
+    /* Whether StarPU has the device too, and the driver now refuses all calls, on which StarPU's
+     * shutdown would abort. May be NULL. */
     bool (*is_lost)(yk_context *context);
     /* Compiles a body's text, and leaves nothing to compile at the first launch. */
     yk_status (*build_body)(yk_context *context, const yk_kernel_info *kernel, const char *text,
@@ -103,6 +109,8 @@ struct yk_backend {
 
     /* ---- For the device's worker. In a steady loop, none of these waits for the device. ---- */
 
+    /* Makes the device the calling thread's. `begin` does so too, if this has not. May be NULL. */
+    yk_status (*select)(yk_context *context);
     /* These two only enqueue. The run or the copy, and all that it points to, lasts until `test`
      * has said that the operation is over. After a failure nothing is under way, and there is no
      * operation. A run's places are those of yk_run, and its scalars in host memory are ready. */
@@ -171,6 +179,8 @@ static inline const yk_backend *yk_backend_for(yk_device_kind kind)
 /* For a back end's `open`, once the context has its default group sizes: lets the environment
  * variable replace them, and tells the planner. */
 yk_status yk_context_settle_group_sizes(yk_context *context, const char *variable, int64_t largest);
+/* For a back end's `open`: makes the first workspace, which shows that the device has memory. */
+yk_status yk_context_try_memory(yk_context *context);
 /* For a back end's `close`: frees the workspace, the staging buffers and the spare operations. */
 void yk_context_clear(yk_context *context);
 

@@ -1,5 +1,6 @@
 sources += files('executor.c', 'queues/caller.c', 'queues/commands.c', 'queues/device.c',
-  'queues/placement.c', 'queues/submit.c', 'queues/workers.c', 'starpu/archive.c',
+  'queues/device_thread.c',
+  'queues/placement.c', 'queues/submit.c', 'queues/workers.c',
   'starpu/calibration.c', 'starpu/policy.c', 'starpu/settings.c', 'starpu/startup.c',
   'starpu/tasks.c', 'starpu/threads.c')
 

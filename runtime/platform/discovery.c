@@ -127,7 +127,6 @@ static yk_status fill_in(yk_survey *survey, const yk_sharers *sharers)
     add_cores(&survey->found, survey->topology,
               count_usable_cores(survey->topology, sharers->of_devices.count));
     YK_TRY(add_accelerators(survey));
-    survey->accelerators_on_node = survey->found.device_count - survey->found.core_count;
     divide_accelerators(&survey->found, sharers->of_devices);
     add_notes(survey);
     return YK_OK;
@@ -148,8 +147,10 @@ yk_status yk_survey_share(const yk_sharers *sharers, yk_survey **survey)
 
 void yk_survey_destroy(yk_survey *survey)
 {
-    if (survey)
-        yk_topology_destroy(survey->topology);
+    if (!survey)
+        return;
+    yk_survey_close(survey);
+    yk_topology_destroy(survey->topology);
     free(survey);
 }
 

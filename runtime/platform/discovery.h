@@ -29,8 +29,9 @@ struct yk_survey {
     yk_topology *topology;
     yk_machine found;
     yk_absence absences[YK_DEVICE_KINDS];
-    yk_span held_cores; /* where OpenCL devices that are really the CPU run */
-    int undivided_cores, accelerators_on_node; /* before division among the ranks */
+    yk_span held_cores;  /* where OpenCL devices that are really the CPU run */
+    int undivided_cores; /* before division among the ranks */
+    struct yk_context *contexts[YK_MAX_MEMORIES]; /* opened, and not yet taken */
     int note_count;
     char notes[YK_MAX_NOTES][320];
 };
@@ -40,6 +41,17 @@ yk_status yk_survey_share(const yk_sharers *sharers, yk_survey **survey);
 
 /* `devices` is a device list, or NULL for the default. */
 yk_status yk_survey_select(const yk_survey *survey, const char *devices, yk_machine *machine);
+
+/* Opens the accelerators that were selected by `devices`. One that cannot be opened is struck from
+ * the survey, and `machine` is selected again. It fails if the list then cannot be met. */
+yk_status yk_survey_open(yk_survey *survey, const char *devices, yk_machine *machine);
+
+/* Once StarPU runs: gives the caller an accelerator's context, to close. */
+yk_status yk_survey_take_context(yk_survey *survey, yk_machine *machine, int device,
+                                 struct yk_context **context);
+
+/* Closes the contexts that have not been taken. */
+void yk_survey_close(yk_survey *survey);
 
 /* The cores that the worker of one of `machine`'s devices should run on. */
 yk_span yk_survey_cores_for(const yk_survey *survey, const yk_machine *machine, int device);

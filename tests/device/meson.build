@@ -8,8 +8,8 @@ device_units = executable('device_units', 'selection.cpp', 'tuning.cpp',
   dependencies: catch_dep)
 test('work-group tuning and device selection', device_units, suite: 'unit', timeout: 30)
 
-device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.cpp', 'steady.cpp',
-  'tuned_launches.cpp',
+device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.cpp', 'guest.cpp',
+  'steady.cpp', 'tuned_launches.cpp',
   dependencies: [support_dep, codelets_dep, dependency('dl')])
 
 if opencl_dep.found()
@@ -60,12 +60,13 @@ cuda_toolkit_dep = dependency('cuda', version: '>=12', modules: ['cudart'], incl
 if cuda_toolkit_dep.found()
   executable('copy_bandwidth', 'copy_bandwidth.c', dependencies: cuda_toolkit_dep)
   subdir('stand_in')
-  # StarPU's calibration of made-up GPUs must not be found by a run on real ones.
+  # What is learned of made-up GPUs must not be found by a run on real ones.
   stand_in_env = program_env + {'XDG_CACHE_HOME': test_env['XDG_CACHE_HOME'] / 'stand-in',
                                 'TEST_PROGRAMS': '25', 'YOKE_CUDA_GROUP': '8'}
   foreach name, run : {
     'back end': ['cuda:1', device_tests, '[cuda],[tuned],[arguments],[pair]'],
     'steady programs': ['cuda:1', device_tests, '[stand-in]'],
+    'a guest among GPUs': ['cuda:1', device_tests, '[among-gpus]'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],
   }
     test(name, with_cuda,

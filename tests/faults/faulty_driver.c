@@ -41,7 +41,7 @@ static bool is_refused(const char *name)
 {
     const bool is_prompt = strcmp(name, "clFlush") == 0 || strcmp(name, "clSetEventCallback") == 0;
     return strikes(is_prompt ? FAULT_PROMPT : FAULT_CALL, name) || strikes(FAULT_LOST, name) ||
-           (armed == FAULT_LOST && victim);
+           strikes(FAULT_OPENING, name) || (armed == FAULT_LOST && victim);
 }
 
 /* The command runs all the same, so it harms memory that is freed too soon. */
@@ -74,6 +74,10 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             size_t size, const void *host, WAIT_LIST)
 {
     const char *name = size == 1 ? "first use" : "clEnqueueWriteBuffer";
+    if (armed == FAULT_UPLOADS && (int64_t)size == countdown) {
+        victim = name;
+        return CL_OUT_OF_RESOURCES;
+    }
     return is_refused(name) ? CL_OUT_OF_RESOURCES
                             : spoil(queue, event, name,
                                     REAL(clEnqueueWriteBuffer)(queue, buffer, blocks, offset, size,
@@ -105,6 +109,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return COMMAND(clEnqueueNDRangeKernel, queue, kernel, rank, offset, global, local);
 }
 
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAIT_LIST)
+{
+    return COMMAND(clEnqueueMarkerWithWaitList, queue);
+}
+
 cl_int clSetEventCallback(cl_event event, cl_int state,
                           void(CL_CALLBACK *callback)(cl_event, cl_int, void *), void *argument)
 {
@@ -121,6 +130,35 @@ cl_int clFinish(cl_command_queue queue)
 {
     const cl_int error = REAL(clFinish)(queue);
     return is_refused("clFinish") ? CL_OUT_OF_RESOURCES : error;
+}
+
+/* ---- Opening ---- */
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint most, cl_device_id *ids,
+                      cl_uint *count)
+{
+    return armed == FAULT_PLATFORM ? CL_OUT_OF_RESOURCES
+                                   : REAL(clGetDeviceIDs)(platform, type, most, ids, count);
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *ids,
+                           void(CL_CALLBACK *callback)(const char *, const void *, size_t, void *),
+                           void *argument, cl_int *error)
+{
+    if (!(armed == FAULT_TAKEN && countdown-- > 0) && !strikes(FAULT_OPENING, "clCreateContext"))
+        return REAL(clCreateContext)(properties, count, ids, callback, argument, error);
+    *error = CL_DEVICE_NOT_AVAILABLE;
+    return NULL;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id id,
+                                      cl_command_queue_properties properties, cl_int *error)
+{
+    if (!strikes(FAULT_OPENING, "clCreateCommandQueue"))
+        return REAL(clCreateCommandQueue)(context, id, properties, error);
+    *error = CL_OUT_OF_RESOURCES;
+    return NULL;
 }
 
 /* ---- Memory ---- */

@@ -14,7 +14,11 @@ typedef enum fault_kind {
     FAULT_KERNEL,  /* the same, counting kernels alone */
     FAULT_LOST,    /* a call of either kind fails, and so does every call after it */
     FAULT_MEMORY,  /* buffers get `number` bytes in all, whatever the device claims to have */
-    FAULT_NO_DOUBLES
+    FAULT_NO_DOUBLES,
+    FAULT_OPENING,  /* as FAULT_CALL, counting the calls that make contexts and queues too */
+    FAULT_TAKEN,    /* the next `number` contexts are refused */
+    FAULT_PLATFORM, /* no platform tells its devices */
+    FAULT_UPLOADS   /* writes of exactly `number` bytes are refused */
 } fault_kind;
 
 /* The fault strikes the call or command that has `number` others before it, from now. */

@@ -20,7 +20,7 @@ fault_env = test_env + {
 fault_cases = {
   'lifetime and sizes': '[lifetime]',
   'fragments, many arrays and full devices': '[growth]',
-  'homes and calibration': '[home]',
+  'homes and temporary folders': '[home]',
   'a full home': '[full]',
   'variables': '[variables]',
   'a guest': '[guest]',
@@ -32,6 +32,7 @@ if opencl_dep.found()
   fault_cases += {
     'failing devices': '[driver]',
     'a lost device': '[.lost]',
+    'a broken OpenCL driver': '[.unlisted]',
     'no OpenCL platform': '[platform]',
   }
 endif

@@ -10,6 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* With less, a GPU is taken to be another program's: kernels' code and stacks need room too. */
+    LEAST_FREE_BYTES = 64 << 20
+};
+
 /* ---- Finding ---- */
 
 static yk_status explain_absence(cudaError_t error)
@@ -83,6 +88,9 @@ static yk_status limit_memory(yk_device *device)
 {
     size_t free_bytes = 0, total_bytes = 0;
     YK_TRY(YK_CUDA_CALL(cudaMemGetInfo, &free_bytes, &total_bytes));
+    if (free_bytes < LEAST_FREE_BYTES)
+        return YK_FAIL(YK_ERROR_MEMORY, "only %zu MB of its %zu MB of memory are free",
+                       free_bytes >> 20, total_bytes >> 20);
     const uint64_t usable = free_bytes / 100 * 85;
     if (usable < device->info.memory_bytes)
         device->info.memory_bytes = usable;
@@ -90,8 +98,8 @@ static yk_status limit_memory(yk_device *device)
     return YK_OK;
 }
 
-/* StarPU has usually enabled access already. Enabling can fail, since a device may have only eight
- * peers. */
+/* The program may have enabled access already. Enabling can fail, since a device may have only
+ * eight peers. */
 static bool reach_peer(int own, int other)
 {
     int possible = 0;
@@ -117,13 +125,14 @@ static void find_peers(const yk_machine *machine, yk_device *device)
 static yk_status equip(yk_cuda *cuda)
 {
     YK_TRY(read_properties(cuda));
+    YK_TRY(limit_memory(cuda->base.device));
     YK_TRY(YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->spare_stream, cudaStreamNonBlocking));
     for (int stream = 0; stream < YK_STREAMS; stream++)
         YK_TRY(
             YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->streams[stream], cudaStreamNonBlocking));
     YK_TRY(yk_staging_grow(&cuda->base, 0));
     YK_TRY(yk_cuda_load_copier(cuda));
-    return limit_memory(cuda->base.device);
+    return yk_context_try_memory(&cuda->base);
 }
 
 static yk_status attach(const yk_machine *machine, yk_cuda *cuda)
@@ -133,8 +142,9 @@ static yk_status attach(const yk_machine *machine, yk_cuda *cuda)
     YK_TRY(YK_DRIVER_CALL(cuDevicePrimaryCtxRetain, &context, cuda->id));
     cuda->context = context;
     YK_TRY(yk_cuda_enter(context));
-    find_peers(machine, cuda->base.device);
     const yk_status status = equip(cuda);
+    if (status == YK_OK)
+        find_peers(machine, cuda->base.device);
     yk_cuda_leave();
     return status;
 }
@@ -161,7 +171,7 @@ static void close_context(yk_context *context)
         give_back(cuda);
         yk_cuda_leave();
     }
-    /* The runtime holds the context too, so a failure here leaves nothing behind. */
+    /* This resets nothing while the program or CUDA's runtime holds the context too. */
     if (cuda->context)
         (void)yk_driver.cuDevicePrimaryCtxRelease(cuda->id);
     free(cuda);
@@ -177,11 +187,19 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
                               .staging.slab_bytes = 32 << 20,
                               .clock_offset = -INFINITY};
     const yk_status status = attach(machine, cuda);
-    if (status != YK_OK) {
+    if (status == YK_OK)
+        *opened = &cuda->base;
+    else
         close_context(&cuda->base);
-        return YK_FAIL(status, "%s: %s", device->name, yk_error_message());
-    }
-    *opened = &cuda->base;
+    return status;
+}
+
+/* CUDA's runtime then holds the context for the process's life, and with it whatever a hand-written
+ * version keeps there for later runtimes. */
+yk_status yk_cuda_select(yk_context *context)
+{
+    YK_TRY(YK_CUDA_CALL(cudaSetDevice, context->device->ordinal));
+    yk_cuda_of(context)->is_selected = true;
     return YK_OK;
 }
 
@@ -251,6 +269,7 @@ const yk_backend yk_cuda_backend = {
     .unpin = yk_cuda_unpin,
     .allocate = allocate,
     .deallocate = deallocate,
+    .select = yk_cuda_select,
     .run = yk_operation_run,
     .copy = yk_operation_copy,
     .flush = flush,

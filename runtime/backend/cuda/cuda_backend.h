@@ -13,7 +13,7 @@ typedef struct yk_cuda_operation {
 typedef struct yk_cuda {
     yk_context base;
     CUdevice id;
-    CUcontext context; /* the device's primary one, which the runtime and StarPU use too */
+    CUcontext context; /* the device's primary one, which CUDA's runtime uses too */
     int capability;    /* such as 80 */
     int multiprocessors;
     size_t largest_pitch;
@@ -21,7 +21,8 @@ typedef struct yk_cuda {
     cudaStream_t streams[YK_STREAMS];
     cudaStream_t spare_stream; /* for a hand-written version's preparation, which blocks */
 
-    /* Only the worker uses these two. */
+    /* Only the worker uses the rest. */
+    bool is_selected;      /* as the current device of the worker's thread */
     cudaEvent_t origin;    /* a past event that times are measured from, or NULL */
     double origin_seconds; /* its time on the device's clock */
 } yk_cuda;
@@ -58,6 +59,7 @@ void yk_cuda_release(yk_context *context, const yk_code *code);
 void yk_cuda_pin(yk_context *context, void *data, int64_t bytes);
 void yk_cuda_unpin(void *data);
 void yk_cuda_destroy_operation(yk_operation *operation);
+yk_status yk_cuda_select(yk_context *context);
 yk_status yk_cuda_begin(yk_context *context, yk_operation *operation);
 yk_status yk_cuda_end(yk_context *context, yk_operation *operation, yk_status so_far);
 bool yk_cuda_poll(yk_context *context, yk_operation *operation, yk_interval *time,

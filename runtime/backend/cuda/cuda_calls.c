@@ -39,12 +39,36 @@ bool yk_cuda_succeeded(cudaError_t error)
     return error == cudaSuccess;
 }
 
+/* The runtime and the driver give these errors the same numbers. */
+static const char *advice_for(int error)
+{
+    switch (error) {
+    case cudaErrorIllegalAddress:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorHardwareStackError:
+    case cudaErrorAssert:
+    case cudaErrorLaunchFailure:
+        return "; a kernel has faulted, perhaps an earlier one, so this process can use the GPU no "
+               "more. YOKE_CHECK=1 finds a body that leaves its accesses, and compute-sanitizer a "
+               "hand-written version that does";
+    case cudaErrorDevicesUnavailable:
+    case cudaErrorDeviceAlreadyInUse:
+        return "; another process has the GPU to itself";
+    default:
+        return "";
+    }
+}
+
 yk_status yk_cuda_check(cudaError_t error, const char *call)
 {
     if (yk_cuda_succeeded(error))
         return YK_OK;
     return YK_FAIL(error == cudaErrorMemoryAllocation ? YK_ERROR_MEMORY : YK_ERROR_DEVICE,
-                   "%s: %s (%d)", call, cudaGetErrorString(error), (int)error);
+                   "%s: %s (%d)%s", call, cudaGetErrorString(error), (int)error,
+                   advice_for((int)error));
 }
 
 yk_status yk_driver_check(CUresult error, const char *call)
@@ -55,7 +79,7 @@ yk_status yk_driver_check(CUresult error, const char *call)
     if (yk_driver.cuGetErrorString(error, &text) != CUDA_SUCCESS)
         text = "unknown error";
     return YK_FAIL(error == CUDA_ERROR_OUT_OF_MEMORY ? YK_ERROR_MEMORY : YK_ERROR_DEVICE,
-                   "%s: %s (%d)", call, text, (int)error);
+                   "%s: %s (%d)%s", call, text, (int)error, advice_for((int)error));
 }
 
 yk_status yk_cuda_enter(CUcontext context)

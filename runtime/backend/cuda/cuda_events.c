@@ -33,6 +33,8 @@ yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far)
 
 yk_status yk_cuda_begin(yk_context *context, yk_operation *operation)
 {
+    if (!yk_cuda_of(context)->is_selected)
+        YK_TRY(yk_cuda_select(context));
     return record(&((yk_cuda_operation *)operation)->start, yk_cuda_stream(context, operation));
 }
 

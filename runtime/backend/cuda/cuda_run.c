@@ -77,7 +77,7 @@ void yk_cuda_release(yk_context *context, const yk_code *code)
     yk_cuda_leave();
 }
 
-/* ---- Launches. StarPU has selected the worker's device ---- */
+/* ---- Launches. The worker has selected its device ---- */
 
 yk_status yk_cuda_enqueue_kernel(void *function, int64_t groups, int group_size,
                                  cudaStream_t stream, void **arguments)
@@ -92,6 +92,7 @@ _Static_assert(YK_MOST_TABLE_WORDS + YK_MAX_PARAMS + 1 <= YK_WORDS(4096),
 yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *function,
                          const yk_arguments *arguments)
 {
+    context->has_launched = true;
     void *pointers[YK_MAX_PARAMS + 2] = {(void *)arguments->words};
     for (int index = 0; index < arguments->buffer_count; index++)
         pointers[index + 1] = (void *)&arguments->buffers[index];
@@ -103,6 +104,7 @@ yk_status yk_cuda_launch_version(yk_context *context, yk_operation *operation, c
                                  const yk_run *run, const yk_range *range, const yk_view *views)
 {
     (void)code;
+    context->has_launched = true;
     yk_launch launch = yk_launch_make(run->loop, range, views);
     launch.queue = yk_cuda_stream(context, operation);
     /* An error that an earlier call left on this thread is not the version's. */

@@ -87,36 +87,79 @@ static void add_device(yk_machine *machine, cl_device_id id, int ordinal)
     yk_machine_add(machine, &device);
 }
 
-/* This counts as StarPU does with STARPU_OPENCL_ON_CPUS set, so that the ordinals agree. */
-static yk_status discover(yk_machine *machine)
+enum {
+    MAX_PLATFORMS = 4,
+    MAX_DEVICES =
+        STARPU_MAXOPENCLDEVS < YK_MAX_MEMORIES ? STARPU_MAXOPENCLDEVS : YK_MAX_MEMORIES - 1
+};
+
+/* The devices in StarPU's order with STARPU_OPENCL_ON_CPUS set, so that the ordinals agree. */
+typedef struct listing {
+    cl_uint platform_count;
+    int count;
+    cl_device_id ids[MAX_DEVICES];
+    yk_status status; /* a failure if some platform has refused a call */
+} listing;
+
+static yk_status list_platform(cl_platform_id platform, listing *list)
 {
-    enum {
-        MAX_PLATFORMS = 4,
-        MOST = STARPU_MAXOPENCLDEVS < YK_MAX_MEMORIES ? STARPU_MAXOPENCLDEVS : YK_MAX_MEMORIES - 1
-    };
     const cl_device_type types =
         CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
-        platform_count == 0)
-        return YK_FAIL(YK_ERROR_DEVICE, "no OpenCL platform is installed");
-    int ordinal = 0;
-    for (cl_uint platform = 0; platform < platform_count && platform < MAX_PLATFORMS; platform++) {
-        char name[1024];
-        cl_device_id ids[MOST];
-        cl_uint count = 0;
-        if (clGetPlatformInfo(platforms[platform], CL_PLATFORM_NAME, sizeof name, name, NULL) !=
-                CL_SUCCESS ||
-            strcmp(name, "SOCL Platform") == 0 ||
-            clGetDeviceIDs(platforms[platform], types, MOST, ids, &count) != CL_SUCCESS)
-            continue;
-        for (cl_uint device = 0; device < count && ordinal < MOST; device++)
-            add_device(machine, ids[device], ordinal++);
+    char name[1024], vendor[1024];
+    YK_TRY(YK_OPENCL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
+    YK_TRY(YK_OPENCL(clGetPlatformInfo, platform, CL_PLATFORM_VENDOR, sizeof vendor, vendor, NULL));
+    if (strcmp(name, "SOCL Platform") == 0)
+        return YK_OK;
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint count = 0;
+    const cl_int error = clGetDeviceIDs(platform, types, MAX_DEVICES, ids, &count);
+    if (error == CL_DEVICE_NOT_FOUND)
+        return YK_OK;
+    const yk_status status = yk_opencl_check(error, "clGetDeviceIDs");
+    if (status != YK_OK)
+        return YK_FAIL(status, "'%s': %s", name, yk_error_message());
+    for (cl_uint device = 0; device < count && list->count < MAX_DEVICES; device++) {
+        cl_device_type type = 0;
+        YK_TRY(YK_OPENCL(clGetDeviceInfo, ids[device], CL_DEVICE_TYPE, sizeof type, &type, NULL));
+        list->ids[list->count++] = ids[device];
     }
-    return ordinal > 0 ? YK_OK
-                       : YK_FAIL(YK_ERROR_DEVICE, "no OpenCL platform shows a device; PoCL needs a "
-                                                  "POCL_CACHE_DIR that it can write");
+    return YK_OK;
+}
+
+static listing list_devices(void)
+{
+    listing list = {.status = YK_OK};
+    cl_platform_id platforms[MAX_PLATFORMS];
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &list.platform_count) != CL_SUCCESS)
+        list.platform_count = 0;
+    for (cl_uint index = 0; index < list.platform_count && index < MAX_PLATFORMS; index++)
+        if (list_platform(platforms[index], &list) != YK_OK)
+            list.status = YK_ERROR_DEVICE;
+    return list;
+}
+
+static yk_status discover(yk_machine *machine)
+{
+    const listing list = list_devices();
+    for (int ordinal = 0; ordinal < list.count; ordinal++)
+        add_device(machine, list.ids[ordinal], ordinal);
+    if (list.count > 0)
+        return YK_OK;
+    YK_TRY(list.status);
+    return YK_FAIL(YK_ERROR_DEVICE, list.platform_count == 0
+                                        ? "no OpenCL platform is installed"
+                                        : "no OpenCL platform shows a device; PoCL needs a "
+                                          "POCL_CACHE_DIR that it can write");
+}
+
+static yk_status check_drivers(void)
+{
+    return list_devices().status == YK_OK
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_DEVICE,
+                         "an OpenCL driver is broken, and StarPU cannot start beside it: %s; set "
+                         "OCL_ICD_VENDORS to a folder without that driver's .icd file",
+                         yk_error_message());
 }
 
 /* On a CPU, any group larger than one stops the vectoriser. */
@@ -159,6 +202,8 @@ static void close_context(yk_context *context)
             clReleaseCommandQueue(opencl->queues[stream]);
     if (opencl->spare_queue)
         clReleaseCommandQueue(opencl->spare_queue);
+    if (opencl->context)
+        clReleaseContext(opencl->context);
     pthread_mutex_destroy(&opencl->lock);
     free(opencl);
 }
@@ -170,8 +215,20 @@ static yk_status create_queue(const yk_opencl *opencl, cl_command_queue *queue)
     return yk_opencl_check(error, "clCreateCommandQueue");
 }
 
+static yk_status create_context(yk_opencl *opencl)
+{
+    const listing list = list_devices();
+    if (opencl->base.device->ordinal >= list.count)
+        return YK_FAIL(YK_ERROR_DEVICE, "its platform no longer shows it");
+    opencl->id = list.ids[opencl->base.device->ordinal];
+    cl_int error = CL_SUCCESS;
+    opencl->context = clCreateContext(NULL, 1, &opencl->id, NULL, NULL, &error);
+    return yk_opencl_check(error, "clCreateContext");
+}
+
 static yk_status equip(yk_opencl *opencl)
 {
+    YK_TRY(create_context(opencl));
     cl_bool unified = CL_FALSE;
     DEVICE_PROPERTY(opencl->id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     opencl->has_separate_memory = !unified && !is_the_cpu(opencl->id);
@@ -180,10 +237,11 @@ static yk_status equip(yk_opencl *opencl)
     for (int stream = 0; stream < YK_STREAMS; stream++)
         YK_TRY(create_queue(opencl, &opencl->queues[stream]));
     YK_TRY(create_queue(opencl, &opencl->spare_queue));
-    return choose_group_sizes(opencl);
+    YK_TRY(choose_group_sizes(opencl));
+    return yk_context_try_memory(&opencl->base);
 }
 
-/* StarPU gives each device a separate context, so none has peers. */
+/* Each device has a separate context, so none has peers. */
 static yk_status open_context(const yk_machine *machine, yk_device *device, yk_context **opened)
 {
     (void)machine;
@@ -197,8 +255,6 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&opencl->lock, &recursive);
     pthread_mutexattr_destroy(&recursive);
-    starpu_opencl_get_device(device->ordinal, &opencl->id);
-    starpu_opencl_get_context(device->ordinal, &opencl->context);
     const yk_status status = equip(opencl);
     if (status == YK_OK)
         *opened = &opencl->base;
@@ -209,9 +265,11 @@ static yk_status open_context(const yk_machine *machine, yk_device *device, yk_c
 
 static bool is_lost(yk_context *context)
 {
+    cl_context starpus = NULL;
     cl_command_queue queue = NULL;
+    starpu_opencl_get_context(context->device->ordinal, &starpus);
     starpu_opencl_get_queue(context->device->ordinal, &queue);
-    return clFinish(queue) != CL_SUCCESS;
+    return starpus && clFinish(queue) != CL_SUCCESS;
 }
 
 /* A driver may hold up the caller while it copies pageable memory across a bus. */
@@ -224,6 +282,7 @@ static bool needs_staging(yk_context *context, const yk_copy *copy)
 const yk_backend yk_opencl_backend = {
     .language = &yk_opencl_language,
     .discover = discover,
+    .check_drivers = check_drivers,
     .open = open_context,
     .close = close_context,
     .is_lost = is_lost,

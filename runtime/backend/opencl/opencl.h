@@ -34,8 +34,8 @@ typedef struct yk_opencl {
     yk_context base;
     cl_device_id id;
     cl_context context;
-    cl_command_queue queues[YK_STREAMS]; /* Yoke makes these, since StarPU's keep no times */
-    cl_command_queue spare_queue;        /* for warm-ups and allocations, which block */
+    cl_command_queue queues[YK_STREAMS];
+    cl_command_queue spare_queue; /* for warm-ups and allocations, which block */
     bool has_separate_memory;
 
     /* Some drivers run commands on the thread that flushes them, and are not safe against a second

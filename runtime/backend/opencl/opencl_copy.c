@@ -72,12 +72,28 @@ static yk_status enqueue_box(yk_commands *commands, const yk_copy *copy)
     return enqueue(commands, copy, &shape, shape.rank, shape.from_start, shape.to_start);
 }
 
-/* Drivers refuse some rectangles within one buffer as overlapping, though they only interleave. */
+static yk_status enqueue_rows(yk_commands *commands, const yk_copy *copy, const yk_strides *shape,
+                              int rank, size_t from, size_t to)
+{
+    if (rank == 1)
+        return enqueue_line(commands, copy, shape->length[0], from, to);
+    const int last = rank - 1;
+    for (size_t n = 0; n < shape->length[last]; n++)
+        YK_TRY(enqueue_rows(commands, copy, shape, last, from + n * shape->from_pitch[last],
+                            to + n * shape->to_pitch[last]));
+    return YK_OK;
+}
+
+/* Drivers refuse some rectangles within one buffer as overlapping, though they only interleave.
+ * Single rows are slow, but need no workspace. */
 static yk_status enqueue_through_workspace(yk_context *context, yk_commands *commands,
                                            const yk_copy *copy)
 {
     const yk_box *box = &copy->from.view.box;
-    YK_TRY(yk_context_reserve(context, &context->workspace, yk_copy_bytes(copy)));
+    if (yk_context_reserve(context, &context->workspace, yk_copy_bytes(copy)) != YK_OK) {
+        const yk_strides shape = yk_strides_of(copy);
+        return enqueue_rows(commands, copy, &shape, shape.rank, shape.from_start, shape.to_start);
+    }
     yk_copy pack = *copy, unpack = *copy;
     pack.to.view = unpack.from.view = yk_view_dense(context->workspace.buffer, box);
     YK_TRY(enqueue_box(commands, &pack));

@@ -48,23 +48,30 @@ void yk_opencl_deallocate(yk_context *context, void *buffer)
 }
 
 /* OpenCL has no call that pins memory, but drivers pin a mapped buffer of this kind. */
+static bool map_slab(const yk_opencl *opencl, yk_slab *slab)
+{
+    cl_int error = CL_SUCCESS;
+    cl_mem buffer =
+        clCreateBuffer(opencl->context, CL_MEM_ALLOC_HOST_PTR, (size_t)slab->bytes, NULL, &error);
+    if (error != CL_SUCCESS)
+        return false;
+    slab->data =
+        clEnqueueMapBuffer(opencl->spare_queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                           (size_t)slab->bytes, 0, NULL, NULL, &error);
+    if (error == CL_SUCCESS)
+        slab->handle = buffer;
+    else
+        clReleaseMemObject(buffer);
+    return error == CL_SUCCESS;
+}
+
+/* Pageable memory is only slower. */
 yk_status yk_opencl_allocate_slab(yk_context *context, yk_slab *slab)
 {
     const yk_opencl *opencl = yk_opencl_of(context);
-    if (!opencl->has_separate_memory) {
+    if (!opencl->has_separate_memory || !map_slab(opencl, slab))
         slab->data = malloc((size_t)slab->bytes);
-        return slab->data ? YK_OK : YK_OUT_OF_MEMORY();
-    }
-    cl_int error = CL_SUCCESS;
-    slab->handle =
-        clCreateBuffer(opencl->context, CL_MEM_ALLOC_HOST_PTR, (size_t)slab->bytes, NULL, &error);
-    YK_TRY(yk_opencl_check(error, "clCreateBuffer, for staging"));
-    slab->data =
-        clEnqueueMapBuffer(opencl->spare_queue, slab->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                           0, (size_t)slab->bytes, 0, NULL, NULL, &error);
-    if (error != CL_SUCCESS)
-        clReleaseMemObject(slab->handle);
-    return yk_opencl_check(error, "clEnqueueMapBuffer");
+    return slab->data ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
 void yk_opencl_free_slab(yk_context *context, const yk_slab *slab)

@@ -36,6 +36,7 @@ yk_status yk_opencl_enqueue_kernel(const yk_opencl *opencl, yk_commands *command
 yk_status yk_opencl_launch(yk_context *context, yk_operation *operation, void *function,
                            const yk_arguments *arguments)
 {
+    context->has_launched = true;
     return yk_opencl_enqueue_kernel(yk_opencl_of(context), yk_commands_of(operation), function,
                                     arguments);
 }
@@ -51,8 +52,13 @@ yk_status yk_opencl_launch_version(yk_context *context, yk_operation *operation,
                                    const yk_code *code, const yk_run *run, const yk_range *range,
                                    const yk_view *views)
 {
-    if (yk_kernel_is_from_file(run->loop->kernel))
-        return yk_opencl_enqueue_file(context, operation, code->function, run, views);
+    if (yk_kernel_is_from_file(run->loop->kernel)) {
+        /* A buffer of its own can be refused only before it launches. */
+        YK_TRY(yk_opencl_enqueue_file(context, operation, code->function, run, views));
+        context->has_launched = true;
+        return YK_OK;
+    }
+    context->has_launched = true;
     yk_commands *commands = yk_commands_of(operation);
     yk_launch launch = yk_launch_make(run->loop, range, views);
     launch.queue = commands->queue;

@@ -9,7 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    KEPT_KERNELS = 16
+    KEPT_KERNELS = 16,
+    /* With nothing left to evict, a workspace is asked for this often. */
+    MOST_WORKSPACE_TRIES = 3
 };
 
 struct yk_device_queues {
@@ -21,6 +23,8 @@ struct yk_device_queues {
     /* Runs are prepared one at a time, so that internal copies keep their order with kernels. */
     yk_command *current;
     size_t copies_passed; /* of the current run */
+    bool lacks_workspace; /* the driver has refused the current run's, and no room is made yet */
+    int workspace_tries;  /* of the current run, with nothing to evict */
     yk_fifo streams[YK_STREAMS];
     bool has_enqueued; /* since the last flush */
     bool takes_core;
@@ -60,11 +64,9 @@ static bool shares_the_cpu(const yk_device_queues *queues)
  */
 
 static void add_to_stream(yk_device_queues *queues, yk_stream stream, yk_command *command,
-                          yk_operation *operation, yk_status status)
+                          yk_operation *operation)
 {
-    if (status != YK_OK)
-        yk_executor_fail_command(queues->executor, status, command);
-    command->state.operation = status == YK_OK ? operation : NULL;
+    command->state.operation = operation;
     command->state.is_watched = false;
     command->outcome.done = false;
     command->outcome.start = yk_clock_seconds();
@@ -72,27 +74,42 @@ static void add_to_stream(yk_device_queues *queues, yk_stream stream, yk_command
     queues->has_enqueued = true;
 }
 
+/* A prefetch that fails is skipped, or made again as an ordinary copy, when it leaves its stream.
+ */
+static void fail(yk_device_queues *queues, yk_command *command, yk_status status)
+{
+    if (status != YK_OK && !(command->kind == YK_COMMAND_COPY && command->copy.is_prefetch))
+        yk_executor_fail_command(queues->executor, status, command);
+}
+
 static void enqueue_copy(yk_device_queues *queues, yk_command *command)
 {
     yk_operation *operation = NULL;
-    const yk_status status =
-        queues->context->backend->copy(queues->context, &command->copy, &operation);
-    add_to_stream(queues, yk_stream_of(&command->copy), command, operation, status);
+    fail(queues, command,
+         queues->context->backend->copy(queues->context, &command->copy, &operation));
+    add_to_stream(queues, yk_stream_of(&command->copy), command, operation);
 }
 
-static void enqueue_run(yk_device_queues *queues, yk_command *command)
+/* Returns false if the run is to be tried again, once there is more room for its workspace. */
+static bool enqueue_run(yk_device_queues *queues, yk_command *command)
 {
     const yk_run *run = &command->run;
+    yk_context *context = queues->context;
     yk_operation *operation = NULL;
-    yk_status status = YK_OK;
     if (command->kind == YK_COMMAND_RUN && !yk_executor_cancels(queues->executor, command)) {
         yk_command_count_flop(command);
-        status = queues->context->backend->run(
-            queues->context, *yk_kernel_program(run->loop->kernel, run->memory, run->loop->variant),
-            run, &operation);
+        context->was_refused = context->has_launched = false;
+        const yk_status status = context->backend->run(
+            context, *yk_kernel_program(run->loop->kernel, run->memory, run->loop->variant), run,
+            &operation);
+        if (status != YK_OK && context->was_refused && !context->has_launched &&
+            queues->workspace_tries < MOST_WORKSPACE_TRIES)
+            return false;
+        fail(queues, command, status);
     }
-    add_to_stream(queues, YK_COMPUTE, command, operation, status);
+    add_to_stream(queues, YK_COMPUTE, command, operation);
     yk_command_reach(queues->executor, command, YK_ENQUEUED, queues->device);
+    return true;
 }
 
 static bool take_inbox(yk_device_queues *queues)
@@ -114,16 +131,41 @@ static bool take_inbox(yk_device_queues *queues)
     return oldest != NULL;
 }
 
+/* The maps are still true, so only the run fails. */
+static void fail_for_memory(yk_executor *executor, const yk_command *command, yk_status status)
+{
+    const bool is_cuda = executor->machine->devices[command->worker].info.kind == YK_CUDA;
+    yk_executor_fail(executor, YK_FAIL(status,
+                                       "%s; something else holds the device's memory: free that, "
+                                       "or set STARPU_LIMIT_%s_MEM to the megabytes that are left",
+                                       yk_error_message(), is_cuda ? "CUDA" : "OPENCL"));
+}
+
 /* With the memories' lock. It does nothing more while the device has no room yet. */
 static void prepare(yk_executor *executor, yk_command *command)
 {
+    yk_memories *memories = &executor->memories;
     bool has_room = false;
-    if (!yk_executor_cancels(executor, command))
-        yk_executor_lose_data(executor,
-                              yk_allocations_reserve(&executor->memories, command, &has_room));
+    const yk_status status = yk_executor_cancels(executor, command)
+                                 ? YK_OK
+                                 : yk_allocations_reserve(memories, command, &has_room);
+    if (status != YK_OK && yk_allocations_take_refusal(memories, command->run.memory))
+        fail_for_memory(executor, command, status);
+    else
+        yk_executor_lose_data(executor, status);
     if (has_room)
-        yk_executor_lose_data(executor, yk_coherence_prepare(&executor->memories, command));
+        yk_executor_lose_data(executor, yk_coherence_prepare(memories, command));
     command->is_prepared = has_room || yk_executor_cancels(executor, command);
+}
+
+/* With that lock too. */
+static void make_room_for_workspace(yk_device_queues *queues)
+{
+    bool evicted = false;
+    yk_executor_lose_data(queues->executor,
+                          yk_allocations_evict_for(&queues->executor->memories, queues->current,
+                                                   &evicted, &queues->lacks_workspace));
+    queues->workspace_tries += !evicted && !queues->lacks_workspace;
 }
 
 /* Returns whether the current run has all that it needs, its internal copies enqueued. */
@@ -135,6 +177,8 @@ static bool supply_current(yk_device_queues *queues)
     const size_t first = command->copies.count;
     if (!command->is_prepared)
         prepare(executor, command);
+    else if (queues->lacks_workspace)
+        make_room_for_workspace(queues);
     yk_fifo copies = yk_command_startable_copies(command, first);
     yk_fifo internal = {0};
     for (; queues->copies_passed < command->copies.count; queues->copies_passed++) {
@@ -144,7 +188,8 @@ static bool supply_current(yk_device_queues *queues)
         if (yk_copy_is_internal(&copy->copy))
             yk_fifo_push(&internal, copy);
     }
-    const bool supplied = command->is_prepared && command->awaited_copies == 0 &&
+    const bool supplied = command->is_prepared && !queues->lacks_workspace &&
+                          command->awaited_copies == 0 &&
                           queues->copies_passed == command->copies.count;
     yk_unlock_memories(executor);
     yk_commands_resume(executor, copies);
@@ -175,13 +220,15 @@ static bool advance(yk_device_queues *queues)
     if (!queues->current) {
         queues->current = yk_fifo_pop(&queues->ready);
         queues->copies_passed = 0;
+        queues->workspace_tries = 0;
     }
     yk_command *command = queues->current;
     if (!command ||
         (command->kind == YK_COMMAND_RUN && (!supply_current(queues) || must_hold_back(queues))))
         return false;
-    queues->current = NULL;
-    enqueue_run(queues, command);
+    queues->lacks_workspace = !enqueue_run(queues, command);
+    if (!queues->lacks_workspace)
+        queues->current = NULL;
     return true;
 }
 
@@ -213,6 +260,13 @@ static void end_copy(yk_device_queues *queues, yk_command *command)
     if (!yk_copy_is_internal(&command->copy))
         command->copy.hidden_seconds = hidden_part(queues, &command->outcome);
     yk_lock_memories(executor);
+    if (command->copy.is_prefetch && !command->outcome.done &&
+        !yk_coherence_skip_copy(&executor->memories, &command->copy)) {
+        yk_unlock_memories(executor);
+        command->copy.is_prefetch = false;
+        yk_device_push(executor, command);
+        return;
+    }
     const yk_unblocked unblocked = yk_coherence_finish_copy(&executor->memories, command);
     yk_unlock_memories(executor);
     yk_commands_resume(executor, (yk_fifo){unblocked.first, NULL});
@@ -236,8 +290,7 @@ static bool end_oldest(yk_device_queues *queues, yk_fifo *stream)
     yk_fifo_pop(stream);
     outcome->done =
         status == YK_OK && (command->state.operation || command->kind == YK_COMMAND_JOIN);
-    if (status != YK_OK)
-        yk_executor_fail_command(queues->executor, status, command);
+    fail(queues, command, status);
     if (command->kind == YK_COMMAND_COPY) {
         end_copy(queues, command);
         return true;

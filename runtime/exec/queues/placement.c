@@ -75,10 +75,11 @@ static void prefetch(yk_ready_task *ready, int worker)
     if (own->prefetched || memory == YK_HOST || !yk_task_allows(ready, worker))
         return;
     yk_lock_memories(executor);
+    const size_t first = own->command->copies.count;
     yk_executor_lose_data(executor,
                           yk_coherence_prefetch(&executor->memories, own->command, memory));
-    own->prefetched = own->command->copies.count > 0;
-    const yk_fifo copies = yk_command_startable_copies(own->command, 0);
+    own->prefetched = own->command->copies.count > first;
+    const yk_fifo copies = yk_command_startable_copies(own->command, first);
     yk_unlock_memories(executor);
     yk_commands_resume(executor, copies);
 }
@@ -374,8 +375,8 @@ double yk_placement_seconds(yk_executor *executor, const yk_command *command, in
     const double seconds = yk_task_seconds(&shared->pool, ready, worker);
     /* What a core lacks comes over some accelerator's link. */
     const int link = worker < shared->pool.core_count ? shared->pool.worker_count - 1 : worker;
-    *transfer_seconds =
-        missing_bytes(ready, worker, YK_IN) * shared->workers[link]->seconds_per_byte;
+    const double measured = shared->workers[link]->seconds_per_byte, guessed = 1e-10;
+    *transfer_seconds = missing_bytes(ready, worker, YK_IN) * (measured > 0 ? measured : guessed);
     leave(shared);
     return seconds;
 }

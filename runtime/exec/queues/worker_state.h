@@ -3,6 +3,7 @@
 #ifndef YOKE_EXEC_QUEUES_WORKER_STATE_H
 #define YOKE_EXEC_QUEUES_WORKER_STATE_H
 
+#include "exec/queues/device_thread.h"
 #include "exec/queues/workers.h"
 
 #include <sched.h>
@@ -25,9 +26,10 @@ typedef struct yk_worker {
     atomic_bool turn_taken, poked;
     _Alignas(64) yk_shared_queue unbound;
     _Alignas(64) _Atomic yk_sleep sleep;
-    atomic_bool has_task;     /* a StarPU task that serves it is queued or running */
+    atomic_bool has_task;     /* a call of yk_workers_serve is requested or running */
     bool shares_drivers_core; /* so that polling would take its device's time */
     yk_condition condition;
+    yk_device_thread *thread; /* NULL if the worker is one of StarPU's */
 } yk_worker;
 
 struct yk_workers {

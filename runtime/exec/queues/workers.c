@@ -10,7 +10,7 @@
 
 /* Waking a thread takes tens of microseconds, so each first waits this long awake. */
 static const double spin_seconds = 100e-6;
-/* After this long asleep, a worker ends its StarPU task. */
+/* After this long asleep, a worker stops serving until it is woken. */
 static const double sleep_seconds = 20e-3;
 /* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
  * it work, which the caller has if it has been away for longer than the second. */
@@ -46,7 +46,10 @@ void yk_workers_wake(yk_executor *executor, int worker)
     signal_sleeper(own);
     if (!own->has_task && !atomic_exchange(&own->has_task, true)) {
         workers->sleepers--;
-        yk_starpu_start_worker(executor, worker);
+        if (own->thread)
+            yk_device_thread_wake(own->thread);
+        else
+            yk_starpu_start_worker(executor, worker);
     }
 }
 
@@ -302,7 +305,7 @@ static bool watch_window(serving *self)
     return mark != 0;
 }
 
-/* Returns false if the worker has no reason to keep its StarPU task. */
+/* Returns false if the worker has no reason to go on serving. */
 static bool rest(serving *self, bool must_stay)
 {
     yk_executor *executor = self->executor;
@@ -413,11 +416,22 @@ yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey)
     return YK_OK;
 }
 
+yk_status yk_workers_start_threads(yk_executor *executor, const yk_survey *survey)
+{
+    yk_workers *workers = executor->workers;
+    for (int worker = 0; worker < workers->count; worker++)
+        if (executor->starpu_workers[worker] < 0)
+            YK_TRY(yk_device_thread_start(executor, survey, worker, &workers->all[worker].thread));
+    return YK_OK;
+}
+
 void yk_workers_dismiss(yk_executor *executor)
 {
     executor->workers->dismissed = true;
     for (int worker = 0; worker < executor->workers->count; worker++)
         yk_condition_signal(&executor->workers->all[worker].condition);
+    for (int worker = 0; worker < executor->workers->count; worker++)
+        yk_device_thread_join(executor->workers->all[worker].thread);
 }
 
 void yk_workers_destroy(yk_executor *executor)
@@ -425,8 +439,10 @@ void yk_workers_destroy(yk_executor *executor)
     yk_workers *workers = executor->workers;
     if (!workers)
         return;
-    for (int worker = 0; worker < workers->count; worker++)
+    for (int worker = 0; worker < workers->count; worker++) {
         yk_condition_stop(&workers->all[worker].condition);
+        yk_device_thread_destroy(workers->all[worker].thread);
+    }
     yk_condition_stop(&workers->callers_condition);
     free(workers);
 }

@@ -11,13 +11,16 @@
 
 yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey);
 
-/* Makes every yk_workers_serve return for good. */
+/* Once the accelerators have their queues: gives a thread to each worker that StarPU has not. */
+yk_status yk_workers_start_threads(yk_executor *executor, const yk_survey *survey);
+
+/* Makes every yk_workers_serve return for good, and waits for those threads to end. */
 void yk_workers_dismiss(yk_executor *executor);
 
 /* After that. Accepts an executor that has none. */
 void yk_workers_destroy(yk_executor *executor);
 
-/* The body of a worker's StarPU task: serves its queues until it has long had nothing to do. */
+/* On a worker's thread: serves its queues until it has long had nothing to do. */
 void yk_workers_serve(yk_executor *executor, int worker);
 
 /* The same, until the worker has ended the task that one of StarPU's policies gave it. */

@@ -29,21 +29,11 @@ static yk_status check_factor(const char *name)
                          name, text);
 }
 
-static yk_status check_file_name(const char *name)
-{
-    const char *text = yk_variable(name, "");
-    return strchr(text, '/')
-               ? YK_FAIL(YK_ERROR_ARGUMENT, "%s is '%s', but may have no '/'", name, text)
-               : YK_OK;
-}
-
 static const struct setting {
     const char *name;
     yk_status (*check)(const char *name);
 } settings[] = {
-    {"STARPU_BUS_CALIBRATE", check_switch},
     {"STARPU_ENABLE_CUDA_GPU_GPU_DIRECT", check_switch},
-    {"STARPU_HOSTNAME", check_file_name},
     {"STARPU_LIMIT_CUDA_MEM", check_megabytes},
     {"STARPU_LIMIT_OPENCL_MEM", check_megabytes},
     {"STARPU_SCHED_ALPHA", check_factor},

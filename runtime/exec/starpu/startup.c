@@ -6,10 +6,8 @@
 #include "exec/starpu/settings.h"
 #include "platform/process_state.h"
 
+#include <limits.h>
 #include <math.h>
-
-/* The simulator prepares StarPU's folder and variables itself, for all of its ranks at once. */
-static yk_calibration calibration;
 
 static yk_status find_policy(const char *name, struct starpu_sched_policy **policy)
 {
@@ -29,6 +27,12 @@ static enum starpu_worker_archtype worker_type_of(const yk_device *device)
                                                              : STARPU_OPENCL_WORKER;
 }
 
+/* How many of the machine's first devices get a worker of StarPU's. */
+static int count_workers(const yk_machine *machine, const struct starpu_sched_policy *policy)
+{
+    return policy == &yk_policy && !yk_is_simulated() ? machine->core_count : machine->device_count;
+}
+
 static void configure(const yk_machine *machine, struct starpu_sched_policy *policy,
                       struct starpu_conf *conf)
 {
@@ -36,10 +40,12 @@ static void configure(const yk_machine *machine, struct starpu_sched_policy *pol
     conf->precedence_over_environment_variables = 1;
     conf->sched_policy = policy;
     conf->catch_signals = 0;
-    conf->ncpus = machine->core_count;
+    const int workers = count_workers(machine, policy);
+    /* StarPU does not start without a worker. */
+    conf->ncpus = workers > 0 ? machine->core_count : 1;
     conf->ncuda = 0;
     conf->nopencl = 0;
-    for (int index = machine->core_count; index < machine->device_count; index++) {
+    for (int index = machine->core_count; index < workers; index++) {
         const yk_device *device = &machine->devices[index];
         if (worker_type_of(device) == STARPU_CUDA_WORKER)
             conf->workers_cuda_gpuid[conf->ncuda++] = (unsigned)device->ordinal;
@@ -50,13 +56,14 @@ static void configure(const yk_machine *machine, struct starpu_sched_policy *pol
     conf->use_explicit_workers_opencl_gpuid = conf->nopencl > 0;
 }
 
-static yk_status set_variables(char *const *saved)
+static yk_status set_variables(char *const *saved, const yk_calibration *calibration)
 {
     if (!yk_is_simulated()) {
         yk_settings_hide_others(saved);
-        YK_TRY(yk_environment_set("STARPU_PERF_MODEL_DIR", calibration.folder, true));
+        YK_TRY(yk_environment_set("STARPU_PERF_MODEL_DIR", calibration->folder, true));
         /* StarPU 1.4 would also look for files there. */
-        YK_TRY(yk_environment_set("XDG_CACHE_HOME", calibration.folder, true));
+        YK_TRY(yk_environment_set("XDG_CACHE_HOME", calibration->folder, true));
+        YK_TRY(yk_environment_set("STARPU_HOSTNAME", YK_CALIBRATION_HOST, true));
     }
     YK_TRY(yk_environment_set("STARPU_SILENT", "1", false));
     YK_TRY(yk_environment_set("STARPU_FXT_TRACE", "0", false));
@@ -80,52 +87,77 @@ static yk_status call_init(const yk_survey *survey, const yk_machine *machine,
     return error ? YK_FAIL(YK_ERROR_DEVICE, "StarPU did not start: %s", strerror(-error)) : YK_OK;
 }
 
+/* The simulator prepares StarPU's folder and variables itself, for all of its ranks at once. */
 static yk_status initialise(const yk_survey *survey, const yk_machine *machine,
                             struct starpu_sched_policy *policy)
 {
     YK_TRY(yk_settings_check());
+    yk_calibration calibration = {0};
     if (!yk_is_simulated())
-        YK_TRY(yk_calibration_open(&calibration, survey->accelerators_on_node));
+        YK_TRY(yk_calibration_open(&calibration));
     char **saved = NULL;
     yk_status status = yk_environment_save(&saved);
     if (status == YK_OK)
-        status = set_variables(saved);
+        status = set_variables(saved, &calibration);
+    if (status == YK_OK && !yk_is_simulated())
+        status = yk_calibration_write(&calibration);
     if (status == YK_OK)
         status = call_init(survey, machine, policy);
     yk_environment_restore(saved);
-    if (status == YK_OK && !yk_is_simulated())
-        yk_calibration_keep_buses(&calibration);
     /* At once, so that a process that is killed leaves nothing behind. */
     yk_calibration_close(&calibration);
     return status;
 }
 
-static void describe_memory(yk_device_info *device, unsigned node)
+static void describe_simulated_memory(yk_device_info *device, unsigned node)
 {
     const starpu_ssize_t bytes = starpu_memory_get_total(node);
-    /* The user's limit may be more than there is. */
-    if (bytes >= 0 &&
-        (device->kind != YK_OPENCL || yk_is_simulated() || (uint64_t)bytes < device->memory_bytes))
+    if (bytes >= 0)
         device->memory_bytes = (uint64_t)bytes;
     const double bytes_per_microsecond = starpu_transfer_bandwidth(STARPU_MAIN_RAM, node);
     if (isnormal(bytes_per_microsecond) && bytes_per_microsecond > 0)
         device->seconds_per_byte = 1e-6 / bytes_per_microsecond;
 }
 
-static yk_status find_workers(yk_machine *machine, int *starpu_workers)
+/* Opening a CUDA device has left a margin already. */
+static yk_status limit_memory(yk_device_info *device)
+{
+    const bool is_cuda = device->kind == YK_CUDA;
+    int64_t megabytes = 0;
+    YK_TRY(yk_variable_integer(is_cuda ? "STARPU_LIMIT_CUDA_MEM" : "STARPU_LIMIT_OPENCL_MEM", 1,
+                               INT_MAX, &megabytes));
+    if (megabytes > 0)
+        device->memory_bytes = (uint64_t)yk_min((int64_t)device->memory_bytes, megabytes << 20);
+    else if (!is_cuda)
+        device->memory_bytes = device->memory_bytes / 10 * 9;
+    return YK_OK;
+}
+
+static yk_status find_worker(const yk_device *device, int *worker)
+{
+    *worker = starpu_worker_get_by_devid(worker_type_of(device), device->ordinal);
+    return *worker >= 0
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_DEVICE,
+                         "StarPU started no worker for %s; it lists devices once per process, so "
+                         "a program that ran it earlier may need STARPU_OPENCL_ON_CPUS=1",
+                         device->name);
+}
+
+static yk_status describe_devices(yk_machine *machine, int workers, int *starpu_workers)
 {
     for (int index = 0; index < machine->device_count; index++) {
         yk_device *device = &machine->devices[index];
-        const bool core = device->info.kind == YK_CPU;
-        const int worker = starpu_worker_get_by_devid(worker_type_of(device), device->ordinal);
-        if (worker < 0)
-            return YK_FAIL(YK_ERROR_DEVICE,
-                           "StarPU started no worker for %s; it lists devices once per process, so "
-                           "a program that ran it earlier may need STARPU_OPENCL_ON_CPUS=1",
-                           device->name);
-        starpu_workers[index] = worker;
-        if (!core)
-            describe_memory(&device->info, starpu_worker_get_memory_node((unsigned)worker));
+        starpu_workers[index] = -1;
+        if (index < workers)
+            YK_TRY(find_worker(device, &starpu_workers[index]));
+        if (device->info.kind == YK_CPU)
+            continue;
+        if (yk_is_simulated())
+            describe_simulated_memory(
+                &device->info, starpu_worker_get_memory_node((unsigned)starpu_workers[index]));
+        else
+            YK_TRY(limit_memory(&device->info));
     }
     return YK_OK;
 }
@@ -149,7 +181,7 @@ static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine
                                             .opencl_funcs = {bind_worker},
                                             .cuda_funcs = {bind_worker},
                                             .name = "bind"};
-    for (int device = 0; device < machine->device_count; device++) {
+    for (int device = 0; device < machine->device_count && starpu_workers[device] >= 0; device++) {
         binding wanted = {survey->topology, yk_survey_cores_for(survey, machine, device)};
         struct starpu_task *task = starpu_task_create();
         task->cl = &codelet;
@@ -181,7 +213,7 @@ yk_status yk_starpu_start(const yk_survey *survey, yk_machine *machine, const ch
     yk_status status = initialise(survey, machine, policy);
     uselocale(users);
     YK_TRY(status);
-    status = find_workers(machine, starpu_workers);
+    status = describe_devices(machine, count_workers(machine, policy), starpu_workers);
     if (status == YK_OK && !yk_is_simulated())
         status = bind_workers(survey, machine, policy == &yk_policy, starpu_workers);
     if (status != YK_OK)

@@ -131,6 +131,9 @@ static unsigned poll_politely(void *unused)
 void yk_starpu_tasks_begin(yk_executor *executor, const char *policy)
 {
     shared.executor = executor;
+    for (int device = 0; device < executor->machine->device_count; device++)
+        if (executor->starpu_workers[device] >= 0)
+            executor->devices_of_workers[executor->starpu_workers[device]] = device;
     const locale_t users = yk_use_plain_locale();
     const double alpha = strtod(yk_variable("STARPU_SCHED_ALPHA", "1"), NULL),
                  beta = strtod(yk_variable("STARPU_SCHED_BETA", "1"), NULL);

@@ -363,6 +363,30 @@ yk_status yk_allocations_reserve(yk_memories *memories, yk_command *run, bool *r
     return YK_OK;
 }
 
+bool yk_allocations_take_refusal(yk_memories *memories, int memory)
+{
+    yk_device_memory *device = &memories->devices[memory];
+    const bool refused = device->refusals >= MOST_REFUSALS;
+    device->refusals = 0;
+    device->is_tight = false;
+    return refused;
+}
+
+yk_status yk_allocations_evict_for(yk_memories *memories, yk_command *run, bool *evicted,
+                                   bool *must_wait)
+{
+    reservation work;
+    begin(&work, memories, &run->run, run->run.memory);
+    work.owner = run;
+    yk_allocation *victim = least_recently_used(&work);
+    int64_t other_users = memories->devices[work.memory].users;
+    for (int index = 0; index < run->run.loop->operand_count; index++)
+        other_users -= run->run.places[index].allocation != NULL;
+    *evicted = victim != NULL;
+    *must_wait = !victim && other_users > 0;
+    return victim ? evict(&work, victim) : YK_OK;
+}
+
 /* On a full device a prefetch would take the room of data that is needed sooner. */
 bool yk_allocations_try_reserve(yk_memories *memories, const yk_run *run, int memory)
 {

@@ -52,6 +52,16 @@ static inline void yk_memories_note_move(yk_memories *memories)
  * false if work in flight must end first; call it again then. */
 yk_status yk_allocations_reserve(yk_memories *memories, yk_command *run, bool *ready);
 
+/* Whether that failed only because the driver has no memory, so that the maps are still true. If
+ * so, the next run starts afresh. */
+bool yk_allocations_take_refusal(yk_memories *memories, int memory);
+
+/* For a prepared run whose workspace the driver has refused: evicts another allocation, and plans
+ * the copies that this takes. `*evicted` is false if none is unused, and `*must_wait` then tells
+ * whether work in flight may leave one so. */
+yk_status yk_allocations_evict_for(yk_memories *memories, yk_command *run, bool *evicted,
+                                   bool *must_wait);
+
 /* Makes the missing ones in `memory` if that takes no eviction, and returns whether all are there.
  */
 bool yk_allocations_try_reserve(yk_memories *memories, const yk_run *run, int memory);

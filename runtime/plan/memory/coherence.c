@@ -111,6 +111,7 @@ yk_status yk_coherence_prefetch(yk_memories *memories, yk_command *run, int memo
 {
     if (!yk_allocations_try_reserve(memories, &run->run, memory))
         return YK_OK;
+    const size_t first = run->copies.count;
     YK_EACH(const yk_requirement, each, run->requirements) {
         if (each->writes || !yk_param_is_array(run->run.loop->operands[each->operand].param))
             continue;
@@ -120,7 +121,19 @@ yk_status yk_coherence_prefetch(yk_memories *memories, yk_command *run, int memo
             yk_plan_fetch(&request, yk_allocation_find(each->array, memory, &each->box), &inside));
         yk_array_update_rows(each->array);
     }
+    for (size_t index = first; index < run->copies.count; index++)
+        run->copies.items[index]->copy.is_prefetch = true;
     return YK_OK;
+}
+
+/* Whatever has counted on the device's holding the box is among the waiters. */
+bool yk_coherence_skip_copy(yk_memories *memories, const yk_copy *copy)
+{
+    if (copy->from.memory != YK_HOST || copy->waiters.count > 0)
+        return false;
+    yk_memories_note_move(memories);
+    return yk_region_map_update(&copy->array->holders, &copy->to.view.box,
+                                ~yk_memory_bit(copy->to.memory), 0) == YK_OK;
 }
 
 /* ---- Finishing ---- */

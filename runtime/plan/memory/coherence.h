@@ -25,6 +25,10 @@ yk_status yk_coherence_prepare(yk_memories *memories, yk_command *command);
 /* Starts moving a ready run's inputs to a device, as far as that is easy. */
 yk_status yk_coherence_prefetch(yk_memories *memories, yk_command *run, int memory);
 
+/* For a prefetch's copy that has failed, before it is finished: has the maps forget it, if it is an
+ * upload that nothing awaits yet. Otherwise this returns false, and the copy must still be made. */
+bool yk_coherence_skip_copy(yk_memories *memories, const yk_copy *copy);
+
 /* Whether yk_coherence_finish has anything to do for a prepared command. Needs no lock. */
 bool yk_coherence_must_finish(const yk_command *command);
 yk_status yk_coherence_finish(yk_memories *memories, yk_command *command);

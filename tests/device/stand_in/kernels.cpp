@@ -191,18 +191,25 @@ CUresult cuGetErrorString(CUresult /*error*/, const char **text)
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
+    MAY_BE_REFUSED(CUresult);
     *device = ordinal;
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
+    MAY_BE_REFUSED(CUresult);
+    RETURN_ON_ERROR(CUresult, stand_in::make_context(device));
+    const Guard guard(mutex);
+    stand_in::counts.contexts_held++;
     *context = &contexts[device];
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/)
 {
+    const Guard guard(mutex);
+    stand_in::counts.contexts_held--;
     return CUDA_SUCCESS;
 }
 
@@ -220,6 +227,7 @@ CUresult cuCtxPopCurrent(CUcontext *context)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
+    MAY_BE_REFUSED(CUresult);
     void *library = dlopen(static_cast<const char *>(image), RTLD_NOW);
     if (library == nullptr)
         return CUDA_ERROR_INVALID_IMAGE;
@@ -229,6 +237,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
+    MAY_BE_REFUSED(CUresult);
     void *binder = dlsym(module->library, (std::string("stand_in_") + name).c_str());
     if (binder == nullptr)
         return CUDA_ERROR_NOT_FOUND;
@@ -243,12 +252,13 @@ CUresult cuModuleUnload(CUmodule module)
     require(module->device == stand_in::current_device(), "a module is in another context");
     dlclose(module->library);
     delete module;
-    return CUDA_SUCCESS;
+    return static_cast<CUresult>(stand_in::refusal(__func__));
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction /*function*/,
                                                      int /*size*/, size_t /*shared*/)
 {
+    MAY_BE_REFUSED(CUresult);
     *blocks = 2;
     return CUDA_SUCCESS;
 }
@@ -258,6 +268,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, un
                         CUstream stream, void **arguments, void ** /*extra*/)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(CUresult);
     require(blocks > 0 && size > 0 && size <= 1024, "a launch has no threads, or too many");
     require(function->device == stream->device && stream->device == stand_in::current_device(),
             "a launch's function, stream and context are not all one device's");

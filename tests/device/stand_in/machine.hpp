@@ -45,8 +45,21 @@ void push_device(int device);
 int pop_device();
 
 void drain_device(int device);
+void drop_all_work();
+
+// For stand_in_arm: how a call is to end, and whether a context or memory can be had.
+cudaError_t refusal(const char *call);
+cudaError_t make_context(int device);
+size_t capacity_of(int device);
+bool has_room(size_t bytes_in_all);
 
 // The address at which the stand-in itself reaches a pointer that a kernel on `device` was given.
 void *reach(const void *pointer, int device);
 
 } // namespace stand_in
+
+// The runtime's errors and the driver's have the same numbers.
+#define RETURN_ON_ERROR(type, error)                                 \
+    if (const cudaError_t failure = (error); failure != cudaSuccess) \
+    return static_cast<type>(failure)
+#define MAY_BE_REFUSED(type) RETURN_ON_ERROR(type, stand_in::refusal(__func__))

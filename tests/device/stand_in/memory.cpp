@@ -55,13 +55,13 @@ void drain_all()
         stand_in::drain_device(device);
 }
 
-cudaError_t forget(void *pointer)
+cudaError_t forget(void *pointer, const char *call)
 {
     const Guard guard(mutex);
     stand_in::counts.blocking_calls++;
     drain_all();
     require(pointer == nullptr || blocks.erase(number(pointer)) == 1, "that was never allocated");
-    return cudaSuccess;
+    return stand_in::refusal(call);
 }
 
 } // namespace
@@ -79,6 +79,7 @@ void *stand_in::reach(const void *pointer, int device)
 
 cudaError_t cudaDeviceCanAccessPeer(int *possible, int device, int other)
 {
+    MAY_BE_REFUSED(cudaError_t);
     *possible = device != other ? 1 : 0;
     return cudaSuccess;
 }
@@ -86,6 +87,8 @@ cudaError_t cudaDeviceCanAccessPeer(int *possible, int device, int other)
 cudaError_t cudaDeviceEnablePeerAccess(int other, unsigned /*flags*/)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
+    RETURN_ON_ERROR(cudaError_t, stand_in::make_context(other));
     return std::exchange(peers[stand_in::current_device()][other], true)
                ? cudaErrorPeerAccessAlreadyEnabled
                : cudaSuccess;
@@ -93,14 +96,22 @@ cudaError_t cudaDeviceEnablePeerAccess(int other, unsigned /*flags*/)
 
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
-    *free_bytes = *total_bytes = size_t{2} << 30;
+    MAY_BE_REFUSED(cudaError_t);
+    *free_bytes = stand_in::capacity_of(stand_in::current_device());
+    *total_bytes = size_t{2} << 30;
     return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **pointer, size_t bytes)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     stand_in::counts.blocking_calls++;
+    size_t in_all = bytes;
+    for (const auto &[start, block] : blocks)
+        in_all += block.owner == stand_in::current_device() ? block.bytes : 0;
+    if (!stand_in::has_room(in_all))
+        return cudaErrorMemoryAllocation;
     const uintptr_t address = number(std::memset(std::malloc(bytes), 0xa5, bytes)) | device_bit;
     blocks[address] = {bytes, stand_in::current_device()};
     *pointer = reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
@@ -110,6 +121,7 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes)
 cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned /*flags*/)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     stand_in::counts.blocking_calls++;
     stand_in::current_device();
     require(owner_of(pointer, 1) == pageable, "memory was pinned twice, or freed while pinned");
@@ -119,17 +131,20 @@ cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned /*flags*/)
 
 cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags)
 {
-    return cudaHostRegister(*pointer = std::malloc(bytes), bytes, flags);
+    const cudaError_t error = cudaHostRegister(*pointer = std::malloc(bytes), bytes, flags);
+    if (error != cudaSuccess)
+        std::free(std::exchange(*pointer, nullptr));
+    return error;
 }
 
 cudaError_t cudaHostUnregister(void *pointer)
 {
-    return forget(pointer);
+    return forget(pointer, __func__);
 }
 
 cudaError_t cudaFree(void *pointer)
 {
-    const cudaError_t error = pointer != nullptr ? forget(pointer) : cudaSuccess;
+    const cudaError_t error = pointer != nullptr ? forget(pointer, __func__) : cudaSuccess;
     std::free(plain(pointer));
     return error;
 }
@@ -149,6 +164,7 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
                               size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     require(width <= to_pitch && width <= from_pitch, "a row is longer than its pitch");
     const int target = owner_of(to, (height - 1) * to_pitch + width);
     const int source = owner_of(from, (height - 1) * from_pitch + width);

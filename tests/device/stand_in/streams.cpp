@@ -60,6 +60,8 @@ void stand_in_count(StandInCounts *counts)
 {
     const Guard guard(mutex);
     *counts = stand_in::counts;
+    counts->contexts_entered = int64_t(visiting.size());
+    stand_in::counts.devices_used = 0;
 }
 
 void stand_in_hold_next_kernel()
@@ -120,6 +122,12 @@ void stand_in::drain_device(int device)
             stream->drain();
 }
 
+void stand_in::drop_all_work()
+{
+    for (cudaStream_t stream : streams)
+        stream->work.clear();
+}
+
 void CUstream_st::drain()
 {
     for (; !work.empty(); work.pop_front())
@@ -136,6 +144,7 @@ cudaError_t cudaGetDeviceCount(int *count)
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
+    MAY_BE_REFUSED(cudaError_t);
     *properties = {};
     std::snprintf(properties->name, sizeof properties->name, "stand-in");
     properties->totalGlobalMem = size_t{2} << 30;
@@ -150,6 +159,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 
 cudaError_t cudaSetDevice(int device)
 {
+    MAY_BE_REFUSED(cudaError_t);
+    RETURN_ON_ERROR(cudaError_t, stand_in::make_context(device));
     selected = device;
     return cudaSuccess;
 }
@@ -162,6 +173,8 @@ cudaError_t cudaGetDevice(int *device)
 
 cudaError_t cudaDeviceReset()
 {
+    const Guard guard(mutex);
+    stand_in::counts.resets++;
     return cudaSuccess;
 }
 
@@ -181,6 +194,7 @@ cudaError_t cudaDeviceSynchronize()
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned /*flags*/)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     streams.insert(*stream = new CUstream_st{stand_in::current_device(), {}});
     return cudaSuccess;
 }
@@ -191,7 +205,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
     stream->drain();
     streams.erase(stream);
     delete stream;
-    return cudaSuccess;
+    return stand_in::refusal(__func__);
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
@@ -199,17 +213,19 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     const Guard guard(mutex);
     stand_in::counts.blocking_calls++;
     stream->drain();
-    return cudaSuccess;
+    return stand_in::refusal(__func__);
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     return stream->work.empty() ? cudaSuccess : cudaErrorNotReady;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/)
 {
+    MAY_BE_REFUSED(cudaError_t);
     *event = new CUevent_st{stand_in::current_device(), nullptr, 0, nullptr};
     return cudaSuccess;
 }
@@ -217,12 +233,13 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned /*flags*/)
 cudaError_t cudaEventDestroy(cudaEvent_t event)
 {
     delete event;
-    return cudaSuccess;
+    return stand_in::refusal(__func__);
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     require(event->device == stream->device, "an event was recorded on another device's stream");
     *event = {event->device, stream, 0, std::make_shared<double>(-1)};
     stream->work.emplace_back([time = event->milliseconds] { *time = now(); });
@@ -232,6 +249,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
 cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     stand_in::counts.blocking_calls++;
     run_up_to(event);
     return cudaSuccess;
@@ -240,6 +258,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     if (event->milliseconds && *event->milliseconds < 0 &&
         (++event->polls < 3 || is_held(event->stream)))
         return cudaErrorNotReady;
@@ -250,6 +269,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t from, cudaEvent_t to)
 {
     const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
     require(from->device == to->device && *from->milliseconds >= 0 && *to->milliseconds >= 0,
             "a time was asked between unfinished events, or those of two devices");
     *milliseconds = static_cast<float>(*to->milliseconds - *from->milliseconds);
