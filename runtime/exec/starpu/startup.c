@@ -77,13 +77,10 @@ static yk_status set_variables(char *const *saved, const yk_calibration *calibra
 static yk_status call_init(const yk_survey *survey, const yk_machine *machine,
                            struct starpu_sched_policy *policy)
 {
-    yk_signals signals;
-    yk_signals_save(&signals);
     struct starpu_conf conf;
     configure(machine, policy, &conf);
     const int error = starpu_init(&conf);
     yk_topology_unbind(survey->topology);
-    yk_signals_restore(&signals);
     return error ? YK_FAIL(YK_ERROR_DEVICE, "StarPU did not start: %s", strerror(-error)) : YK_OK;
 }
 
@@ -95,6 +92,8 @@ static yk_status initialise(const yk_survey *survey, const yk_machine *machine,
     yk_calibration calibration = {0};
     if (!yk_is_simulated())
         YK_TRY(yk_calibration_open(&calibration));
+    yk_signals signals;
+    yk_signals_save(&signals);
     char **saved = NULL;
     yk_status status = yk_environment_save(&saved);
     if (status == YK_OK)
@@ -104,6 +103,7 @@ static yk_status initialise(const yk_survey *survey, const yk_machine *machine,
     if (status == YK_OK)
         status = call_init(survey, machine, policy);
     yk_environment_restore(saved);
+    yk_signals_restore(&signals);
     /* At once, so that a process that is killed leaves nothing behind. */
     yk_calibration_close(&calibration);
     return status;
