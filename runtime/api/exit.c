@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/device_thread.h"
 #include "platform/addresses.h"
 
 #include <alloca.h>
@@ -162,7 +163,7 @@ static bool try_to_lock(const yk_runtime *runtime)
 /* False for a kernel or a callback, and for a signal handler that has interrupted Yoke. */
 static bool can_wait(void)
 {
-    return yk_runtime_is_open_to_thread() && starpu_worker_get_id() < 0;
+    return yk_runtime_is_open_to_thread() && starpu_worker_get_id() < 0 && !yk_on_device_thread();
 }
 
 /* Two threads would share the exit handlers between them, and the faster would end the process. */

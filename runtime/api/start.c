@@ -129,6 +129,7 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
 #ifndef YK_SIMULATED
     yk_binding_warn(*survey, devices);
 #endif
+    YK_TRY(yk_survey_open(*survey, devices, &runtime->machine));
     YK_TRY(
         yk_variable_integer("YOKE_CACHE_BYTES", 0, YK_INDEX_LIMIT, &runtime->machine.cache_bytes));
     YK_TRY(open_store(runtime, config));

@@ -27,21 +27,20 @@ static void deallocate(void *executor, int memory, void *buffer)
     context->backend->deallocate(context, buffer);
 }
 
-static yk_status equip(yk_executor *executor, const yk_survey *survey, yk_machine *machine,
+static yk_status equip(yk_executor *executor, yk_survey *survey, yk_machine *machine,
                        const yk_config *config)
 {
     YK_TRY(yk_workers_create(executor, survey));
     YK_TRY(yk_placement_start(executor, config));
     for (int device = machine->core_count; device < machine->device_count; device++) {
         const int memory = yk_memory_of(machine, device);
-        YK_TRY(yk_executor_backend(executor, device)
-                   ->open(machine, &machine->devices[device], &executor->contexts[memory]));
+        YK_TRY(yk_survey_take_context(survey, machine, device, &executor->contexts[memory]));
         YK_TRY(yk_device_queues_create(executor, device, &executor->devices[memory]));
     }
-    return YK_OK;
+    return yk_workers_start_threads(executor, survey);
 }
 
-yk_status yk_executor_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
+yk_status yk_executor_start(yk_survey *survey, yk_machine *machine, const yk_config *config,
                             const char *starpu_policy, yk_store *store, yk_window_hook window,
                             yk_executor **executor)
 {
@@ -61,8 +60,6 @@ yk_status yk_executor_start(const yk_survey *survey, yk_machine *machine, const 
         return status;
     }
     starpu_pthread_mutex_init(&made->memory_lock, NULL);
-    for (int device = 0; device < machine->device_count; device++)
-        made->devices_of_workers[made->starpu_workers[device]] = device;
     yk_starpu_tasks_begin(made, starpu_policy);
     status = equip(made, survey, machine, config);
     if (status == YK_OK)

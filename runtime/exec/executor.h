@@ -20,7 +20,7 @@ typedef struct yk_window_hook {
 
 /* `machine` and `store` must outlive the executor. `starpu_policy` names one of StarPU's own, or is
  * NULL. */
-yk_status yk_executor_start(const yk_survey *survey, yk_machine *machine, const yk_config *config,
+yk_status yk_executor_start(yk_survey *survey, yk_machine *machine, const yk_config *config,
                             const char *starpu_policy, yk_store *store, yk_window_hook window,
                             yk_executor **executor);
 

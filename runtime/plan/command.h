@@ -77,6 +77,7 @@ typedef struct yk_copy {
     yk_command *owner;
     yk_array *array;
     int operand;             /* of the run that needs the box; else -1 */
+    bool is_prefetch;        /* so that it may fail without harm */
     yk_command_list waiters; /* commands and copies */
     double hidden_seconds;   /* the executor's: how long the device ran a kernel meanwhile */
 } yk_copy;

@@ -137,7 +137,6 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
     yk_plan_cache_return(&runtime->window.plans, work->cached, task_seconds);
 }
 
-/* StarPU's calibration is of large copies between warm buffers, which real ones seldom match. */
 static void learn_bandwidths(yk_runtime *runtime)
 {
     const uint64_t enough_bytes = 1 << 20;

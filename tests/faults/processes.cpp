@@ -90,20 +90,10 @@ struct Folder {
         return " " + name + "=" + quoted_path(path) + " ";
     }
 
-    std::vector<fs::path> files(const Text &extension) const
-    {
-        std::vector<fs::path> found;
-        for (const auto &entry : fs::recursive_directory_iterator(path))
-            if (entry.path().extension() == extension)
-                found.push_back(entry.path());
-        std::sort(found.begin(), found.end());
-        return found;
-    }
-
     Text path;
 };
 
-// With no accelerator to measure, a cold start is quick.
+// With no driver to load, a start is quick.
 Text without_opencl()
 {
     static const Folder empty;
@@ -179,26 +169,6 @@ TEST_CASE("a full home is done without", "[full]")
     CHECK(run(at_home(home) + without_opencl(), "full-home") == right);
 }
 
-TEST_CASE("a calibration that is empty or damaged is made anew", "[home]")
-{
-    const Folder home;
-    const Text variables = at_home(home) + without_opencl() + dmda;
-    REQUIRE(run(variables) == right);
-    const std::vector<fs::path> archives = home.files(".yoke");
-    REQUIRE(archives.size() == 1);
-    const Text buses = read(archives[0]);
-    const std::function<Text(Text)> harms[] = {
-        [](const Text &) { return Text(); },
-        [](const Text &text) { return text.substr(0, text.size() / 2); },
-        [](const Text &text) { return Text(text.size(), '\0'); },
-        [](Text text) { return std::replace(text.begin(), text.end(), '#', '?'), text; }};
-    for (const auto &harm : harms) {
-        write(archives[0], harm(buses));
-        CHECK(run(variables) == right);
-        CHECK(read(archives[0]) == buses);
-    }
-}
-
 TEST_CASE("StarPU's own files are neither read nor changed", "[home]")
 {
     const Folder cache;
@@ -209,23 +179,17 @@ TEST_CASE("StarPU's own files are neither read nor changed", "[home]")
     CHECK(run(variables +
               "STARPU_PERF_MODEL_DIR=" + quoted_path(cache.path + "/.starpu/sampling")) == right);
     CHECK(read(config).empty());
-    CHECK(cache.files(".yoke").size() == 2);
 }
 
-TEST_CASE("of eight first runs at once, one measures the buses and all are right", "[home]")
+TEST_CASE("of eight first runs at once, none measures the buses and all are right", "[home]")
 {
     const Folder home;
     const Text variables = at_home(home) + dmda + "STARPU_SILENT=0 POCL_DEVICES=pthread";
     std::vector<std::future<Text>> runs(8);
     for (auto &each : runs)
         each = std::async(std::launch::async, [&] { return run(variables); });
-    int measured = 0;
-    for (auto &each : runs) {
-        const Text outcome = each.get();
-        CHECK_THAT(outcome, Mentions(right) && !Mentions("exit"));
-        measured += outcome.find("for the bus, calibrating") != Text::npos;
-    }
-    CHECK(measured == 1);
+    for (auto &each : runs)
+        CHECK_THAT(each.get(), Mentions(right) && !Mentions("exit") && !Mentions("calibrating"));
 }
 
 TEST_CASE("with no OpenCL platform the cores work, and asking for a device is an error",
@@ -353,7 +317,8 @@ TEST_CASE("a decimal comma reaches no kernel and no file", "[locale]")
     CHECK(std::regex_search(first, std::regex(R"(Yoke: \d+\.\d+ seconds[^]*cpu1 right\n$)")));
     // Each reads what the one before has written.
     for (const char *words : {"comma", "", "comma"})
-        CHECK(run(at_own_home + dmda + "STARPU_SCHED_BETA=0.5", words) == right);
+        CHECK(run(at_own_home + "YOKE_DEVICES=cpu:2", words) == "cpu0 cpu1 right\n");
+    CHECK(run(at_own_home + dmda + "STARPU_SCHED_BETA=0.5", "comma") == right);
     for (const char *format : {".json", ".paje", ".prv", ".dot"}) {
         const Text trace = home.path + "/run" + format;
         CHECK(run(variables + on_all_devices() + "YOKE_TRACE=" + quoted_path(trace), "comma") ==
@@ -363,7 +328,6 @@ TEST_CASE("a decimal comma reaches no kernel and no file", "[locale]")
         CHECK_FALSE(std::regex_search(std::regex_replace(text, std::regex(R"(\[[-\d,]*\])"), ""),
                                       std::regex(R"(\d,\d)")));
     }
-    REQUIRE(home.files(".yoke").size() == 1);
     for (const auto &entry : fs::recursive_directory_iterator(home.path + "/.cache"))
         if (entry.is_regular_file())
             CHECK_FALSE(std::regex_search(read(entry.path()), std::regex(R"(\d,\d\d)")));
