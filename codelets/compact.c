@@ -165,8 +165,9 @@ static yk_status along_slow_axis(yk_runtime *runtime, yk_array *scheme, int axis
     lines[axis] = yk_whole();
     return YK_FOR(runtime, &compact_slow_axis,
                   YK_BOX({0, grid.extent[1 - axis]}, {0, tiles_count(grid.extent[2], NEAR_LINES)}),
-                  yk_clipped(yk_map(slope, 3, lines)), yk_clipped(yk_map(field, 3, lines)),
-                  yk_all(scheme), yk_int(axis), yk_int(grid.extent[axis]), yk_int(grid.extent[2]));
+                  yk_overwrite(yk_clipped(yk_map(slope, 3, lines))),
+                  yk_clipped(yk_map(field, 3, lines)), yk_all(scheme), yk_int(axis),
+                  yk_int(grid.extent[axis]), yk_int(grid.extent[2]));
 }
 
 static yk_status along_fast_axis(yk_runtime *runtime, yk_array *scheme, yk_shape grid,
@@ -175,8 +176,9 @@ static yk_status along_fast_axis(yk_runtime *runtime, yk_array *scheme, yk_shape
     const yk_axis lines[3] = {yk_follow(0), yk_tiles(1, FAR_LINES), yk_whole()};
     return YK_FOR(runtime, &compact_fast_axis,
                   YK_BOX({0, grid.extent[0]}, {0, tiles_count(grid.extent[1], FAR_LINES)}),
-                  yk_clipped(yk_map(slope, 3, lines)), yk_clipped(yk_map(field, 3, lines)),
-                  yk_all(scheme), yk_int(grid.extent[2]), yk_int(grid.extent[1]));
+                  yk_overwrite(yk_clipped(yk_map(slope, 3, lines))),
+                  yk_clipped(yk_map(field, 3, lines)), yk_all(scheme), yk_int(grid.extent[2]),
+                  yk_int(grid.extent[1]));
 }
 
 yk_status yk_compact_derivative(yk_runtime *runtime, yk_array *scheme, int axis, yk_array *field,

@@ -63,5 +63,5 @@ yk_status yk_convolution_task(yk_runtime *runtime, yk_device_kind target, yk_spa
     return YK_TASK(
         runtime, &convolution, strips, yk_int(width), yk_int(mask_rows), yk_int(mask_columns),
         tiles_block(image, under_mask(rows, mask_rows), under_mask(columns, mask_columns)),
-        yk_all(mask), tiles_block(out, rows, columns), yk_target(target));
+        yk_all(mask), yk_overwrite(tiles_block(out, rows, columns)), yk_target(target));
 }

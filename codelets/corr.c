@@ -126,8 +126,9 @@ yk_status yk_corr_standardise(yk_runtime *runtime, yk_array *table, yk_array *sc
     const int64_t rows = shape.extent[0], columns = shape.extent[1];
     YK_TRY(shape_require(__func__, "scores", scores, yk_corr_scores_shape(rows, columns)));
     return YK_FOR(runtime, &corr_standardise, YK_BOX({0, tiles_count(columns, PANEL_COLUMNS)}),
-                  yk_own(scores), yk_clipped(YK_MAP(table, yk_whole(), yk_tiles(0, PANEL_COLUMNS))),
-                  yk_int(rows), yk_int(columns));
+                  yk_overwrite(yk_own(scores)),
+                  yk_clipped(YK_MAP(table, yk_whole(), yk_tiles(0, PANEL_COLUMNS))), yk_int(rows),
+                  yk_int(columns));
 }
 
 static yk_status correlate_without_avx512(const yk_launch *launch)
@@ -157,8 +158,9 @@ yk_status yk_corr_correlate_with(yk_runtime *runtime, const yk_kernel *kernel, y
     YK_TRY(shape_require(codelet, "scores", scores, yk_corr_scores_shape(rows, columns)));
 
     const yk_axis later_panels = yk_affine(0, GROUP_COLUMNS, 0, columns, PANEL_COLUMNS);
-    return YK_FOR(runtime, kernel, YK_BOX({0, tiles_count(columns, GROUP_COLUMNS)}),
-                  yk_clipped(YK_MAP(correlations, yk_tiles(0, GROUP_COLUMNS), yk_whole())),
-                  yk_clipped(YK_MAP(scores, later_panels, yk_whole(), yk_whole())), yk_int(rows),
-                  yk_int(columns));
+    return YK_FOR(
+        runtime, kernel, YK_BOX({0, tiles_count(columns, GROUP_COLUMNS)}),
+        yk_overwrite(yk_clipped(YK_MAP(correlations, yk_tiles(0, GROUP_COLUMNS), yk_whole()))),
+        yk_clipped(YK_MAP(scores, later_panels, yk_whole(), yk_whole())), yk_int(rows),
+        yk_int(columns));
 }

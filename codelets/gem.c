@@ -105,7 +105,7 @@ yk_status yk_gem(yk_runtime *runtime, const yk_gem_model *model, yk_array *atoms
         screened(model->size + model->projection, model->size + model->ion_layer, model->kappa);
     const yk_axis block = yk_tiles(0, BLOCK_VERTICES);
     return YK_FOR(runtime, &gem, YK_BOX({0, tiles_count(vertex_count, BLOCK_VERTICES)}),
-                  yk_clipped(YK_MAP(potentials, block)),
+                  yk_overwrite(yk_clipped(YK_MAP(potentials, block))),
                   yk_clipped(YK_MAP(vertices, block, yk_whole())), yk_all(atoms),
                   yk_int(vertex_count), yk_int(atom_count), yk_real(model->kappa),
                   yk_real(model->projection), yk_real(model->ion_layer),

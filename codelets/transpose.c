@@ -48,5 +48,5 @@ yk_status yk_transpose_task(yk_runtime *runtime, yk_device_kind target, yk_span 
     /* NOLINTNEXTLINE(readability-suspicious-call-argument): swapping them is the point */
     const yk_arg mirrored = tiles_block(in, columns, rows);
     return YK_TASK(runtime, &transpose, tiles, yk_int(height), yk_int(width), mirrored,
-                   tiles_block(out, rows, columns), yk_target(target));
+                   yk_overwrite(tiles_block(out, rows, columns)), yk_target(target));
 }

@@ -97,7 +97,7 @@ static yk_status submit_job(yk_runtime *runtime, const dag_job *job, int64_t num
     const yk_kernel *kernel = job->input_count > NARROW_INPUTS ? &dag_wide_task : &dag_task;
     yk_arg args[YK_MAX_PARAMS];
     int count = 0;
-    args[count++] = access_to(words, job->output);
+    args[count++] = yk_overwrite(access_to(words, job->output));
     args[count++] = yk_int(job->output.count);
     args[count++] = yk_int(count_slices(job));
     args[count++] = yk_int(number);

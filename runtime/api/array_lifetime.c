@@ -292,6 +292,7 @@ yk_status yk_array_destroy(yk_array *array)
 {
     if (!array)
         return YK_OK;
+    YK_TRY(yk_runtime_require_running());
     YK_ENTER_EVEN_IF_BROKEN(array->runtime);
     yk_kept_message earlier;
     yk_message_keep(&earlier);

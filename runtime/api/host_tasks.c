@@ -101,10 +101,9 @@ static yk_status find_host_kernel(yk_runtime *runtime, yk_host_function function
     return YK_PUSH(runtime->host_kernels, made);
 }
 
-yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context, int arg_count,
-                  const yk_arg *args)
+static yk_status submit_call(yk_runtime *runtime, yk_host_function function, void *context,
+                             int arg_count, const yk_arg *args)
 {
-    YK_ENTER(runtime);
     if (!function || arg_count < 0 || arg_count > YK_MAX_PARAMS - HIDDEN + MOST_OPTIONS ||
         (arg_count > 0 && !args))
         return YK_FAIL(YK_ERROR_ARGUMENT,
@@ -130,4 +129,11 @@ yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context,
     const yk_box once = YK_BOX({0, 1});
     return yk_submit(runtime,
                      &(yk_arguments){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
+}
+
+yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context, int arg_count,
+                  const yk_arg *args)
+{
+    YK_ENTER(runtime);
+    return yk_note_refusal(submit_call(runtime, function, context, arg_count, args));
 }

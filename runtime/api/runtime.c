@@ -143,13 +143,23 @@ void yk_runtime_close_to_thread(void)
     thread.refusal = "the process is exiting, and the runtime has ended";
 }
 
+static yk_status refuse_as_ended(void)
+{
+    return YK_FAIL(YK_ERROR_STATE,
+                   "the runtime has been shut down, or belongs to the parent of this process");
+}
+
+yk_status yk_runtime_require_running(void)
+{
+    return running ? YK_OK : refuse_as_ended();
+}
+
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
 {
     if (!runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the runtime is NULL");
     if (runtime != running)
-        return YK_FAIL(YK_ERROR_STATE,
-                       "the runtime has been shut down, or belongs to the parent of this process");
+        return refuse_as_ended();
     /* Even a submission may wait, and the work that it waits for may be this. */
     if (yk_launch_in_progress())
         return YK_FAIL(YK_ERROR_STATE,

@@ -55,6 +55,7 @@ struct yk_runtime {
 #define YK_ENTER_ARRAY(array)                                   \
     if (!(array))                                               \
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array is NULL"); \
+    YK_TRY(yk_runtime_require_running());                       \
     YK_ENTER((array)->runtime)
 
 /* A process has one runtime. Claiming fails if it has one or is starting one, and clears `*place`
@@ -62,6 +63,8 @@ struct yk_runtime {
 yk_status yk_runtime_claim(yk_runtime **place);
 void yk_runtime_publish(yk_runtime *runtime);
 
+/* Before an array or a sequence is looked at, since a shutdown frees them. */
+yk_status yk_runtime_require_running(void);
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered);
 void yk_runtime_leave(yk_runtime **entered);
 /* For an idle worker; see yk_window_hook. */

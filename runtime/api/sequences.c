@@ -149,6 +149,7 @@ yk_status yk_sequence_destroy(yk_sequence *sequence)
 {
     if (!sequence)
         return YK_OK;
+    YK_TRY(yk_runtime_require_running());
     YK_ENTER_EVEN_IF_BROKEN(sequence->runtime);
     destroy(sequence);
     return YK_OK;
@@ -188,11 +189,8 @@ static yk_status check_released(const yk_sequence *sequence)
     return YK_OK;
 }
 
-yk_status yk_replay(yk_sequence *sequence)
+static yk_status replay(const yk_sequence *sequence)
 {
-    if (!sequence)
-        return YK_FAIL(YK_ERROR_ARGUMENT, "the sequence is NULL");
-    YK_ENTER(sequence->runtime);
     YK_TRY(yk_refuse_if_recording(sequence->runtime));
     if (sequence->outdated)
         return YK_FAIL(YK_ERROR_STATE,
@@ -207,4 +205,13 @@ yk_status yk_replay(yk_sequence *sequence)
                            yk_error_message(), index);
     }
     return YK_OK;
+}
+
+yk_status yk_replay(yk_sequence *sequence)
+{
+    if (!sequence)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the sequence is NULL");
+    YK_TRY(yk_runtime_require_running());
+    YK_ENTER(sequence->runtime);
+    return yk_note_refusal(replay(sequence));
 }

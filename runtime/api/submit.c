@@ -379,14 +379,14 @@ yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int
                  const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_submit(runtime,
-                     &(yk_arguments){YK_SUBMIT_LOOP, kernel, &range, args ? arg_count : 0, args});
+    return yk_note_refusal(yk_submit(
+        runtime, &(yk_arguments){YK_SUBMIT_LOOP, kernel, &range, args ? arg_count : 0, args}));
 }
 
 yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                   const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_submit(runtime,
-                     &(yk_arguments){YK_SUBMIT_TASK, kernel, &range, args ? arg_count : 0, args});
+    return yk_note_refusal(yk_submit(
+        runtime, &(yk_arguments){YK_SUBMIT_TASK, kernel, &range, args ? arg_count : 0, args}));
 }

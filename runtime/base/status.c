@@ -1,10 +1,18 @@
 #include "base/status.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static _Thread_local char message[YK_MESSAGE_SIZE];
+
+/* The latest refusal, while no message has been read since. */
+static struct {
+    atomic_int process; /* or 0; a child inherits its parent's number */
+    yk_kept_message message;
+} refused;
 
 const char *yk_status_text(yk_status status)
 {
@@ -15,7 +23,27 @@ const char *yk_status_text(yk_status status)
 
 const char *yk_error_message(void)
 {
+    if (refused.process != 0)
+        refused.process = 0;
     return message;
+}
+
+yk_status yk_note_refusal(yk_status status)
+{
+    if (status != YK_OK) {
+        yk_message_keep(&refused.message);
+        refused.process = getpid();
+    }
+    return status;
+}
+
+__attribute__((destructor)) static void say_unread_refusal(void)
+{
+    if (refused.process != 0 && refused.process == getpid())
+        fprintf(stderr,
+                "yoke: warning: work was refused and did not run, and the program never asked why: "
+                "%s\n",
+                refused.message.text);
 }
 
 yk_status yk_fail(yk_status status, const char *format, ...)

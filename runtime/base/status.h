@@ -33,6 +33,9 @@ typedef struct yk_kept_message {
     char text[YK_MESSAGE_SIZE];
 } yk_kept_message;
 void yk_message_keep(yk_kept_message *kept);
+/* For the status of a submission, under the runtime's lock. A program that ignores a refusal would
+ * go on to wrong results without a word, so the message is printed at exit unless one is read. */
+yk_status yk_note_refusal(yk_status status);
 /* Sets a default message before a call to the user's code, which may fail without one. */
 #define YK_EXPECT_NO_REASON() yk_message_set("it gave no reason")
 
