@@ -64,9 +64,10 @@ static yk_abstract number_of(const yk_operand *operand)
         [1] = value->u8, [2] = value->u16, [4] = value->u32, [8] = value->u64};
     const uint64_t sign = (uint64_t)(operand->param->type < YK_U8) << (8 * size - 1);
     const int64_t number = (int64_t)((by_size[size] ^ sign) - sign);
-    return number <= YK_INDEX_LIMIT && number >= (sign ? -YK_INDEX_LIMIT : 0)
-               ? yk_abstract_integer(number)
-               : (yk_abstract){0};
+    yk_abstract made = yk_abstract_integer(number);
+    made.is_unsigned = !sign && size >= 4;
+    return number <= YK_INDEX_LIMIT && number >= (sign ? -YK_INDEX_LIMIT : 0) ? made
+                                                                              : (yk_abstract){0};
 }
 
 uint64_t yk_hash_numbers(const yk_loop *loop, uint32_t params)

@@ -26,6 +26,7 @@ struct yk_analysis {
     uint32_t integers;   /* a bit for each `value` parameter of an integer type */
     yk_abstract *values; /* for the interpreter */
     yk_write_proof proof;
+    int proof_attempts;
     YK_VECTOR(yk_combination) combinations;
 };
 

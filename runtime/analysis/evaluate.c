@@ -12,10 +12,22 @@ static const yk_abstract unknown = {.kind = YK_ABSTRACT_UNKNOWN};
 
 /* ---- Arithmetic ---- */
 
+/* A pointer to somewhere in the same array. */
+static yk_abstract lose_offset(yk_abstract value)
+{
+    if (value.kind != YK_ABSTRACT_POINTER)
+        return unknown;
+    value.unknown_axes |= 1U << (value.rank - 1);
+    return value;
+}
+
 static yk_abstract convert(yk_abstract value, yk_c_type type)
 {
+    if (type.is_void)
+        return lose_offset(value);
     if (type.is_auto || (type.is_pointer && value.kind != YK_ABSTRACT_INTEGER))
         return value;
+    value.is_unsigned = type.is_unsigned && type.bits >= 32;
     if (value.kind != YK_ABSTRACT_INTEGER || type.bits == 0 || type.is_array)
         return unknown;
     if (!yk_abstract_is_constant(&value))
@@ -30,7 +42,7 @@ static yk_abstract add(yk_abstract sum, const yk_abstract *term, int64_t scale)
 {
     if (term->kind != YK_ABSTRACT_INTEGER ||
         (sum.kind != YK_ABSTRACT_INTEGER && sum.kind != YK_ABSTRACT_POINTER))
-        return unknown;
+        return term->kind == YK_ABSTRACT_POINTER ? unknown : lose_offset(sum);
     const int axis = sum.kind == YK_ABSTRACT_POINTER ? sum.rank - 1 : 0;
     return yk_form_add(&sum.at[axis], &term->at[0], scale) ? sum : unknown;
 }
@@ -67,7 +79,8 @@ static yk_abstract fold(yk_operator operation, int64_t left, int64_t right)
     }
 }
 
-static yk_abstract operate(yk_operator operation, const yk_abstract *left, const yk_abstract *right)
+static yk_abstract operate_exactly(yk_operator operation, const yk_abstract *left,
+                                   const yk_abstract *right)
 {
     const bool fixed_left = yk_abstract_is_constant(left),
                fixed_right = yk_abstract_is_constant(right);
@@ -84,6 +97,23 @@ static yk_abstract operate(yk_operator operation, const yk_abstract *left, const
                    (fixed_left ? left : right)->at[0].constant);
     return fixed_left && fixed_right ? fold(operation, left->at[0].constant, right->at[0].constant)
                                      : unknown;
+}
+
+static bool may_wrap(const yk_abstract *value)
+{
+    return yk_abstract_is_constant(value) && (uint64_t)value->at[0].constant > UINT32_MAX;
+}
+
+static yk_abstract operate(yk_operator operation, const yk_abstract *left, const yk_abstract *right)
+{
+    yk_abstract result = operate_exactly(operation, left, right);
+    if (operation == YK_OP_NONE || operation == YK_OP_COMMA || result.kind != YK_ABSTRACT_INTEGER ||
+        (!left->is_unsigned && !right->is_unsigned))
+        return result;
+    result.is_unsigned = operation < YK_OP_EQUAL || operation > YK_OP_AT_LEAST;
+    const bool compares_unknowns = !result.is_unsigned && !yk_abstract_is_constant(left);
+    return may_wrap(left) || may_wrap(right) || may_wrap(&result) || compares_unknowns ? unknown
+                                                                                       : result;
 }
 
 static yk_abstract evaluate_logic(yk_interpreter *self, const yk_node *node)
@@ -237,8 +267,12 @@ static yk_abstract evaluate_call(yk_interpreter *self, const yk_node *call)
     yk_abstract arguments[2] = {unknown, unknown};
     int count = 0;
     yk_evaluate(self, callee);
-    for (const yk_node *argument = callee->next; argument; argument = argument->next)
-        arguments[count++ % 2] = yk_evaluate(self, argument);
+    for (const yk_node *argument = callee->next; argument; argument = argument->next) {
+        const yk_abstract passed =
+            lose_offset(arguments[count++ % 2] = yk_evaluate(self, argument));
+        if (passed.kind == YK_ABSTRACT_POINTER && !self->gave_up)
+            self->on_access(self, &passed, YK_TOUCHES, true);
+    }
     return function && function->kind == YK_SYMBOL_STANDARD && count <= 2
                ? call_standard(function, arguments, count)
                : unknown;
@@ -260,7 +294,9 @@ static yk_abstract evaluate(yk_interpreter *self, const yk_node *node)
     yk_abstract value = unknown;
     switch (node->kind) {
     case YK_NODE_INTEGER:
-        return yk_abstract_integer(node->number);
+        value = yk_abstract_integer(node->number);
+        value.is_unsigned = node->type.is_unsigned;
+        return value;
     case YK_NODE_NAME:
         return evaluate_name(self, node->symbol);
     case YK_NODE_BINARY:
@@ -274,7 +310,7 @@ static yk_abstract evaluate(yk_interpreter *self, const yk_node *node)
     case YK_NODE_CAST:
         value = yk_evaluate(self, node->child);
         /* A pointer's new type may have another size. */
-        return value.kind == YK_ABSTRACT_INTEGER ? convert(value, node->type) : unknown;
+        return value.kind == YK_ABSTRACT_INTEGER ? convert(value, node->type) : lose_offset(value);
     case YK_NODE_CONDITIONAL:
     case YK_NODE_IF:
         value = yk_evaluate(self, node->child);

@@ -5,7 +5,7 @@
 
 enum {
     TRIPS_AT_ENDS = 2,
-    SHORT_LOOP = 32, /* trips, if it is one of the outer two */
+    SHORT_LOOP = 32, /* trips, if it neither has another loop in it nor is in one */
     MOST_TRIPS = 64  /* of a loop that is not counted */
 };
 
@@ -129,7 +129,7 @@ static void run_trip(yk_interpreter *self, const yk_node *loop)
     self->at_continue = &end;
     yk_evaluate(self, body);
     self->at_continue = outer;
-    if (end.paths.exist && self->paths.exist)
+    if (end.paths.exist && (self->paths.exist || !self->is_certain))
         forget_assigned(self, body);
     self->paths = join(self, self->paths, end.paths);
     yk_evaluate(self, step);
@@ -163,11 +163,21 @@ static void prove_loop(yk_interpreter *self, const yk_node *loop)
     }
 }
 
+static bool has_loop(const yk_node *node)
+{
+    YK_EACH_CHILD(child, node)
+    if (has_loop(child))
+        return true;
+    return node->kind == YK_NODE_LOOP;
+}
+
 static void skip_middle_trips(yk_interpreter *self, const yk_node *loop)
 {
     counted_loop counted;
     if (!count_trips(self, loop, &counted) ||
-        counted.trips_left <= (self->loop_depth <= 2 ? SHORT_LOOP : TRIPS_AT_ENDS))
+        counted.trips_left <= (self->loop_depth == 1 && !has_loop(loop->child->next->next)
+                                   ? SHORT_LOOP
+                                   : TRIPS_AT_ENDS))
         return;
     forget_assigned(self, loop);
     counted.next.at[0].constant += (counted.trips_left - TRIPS_AT_ENDS) * counted.stride;
@@ -301,9 +311,6 @@ void yk_execute(yk_interpreter *self, const yk_node *statement)
         run_return(self, statement);
         break;
     case YK_NODE_OPAQUE:
-    case YK_NODE_CASE: /* inside another statement of its switch */
-        self->is_certain = false;
-        self->on_access(self, NULL, YK_TOUCHES, false);
         self->gave_up = true;
         break;
     default:

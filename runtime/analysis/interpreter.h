@@ -20,6 +20,7 @@ typedef enum yk_abstract_kind {
 
 typedef struct yk_abstract {
     yk_abstract_kind kind;
+    bool is_unsigned; /* an integer of a type that wraps */
     int param, rank;
     unsigned unknown_axes; /* a bit for each */
     const yk_node *list;   /* a table's initialisers */
@@ -48,7 +49,7 @@ struct yk_interpreter {
     const yk_kernel *kernel;
     const yk_syntax *syntax;
     yk_abstract *values; /* of each symbol */
-    /* Hears of each access to an element. `element` is NULL for an opaque statement. */
+    /* Hears of each access to an element. */
     void (*on_access)(yk_interpreter *self, const yk_abstract *element, yk_element_use use,
                       bool through_pointer);
     void *context;

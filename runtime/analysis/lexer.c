@@ -39,10 +39,10 @@ static yk_lexeme lexeme_at(const char *text)
         return (yk_lexeme){text, number_length(text), YK_LEXEME_LITERAL, false};
     if (*text == '"' || *text == '\'')
         return (yk_lexeme){text, (int)yk_token_length(text), YK_LEXEME_LITERAL, false};
-    const int namespace = strncmp(text, "std::", 5) == 0 ? 5 : 0;
-    if (word_length(text + namespace) > 0)
-        return (yk_lexeme){text + namespace, word_length(text + namespace), YK_LEXEME_WORD,
-                           namespace > 0};
+    if (strncmp(text, "std::", 5) == 0 && word_length(text + 5) > 0)
+        return (yk_lexeme){text + 5, word_length(text + 5), YK_LEXEME_WORD, true};
+    if (word_length(text) > 0)
+        return (yk_lexeme){text, word_length(text), YK_LEXEME_WORD, false};
     yk_lexeme punctuator = {text, (int)strnlen(text, 3), YK_LEXEME_PUNCTUATOR, false};
     while (punctuator.length > 1 &&
            !yk_lexeme_is_in(&punctuator, " <<= >>= -> ++ -- << >> <= >= == != && || += -= *= /= %= "
@@ -61,11 +61,25 @@ static const char *after_parentheses(const char *text)
     return text;
 }
 
+/* Of std::max<int> or std::numeric_limits<float>::max, only the first name is kept. */
+static const char *after_template_arguments(const char *text)
+{
+    const char *at = text;
+    for (int depth = 0;
+         *at == '<' || (depth > 0 && (is_in_word(*at) || (*at && strchr(" ,:>", *at)))); at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 0)
+            return at + 1 + (at[1] == ':' ? word_length(at + 1) : 0);
+    }
+    return text;
+}
+
 yk_status yk_lex(const char *text, yk_lexemes *lexemes)
 {
     for (text += strspn(text, " \t\n"); *text; text += strspn(text, " \t\n")) {
         const yk_lexeme lexeme = lexeme_at(text);
         text = lexeme.text + lexeme.length;
+        text = lexeme.is_from_std ? after_template_arguments(text) : text;
         if (yk_lexeme_is_in(&lexeme, " __attribute__ _Pragma _Alignas alignas _Static_assert "
                                      "static_assert "))
             text = after_parentheses(text);
@@ -116,12 +130,15 @@ bool yk_lexeme_is_standard(const yk_lexeme *word)
     static const char others[] =
         " abs labs llabs div ldiv lldiv memcpy memmove memset memcmp fpclassify isfinite isinf "
         "isnan "
-        "isnormal signbit isgreater isgreaterequal isless islessequal islessgreater isunordered "
-        "nullptr ";
+        "isnormal signbit isgreater isgreaterequal isless islessequal islessgreater isunordered ";
     yk_lexeme stem = *word;
     stem.length -= word->text[word->length - 1] == 'f' || word->text[word->length - 1] == 'l';
-    return word->is_from_std || strncmp(word->text, "__", 2) == 0 ||
-           strncmp(word->text, "yk_", 3) == 0 ||
-           memmem(word->text, (size_t)word->length, "_yk_", 4) || yk_lexeme_is_in(word, others) ||
-           yk_lexeme_is_in(word, mathematics) || yk_lexeme_is_in(&stem, mathematics);
+    if (word->is_from_std || strncmp(word->text, "__", 2) == 0 ||
+        memmem(word->text, (size_t)word->length, "_yk_", 4) ||
+        yk_lexeme_is_in(word, " yk_a yk_b nullptr "))
+        return true;
+    /* Under -std=c11, y0 may be the program's variable. */
+    return yk_lexeme_is(word + 1, "(") &&
+           (yk_lexeme_is_in(word, others) || yk_lexeme_is_in(word, mathematics) ||
+            yk_lexeme_is_in(&stem, mathematics));
 }

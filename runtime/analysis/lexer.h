@@ -30,7 +30,8 @@ bool yk_lexeme_is_in(const yk_lexeme *lexeme, const char *list);
 /* The lexeme after this one; for an opening bracket, the one after its closing bracket. */
 const yk_lexeme *yk_lexeme_skip(const yk_lexeme *lexeme);
 
-/* Whether a word is a function of the C library that has no state, or is the compiler's or Yoke's.
+/* Whether a word calls a function of the C library that has no state, or is the compiler's or
+ * Yoke's.
  */
 bool yk_lexeme_is_standard(const yk_lexeme *word);
 

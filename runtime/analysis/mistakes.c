@@ -30,6 +30,7 @@ typedef struct reduction {
     const yk_symbol *symbol;
     const char *name;
     combination combination;
+    int assignments;
 } reduction;
 
 /* By the texts of YK_SUM_, YK_MIN_ and YK_MAX_. */
@@ -80,6 +81,7 @@ static bool call_combines(const yk_node *call, const reduction *own)
 {
     const yk_symbol *function = call->child->symbol;
     if (!function || function->kind != YK_SYMBOL_STANDARD ||
+        strncmp(function->name, "__", 2) == 0 || /* <tgmath.h> */
         memmem(function->name, (size_t)function->length, "_yk_", 4))
         return true;
     if (own->combination == LEAST)
@@ -132,6 +134,10 @@ static bool assignment_combines(const yk_node *assignment, const yk_node *guard,
         return own->combination == OWN ||
                (own->combination == SUM && !mentions(value, own) &&
                 (assignment->operation == YK_OP_ADD || assignment->operation == YK_OP_SUBTRACT));
+    /* A flag, as in `found = 1`. */
+    if (own->combination != SUM && own->assignments == 1 &&
+        (value->kind == YK_NODE_INTEGER || value->kind == YK_NODE_EMPTY))
+        return true;
     if (!guard || mentions(value, own))
         return combines(value, own);
     const combination kept = replacement_keeps(guard, own);
@@ -173,25 +179,88 @@ static bool has_other_effect(const yk_node *node, const reduction *own)
     return false;
 }
 
-static yk_status check_reduction(const yk_node *node, const yk_node *guard, const reduction *own)
+static yk_status check_reduction(const yk_node *node, const yk_node *guard, bool is_statement,
+                                 const reduction *own);
+
+static yk_status check_comparison(const yk_node *branch, const reduction *own)
 {
-    if (node->kind == YK_NODE_ASSIGN && yk_node_names(node->child, own->symbol))
-        return assignment_combines(node, guard, own) ? YK_OK : refuse_assignment(own);
-    if (yk_node_names(node, own->symbol))
-        return node->use == YK_READS ? refuse_read(own) : YK_OK;
-    if (node->kind == YK_NODE_IF && own->combination != SUM && mentions(node->child, own)) {
-        const yk_node *then = node->child->next;
-        if (has_other_effect(then, own) || has_other_effect(then->next, own))
-            return refuse_read(own);
-        YK_TRY(check_reduction(then, node->child, own));
-        return check_reduction(then->next, node, own);
+    const yk_node *then = branch->child->next;
+    if (has_other_effect(then, own) || has_other_effect(then->next, own))
+        return refuse_read(own);
+    YK_TRY(check_reduction(then, branch->child, true, own));
+    return check_reduction(then->next, branch, true, own);
+}
+
+/* Whether the statement may be the first half of a minimum or a maximum, as in
+ * "if (x <= m) continue;" or "double larger = fmax(m, x);". */
+static bool begins_update(const yk_node *statement, const reduction *own)
+{
+    const yk_node *first = statement->child;
+    if (own->combination == SUM || !first)
+        return false;
+    if (statement->kind == YK_NODE_IF)
+        return mentions(first, own) && !yk_node_uses(statement, own->symbol, YK_WRITES);
+    return statement->kind == YK_NODE_BLOCK && first->kind == YK_NODE_DECLARATION && !first->next &&
+           first->child && first->child->kind != YK_NODE_NAME && combines(first->child, own);
+}
+
+/* Whether a child's value is dropped. */
+static bool drops(const yk_node *node, const yk_node *child, bool is_statement)
+{
+    if (node->kind == YK_NODE_BLOCK || (node->kind == YK_NODE_CAST && node->type.is_void))
+        return true;
+    if (child == node->child)
+        return node->kind == YK_NODE_BINARY && node->operation == YK_OP_COMMA;
+    if (node->kind == YK_NODE_BINARY)
+        return is_statement && (node->operation <= YK_OP_AND || node->operation == YK_OP_COMMA);
+    return node->kind == YK_NODE_IF || node->kind == YK_NODE_LOOP || node->kind == YK_NODE_SWITCH ||
+           (node->kind == YK_NODE_CONDITIONAL && is_statement);
+}
+
+static yk_status check_reduction(const yk_node *node, const yk_node *guard, bool is_statement,
+                                 const reduction *own)
+{
+    if (node->kind == YK_NODE_ASSIGN && yk_node_names(node->child, own->symbol)) {
+        if (!assignment_combines(node, guard, own))
+            return refuse_assignment(own);
+        return is_statement ? YK_OK : refuse_read(own);
     }
+    if (yk_node_names(node, own->symbol))
+        return node->use == YK_READS && !is_statement ? refuse_read(own) : YK_OK;
+    if (node->kind == YK_NODE_IF && own->combination != SUM && mentions(node->child, own))
+        return check_comparison(node, own);
     YK_EACH_CHILD(child, node)
     {
-        /* (void)name */
-        if (node->kind == YK_NODE_BLOCK && yk_node_names(without_casts(child), own->symbol))
-            continue;
-        YK_TRY(check_reduction(child, guard, own));
+        const bool begins = node->kind == YK_NODE_BLOCK && begins_update(child, own);
+        if (!begins || child->kind == YK_NODE_IF)
+            YK_TRY(check_reduction(child, guard, drops(node, child, is_statement), own));
+        guard = begins ? child : guard;
+    }
+    return YK_OK;
+}
+
+static reduction reduction_of(const yk_param *param, const yk_symbol *symbol,
+                              const yk_syntax *syntax)
+{
+    reduction made = {symbol, param->name, combination_of(param->reduction->text), 0};
+    for (const yk_node *node = syntax->nodes; node < syntax->nodes + syntax->node_count; node++)
+        made.assignments += yk_node_names(node, symbol) && node->use != YK_READS;
+    return made;
+}
+
+/* ---- Arrays ---- */
+
+/* It compiles if the program has an array of the parameter's name. */
+static yk_status check_brackets(const yk_param *param, const yk_syntax *syntax)
+{
+    for (const yk_node *node = syntax->nodes; node < syntax->nodes + syntax->node_count; node++) {
+        const yk_node *array = node->kind == YK_NODE_SUBSCRIPT ? node->child : NULL;
+        if (array && array->kind == YK_NODE_NAME && array->symbol->kind == YK_SYMBOL_OUTSIDE &&
+            yk_symbol_is(array->symbol, param->name))
+            return YK_FAIL(YK_ERROR_ARGUMENT,
+                           "%s[...] in its body is the program's array, not the parameter; write "
+                           "YK_AT(%s, indices...)",
+                           param->name, param->name);
     }
     return YK_OK;
 }
@@ -205,10 +274,13 @@ yk_status yk_find_mistakes(const yk_kernel_info *info, const yk_syntax *syntax)
     YK_TRY(check_breaks(syntax->body, false));
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
-        if (param->kind == YK_PARAM_REDUCTION)
-            YK_TRY(check_reduction(syntax->body, NULL,
-                                   &(reduction){&syntax->symbols[kernel->rank + index], param->name,
-                                                combination_of(param->reduction->text)}));
+        if (param->kind == YK_PARAM_REDUCTION) {
+            const reduction own =
+                reduction_of(param, &syntax->symbols[kernel->rank + index], syntax);
+            YK_TRY(check_reduction(syntax->body, NULL, true, &own));
+        } else {
+            YK_TRY(check_brackets(param, syntax));
+        }
     }
     return YK_OK;
 }

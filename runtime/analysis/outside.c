@@ -24,7 +24,7 @@ static bool is_variable(const yk_symbol *symbol)
 
 static bool is_outside(const yk_symbol *symbol)
 {
-    return symbol->kind == YK_SYMBOL_OUTSIDE || is_variable(symbol) ||
+    return symbol->kind >= YK_SYMBOL_UNSURE || is_variable(symbol) ||
            (symbol->kind == YK_SYMBOL_FUNCTION && !symbol->definition);
 }
 
@@ -32,7 +32,7 @@ static bool is_outside(const yk_symbol *symbol)
 static const yk_symbol *variable_of(const yk_node *target)
 {
     while (target->kind == YK_NODE_SUBSCRIPT || target->kind == YK_NODE_MEMBER ||
-           target->kind == YK_NODE_CAST)
+           target->kind == YK_NODE_CAST || target->kind == YK_NODE_BINARY)
         target = target->child;
     return target->kind == YK_NODE_NAME ? target->symbol : NULL;
 }
@@ -49,7 +49,7 @@ static void visit_call(const search *search, const yk_node *function)
         keep_first(&search->found->changed, symbol);
     if (draws || is_outside(symbol)) {
         keep_first(&search->found->used, symbol);
-        keep_first(&search->found->called, symbol);
+        keep_first(&search->found->exposed, symbol);
     }
 }
 
@@ -71,10 +71,20 @@ static void visit_name(const search *search, const yk_symbol *symbol)
     }
 }
 
+/* Whether an operand that is an array may then be written under another name. */
+static bool may_pass_address(const yk_node *node)
+{
+    const yk_symbol *set = node->kind == YK_NODE_ASSIGN ? node->child->symbol : node->symbol;
+    if (node->kind == YK_NODE_ASSIGN || node->kind == YK_NODE_DECLARATION)
+        return set && (set->type.is_pointer || set->type.is_reference || set->type.is_auto);
+    return node->kind == YK_NODE_ADDRESS || node->kind == YK_NODE_CALL ||
+           node->kind == YK_NODE_OPAQUE;
+}
+
 static void visit(const search *search, const yk_node *node)
 {
     const yk_symbol *target = node->kind == YK_NODE_ASSIGN ? variable_of(node->child) : NULL;
-    if (target && is_outside(target))
+    if (target && is_outside(target) && target->kind != YK_SYMBOL_UNSURE)
         keep_first(&search->found->changed, target);
     if (node->kind == YK_NODE_CALL)
         visit_call(search, node->child);
@@ -82,8 +92,9 @@ static void visit(const search *search, const yk_node *node)
         visit_name(search, node->symbol);
     YK_EACH_CHILD(child, node)
     {
-        if (node->kind == YK_NODE_OPAQUE && child->symbol && is_outside(child->symbol))
-            keep_first(&search->found->called, child->symbol);
+        const yk_symbol *passed = may_pass_address(node) ? variable_of(child) : NULL;
+        if (passed && is_outside(passed))
+            keep_first(&search->found->exposed, passed);
         visit(search, child);
     }
 }

@@ -8,8 +8,9 @@
 
 /* Each is the first such name, or NULL. */
 typedef struct yk_outside {
-    const yk_symbol *used;     /* may be a variable, or a function that reads one */
-    const yk_symbol *called;   /* a function whose text is not known */
+    const yk_symbol *used; /* may be a variable, or a function that reads one */
+    const yk_symbol
+        *exposed; /* an unknown function, or a variable that may change through a pointer */
     const yk_symbol *changed;  /* a variable that it assigns, or a random number generator */
     const yk_symbol *declared; /* a static variable, of which a device would get its own copy */
 } yk_outside;

@@ -8,6 +8,7 @@
 
 enum {
     MOST_STEPS = 1 << 16,
+    MOST_ATTEMPTS = 4,
     PROOF_WRITES = 256, /* and as many again to sweep them over a range */
 };
 
@@ -15,7 +16,7 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
                         bool through_pointer)
 {
     (void)through_pointer;
-    if (!element || self->kernel->params[element->param].kind != YK_PARAM_OUT)
+    if (self->kernel->params[element->param].kind != YK_PARAM_OUT)
         return;
     yk_write_proof *proof = self->context;
     const yk_write write = yk_write_of_element(element->param, element->rank, element->at);
@@ -50,26 +51,30 @@ static uint64_t prove(const yk_loop *loop, uint32_t assumptions, yk_write_proof 
 }
 
 /* It rests on as few numbers as it can, since it must be made anew when one of those changes. */
-static yk_status prove_first(const yk_loop *loop, yk_write_proof *proof)
+static void prove_with_fewest(const yk_loop *loop, yk_write_proof *proof)
 {
-    proof->pool.items = malloc(2 * sizeof(yk_write_set) * PROOF_WRITES);
-    if (!proof->pool.items)
-        return YK_OUT_OF_MEMORY();
     uint32_t needed = loop->kernel->analysis->integers;
     const uint64_t best = prove(loop, needed, proof);
     for (int index = 0; index < loop->operand_count; index++)
         if (needed >> index & 1 && prove(loop, needed & ~(1U << index), proof) == best)
             needed &= ~(1U << index);
     prove(loop, needed, proof);
-    return YK_OK;
 }
 
-static yk_status update_proof(const yk_loop *loop, yk_write_proof *proof)
+static yk_status update_proof(const yk_loop *loop, yk_analysis *analysis)
 {
+    yk_write_proof *proof = &analysis->proof;
     if (!proof->pool.items)
-        return prove_first(loop, proof);
-    if (proof->numbers != yk_hash_numbers(loop, proof->assumptions))
+        proof->pool.items = malloc(2 * sizeof(yk_write_set) * PROOF_WRITES);
+    if (!proof->pool.items)
+        return YK_OUT_OF_MEMORY();
+    /* The first numbers may be unusual ones, such as a length of 0. */
+    if (!proof->written && analysis->proof_attempts < MOST_ATTEMPTS) {
+        analysis->proof_attempts++;
+        prove_with_fewest(loop, proof);
+    } else if (proof->numbers != yk_hash_numbers(loop, proof->assumptions)) {
         prove(loop, proof->assumptions, proof);
+    }
     return YK_OK;
 }
 
@@ -110,7 +115,7 @@ yk_status yk_keep_unwritten_values(yk_loop *loop)
     for (int index = 0; index < loop->operand_count; index++)
         has_doubt |= is_in_doubt(&loop->operands[index]);
     if (has_doubt && analysis) {
-        YK_TRY(update_proof(loop, &analysis->proof));
+        YK_TRY(update_proof(loop, analysis));
         written = written_by_range(&analysis->proof, &loop->range);
     }
     for (int index = 0; index < loop->operand_count; index++)

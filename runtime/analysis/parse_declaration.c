@@ -22,7 +22,8 @@ static const struct {
     {" uint8_t ", {.bits = 8, .is_unsigned = true}},
     {" bool _Bool ", {.bits = 1, .is_unsigned = true}},
     {" auto __auto_type ", {.is_auto = true}},
-    {" void float double _Complex __int128 float_t double_t ", {0}},
+    {" void ", {.is_void = true}},
+    {" float double _Complex __int128 float_t double_t ", {0}},
 };
 
 /* NULL unless the word names a type that is known. */
@@ -46,8 +47,9 @@ bool yk_is_type_name(const yk_parser *parser, const yk_lexeme *word)
 /* The text does not declare it, so it may be a type of the program's. */
 static bool may_be_type(const yk_parser *parser, const yk_lexeme *word)
 {
-    return word->kind == YK_LEXEME_WORD && !yk_look_up(parser, word) &&
-           !yk_lexeme_is_in(word, " sizeof throw new delete goto using namespace template ");
+    const yk_symbol *symbol = word->kind == YK_LEXEME_WORD ? yk_look_up(parser, word) : NULL;
+    return word->kind == YK_LEXEME_WORD && (!symbol || symbol->kind == YK_SYMBOL_UNSURE) &&
+           !yk_lexeme_is_in(word, " sizeof not throw new delete goto using namespace template ");
 }
 
 static const yk_lexeme *after_pointers(const yk_lexeme *at)
@@ -84,6 +86,7 @@ bool yk_at_cast(const yk_parser *parser)
 typedef struct specifiers {
     yk_c_type type;
     bool has_type, is_static, is_typedef;
+    const yk_lexeme *unknown; /* a type of the program's, or NULL */
 } specifiers;
 
 static void parse_enumerators(yk_parser *parser)
@@ -151,6 +154,7 @@ static specifiers parse_specifiers(yk_parser *parser)
         } else if (yk_lexeme_is_in(word, type_operators)) {
             parser->at = yk_lexeme_skip(parser->at + 1);
         } else if (named || may_be_type(parser, word)) {
+            found.unknown = named || word->is_from_std ? NULL : word;
             add_type_word(parser->at++, named ? named : &(yk_c_type){0}, &found);
         } else {
             parser->failed = true;
@@ -181,7 +185,7 @@ static void parse_declarator(yk_parser *parser, declarator *made)
     yk_c_type *type = &made->type;
     for (; after_pointers(yk_peek(parser, 0)) != yk_peek(parser, 0); parser->at++)
         if (yk_next_is(parser, "*"))
-            *type = (yk_c_type){.is_pointer = true};
+            *type = (yk_c_type){.is_pointer = true, .is_void = type->is_void};
         else if (yk_next_is(parser, "&"))
             *type = (yk_c_type){.is_reference = true, .is_const = type->is_const};
         else
@@ -207,7 +211,12 @@ static declarator parse_lone_declarator(yk_parser *parser)
 {
     yk_node *extents = NULL;
     declarator made = {parse_specifiers(parser).type, NULL, &extents};
+    const yk_syntax *syntax = parser->syntax;
+    size_t symbol = syntax->symbol_count;
     parse_declarator(parser, &made);
+    /* The extents are dropped, so none may come from outside. */
+    for (; symbol < syntax->symbol_count; symbol++)
+        parser->failed |= syntax->symbols[symbol].kind == YK_SYMBOL_OUTSIDE;
     made.place = NULL;
     return made;
 }
@@ -256,12 +265,36 @@ static bool parse_function(yk_parser *parser, const yk_lexeme *name, yk_c_type r
 static yk_node *parse_variable(yk_parser *parser, const declarator *made, yk_symbol_kind kind)
 {
     yk_node *node = make_declaration(parser, made, kind);
-    if (yk_accept(parser, "=") || yk_next_is(parser, "{")) {
+    if (yk_accept(parser, "=") || yk_lexeme_is_in(yk_peek(parser, 0), " { ( ")) {
         node->symbol->definition = node->child = yk_parse_operand(parser);
         if (made->type.is_reference && !made->type.is_const)
             yk_mark_use(node->child, YK_TOUCHES);
     }
     return node;
+}
+
+/* C++'s "double s(0)". */
+static bool is_constructed(const yk_parser *parser, yk_symbol_kind storage)
+{
+    const yk_lexeme *first = yk_peek(parser, 1);
+    return parser->kernel->overloaded_math && storage == YK_SYMBOL_LOCAL &&
+           !yk_lexeme_is(first, ")") && !yk_is_type_name(parser, first);
+}
+
+/* "std::name;" or "name = type;" */
+yk_node *yk_parse_using(yk_parser *parser)
+{
+    const yk_lexeme *name = yk_peek(parser, 0);
+    parser->failed |= name->kind != YK_LEXEME_WORD;
+    parser->at += !parser->failed;
+    if (!name->is_from_std)
+        yk_expect(parser, "=");
+    const yk_c_type type = name->is_from_std ? (yk_c_type){0} : yk_parse_type_name(parser);
+    if (!parser->failed && !yk_is_type_name(parser, name))
+        yk_declare(parser, name, name->is_from_std ? YK_SYMBOL_STANDARD : YK_SYMBOL_TYPE)->type =
+            type;
+    yk_expect(parser, ";");
+    return yk_node_make(parser, YK_NODE_EMPTY, NULL, NULL);
 }
 
 yk_node *yk_parse_declaration(yk_parser *parser, yk_symbol_kind storage)
@@ -270,13 +303,19 @@ yk_node *yk_parse_declaration(yk_parser *parser, yk_symbol_kind storage)
     if (found.is_typedef || found.is_static)
         storage = found.is_typedef ? YK_SYMBOL_TYPE : YK_SYMBOL_STATIC;
     yk_node *block = yk_node_make(parser, YK_NODE_BLOCK, NULL, NULL);
-    for (yk_node **place = &block->child; yk_before(parser, ";");) {
+    yk_node **place = &block->child;
+    /* A class's constructor may read anything. */
+    if (found.unknown && parser->kernel->overloaded_math) {
+        place = yk_append(place, yk_node_make(parser, YK_NODE_NAME, NULL, NULL));
+        block->child->symbol = yk_symbol_make(parser, found.unknown, YK_SYMBOL_OUTSIDE);
+    }
+    while (yk_before(parser, ";")) {
         declarator made = {found.type, NULL, place};
         parse_declarator(parser, &made);
         place = made.place;
         if (!made.name)
             parser->failed = true;
-        else if (!yk_accept(parser, "("))
+        else if (is_constructed(parser, storage) || !yk_accept(parser, "("))
             place = yk_append(place, parse_variable(parser, &made, storage));
         else if (parse_function(parser, made.name, made.type))
             break;

@@ -64,9 +64,6 @@ static yk_node *parse_name(yk_parser *parser)
     if (!node->symbol)
         node->symbol = yk_symbol_make(
             parser, name, yk_lexeme_is_standard(name) ? YK_SYMBOL_STANDARD : YK_SYMBOL_OUTSIDE);
-    /* std::max<int>, or std::numeric_limits<float>::max */
-    if (name->is_from_std && yk_next_is(parser, "<") && yk_lexeme_is(yk_peek(parser, 2), ">"))
-        parser->at += 3 + (*yk_peek(parser, 3)->text == ':' && yk_peek(parser, 3)->length > 1);
     return node;
 }
 
@@ -108,21 +105,28 @@ static yk_node *parse_site(yk_parser *parser, yk_element_use use)
 
 yk_node *yk_parse_opaque(yk_parser *parser, const yk_lexeme *end)
 {
-    static const char keywords[] =
-        " break case continue default do else false for if return sizeof static_cast switch true "
-        "while ";
+    static const char keywords[] = " _Generic and or not using break case continue default do else "
+                                   "false for if return sizeof static_cast switch true "
+                                   "while ";
     yk_node *opaque = yk_node_make(parser, YK_NODE_OPAQUE, NULL, NULL), **place = &opaque->child;
+    const yk_lexeme *start = parser->at;
     for (bool has_loop = false; parser->at < end;) {
         const yk_lexeme *next = parser->at;
         has_loop |= yk_lexeme_is_in(next, " for while do switch ");
         if (!has_loop && yk_lexeme_is(next, "break"))
             place = yk_append(place, yk_node_make(parser, YK_NODE_BREAK, NULL, NULL));
-        if (next->kind != YK_LEXEME_WORD || yk_lexeme_is_in(next, keywords) ||
-            yk_is_type_name(parser, next)) {
+        if (next->kind != YK_LEXEME_WORD ||
+            (next > start && yk_lexeme_is_in(next - 1, " . -> ") && !yk_lexeme_is(next + 1, "(")) ||
+            yk_lexeme_is_in(next, keywords) || yk_is_type_name(parser, next)) {
             parser->at++;
             continue;
         }
         yk_node *node = site_param(parser, 0) ? begin_site(parser) : parse_name(parser);
+        if (node->symbol->kind == YK_SYMBOL_OUTSIDE) {
+            node->symbol->kind = YK_SYMBOL_UNSURE;
+            node->symbol->previous = parser->scope;
+            parser->scope = node->symbol;
+        }
         yk_mark_use(node, YK_TOUCHES);
         place = yk_append(place, node);
     }
@@ -139,8 +143,11 @@ static yk_node *parse_literal(yk_parser *parser)
     char *end = NULL;
     const unsigned long long number = strtoull(literal->text, &end, 0);
     const bool is_integer = end + strspn(end, "uUlL") == literal->text + literal->length;
-    return is_integer && number <= INT64_MAX ? yk_integer_make(parser, (int64_t)number)
-                                             : make_empty(parser);
+    if (!is_integer || number > INT64_MAX)
+        return make_empty(parser);
+    yk_node *node = yk_integer_make(parser, (int64_t)number);
+    node->type.is_unsigned = strcspn(end, "uU") < strspn(end, "uUlL");
+    return node;
 }
 
 /* After its "{". A designator makes the positions unknown, so the list is then a plain block. */

@@ -164,11 +164,22 @@ static yk_node *parse_if(yk_parser *parser)
     return yk_node_make(parser, YK_NODE_IF, condition, then);
 }
 
+static bool has_case(const yk_node *node)
+{
+    YK_EACH_CHILD(child, node)
+    if (node->kind != YK_NODE_SWITCH && has_case(child))
+        return true;
+    return node->kind == YK_NODE_CASE;
+}
+
 static yk_node *parse_switch(yk_parser *parser)
 {
     yk_node *selector = parse_condition(parser);
     yk_expect(parser, "{");
-    return yk_node_make(parser, YK_NODE_SWITCH, selector, yk_parse_block(parser));
+    yk_node *cases = yk_parse_block(parser);
+    YK_EACH_CHILD(each, cases)
+    parser->failed |= each->kind != YK_NODE_CASE && has_case(each);
+    return yk_node_make(parser, YK_NODE_SWITCH, selector, cases);
 }
 
 static yk_node *parse_case(yk_parser *parser)
@@ -213,6 +224,8 @@ static yk_node *try_statement(yk_parser *parser, yk_symbol_kind storage)
             yk_expect(parser, leaves[index].end);
             return yk_node_make(parser, leaves[index].kind, NULL, NULL);
         }
+    if (parser->kernel->overloaded_math && yk_accept(parser, "using"))
+        return yk_parse_using(parser);
     return yk_at_declaration(parser) ? yk_parse_declaration(parser, storage)
                                      : parse_until(parser, ";");
 }
@@ -244,6 +257,9 @@ static yk_node *parse_statement(yk_parser *parser, yk_symbol_kind storage)
         return node;
     *parser = start;
     *parser->syntax = built;
+    for (yk_symbol *symbol = parser->scope; symbol; symbol = symbol->previous)
+        if (symbol->definition && symbol->definition >= built.nodes + built.node_count)
+            symbol->definition = NULL;
     return yk_parse_opaque(parser, end_of_statement(parser->at));
 }
 

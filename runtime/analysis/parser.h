@@ -61,6 +61,8 @@ yk_node *yk_parse_opaque(yk_parser *parser, const yk_lexeme *end);
 bool yk_at_declaration(const yk_parser *parser);
 /* A block of declarations, which stay in scope. */
 yk_node *yk_parse_declaration(yk_parser *parser, yk_symbol_kind storage);
+/* After its "using". */
+yk_node *yk_parse_using(yk_parser *parser);
 bool yk_is_type_name(const yk_parser *parser, const yk_lexeme *word);
 /* Whether the next lexemes are "(" and a type. */
 bool yk_at_cast(const yk_parser *parser);

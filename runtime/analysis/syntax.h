@@ -14,6 +14,7 @@ YK_BEGIN_DECLS
 typedef struct yk_c_type {
     uint8_t bits; /* of an integer, and 1 for bool; otherwise 0 */
     bool is_unsigned, is_pointer, is_array, is_reference, is_auto;
+    bool is_void;  /* or points to void */
     bool is_const; /* the variable itself, or an array's elements */
 } yk_c_type;
 
@@ -26,6 +27,7 @@ typedef enum yk_symbol_kind {
     YK_SYMBOL_TYPE,
     YK_SYMBOL_FUNCTION,
     YK_SYMBOL_STANDARD, /* the C library's, the compiler's or Yoke's; it has no state */
+    YK_SYMBOL_UNSURE,   /* an opaque statement has it, and may declare it */
     YK_SYMBOL_OUTSIDE   /* the text does not declare it */
 } yk_symbol_kind;
 
@@ -110,7 +112,7 @@ struct yk_node {
     yk_element_use use;
     bool is_postfix;   /* x++, or a do-while loop */
     uint8_t rank;      /* of an element */
-    yk_c_type type;    /* of a cast */
+    yk_c_type type;    /* of a cast or an integer */
     int64_t number;    /* an integer's value, or an element's site */
     yk_symbol *symbol; /* of a name, a declaration, an element's parameter or a member */
     yk_node *child, *next;

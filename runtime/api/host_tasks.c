@@ -128,7 +128,7 @@ static yk_status submit_call(yk_runtime *runtime, yk_host_function function, voi
     YK_TRY(find_host_kernel(runtime, function, params, count, &kernel));
     const yk_box once = YK_BOX({0, 1});
     return yk_submit(runtime,
-                     &(yk_arguments){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
+                     &(yk_submission_args){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
 }
 
 yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context, int arg_count,

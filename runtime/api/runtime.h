@@ -74,10 +74,10 @@ void yk_runtime_flush_if_free(void *context, double seconds);
 yk_status yk_runtime_check(const yk_runtime *runtime);
 
 /* What yk_for, yk_task and yk_call do, once they have entered. */
-yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments);
+yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments);
 
 /* The first part of that for a new submission: fits the arguments to the kernel. */
-yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arguments,
+yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop);
 
 /* On success the runtime owns the share. `key` is that of the whole loop, or NULL; it is changed.

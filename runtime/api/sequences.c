@@ -86,7 +86,7 @@ static yk_status keep_arg(yk_sequence *sequence, yk_arg arg)
     return YK_PUSH(sequence->args, arg);
 }
 
-yk_status yk_record(yk_runtime *runtime, const yk_arguments *arguments, const yk_loop *loop)
+yk_status yk_record(yk_runtime *runtime, const yk_submission_args *arguments, const yk_loop *loop)
 {
     yk_sequence *sequence = runtime->recording;
     const recorded made = {arguments->kind, &loop->kernel->source, *arguments->range,
@@ -164,10 +164,11 @@ void yk_sequences_clear(yk_runtime *runtime)
 
 /* ---- Replaying ---- */
 
-static yk_arguments arguments_of(const yk_sequence *sequence, const recorded *submission)
+static yk_submission_args arguments_of(const yk_sequence *sequence, const recorded *submission)
 {
-    return (yk_arguments){submission->kind, submission->kernel, &submission->range,
-                          submission->arg_count, sequence->args.items + submission->first_arg};
+    return (yk_submission_args){submission->kind, submission->kernel, &submission->range,
+                                submission->arg_count,
+                                sequence->args.items + submission->first_arg};
 }
 
 /* Before any of it is submitted, so that a refusal changes nothing. */
@@ -177,7 +178,8 @@ static yk_status check_released(const yk_sequence *sequence)
     YK_EACH(const yk_array *const, array, sequence->arrays)
         any_acquired |= (*array)->acquired.count > 0;
     for (size_t index = 0; any_acquired && index < sequence->submissions.count; index++) {
-        const yk_arguments arguments = arguments_of(sequence, &sequence->submissions.items[index]);
+        const yk_submission_args arguments =
+            arguments_of(sequence, &sequence->submissions.items[index]);
         yk_loop *loop = NULL;
         YK_TRY(yk_submission_create_loop(sequence->runtime, &arguments, &loop));
         const yk_status status = yk_loop_check_released(loop);
@@ -198,7 +200,8 @@ static yk_status replay(const yk_sequence *sequence)
                        sequence->outdated);
     YK_TRY(check_released(sequence));
     for (size_t index = 0; index < sequence->submissions.count; index++) {
-        const yk_arguments arguments = arguments_of(sequence, &sequence->submissions.items[index]);
+        const yk_submission_args arguments =
+            arguments_of(sequence, &sequence->submissions.items[index]);
         const yk_status status = yk_submit(sequence->runtime, &arguments);
         if (status != YK_OK)
             return YK_FAIL(status, "%s (the %zu before it in the sequence were submitted)",

@@ -214,8 +214,8 @@ static void borrow_arrays(const yk_loop *loop)
 }
 
 /* On success the runtime owns the loop. `key` is NULL if it is not to be recognised later. */
-static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop, const yk_arguments *arguments,
-                                  yk_key *key)
+static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop,
+                                  const yk_submission_args *arguments, yk_key *key)
 {
     yk_history *history = NULL;
     YK_TRY(settle_operands(runtime, loop));
@@ -289,7 +289,7 @@ static yk_status conclude(yk_runtime *runtime, yk_loop *loop, yk_status status)
     return status;
 }
 
-yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arguments,
+yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop)
 {
     yk_kernel_info *info = NULL;
@@ -305,7 +305,7 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_arguments *arg
                                              arguments->args, &defaults, loop));
 }
 
-static yk_status submit_new(yk_runtime *runtime, const yk_arguments *arguments, yk_key *key)
+static yk_status submit_new(yk_runtime *runtime, const yk_submission_args *arguments, yk_key *key)
 {
     yk_loop *loop = NULL;
     yk_window_tidy(runtime);
@@ -348,7 +348,7 @@ static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, con
 
 /* With several ranks, a submission's messages depend on more than its signature, so only its
  * share is recognised. */
-yk_status yk_submit(yk_runtime *runtime, const yk_arguments *arguments)
+yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments)
 {
     yk_key key;
     yk_value values[YK_MAX_PARAMS];
@@ -379,14 +379,14 @@ yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int
                  const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_note_refusal(yk_submit(
-        runtime, &(yk_arguments){YK_SUBMIT_LOOP, kernel, &range, args ? arg_count : 0, args}));
+    return yk_note_refusal(yk_submit(runtime, &(yk_submission_args){YK_SUBMIT_LOOP, kernel, &range,
+                                                                    args ? arg_count : 0, args}));
 }
 
 yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                   const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_note_refusal(yk_submit(
-        runtime, &(yk_arguments){YK_SUBMIT_TASK, kernel, &range, args ? arg_count : 0, args}));
+    return yk_note_refusal(yk_submit(runtime, &(yk_submission_args){YK_SUBMIT_TASK, kernel, &range,
+                                                                    args ? arg_count : 0, args}));
 }

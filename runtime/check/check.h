@@ -1,4 +1,4 @@
-/* YOKE_CHECK: runs a loop on shadow copies of its data before the loop is submitted. */
+/* Runs a loop on shadow copies of its data before the loop is submitted. */
 #ifndef YOKE_CHECK_CHECK_H
 #define YOKE_CHECK_CHECK_H
 

@@ -5,9 +5,10 @@
 #include "check/checked_run.h"
 
 enum {
-    STEPS_IN_ALL = 40000, /* of the interpreter; about a millisecond */
+    STEPS_IN_ALL = 20000, /* of the interpreter; after those, a sample has one iteration */
     STEPS_PER_ITERATION = 8000,
     MOST_TOUCHES = 128,
+    MOST_PROBED_ELEMENTS = 32,
     MOST_COMBINATIONS = 256, /* of a kernel; further ones count as one */
     /* A checked run waits for its data, so few are made of loops that are probably right. */
     DOUBTFUL_COMBINATIONS = 16,
@@ -83,15 +84,17 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
                         bool through_pointer)
 {
     sample *sample = self->context;
-    if (element) {
-        const yk_binding *binding = &sample->bindings[element->param];
-        touch made = {binding->operand->array, {{0}}, sample->iteration, use & YK_WRITES};
-        const bool may_meet = sample->shared >> element->param & 1;
-        if (!may_stray(binding, element, use, &made.point) &&
-            !(may_meet && (element->unknown_axes ? made.writes : meets_another(sample, &made))))
-            return;
-    }
-    const bool is_evident = element && self->is_certain && !element->unknown_axes;
+    const yk_binding *binding = &sample->bindings[element->param];
+    touch made = {binding->operand->array, {{0}}, sample->iteration, use & YK_WRITES};
+    const bool may_meet = sample->shared >> element->param & 1;
+    /* Probing a pointer runs an iteration several times, and cannot cut it short. */
+    if (through_pointer && element->unknown_axes &&
+        yk_box_volume(&binding->allowed.readable.boxes[0]) > MOST_PROBED_ELEMENTS)
+        return;
+    if (!may_stray(binding, element, use, &made.point) &&
+        !(may_meet && (element->unknown_axes ? made.writes : meets_another(sample, &made))))
+        return;
+    const bool is_evident = self->is_certain && !element->unknown_axes;
     sample->suspicion = (suspicion)yk_max(sample->suspicion, is_evident ? EVIDENT : DOUBTFUL);
     sample->through_pointer |= through_pointer;
 }
@@ -116,10 +119,14 @@ static void interpret(sample *sample, const yk_box *numbers, int64_t *steps_left
              each++)
             if (each->operand->param->kind != YK_PARAM_VALUE)
                 yk_binding_find_allowed(each, &range, &each->allowed);
-        const int64_t steps = interpreter.steps_left = yk_min(*steps_left, STEPS_PER_ITERATION);
+        interpreter.steps_left = STEPS_PER_ITERATION;
         sample->iteration++;
         yk_interpret(&interpreter);
-        *steps_left -= steps - interpreter.steps_left;
+        if (interpreter.gave_up && sample->suspicion == CLEARED)
+            sample->suspicion = DOUBTFUL;
+        *steps_left -= STEPS_PER_ITERATION - interpreter.steps_left;
+        if (*steps_left <= 0)
+            break;
     }
 }
 
@@ -139,7 +146,7 @@ static int64_t bytes_to_copy(const yk_loop *loop, const yk_range *range)
 static bool is_cheap_to_run(const yk_loop *loop, const yk_range *range)
 {
     const yk_outside *outside = &loop->kernel->analysis->outside;
-    return !outside->called && !outside->changed &&
+    return !outside->exposed && !outside->changed &&
            bytes_to_copy(loop, range) <= MOST_DOUBTFUL_BYTES;
 }
 
@@ -182,7 +189,7 @@ yk_status yk_check_samples(const yk_loop *loop, bool settles_doubts, yk_fetch_fu
     for (int index = 0; index < loop->operand_count; index++)
         sample.bindings[index] = yk_binding_of(loop, index, false);
     int64_t steps_left = STEPS_IN_ALL;
-    for (int index = 0; index <= 1 << numbers.rank && steps_left > 0; index++) {
+    for (int index = 0; index <= 1 << numbers.rank; index++) {
         const yk_box part = sample_numbers(&numbers, index);
         const yk_range range = yk_range_part(&loop->range, &part);
         interpret(&sample, &part, &steps_left);

@@ -101,7 +101,7 @@ static uint64_t hash_of(const yk_key *key)
     return yk_hash_word(lanes[0] + 3 * lanes[1], lanes[2] + 5 * lanes[3]);
 }
 
-bool yk_key_make(const yk_arguments *arguments, yk_key *key)
+bool yk_key_make(const yk_submission_args *arguments, yk_key *key)
 {
     const yk_box *range = arguments->range;
     uint64_t *word = key->words;

@@ -15,13 +15,13 @@ typedef enum yk_submission_kind {
 } yk_submission_kind;
 
 /* A submission as the program gives it. */
-typedef struct yk_arguments {
+typedef struct yk_submission_args {
     yk_submission_kind kind;
     const yk_kernel *kernel;
     const yk_box *range;
     int count;
     const yk_arg *args;
-} yk_arguments;
+} yk_submission_args;
 
 enum {
     YK_MOST_KEY_WORDS = 512
@@ -70,7 +70,7 @@ typedef struct yk_signatures {
 
 /* Returns false for a submission that cannot be recognised: a malformed one, or one whose meaning
  * may change unseen, as with an access function. */
-bool yk_key_make(const yk_arguments *arguments, yk_key *key);
+bool yk_key_make(const yk_submission_args *arguments, yk_key *key);
 
 /* Makes it the key of a rank's share of that submission. Returns false as yk_key_make does. */
 bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share);

@@ -29,6 +29,10 @@ double current_time()
     return now;
 }
 
+struct Clock {
+    double time = now;
+};
+
 } // namespace
 
 // clang-format off
@@ -51,6 +55,7 @@ YK_KERNEL(add_after_scope, (i), ((inout, double, u)), {
         YK_AT(u, i) += now;
     YK_AT(u, i) += now;
 })
+YK_KERNEL(add_constructed, (i), ((inout, double, u)), { const Clock clock; YK_AT(u, i) += clock.time; })
 YK_KERNEL(count_visits, (i), ((inout, double, u)), { YK_AT(u, i) = ++visits; })
 YK_KERNEL(draw, (i), ((out, double, u)), { YK_AT(u, i) = drand48(); })
 
@@ -65,6 +70,7 @@ WRITING(from_both_ends, for (int k = 0; k < 4; k++) { if (k < YK_AT(mask, i)) YK
 WRITING(without_default, for (int k = 0; k < 4; k++) switch (YK_AT(mask, i)) { case 0: case 2: YK_AT(v, i, k) = -1; })
 WRITING(skipping_counter, for (int k = 0; k < 4; k++) { YK_AT(v, i, k) = -1; k += YK_AT(mask, i); })
 WRITING(from_old_values, for (int k = 0; k < 4; k++) YK_AT(v, i, k) = YK_AT(v, i, k) + 1;)
+WRITING(if_wrapped, for (int k = 0; k < 4; k++) if ((unsigned)n - 5 < 2) YK_AT(v, i, k) = -1;)
 WRITING(first_n, for (int k = 0; k < n; k++) YK_AT(v, i, k) = -n;)
 WRITING(either_way, for (int k = 3; k >= 0; --k) { if (YK_AT(mask, i)) { YK_AT(v, i, k) = 1; continue; } YK_AT(v, i, k) = 2; })
 WRITING(through_pointer, YK_GLOBAL int *row = &YK_AT(v, i, 0); row[2] = row[3] = 5; *row = 6; *++row = 7;)
@@ -82,8 +88,9 @@ YK_KERNEL(short_rows, (i, j), ((sum, float, total), (array_sum, float, columns))
 
 TEST_CASE("a body sees the program's variables as they were at its call", "[cpu]")
 {
-    const yk_kernel *kernel = GENERATE(&add_variable, &add_member, &add_pointee, &add_result,
-                                       &add_shared_result, &add_shared_variable, &add_after_scope);
+    const yk_kernel *kernel =
+        GENERATE(&add_variable, &add_member, &add_pointee, &add_result, &add_shared_result,
+                 &add_shared_variable, &add_after_scope, &add_constructed);
     CAPTURE(kernel->name);
     std::vector<double> u(20000);
     std::iota(u.begin(), u.end(), 0);
@@ -179,6 +186,7 @@ TEST_CASE("statements that would depend on the split are refused", "[cpu]")
         {"s = fmax(s, x);", "s += x"},
         {"if (s < 10) s += x;", "partial result"},
         {"s += x; most = fmax(most, s);", "partial result"},
+        {"double k = s++;", "partial result"},
         {"most = x;", "YK_REDUCE(most, x)"},
         {"most += x;", "YK_REDUCE(most, x)"},
         {"most = fmin(most, x);", "YK_REDUCE(most, x)"},
@@ -216,14 +224,18 @@ TEST_CASE("a reduction's function must give one result in any order", "[cpu]")
 
 TEST_CASE("the usual ways to reduce and to break are accepted", "[cpu]")
 {
-    REQUIRE(verdict_on(reducing,
-                       "for (;;) break; while (x) { if (i) break; } do break; while (1);"
-                       "switch (i) { case 1: break; } for (int k : {1, 2}) { break; }"
-                       "s -= x; s++; --s; s = s + x - 1; s = x + (s); s = fma(x, x, s); (void)s;"
-                       "s = i ? s + x : s; add(&s, x); s = add(s, x); { double s = 1; s = 2 * s; }"
-                       "if (x > most) most = x; if (least >= x) { least = x; } else {}"
-                       "most = x > most ? x : most; least = least < x ? least : x;"
-                       "most = std::max(most, x); least = fminf(x, least);") == "success");
+    REQUIRE(
+        verdict_on(
+            reducing,
+            "for (;;) break; while (x) { if (i) break; } do break; while (1);"
+            "switch (i) { case 1: break; } for (int k : {1, 2}) { break; }"
+            "s -= x; s++; --s; s = s + x - 1; s = x + (s); s = fma(x, x, s); (void)s;"
+            "s = i ? s + x : s; add(&s, x); s = add(s, x); { double s = 1; s = 2 * s; }"
+            "if (x > most) most = x; if (least >= x) { least = x; } else {}"
+            "most = x > most ? x : most; least = least < x ? least : x;"
+            "if (x <= most) continue; most = x; double l = fmin(least, x); least = l;"
+            "double t = pick<2>(x); t *= 2; double u(0); u += x; std::array<int, 3> v; v[0] = 1;"
+            "most = std::max(most, x); least = fminf(x, least);") == "success");
 }
 
 TEST_CASE("an `out` keeps what the body does not write, and is fetched only then")
@@ -238,6 +250,7 @@ TEST_CASE("an `out` keeps what the body does not write, and is fetched only then
                                                  {&without_default, false},
                                                  {&skipping_counter, false},
                                                  {&from_old_values, false},
+                                                 {&if_wrapped, false},
                                                  {&first_n, true},
                                                  {&either_way, true},
                                                  {&through_pointer, true},

@@ -1,6 +1,7 @@
 // The check that is on by default.
 #include "support/runtime.hpp"
 
+#include <cstring>
 #include <numeric>
 
 using test::Runtime;
@@ -22,12 +23,18 @@ READING(by_radius, for (int k = -n; k <= n; k++) total += YK_AT(u, i, j + k))
 READING(in_one_corner, if (i == 2 && j == 37) total = YK_AT(u, i, j - 1))
 READING(by_data, total = YK_AT(u, i + YK_AT(u, i, j) % 2, j))
 READING(if_odd, if (YK_AT(u, i, j) % 2) total = YK_AT(u, i + 1, j))
+READING(by_copy, int three[3]; memcpy(three, &YK_AT(u, i, j - 1), sizeof three); total = three[0] + three[2])
 READING(along_row, for (int k = 0; k <= n; k++) total += YK_AT(u, i, k))
 READING(until_one, for (int x = YK_AT(u, i, j); x != 1; total++) x = x % 2 ? 3 * x + 1 : x / 2)
 
 YK_KERNEL(relax, (i), ((inout, int, u), (value, int, colours)), {
     if (i % colours == 0)
         YK_AT(u, i) = YK_AT(u, i - 1) + YK_AT(u, i + 1);
+})
+YK_KERNEL(in_tiles, (a, b), ((in, int, u), (out, int, v)), {
+    for (int64_t i = 32 * a; i < 32 * a + 32; i++)
+        for (int64_t j = 32 * b; j < 32 * b + 32; j++)
+            YK_AT(v, i, j) = YK_AT(u, i + 1, j) - YK_AT(u, i, j);
 })
 YK_KERNEL(with_scratch, (i), ((out, int, v), (scratch, int, work)), {
     for (int k = 0; k < 100; k++)
@@ -72,6 +79,7 @@ TEST_CASE("an access that is too small is refused by default, and changes nothin
                                                                         {&by_radius, 1},
                                                                         {&in_one_corner, 1},
                                                                         {&by_data, 1},
+                                                                        {&by_copy, 1},
                                                                         {&if_odd, 1}}));
     CAPTURE(kernel->name);
     Grid grid;
@@ -96,6 +104,16 @@ TEST_CASE("the end of a long inner loop is checked")
     Grid grid;
     REQUIRE(grid.run(along_row, yk_rows(grid.from), side - 1) == "success");
     REQUIRE_THAT(grid.run(along_row, yk_rows(grid.from), side), Mentions("reads u[19, 40]"));
+}
+
+TEST_CASE("the far edge of a tile is checked")
+{
+    Grid grid;
+    const yk_axis rows = yk_tiles(0, 32), columns = yk_tiles(1, 32);
+    REQUIRE(YK_FOR(grid.runtime, &in_tiles, YK_BOX({0, 1}, {0, 1}),
+                   YK_MAP(grid.from, rows, columns),
+                   YK_MAP(grid.to, rows, columns)) == YK_ERROR_ACCESS);
+    REQUIRE_THAT(yk_error_message(), Mentions("reads u[32, 0]"));
 }
 
 TEST_CASE("a repeat is checked again when an integer changes")

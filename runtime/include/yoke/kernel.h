@@ -87,7 +87,7 @@ typedef enum yk_part_kind {
     YK_PART_CUDA_PREPARE,
     YK_PART_FLOP, /* `flop` is the cost of one iteration */
     YK_PART_COST, /* `cost` works it out */
-    /* `function` is the body for YOKE_CHECK. It runs the range's first iteration. A scalar
+    /* `function` is the body for a checked run. It runs the range's first iteration. A scalar
      * reduction's `data` points to its partial result. */
     YK_PART_CHECKED,
     /* For messages on the body or shared block just before it: `text` is "file:line", and `entry`

@@ -109,7 +109,7 @@ typedef struct yk_device_info {
 /* How a kernel, or the host after an acquire, uses a box. */
 typedef enum yk_mode {
     YK_IN = 1,   /* reads it */
-    YK_OUT = 2,  /* writes all of it, so the old values are not fetched */
+    YK_OUT = 2,  /* writes it, and reads none of the old values */
     YK_INOUT = 3 /* reads it and may write any of it */
 } yk_mode;
 

@@ -47,6 +47,9 @@ extern "C++" {
 
 /* A square root that may set errno is a call, and stops vectorisation. So a body's sqrt and sqrtf
  * are these, which set none. The rest of the file keeps the C library's. */
+#ifdef __cplusplus
+extern "C" {
+#endif
 #if !defined(__clang__)
 extern __typeof__(__builtin_sqrtf64) __builtin_sqrtf64 __attribute__((const));
 extern __typeof__(__builtin_sqrtf32) __builtin_sqrtf32 __attribute__((const));
@@ -58,6 +61,9 @@ extern __typeof__(__builtin_sqrtf32) __builtin_sqrtf32 __attribute__((const));
 #else
 double YK_SQRT_(double) __asm__("llvm.sqrt.f64") __attribute__((const));
 float YK_SQRTF_(float) __asm__("llvm.sqrt.f32") __attribute__((const));
+#endif
+#ifdef __cplusplus
+}
 #endif
 
 static inline YK_UNUSED_ double yk_sqrt_(double x)
@@ -78,16 +84,21 @@ static inline YK_UNUSED_ float yk_sqrtf_(float x)
 
 #ifdef __cplusplus
 extern "C++" {
+template <class yk_T> auto yk_sqrt_of_class_(const yk_T &x) { using std::sqrt; return sqrt(x); }
+/* In a body, this stands for std too. */
 namespace yk_body_ {
-template <class T, std::enable_if_t<std::is_integral<T>::value, int> = 0>
-YK_INLINE_ double sqrt(T x) { return yk_sqrt_(double(x)); }
+using namespace std;
+template <class yk_T, std::enable_if_t<std::is_class<yk_T>::value, int> = 0>
+auto sqrt(const yk_T &x) { return yk_sqrt_of_class_(x); }
+template <class yk_T, std::enable_if_t<std::is_integral<yk_T>::value, int> = 0>
+YK_INLINE_ double sqrt(yk_T x) { return yk_sqrt_(double(x)); }
 YK_INLINE_ long double sqrt(long double x) { return sqrtl(x); }
 YK_INLINE_ double sqrt(double x) { return yk_sqrt_(x); }
 YK_INLINE_ float sqrt(float x) { return yk_sqrtf_(x); }
 YK_INLINE_ float sqrtf(float x) { return yk_sqrtf_(x); }
 }
 }
-#define YK_OWN_SQRT_ using yk_body_::sqrt; using yk_body_::sqrtf;
+#define YK_OWN_SQRT_ namespace std = yk_body_; using yk_body_::sqrt; using yk_body_::sqrtf;
 #else
 #define YK_OWN_SQRT_ \
     YK_SHADOWING_(double (*const sqrt)(double) YK_UNUSED_ = yk_sqrt_; \

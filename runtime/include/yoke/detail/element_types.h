@@ -25,12 +25,12 @@ YK_INLINE_ double yk_infinity_(void) { return __builtin_inf(); }
  * not hundreds. YK_WIDE_ is what a long sum of T is kept in. */
 #ifdef __cplusplus
 extern "C++" {
-template <class T> using yk_is_allowed_ = std::integral_constant<bool,
-    (std::is_floating_point<T>::value ? sizeof(T) >= 4
-                                      : std::is_integral<T>::value || std::is_enum<T>::value) &&
-    sizeof(T) <= 8 && !std::is_same<T, bool>::value>;
-template <class T> using yk_number_ = std::conditional_t<yk_is_allowed_<T>::value, T, int>;
-template <class T> using yk_wide_ = std::conditional_t<std::is_same<T, float>::value, double, T>;
+template <class yk_T> using yk_is_allowed_ = std::integral_constant<bool,
+    (std::is_floating_point<yk_T>::value ? sizeof(yk_T) >= 4
+                                      : std::is_integral<yk_T>::value || std::is_enum<yk_T>::value) &&
+    sizeof(yk_T) <= 8 && !std::is_same<yk_T, bool>::value>;
+template <class yk_T> using yk_number_ = std::conditional_t<yk_is_allowed_<yk_T>::value, yk_T, int>;
+template <class yk_T> using yk_wide_ = std::conditional_t<std::is_same<yk_T, float>::value, double, yk_T>;
 }
 #define YK_STATIC_ASSERT_ static_assert
 #define YK_IS_ALLOWED_(T) yk_is_allowed_<T>::value

@@ -221,28 +221,7 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 
 #define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
 
-/* Only scratch has a pointer of its own name. An array's x[i] would be right on the host alone, and
- * must not find the program's own x. One copy of the body says so, and the others keep quiet. */
-#if __has_attribute(unavailable)
-#define YK_BARE_NAME_(T, n, attribute) T *const n YK_UNUSED_ attribute = NULL;
-#else
-#define YK_BARE_NAME_(T, n, attribute)
-#endif
-#define YK_NAME_IN YK_BARE_NAME_
-#define YK_NAME_OUT YK_BARE_NAME_
-#define YK_NAME_INOUT YK_BARE_NAME_
-#define YK_NAME_SCRATCH(...)
-#define YK_RESERVE_NAME_ARRAY(K, kind, T, n, ...) YK_NAME_##kind(T, n, )
-#define YK_RESERVE_NAME_VALUE(...)
-#define YK_RESERVE_NAME_SCALAR(...)
-#define YK_RESERVE_NAME_BINS(K, kind, T, n, ...) YK_BARE_NAME_(T, n, )
-#define YK_FORBID_NAME_ARRAY(K, kind, T, n, ...) \
-    YK_NAME_##kind(T, n, __attribute__((unavailable("write YK_AT(" #n ", indices...) for an element"))))
-#define YK_FORBID_NAME_VALUE(...)
-#define YK_FORBID_NAME_SCALAR(...)
-#define YK_FORBID_NAME_BINS(K, kind, T, n, ...) \
-    YK_BARE_NAME_(T, n, __attribute__((unavailable("write YK_REDUCE_AT(" #n ", (indices...), x)"))))
-
+/* Only scratch has a pointer of its own name. An array's x[i] would be right on the host alone. */
 #define YK_POINTER_IN(T, n)
 #define YK_POINTER_OUT(T, n)
 #define YK_POINTER_INOUT(T, n)
@@ -305,11 +284,12 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
     const int64_t i YK_UNUSED_ = yk_outer.begin + yk_plane * yk_outer.step; YK_INDICES_2(j, k)
 #define YK_INDICES_(...) YK_JOIN_(YK_INDICES_, YK_COUNT_(__VA_ARGS__))(__VA_ARGS__)
 
+/* Compilers quote the line with the body under an error in it, so that line has the usual cure. */
 #define YK_ITERATIONS_(count, K, indices, params, ...) \
     for (int64_t yk_lane = 0; yk_lane < (count); yk_lane++) { \
         YK_INDICES_ indices \
         YK_EACH_PARAM_(YK_BEFORE_BODY_, K, params) \
-        do { __VA_ARGS__ } while (0); \
+        do { __VA_ARGS__ } while (0); /* in a body, an array's element is YK_AT(name, indices...) */ \
         YK_EACH_PARAM_(YK_AFTER_BODY_, K, params) \
     }
 
@@ -324,7 +304,6 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
         const bool yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
         const int64_t yk_block = yk_reduces ? YK_BLOCK_ : yk_inner.count; \
         YK_OWN_SQRT_ \
-        YK_SHADOWING_(YK_EACH_PARAM_(YK_RESERVE_NAME_, K, params)) \
         YK_EACH_PARAM_(YK_BEFORE_LOOP_, K, params) \
         for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) \
             for (int64_t yk_row = 0; yk_row < yk_middle.count; yk_row++) \
@@ -381,14 +360,11 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
     static YK_UNTUNED_ void K##_yk_iteration(const yk_launch *yk_call) \
     { \
         YK_NO_CONTRACTION_ \
-        YK_SHADOWING_(YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4) \
-                      YK_EACH_PARAM_(YK_FORBID_NAME_, K, params)) \
+        YK_SHADOWING_(YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4)) \
         const yk_span *yk_span_at = yk_call->range.axis; \
+        YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
         YK_EACH_PARAM_(YK_BEFORE_CHECKED_, K, params) \
-        { \
-            YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
-            do { __VA_ARGS__ } while (0); \
-        } \
+        do { __VA_ARGS__ } while (0); \
         YK_EACH_PARAM_(YK_AFTER_CHECKED_, K, params) \
     } \
     static yk_status K##_yk_checked(const yk_launch *yk_call) \
