@@ -1,6 +1,7 @@
 #include "backend/geometry.h"
 
 #include "base/numbers.h"
+#include "model/float_sum.h"
 #include "model/type.h"
 
 #include <string.h>
@@ -25,12 +26,17 @@ yk_launch_size yk_launch_size_of(const yk_range *range)
 
 /* ---- The workspace ---- */
 
+static int64_t private_bytes(const yk_view *view, const yk_param *param)
+{
+    return yk_view_bytes(view, param) * yk_private_widening(param);
+}
+
 static int64_t affordable_groups(const yk_kernel *kernel, const yk_view *views, int group_size)
 {
     int64_t bytes_per_item = 1;
     for (int index = 0; index < kernel->param_count; index++)
         if (yk_param_is_private(&kernel->params[index]))
-            bytes_per_item += yk_view_bytes(&views[index], &kernel->params[index]);
+            bytes_per_item += private_bytes(&views[index], &kernel->params[index]);
     return WORKSPACE_BUDGET / bytes_per_item / group_size;
 }
 
@@ -52,7 +58,7 @@ void yk_workspace_lay_out(const yk_kernel *kernel, const yk_view *views, yk_laun
         const int64_t copies = param->kind == YK_PARAM_REDUCTION ? plan->blocks : plan->shape.size;
         plan->private_starts[index] = end;
         if (yk_param_is_private(param))
-            end += padded(plan->groups * copies * yk_view_bytes(&views[index], param), ALIGNMENT);
+            end += padded(plan->groups * copies * private_bytes(&views[index], param), ALIGNMENT);
     }
     plan->results_start = end;
     for (int index = 0; index < kernel->param_count; index++) {
@@ -212,7 +218,7 @@ void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launc
                          yk_finish_stage stage, yk_arguments *arguments)
 {
     const yk_finish_table head = {stage == YK_RESULTS_TO_TARGETS ? plan->blocks : plan->groups,
-                                  run->loop->options.reproducible};
+                                  run->loop->options.reproducible, stage != YK_RESULTS_TO_TARGETS};
     const int64_t *starts =
         stage == YK_RESULTS_TO_TARGETS ? plan->result_starts : plan->private_starts;
     start_arguments(arguments, plan->shape.size, 1);

@@ -1,11 +1,11 @@
 #include "backend/program.h"
 
 #include "base/status.h"
+#include "codegen/diagnosis.h"
 #include "platform/process_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static yk_status add_group_size(yk_program *program, const yk_kernel_info *kernel, unsigned variant,
                                 int size)
@@ -18,7 +18,7 @@ static yk_status add_group_size(yk_program *program, const yk_kernel_info *kerne
     free(text);
     if (status != YK_OK) {
         context->backend->release(context, &code);
-        return status;
+        return yk_explain_build(context->backend->language, &kernel->source, status);
     }
     program->codes[program->sizes.count] = code;
     program->sizes.items[program->sizes.count++] = size;
@@ -63,17 +63,6 @@ static yk_status build_version(yk_program *program, const yk_kernel_info *kernel
                                                     twin ? twin->codes : NULL, program->codes);
 }
 
-/* Such a body compiles for the host, where more is in scope. */
-static yk_status explain_scope(yk_status status)
-{
-    const char *log = yk_error_message();
-    return status == YK_ERROR_BUILD && (strstr(log, "undeclared") || strstr(log, "undefined"))
-               ? YK_FAIL(status,
-                         "%.3900s\nA body sees only its parameters, macros and YK_SHARED blocks.",
-                         log)
-               : status;
-}
-
 yk_status yk_program_build(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
                            const yk_program *twin, const yk_store *store, yk_program **program)
 {
@@ -86,7 +75,7 @@ yk_status yk_program_build(yk_context *context, const yk_kernel_info *kernel, un
     yk_signals_save(&signals);
     const yk_status status = yk_kernel_version(kernel, context->device->info.kind)
                                  ? build_version(made, kernel, twin)
-                                 : explain_scope(build_body(made, kernel, variant, store));
+                                 : build_body(made, kernel, variant, store);
     yk_signals_restore(&signals);
     if (status == YK_OK)
         *program = made;

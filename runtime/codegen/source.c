@@ -1,7 +1,10 @@
 #include "codegen/source.h"
 
 #include "base/status.h"
-#include "model/token.h"
+#include "codegen/diagnosis.h"
+#include "codegen/library.h"
+#include "codegen/translate.h"
+#include "model/float_sum.h"
 #include "model/type.h"
 
 #include <stdlib.h>
@@ -12,59 +15,35 @@ static const char declarations[] =
     "typedef struct { int64_t begin, step, count; } yk_table_axis;\n"
     "typedef struct { yk_table_axis axis[3];\n"
     "                 int64_t rows, width, tile_length, tiles_per_row, tiles; } yk_tiles_table;\n"
-    "typedef struct { int64_t terms, in_order; } yk_finish_table;\n"
+    "typedef struct { int64_t terms, in_order, of_groups; } yk_finish_table;\n"
     "#define yk_index1(at, i) ((at).offset + (int64_t)(i))\n"
     "#define yk_index2(at, i, j) (yk_index1(at, j) + (int64_t)(i) * (at).stride0)\n"
     "#define yk_index3(at, i, j, k) (yk_index2(at, i, k) + (int64_t)(j) * (at).stride1)\n"
     "#define yk_index4(at, i, j, k, l) (yk_index3(at, i, j, l) + (int64_t)(k) * (at).stride2)\n"
-    "#define yk_at1(site, at, i) yk_index1(at, i)\n"
-    "#define yk_at2(site, at, i, j) yk_index2(at, i, j)\n"
-    "#define yk_at3(site, at, i, j, k) yk_index3(at, i, j, k)\n"
-    "#define yk_at4(site, at, i, j, k, l) yk_index4(at, i, j, k, l)\n";
+    "#define " YK_PREFIX "yk_at1(site, at, i) yk_index1(at, i)\n"
+    "#define " YK_PREFIX "yk_at2(site, at, i, j) yk_index2(at, i, j)\n"
+    "#define " YK_PREFIX "yk_at3(site, at, i, j, k) yk_index3(at, i, j, k)\n"
+    "#define " YK_PREFIX "yk_at4(site, at, i, j, k, l) yk_index4(at, i, j, k, l)\n";
 
 _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3, "the device's tables must match");
 
-/* A long has 64 bits on every device, but OpenCL's long long has 128, so the suffix LL becomes L.
- */
-static const char *write_number(FILE *out, const char *text)
-{
-    const char *end = text + yk_token_length(text);
-    for (const char *at = text; at < end; at++)
-        if ((*at != 'l' && *at != 'L') || at[1] != *at)
-            fputc(*at, out);
-    return end;
-}
-
-/* Copies the user's text, with C's qualifiers put as the device wants them. The text has become
- * one line, so it is broken after each statement for the compiler's messages to point somewhere. */
-static void write_user_text(FILE *out, const char *label, const char *text, int depth)
-{
-    fprintf(out, "#line 1 \"%s\"\n", label);
-    for (int parentheses = 0; *text;) {
-        const char *after = NULL;
-        if ((after = yk_tokens_match(text, "__attribute__ ( ( ) )"))) {
-            fputs("YK_GLOBAL", out);
-        } else if ((after = yk_tokens_match(text, "static const"))) {
-            fputs(depth == 0 ? "YK_CONSTANT" : "const", out);
-        } else if ((after = yk_tokens_match(text, "long long"))) {
-            fputs("long", out);
-        } else if ((after = yk_tokens_match(text, "double ("))) {
-            fputs("(double)(", out); /* g++'s DBL_MAX and its like */
-            parentheses++;
-        } else if (*text >= '0' && *text <= '9') {
-            after = write_number(out, text);
-        } else {
-            after = text + yk_token_length(text);
-            fwrite(text, 1, (size_t)(after - text), out);
-            depth += (*text == '{') - (*text == '}');
-            parentheses += (*text == '(') - (*text == ')');
-            if (*text == ';' && parentheses == 0)
-                fputc('\n', out);
-        }
-        text = after;
-    }
-    fputs("\n#line 1 \"generated\"\n", out);
-}
+/* An element of a float array sum; see model/float_sum.h. A double is the faster on a CPU. The pair
+ * is Kahan's: a sum, and what rounding has left out of it. */
+static const char wide_floats[] =
+    "#if YK_GROUP == 1 && defined(YK_DOUBLES)\n"
+    "typedef double yk_wide;\n"
+    "#define yk_widen(x) ((double)(x))\n#define yk_narrow(x) ((float)(x))\n"
+    "#define yk_wide_add(a, x) ((a) + (x))\n#define yk_wide_merge(a, b) ((a) + (b))\n"
+    "#else\n"
+    "typedef struct __attribute__((aligned(8))) { float sum, rest; } yk_wide;\n"
+    "static inline yk_wide yk_widen(float x) { yk_wide a = {x, 0}; return a; }\n"
+    "static inline float yk_narrow(yk_wide a) { return a.sum + a.rest; }\n"
+    "static inline yk_wide yk_wide_add(yk_wide a, float x) {\n"
+    "    const float term = x + a.rest, sum = a.sum + term, rest = term - (sum - a.sum);\n"
+    "    yk_wide b = {sum, isfinite(rest) ? rest : 0}; return b; }\n"
+    "static inline yk_wide yk_wide_merge(yk_wide a, yk_wide b) {\n"
+    "    a.rest += b.rest; return yk_wide_add(a, b.sum); }\n"
+    "#endif\n";
 
 enum {
     INPUTS = 1 << YK_PARAM_IN,
@@ -72,7 +51,11 @@ enum {
     VALUES = 1 << YK_PARAM_VALUE,
     SCRATCH = 1 << YK_PARAM_SCRATCH,
     SCALARS = 1 << YK_PARAM_REDUCTION,
-    BINS = 1 << YK_PARAM_ARRAY_REDUCTION,
+    PLAIN_BINS = 1 << YK_PARAM_ARRAY_REDUCTION,
+    /* These two are for floats, whose sums need care. */
+    WIDE_BINS = PLAIN_BINS << 1,
+    FLOAT_SCALARS = WIDE_BINS << 1,
+    BINS = PLAIN_BINS | WIDE_BINS,
     REDUCTIONS = SCALARS | BINS
 };
 
@@ -81,6 +64,7 @@ typedef struct writer {
     FILE *out;
     const yk_language *language;
     const yk_kernel_info *info;
+    const yk_text *text;
     int first_word[YK_MAX_PARAMS + 1]; /* of each parameter in the table, and then their end */
 } writer;
 
@@ -108,11 +92,13 @@ static void write_variable(const writer *to, int index, char letter)
 {
     const yk_param *param = &to->info->source.params[index];
     if (letter == 'n')
-        fputs(param->name, to->out);
+        yk_translate_name(to->out, param->name);
     else if (letter == 'T')
         fputs(yk_type_name(param->type), to->out);
     else if (letter == 'f')
-        fputs(param->reduction->text, to->out);
+        yk_translate_section(to->out, to->language, to->text, param);
+    else if (letter == 'W')
+        fputs(yk_param_is_float_array_sum(param) ? "yk_wide" : yk_type_name(param->type), to->out);
     else if (letter == 'r')
         fputs(param->kind == YK_PARAM_VALUE || yk_param_reduces(param) ? "" : "YK_RESTRICT",
               to->out);
@@ -123,15 +109,24 @@ static void write_variable(const writer *to, int index, char letter)
                 to->first_word[index] + (letter == 'A' ? 10 : letter - '0'));
 }
 
+static unsigned kinds_of(const yk_param *param)
+{
+    if (yk_param_is_float_array_sum(param))
+        return WIDE_BINS;
+    const bool is_float_scalar = param->kind == YK_PARAM_REDUCTION && param->type == YK_F32;
+    return 1U << param->kind | (is_float_scalar ? FLOAT_SCALARS : 0);
+}
+
 /* Writes `pattern` for each parameter whose kind is in `kinds`. In the pattern, $n is the
- * parameter's name, $T its type, $0 to $9 and $A its words in the table, $L its layout, and $f the
- * text that combines two partial results. $r is `restrict`, except for a value, which may share an
- * array's buffer, and for a reduction, whose work-items read each other's results. */
+ * parameter's name, $T its type, $W that of its private elements, $0 to $9 and $A its words in the
+ * table, $L its layout, and $f the text that combines two partial results. $r is `restrict`, except
+ * for a value, which may share an array's buffer, and for a reduction, whose work-items read each
+ * other's results. */
 static void write_each(const writer *to, unsigned kinds, const char *pattern)
 {
     const yk_kernel *kernel = &to->info->source;
     for (int index = 0; index < kernel->param_count; index++)
-        for (const char *at = pattern; *at && (kinds >> kernel->params[index].kind & 1); at++)
+        for (const char *at = pattern; *at && (kinds & kinds_of(&kernel->params[index])); at++)
             if (*at == '$')
                 write_variable(to, index, *++at);
             else
@@ -178,30 +173,72 @@ static void write_head(const writer *to)
                "const $T $n = $n_yk_buffer ? $n_yk_buffer[$0] : $n_yk_given.value;\n");
     write_each(to, REDUCTIONS, "const union { int64_t bits; $T value; } $n_yk_given = {$2};\n");
     write_each(to, SCRATCH | BINS,
-               "YK_GLOBAL $T *const $n_yk_partial = $n_yk_buffer + $0 + yk_slot * $1;\n");
+               "YK_GLOBAL $W *const $n_yk_partial =\n"
+               "    (YK_GLOBAL $W *)($n_yk_buffer + $0) + yk_slot * $1;\n");
     write_each(to, SCRATCH, "YK_GLOBAL $T *const $n = $n_yk_partial, *const $n_yk_base = $n;\n");
     write_each(to, SCALARS, "$T $n_yk_total = $n_yk_given.value;\n");
+    write_each(to, FLOAT_SCALARS,
+               "$T $n_yk_older = $n_yk_given.value, $n_yk_oldest = $n_yk_given.value;\n");
     write_each(to, BINS,
-               "for (int64_t yk_n = 0; yk_n < $1; yk_n++) $n_yk_partial[yk_n] = "
-               "$n_yk_given.value;\n");
+               "for (int64_t yk_n = 0; yk_n < $1; yk_n++)\n"
+               "    $n_yk_partial[yk_n] = $n_yk_widen($n_yk_given.value);\n");
 }
 
 static void write_indices(FILE *out, const yk_kernel *kernel, unsigned variant)
 {
     static const char *const outer[] = {"yk_outer.begin + yk_plane * yk_outer.step",
                                         "yk_middle.begin + yk_row * yk_middle.step"};
-    for (int axis = 0; axis < kernel->rank - 1; axis++)
-        fprintf(out, "const int64_t %s = %s;\n", kernel->indices[axis],
-                outer[axis + YK_MAX_LOOP_AXES - kernel->rank]);
-    fprintf(out, "const int64_t %s = yk_inner.begin + yk_n%s;\n", kernel->indices[kernel->rank - 1],
-            variant & YK_STRIDED ? " * yk_inner.step" : "");
+    const char *inner =
+        variant & YK_STRIDED ? "yk_inner.begin + yk_n * yk_inner.step" : "yk_inner.begin + yk_n";
+    for (int axis = 0; axis < kernel->rank; axis++) {
+        fputs("const int64_t ", out);
+        yk_translate_name(out, kernel->indices[axis]);
+        fprintf(out, " = %s;\n",
+                axis < kernel->rank - 1 ? outer[axis + YK_MAX_LOOP_AXES - kernel->rank] : inner);
+    }
+}
+
+static bool body_has_loop(const yk_text *text)
+{
+    YK_EACH(const yk_token, token, text->tokens)
+        if (yk_is(token, "for while") && !yk_starts(token, "while ( 0 )") &&
+            !yk_section_is_shared(yk_section_of(text, token)))
+            return true;
+    return false;
+}
+
+/* An iteration with a loop may have any number of terms, so it gets a float sum of its own. */
+static void write_iteration(const writer *to, unsigned variant)
+{
+    const unsigned separate = body_has_loop(to->text) ? FLOAT_SCALARS : 0;
+    write_indices(to->out, &to->info->source, variant);
+    write_each(to, separate, "const $T $n_yk_before = $n; $n = $n_yk_given.value;\n");
+    fputs("do {", to->out);
+    yk_translate_section(to->out, to->language, to->text, NULL);
+    fputs("} while (0);\n", to->out);
+    write_each(to, separate, "$n = $n_yk_combine($n_yk_before, $n);\n");
+}
+
+/* A float sum is accurate while its terms are few. So each tile has a sum, and the tiles' sums go
+ * through two more levels of 256 terms each. */
+static void write_tile_sums(const writer *to)
+{
+    write_each(to, SCALARS, "$n_yk_total = $n_yk_combine($n_yk_total, $n);\n");
+    fputs("if (++yk_tiles_done % 256 == 0) {\n", to->out);
+    write_each(to, FLOAT_SCALARS,
+               "$n_yk_older = $n_yk_combine($n_yk_older, $n_yk_total);\n"
+               "$n_yk_total = $n_yk_given.value;\n"
+               "if (yk_tiles_done % 65536 == 0) {\n"
+               "    $n_yk_oldest = $n_yk_combine($n_yk_oldest, $n_yk_older);\n"
+               "    $n_yk_older = $n_yk_given.value;\n}\n");
+    fputs("}\n", to->out);
 }
 
 /* A division of 64 bits takes as long as a short row does, so none is made that is not needed. */
 static void write_loops(const writer *to, unsigned variant)
 {
-    const yk_kernel *kernel = &to->info->source;
-    fputs("for (int64_t yk_tile = yk_group_id(); yk_tile < yk_in.head.tiles;\n"
+    fputs("uint32_t yk_tiles_done = 0;\n"
+          "for (int64_t yk_tile = yk_group_id(); yk_tile < yk_in.head.tiles;\n"
           "     yk_tile += yk_group_count()) {\n"
           "const int64_t yk_band = yk_in.head.tiles_per_row == 1\n"
           "                            ? yk_tile : yk_tile / yk_in.head.tiles_per_row;\n"
@@ -214,17 +251,17 @@ static void write_loops(const writer *to, unsigned variant)
           "const int64_t yk_end = yk_first + yk_in.head.tile_length < yk_inner.count\n"
           "                           ? yk_first + yk_in.head.tile_length : yk_inner.count;\n",
           to->out);
-    /* A sum per tile keeps a long float sum accurate. */
     write_each(to, SCALARS, "$T $n = $n_yk_given.value;\n");
     fputs("#if YK_GROUP == 1 && defined(__clang__)\n#pragma clang loop vectorize(enable)\n#endif\n"
           "for (int64_t yk_n = yk_first + yk_across; yk_n < yk_end; yk_n += yk_width) {\n",
           to->out);
-    write_indices(to->out, kernel, variant);
-    fputs("do {\n", to->out);
-    write_user_text(to->out, kernel->name, to->info->body, 1);
-    fputs("} while (0);\n}\n", to->out);
-    write_each(to, SCALARS, "$n_yk_total = $n_yk_combine($n_yk_total, $n);\n");
+    write_iteration(to, variant);
     fputs("}\n", to->out);
+    write_tile_sums(to);
+    fputs("}\n", to->out);
+    write_each(to, FLOAT_SCALARS,
+               "$n_yk_total = $n_yk_combine($n_yk_oldest, $n_yk_combine($n_yk_older, "
+               "$n_yk_total));\n");
 }
 
 /* Merges each scalar's totals into the group's first work-item. The scalars take turns in one local
@@ -254,7 +291,7 @@ static void write_body_kernel(writer *to, unsigned variant, int group_size)
         write_each(to, BINS,
                    "for (int yk_half = YK_GROUP / 2; yk_half > 0; yk_half /= 2) {\nyk_barrier();\n"
                    "for (int64_t yk_n = 0; yk_local_id() < yk_half && yk_n < $1; yk_n++)\n"
-                   "    $n_yk_partial[yk_n] = $n_yk_combine($n_yk_partial[yk_n],\n"
+                   "    $n_yk_partial[yk_n] = $n_yk_merge($n_yk_partial[yk_n],\n"
                    "        $n_yk_partial[yk_n + yk_half * yk_group_count() * $1]);\n}\n");
     }
     write_each(to, SCALARS,
@@ -268,9 +305,7 @@ static void write_body_kernel(writer *to, unsigned variant, int group_size)
 #define FOR_EACH_ELEMENT                                                         \
     "for (int64_t yk_e = yk_group_id() * YK_GROUP + yk_local_id(); yk_e < $1;\n" \
     "     yk_e += yk_group_count() * YK_GROUP) {\n"
-#define MERGE_TERMS                                             \
-    "for (int64_t yk_t = 0; yk_t < yk_in.head.terms; yk_t++)\n" \
-    "    yk_result = $n_yk_combine(yk_result, $n_yk_terms[yk_t * $1 + yk_e]);\n"
+#define FOR_EACH_TERM "for (int64_t yk_t = 0; yk_t < yk_in.head.terms; yk_t++)\n"
 
 static void write_finishing_kernel(writer *to, int group_size)
 {
@@ -301,50 +336,75 @@ static void write_finishing_kernel(writer *to, int group_size)
                FOR_EACH_ELEMENT
                "$T yk_result = $4 ? $n_yk_buffer[$2 + yk_e] : $n_yk_given.value;\n"
                "if (!yk_in.head.in_order) yk_result = $n_yk_combine(yk_result, $n_yk_total);\n"
-               "else " MERGE_TERMS "$n_yk_buffer[$2 + yk_e] = yk_result;\n}\n");
+               "else " FOR_EACH_TERM
+               "    yk_result = $n_yk_combine(yk_result, $n_yk_terms[yk_t * $1 + yk_e]);\n"
+               "$n_yk_buffer[$2 + yk_e] = yk_result;\n}\n");
     write_each(to, BINS,
                FOR_EACH_ELEMENT
                "const int64_t yk_row = yk_e / $5, yk_plane = yk_row / $6;\n"
                "const int64_t yk_at = $2 + yk_e % $5 + yk_row % $6 * $8 + yk_plane % $7 * $9 +\n"
                "                      yk_plane / $7 * $A;\n"
-               "$T yk_result = $4 ? $n_yk_buffer[yk_at] : $n_yk_given.value;\n" MERGE_TERMS
-               "$n_yk_buffer[yk_at] = yk_result;\n}\n");
+               "$W yk_result = $n_yk_widen($n_yk_given.value);\n"
+               "if ($4) yk_result = $n_yk_widen($n_yk_buffer[yk_at]);\n" FOR_EACH_TERM
+               "    yk_result = $n_yk_merge(yk_result, yk_in.head.of_groups\n"
+               "        ? ((YK_GLOBAL const $W *)$n_yk_terms)[yk_t * $1 + yk_e]\n"
+               "        : $n_yk_widen($n_yk_terms[yk_t * $1 + yk_e]));\n"
+               "$n_yk_buffer[yk_at] = $n_yk_narrow(yk_result);\n}\n");
     fputs("}\n", to->out);
 }
 
 /* ---- The program ---- */
 
-static void write_program(FILE *out, const yk_language *language, const yk_kernel_info *info,
-                          unsigned variant, int group_size)
+/* The body calls `combine`. Private elements are made by `widen`, and meet in `merge`. */
+static void write_combiners(const writer *to)
 {
-    const yk_kernel *kernel = &info->source;
-    writer to = {out, language, info, {0}};
-    fprintf(out, "#define YK_GROUP %d\n#define YK_RESTRICT %s\n", group_size,
-            variant & YK_ALIASED ? "" : "__restrict");
-    yk_prelude_write(out, language, kernel->overloaded_math);
-    fputs(declarations, out);
-    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
-        if (part->kind == YK_PART_SHARED)
-            write_user_text(out, "shared block", part->text, 0);
-    write_each(&to, REDUCTIONS,
-               "static inline $T $n_yk_combine($T yk_a, $T yk_b) { return ($T)$f; }\n");
-    write_body_kernel(&to, variant, group_size);
-    if (yk_kernel_reduces(kernel))
-        write_finishing_kernel(&to, group_size);
+    write_each(to, SCALARS | PLAIN_BINS,
+               "static inline $T $n_yk_combine($T " YK_PREFIX "yk_a, $T " YK_PREFIX "yk_b)\n"
+               "{ return ($T)$f; }\n");
+    write_each(to, PLAIN_BINS,
+               "#define $n_yk_merge $n_yk_combine\n#define $n_yk_widen\n#define $n_yk_narrow\n");
+    write_each(to, WIDE_BINS,
+               "static inline yk_wide $n_yk_combine(yk_wide a, float x)\n"
+               "{ return yk_wide_add(a, x); }\n#define $n_yk_merge yk_wide_merge\n"
+               "#define $n_yk_widen yk_widen\n#define $n_yk_narrow yk_narrow\n");
 }
 
-yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *kernel,
-                             unsigned variant, int group_size, char **text)
+static yk_status write_program(writer *to, yk_text *text, unsigned variant, int group_size)
 {
+    fprintf(to->out, "#define YK_GROUP %d\n#define YK_RESTRICT %s\n%s%s%s", group_size,
+            variant & YK_ALIASED ? "" : "__restrict", to->language->basics, declarations,
+            wide_floats);
+    yk_library_write(to->out, to->language, text);
+    YK_TRY(yk_translate_shared(to->out, to->language, text));
+    write_combiners(to);
+    write_body_kernel(to, variant, group_size);
+    if (yk_kernel_reduces(text->kernel))
+        write_finishing_kernel(to, group_size);
+    return YK_OK;
+}
+
+static yk_status generate(const yk_language *language, const yk_kernel_info *kernel, yk_text *text,
+                          unsigned variant, int group_size, char **program)
+{
+    YK_TRY(yk_text_read(&kernel->source, text));
+    YK_TRY(yk_text_check(language, text));
     size_t length = 0;
-    FILE *out = open_memstream(text, &length);
-    if (!out)
+    writer to = {open_memstream(program, &length), language, kernel, text, {0}};
+    if (!to.out)
         return YK_OUT_OF_MEMORY();
-    write_program(out, language, kernel, variant, group_size);
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed || !*text) {
-        free(*text);
+    const bool failed = write_program(&to, text, variant, group_size) != YK_OK || ferror(to.out);
+    if (fclose(to.out) != 0 || failed || !*program) {
+        free(*program);
         return YK_OUT_OF_MEMORY();
     }
     return YK_OK;
+}
+
+yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *kernel,
+                             unsigned variant, int group_size, char **program)
+{
+    yk_text text;
+    const yk_status status = generate(language, kernel, &text, variant, group_size, program);
+    yk_text_free(&text);
+    return status;
 }

@@ -27,7 +27,8 @@
  *   a reduction         start, elements, the identity's bits
  *   an array reduction  the same, then its layout
  *
- * Each work-item has `elements` private elements of the workspace, from element `start` on. When
+ * Each work-item has `elements` private elements of the workspace, from element `start` on; those
+ * of a float array sum are wider than `start` counts (model/float_sum.h). When
  * the launch ends, the first work-item of each group holds the group's result, and those work-items
  * come first. */
 typedef struct yk_tiles_table {
@@ -41,6 +42,7 @@ typedef struct yk_tiles_table {
 typedef struct yk_finish_table {
     int64_t terms;    /* how many partial results each element has */
     int64_t in_order; /* if zero, each scalar has one element, and a whole group merges its terms */
+    int64_t of_groups; /* the terms are work-items' private elements, and not results */
 } yk_finish_table;
 
 /* Then comes one of these for each reduction. A scalar's ends before `length`. */
@@ -81,8 +83,8 @@ static inline bool yk_table_fits(const yk_language *language, int words, int buf
     return words + buffers <= YK_WORDS(language->most_argument_bytes);
 }
 
-/* The caller frees `*text`. */
+/* The caller frees `*program`. */
 yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *kernel,
-                             unsigned variant, int group_size, char **text);
+                             unsigned variant, int group_size, char **program);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <yoke.h>
 
+/* It does if it has the type, a constant such as 0.1, or a function such as C's sqrt. */
 bool yk_kernel_uses_doubles(const yk_kernel *kernel);
 
 #endif

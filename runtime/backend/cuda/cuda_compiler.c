@@ -1,6 +1,7 @@
 #include "backend/cuda/cuda_compiler.h"
 
 #include "base/status.h"
+#include "codegen/diagnosis.h"
 #include "codegen/source.h"
 
 #include <dlfcn.h>
@@ -131,5 +132,5 @@ yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target)
     const yk_status status = yk_cuda_compile(text, (int)capability, &image);
     free(text);
     free(image);
-    return status;
+    return yk_explain_build(&yk_cuda_language, &kernel->source, status);
 }

@@ -1,0 +1,435 @@
+#include "codegen/diagnosis.h"
+
+#include "base/status.h"
+#include "codegen/declarations.h"
+#include "codegen/library.h"
+#include "codegen/origin.h"
+#include "codegen/translate.h"
+#include "model/literal.h"
+#include "model/math_functions.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A message that is cut off when it is full. */
+typedef struct message {
+    char text[YK_MESSAGE_SIZE];
+    size_t length;
+} message;
+
+typedef struct fault {
+    const yk_language *language;
+    const yk_text *text;
+    yk_token *token;
+    const char *cause; /* the compiler's words, or Yoke's own */
+    yk_origin origin;
+} fault;
+
+static __attribute__((format(printf, 2, 3))) void add(message *to, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(to->text + to->length, sizeof to->text - to->length, format, arguments);
+    va_end(arguments);
+    to->length += strlen(to->text + to->length);
+}
+
+#define SPELLING(token) (int)(token)->length, (token)->start
+
+/* ---- The place ---- */
+
+enum {
+    QUOTED_TOKENS = 60,
+    QUOTED_CHARACTERS = 200
+};
+
+static yk_token *start_of_statement(yk_token *token)
+{
+    yk_token *first = token;
+    while (first[-1].kind != YK_TOKEN_END && !yk_is(first - 1, "; { }") &&
+           token - first < QUOTED_TOKENS)
+        first--;
+    return first;
+}
+
+static yk_token *end_of_statement(yk_token *token)
+{
+    yk_token *end = token;
+    while (end->kind != YK_TOKEN_END && !yk_is(end, "; { }") && end - token < QUOTED_TOKENS)
+        end++;
+    return end + yk_is(end, ";");
+}
+
+/* From the text, with YK_AT put back. */
+static void add_statement(message *to, yk_token *token)
+{
+    const yk_token *end = end_of_statement(token);
+    for (yk_token *first = start_of_statement(token), *at = first; at < end; at++) {
+        const char *suffix = strstr(at->start, "_yk_base[");
+        if (at > first && at->start > at[-1].start + at[-1].length)
+            add(to, " ");
+        if (suffix && suffix < at->start + at->length && at[1].to_partner > 6) {
+            add(to, "YK_AT(%.*s", (int)(suffix - at->start), at->start);
+            at += 6;
+        } else if (!yk_is(at, "]") || strncmp(at[at->to_partner + 1].start, "yk_at", 5) != 0) {
+            add(to, "%.*s", SPELLING(at));
+        }
+    }
+}
+
+static void add_line(message *to, const char *source, const char *position)
+{
+    const char *first = position;
+    while (first > source && first[-1] != '\n' && position - first < QUOTED_CHARACTERS)
+        first--;
+    first += strspn(first, " \t");
+    const size_t rest = strcspn(position, "\r\n");
+    add(to, "%.*s",
+        (int)(position - first) + (rest < QUOTED_CHARACTERS ? (int)rest : QUOTED_CHARACTERS),
+        first);
+}
+
+static void add_place_and_cause(message *to, const fault *found)
+{
+    const yk_origin *origin = &found->origin;
+    const yk_section *section = yk_section_of(found->text, found->token);
+    const yk_token *written = yk_origin_find(origin, found->text, found->token);
+    if (*origin->file)
+        add(to, "%s:%ld: ", origin->file, written ? written->line : origin->line);
+    if (section->param)
+        add(to, "in the reduction '%s'", section->param->name);
+    else if (!yk_section_is_shared(section))
+        add(to, "in the body");
+    else if (origin->name)
+        add(to, "in the shared block '%s'", origin->name);
+    else
+        add(to, "in a shared block");
+    add(to, "%s: %s\n    ", *origin->file && !written ? " that starts or ends here" : "",
+        found->cause);
+    if (written)
+        add_line(to, origin->source, written->start);
+    else
+        add_statement(to, found->token);
+}
+
+/* ---- Cures ---- */
+
+static bool is_unknown(const fault *found, const yk_token *name)
+{
+    const yk_kernel *kernel = found->text->kernel;
+    if (name->kind != YK_TOKEN_NAME || yk_is(name - 1, ". ->"))
+        return false;
+    if (name->symbol)
+        return name->symbol->kind == YK_SYMBOL_FUNCTION &&
+               !yk_is_definition(name->symbol->principal);
+    for (int axis = 0; axis < kernel->rank; axis++)
+        if (yk_is(name, kernel->indices[axis]) &&
+            !yk_section_is_shared(yk_section_of(found->text, name)))
+            return false;
+    /* A tag is known if it has a definition. */
+    for (const yk_token *tag = found->text->tokens.items; tag <= name; tag++)
+        if (yk_same_spelling(tag, name) && yk_is(tag + 1, "{"))
+            return false;
+    return !yk_param_named(found->text, name) && !yk_library_has(found->language, name) &&
+           strncmp(name->start, "yk_", 3) != 0;
+}
+
+static bool cause_names(const fault *found, const yk_token *name)
+{
+    for (const char *at = found->cause; (at = strpbrk(at, "'\" ")) != NULL; at++)
+        if (strncmp(at + 1, name->start, name->length) == 0 && at[1 + name->length] &&
+            strchr("'\"", at[1 + name->length]))
+            return true;
+    return false;
+}
+
+/* Compilers may point beside the name that they do not know. */
+static yk_token *find_unknown(const fault *found)
+{
+    if (is_unknown(found, found->token))
+        return found->token;
+    const yk_token *end = end_of_statement(found->token);
+    for (yk_token *at = start_of_statement(found->token); at < end; at++)
+        if (is_unknown(found, at) && cause_names(found, at))
+            return at;
+    return NULL;
+}
+
+static bool add_missing_block(message *to, const fault *found, const yk_token *name)
+{
+    const yk_text *text = found->text;
+    const yk_section *section = yk_section_of(text, name);
+    const yk_symbol *later = name->symbol ? NULL : yk_file_scope_symbol(text, name);
+    const char *listed = later ? yk_section_name(text, yk_section_of(text, later->name)) : NULL;
+    const yk_token *block = later ? NULL : yk_origin_block_with(&found->origin, name);
+    if (listed)
+        add(to, "\n'%.*s' is in the shared block '%s': move (uses, %s)", SPELLING(name), listed,
+            listed);
+    else if (block && !(found->origin.name && yk_is(block, found->origin.name)))
+        add(to, "\n'%.*s' is in the shared block '%.*s': add (uses, %.*s) to the kernel's parts",
+            SPELLING(name), SPELLING(block), SPELLING(block));
+    else
+        return false;
+    if (yk_section_is_shared(section) && found->origin.name)
+        add(to, " before (uses, %s)", found->origin.name);
+    add(to, ".");
+    return true;
+}
+
+static void add_cure_for_unknown(message *to, const fault *found, const yk_token *name)
+{
+    if (yk_is(name, "__assert_fail __PRETTY_FUNCTION__")) {
+        add(to, "\nA device has no assert: remove it, or compile with -DNDEBUG.");
+    } else if (!add_missing_block(to, found, name)) {
+        add(to,
+            "\nA body sees only its parameters, macros and YK_SHARED blocks, and '%.*s' is none "
+            "of those. ",
+            SPELLING(name));
+        if (yk_is(name + 1, "(") || name[1].kind == YK_TOKEN_NAME || yk_is(name - 1, "struct enum"))
+            add(to, "Define it in a YK_SHARED block");
+        else
+            add(to, "Pass a variable as a (value, T, name) parameter or as an array. Put a "
+                    "constant, an enum or a type in a YK_SHARED block");
+        add(to, ", and list that block with (uses, block).");
+    }
+}
+
+static bool is_from_cpp_library(const fault *found, const yk_token *token)
+{
+    return yk_starts(token, "std ::") && !yk_library_has(found->language, token + 2);
+}
+
+/* Whether it is C++ that the translation leaves as it is. */
+static bool needs_cpp(const fault *found, const yk_token *token)
+{
+    const yk_symbol *symbol = token->symbol;
+    if (symbol && yk_is(token + 1, "{") && token->kind == YK_TOKEN_NAME)
+        return token[-1].kind != YK_TOKEN_KEYWORD || !yk_is(token - 1, "struct union enum");
+    if (symbol && symbol->name == token)
+        return symbol->is_reference ||
+               (symbol->kind == YK_SYMBOL_PARAMETER && yk_is(symbol->end, "=")) ||
+               (symbol->kind == YK_SYMBOL_MEMBER && yk_is(symbol->end, "=")) ||
+               (symbol->kind != YK_SYMBOL_FUNCTION && yk_is(token + 1, "("));
+    if (yk_is(token, "::"))
+        return !yk_library_has(found->language, token + 1);
+    return yk_is(token, "auto") || yk_starts(token, "= [") ||
+           (yk_is(token, ":") && yk_is(token + token->to_enclosing - 1, "for") &&
+            token[-1].symbol && token[-1].symbol->name == token - 1) ||
+           (yk_is_cpp_keyword(token) &&
+            !yk_is(token, "constexpr static_cast static_assert noexcept nullptr and or not xor"));
+}
+
+static bool statement_has(const fault *found, bool (*test)(const fault *, const yk_token *))
+{
+    const yk_token *end = end_of_statement(found->token);
+    for (const yk_token *at = start_of_statement(found->token); at < end; at++)
+        if (test(found, at))
+            return true;
+    return false;
+}
+
+static void add_cure(message *to, const fault *found)
+{
+    const yk_token *unknown = find_unknown(found);
+    if (strstr(found->cause, "yk_needs_double"))
+        add(to, "\nThis device has no double, and C++ computes this function in double unless all "
+                "its arguments are floats: call its float version, such as sqrtf.");
+    else if (found->text->is_cpp && statement_has(found, is_from_cpp_library))
+        add(to, "\nOf C++'s library, a device has only the functions of <cmath>, abs, memcpy, "
+                "memmove and memset: write this one in a YK_SHARED block.");
+    else if (found->text->is_cpp && !found->language->is_cpp && statement_has(found, needs_cpp))
+        add(to, "\nOpenCL takes C, and this is C++: use pointers for references, name each type, "
+                "and write plain functions for templates, members, lambdas and operators.");
+    else if (unknown)
+        add_cure_for_unknown(to, found, unknown);
+    else if (strstr(found->cause, "address space"))
+        add(to, "\nIn OpenCL a pointer points only into arrays and scratch, only to local "
+                "variables, or only into shared tables. Use one pointer for each, and mark one "
+                "into an array or scratch with YK_GLOBAL: `YK_GLOBAL const double *p`.");
+    else if (strstr(found->cause, "variable length") ||
+             (strstr(found->cause, "constant value") &&
+              yk_is(found->token + found->token->to_enclosing, "[")))
+        add(to, "\nOn a device a local array has a constant length: use a (scratch, T, name) "
+                "parameter.");
+    else if (strstr(found->cause, "\"void *\"") || strstr(found->cause, "\"const void *\""))
+        add(to, "\nCUDA is C++, which converts a void pointer only by a cast: add one.");
+}
+
+static yk_status report(fault *found, const char *heading, const char *cure)
+{
+    message said = {0};
+    yk_origin_open(found->text, yk_section_of(found->text, found->token), &found->origin);
+    add(&said, "%s:\n", heading);
+    add_place_and_cause(&said, found);
+    if (cure)
+        add(&said, "\n%s", cure);
+    else
+        add_cure(&said, found);
+    yk_origin_close(&found->origin);
+    return YK_FAIL(YK_ERROR_BUILD, "%s", said.text);
+}
+
+/* ---- What Yoke refuses itself ---- */
+
+static bool is_complex(const yk_token *token)
+{
+    return yk_is(token, "_Complex __complex__ __builtin_complex") ||
+           yk_starts(token, "std :: complex") ||
+           (token->kind == YK_TOKEN_NUMBER &&
+            yk_literal_type_of(token->start) == YK_LITERAL_IMAGINARY);
+}
+
+/* Not so a constant that is converted at once, nor an alternative of a _Generic. */
+static bool is_long_double(const yk_token *token)
+{
+    char suffix = '\0';
+    if (token->kind == YK_TOKEN_NUMBER)
+        return yk_literal_type_of(token->start) == YK_LITERAL_LONG_DOUBLE &&
+               !(yk_is(token - 1, "( )") && yk_is(token - 2, "double float"));
+    if (yk_starts(token, "long double") || yk_starts(token, "double long"))
+        return !yk_is(token + 2, ":");
+    return token->kind == YK_TOKEN_NAME && !token->symbol && yk_is(token + 1, "(") &&
+           (yk_is(token, "__builtin_huge_vall") ||
+            (yk_math_function_find(token->start, token->length, &suffix) && suffix == 'l'));
+}
+
+static bool is_changeable_static(const yk_symbol *symbol)
+{
+    return symbol->kind == YK_SYMBOL_VARIABLE && !symbol->is_constant &&
+           (symbol->is_static || !symbol->scope_end);
+}
+
+/* The device would know only the user's function, where the host chooses between two. */
+static bool overloads_the_library(const yk_language *language, const yk_symbol *symbol)
+{
+    return symbol->kind == YK_SYMBOL_FUNCTION && yk_library_has(language, symbol->name) &&
+           !yk_is(symbol->name, "exp10 exp10f sincos sincosf");
+}
+
+static bool overloads_another(const yk_symbol *symbol)
+{
+    for (const yk_symbol *other = symbol->previous; other && yk_is_definition(symbol);
+         other = other->previous)
+        if (yk_is_definition(other) && yk_same_spelling(other->name, symbol->name))
+            return true;
+    return false;
+}
+
+/* Sets the cause and returns the cure, or returns NULL. */
+static const char *judge(fault *found)
+{
+    const yk_token *token = found->token;
+    const yk_symbol *declared =
+        token->symbol && token->symbol->name == token ? token->symbol : NULL;
+    if (is_complex(token)) {
+        found->cause = "devices have no complex numbers";
+        return "Keep the real and imaginary parts in two variables, or in a struct of a YK_SHARED "
+               "block; or keep the loop on cores with yk_devices(\"cpu\").";
+    }
+    if (is_long_double(token)) {
+        found->cause = "devices have no long double";
+        return "Use double, with its constants and functions; or keep the loop on cores with "
+               "yk_devices(\"cpu\").";
+    }
+    if (yk_is(token, "__builtin_tgmath __tg_promote")) {
+        found->cause = "devices have no <tgmath.h>";
+        return "Include <math.h> in its place, and call sqrtf and its like for floats.";
+    }
+    if (declared && is_changeable_static(declared)) {
+        found->cause = "a device cannot share a variable with the host";
+        return "Make it `static const` (a pointer as `*const`), or pass it as a parameter.";
+    }
+    if (declared && found->text->is_cpp &&
+        (overloads_the_library(found->language, declared) ||
+         (!found->language->is_cpp && overloads_another(declared)))) {
+        found->cause = "the device cannot choose among the overloads of this function";
+        return "Give it a name of its own.";
+    }
+    return NULL;
+}
+
+yk_status yk_text_check(const yk_language *language, const yk_text *text)
+{
+    YK_EACH(yk_token, token, text->tokens) {
+        if (yk_is_unused_function(text, token->declarator)) {
+            token = yk_skip(token->declarator->end) - 1;
+            continue;
+        }
+        fault found = {.language = language, .text = text, .token = token};
+        const char *cure = judge(&found);
+        if (cure) {
+            char heading[64];
+            snprintf(heading, sizeof heading, "it does not build for %s", language->name);
+            return report(&found, heading, cure);
+        }
+    }
+    return YK_OK;
+}
+
+/* ---- The compiler's log ---- */
+
+/* Takes the prefixes off the user's names. */
+static void copy_plainly(message *to, const char *from, size_t length)
+{
+    for (const char *end = from + length; from < end; from++) {
+        const bool may_be_prefix = strncmp(from, "yku", 3) == 0 || strncmp(from, "ykt", 3) == 0;
+        const size_t digits = may_be_prefix ? strspn(from + 3, "0123456789abcdef") : 0;
+        if (may_be_prefix && from[3 + digits] == '_') {
+            from += 3 + digits;
+        } else if (strncmp(from, "ykx", 3) == 0 && strspn(from + 3, "0123456789abcdef") >= 2) {
+            add(to, "%c", (char)strtol((char[]){from[3], from[4], '\0'}, NULL, 16));
+            from += 4;
+        } else {
+            add(to, "%c", *from);
+        }
+    }
+}
+
+/* The line is "error: FILE:12:1: words", "FILE:12:1: error: words" or "FILE(12): error: words". A
+ * name that the compiler suggests would be one of the device's. */
+static void read_cause(message *cause, const char *error)
+{
+    const char *end = error + strcspn(error, "\n"), *words = strstr(error, ": ");
+    words = words && words < end ? words + 2 : error;
+    const char *second = strstr(words, ": "), *suggestion = strstr(words, "; did you mean");
+    if (second && second < end && strncmp(words, YK_TEXT_FILE, strlen(YK_TEXT_FILE)) == 0)
+        words = second + 2;
+    copy_plainly(cause, words,
+                 (size_t)((suggestion && suggestion < end ? suggestion : end) - words));
+}
+
+static yk_token *token_of_error(const yk_text *text, const char *log, const char *error)
+{
+    while (error > log && error[-1] != '\n')
+        error--;
+    const char *place = strstr(error, YK_TEXT_FILE);
+    const size_t index = place ? strtoul(place + strlen(YK_TEXT_FILE ":"), NULL, 10) : 0;
+    return index < text->tokens.count && text->tokens.items[index].kind != YK_TOKEN_END
+               ? &text->tokens.items[index]
+               : NULL;
+}
+
+yk_status yk_explain_build(const yk_language *language, const yk_kernel *kernel, yk_status status)
+{
+    if (status != YK_ERROR_BUILD)
+        return status;
+    yk_kept_message kept;
+    yk_message_keep(&kept);
+    const char *log = strchr(kept.text, '\n'), *error = log ? strstr(log, "error") : NULL;
+    yk_text text;
+    message cause = {0};
+    fault found = {.language = language, .text = &text, .cause = cause.text};
+    if (yk_text_read(kernel, &text) == YK_OK && error)
+        found.token = token_of_error(&text, log, error);
+    if (found.token) {
+        read_cause(&cause, error);
+        kept.text[strcspn(kept.text, "(\n") - 1] = '\0';
+        status = report(&found, kept.text, NULL);
+    } else {
+        copy_plainly(&cause, kept.text, strlen(kept.text));
+        yk_message_set(cause.text);
+    }
+    yk_text_free(&text);
+    return status;
+}

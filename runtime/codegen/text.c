@@ -1,0 +1,123 @@
+#include "codegen/text.h"
+
+#include "codegen/declarations.h"
+#include "model/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char common_keywords[] =
+    "auto break case char const continue default do double else enum extern float for goto if "
+    "inline int long register return short signed sizeof static struct switch typedef union "
+    "unsigned void volatile while bool true false _Alignas _Alignof _Atomic _Bool _Complex "
+    "_Generic _Noreturn _Pragma _Static_assert _Thread_local __alignof __alignof__ __asm __asm__ "
+    "__attribute __attribute__ __auto_type __const __extension__ __func__ __imag__ __inline "
+    "__inline__ __int128 __null __real__ __restrict __restrict__ __signed__ __typeof __typeof__ "
+    "__volatile__";
+
+bool yk_is_cpp_keyword(const yk_token *token)
+{
+    return yk_is(token,
+                 "alignas alignof and and_eq asm bitand bitor catch char16_t char32_t class compl "
+                 "const_cast consteval constexpr decltype delete dynamic_cast explicit friend "
+                 "mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
+                 "protected public reinterpret_cast static_assert static_cast template this "
+                 "thread_local throw try typeid typename using virtual xor xor_eq");
+}
+
+/* `typeof` is a keyword in GNU's dialects, and a name in the standard ones. */
+static bool is_keyword(const yk_text *text, const yk_token *name)
+{
+    return yk_is(name, common_keywords) ||
+           (yk_starts(name, "typeof (") && !yk_is(name + 1 + name[1].to_partner + 1, "{ ;")) ||
+           (text->is_cpp ? yk_is_cpp_keyword(name) : yk_is(name, "restrict"));
+}
+
+static yk_status add_section(yk_text *text, const yk_part *part, const yk_param *param)
+{
+    YK_EACH(const yk_section, earlier, text->sections)
+        if (part && earlier->part->kind == part->kind && earlier->part->text == part->text)
+            return YK_OK;
+    const yk_section section = {part, param, text->tokens.count + 1};
+    YK_TRY(yk_lex(part ? part->text : param->reduction->text, &text->tokens));
+    return YK_PUSH(text->sections, section);
+}
+
+static yk_status add_sections(yk_text *text)
+{
+    const yk_kernel *kernel = text->kernel;
+    const yk_part *body = NULL;
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        if (part->kind == YK_PART_SHARED)
+            YK_TRY(add_section(text, part, NULL));
+        else if (part->kind == YK_PART_BODY)
+            body = part;
+    if (body)
+        YK_TRY(add_section(text, body, NULL));
+    for (int index = 0; index < kernel->param_count; index++)
+        if (yk_param_reduces(&kernel->params[index]))
+            YK_TRY(add_section(text, NULL, &kernel->params[index]));
+    return YK_OK;
+}
+
+yk_status yk_text_read(const yk_kernel *kernel, yk_text *text)
+{
+    *text = (yk_text){.kernel = kernel, .is_cpp = kernel->overloaded_math};
+    YK_TRY(add_sections(text));
+    YK_EACH(yk_token, token, text->tokens)
+        if (token->kind == YK_TOKEN_NAME && is_keyword(text, token))
+            token->kind = YK_TOKEN_KEYWORD;
+    return yk_declarations_read(text);
+}
+
+void yk_text_free(yk_text *text)
+{
+    while (text->symbols) {
+        yk_symbol *previous = text->symbols->previous;
+        free(text->symbols);
+        text->symbols = previous;
+    }
+    free(text->tokens.items);
+    free(text->sections.items);
+}
+
+const yk_section *yk_section_of(const yk_text *text, const yk_token *token)
+{
+    const yk_section *section = &text->sections.items[text->sections.count - 1];
+    while (section > text->sections.items && token < yk_first_token(text, section))
+        section--;
+    return section;
+}
+
+const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
+{
+    const yk_kernel *kernel = text->kernel;
+    for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
+         param++) {
+        const size_t length = strlen(param->name);
+        if (strncmp(name->start, param->name, length) == 0 &&
+            (name->length == length || strncmp(name->start + length, "_yk_", 4) == 0))
+            return yk_section_is_shared(yk_section_of(text, name)) ? NULL : param;
+    }
+    return NULL;
+}
+
+const yk_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name)
+{
+    const yk_symbol *first = NULL;
+    for (const yk_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
+        if (symbol->name && !symbol->scope_end && symbol->kind != YK_SYMBOL_MEMBER &&
+            yk_same_spelling(symbol->name, name))
+            first = symbol;
+    return first;
+}
+
+bool yk_is_unused_function(const yk_text *text, const yk_symbol *symbol)
+{
+    if (!symbol || !yk_is_definition(symbol))
+        return false;
+    YK_EACH(const yk_token, token, text->tokens)
+        if (token != symbol->name && yk_same_spelling(token, symbol->name))
+            return false;
+    return true;
+}

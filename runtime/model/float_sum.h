@@ -1,0 +1,24 @@
+/* A device's work-item adds many terms to its copy of an array sum, and a float stops growing after
+ * 2^24 of them. So such a copy has elements of twice the size. */
+#ifndef YOKE_MODEL_FLOAT_SUM_H
+#define YOKE_MODEL_FLOAT_SUM_H
+
+#include "model/token.h"
+
+#include <yoke.h>
+
+static inline bool yk_param_is_float_array_sum(const yk_param *param)
+{
+    if (param->kind != YK_PARAM_ARRAY_REDUCTION || param->type != YK_F32)
+        return false;
+    const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
+    return rest && !*rest;
+}
+
+/* How many times larger a work-item's elements are than the parameter's own. */
+static inline int yk_private_widening(const yk_param *param)
+{
+    return yk_param_is_float_array_sum(param) ? 2 : 1;
+}
+
+#endif
