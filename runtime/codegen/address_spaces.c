@@ -12,12 +12,15 @@ typedef struct value {
 
 static value read_operand(const yk_text *text, yk_token **at);
 
-/* Takes the first pointer among the operands, up to a token of `ends` or a closing bracket. */
+/* Takes the only operand, or the first pointer, up to a token of `ends` or a closing bracket. */
 static value read_expression(const yk_text *text, yk_token *at, const char *ends)
 {
     value result = {0};
-    for (const yk_token *end = yk_skip_to(at, ends); at < end; at++) {
+    for (const yk_token *first = at, *end = yk_skip_to(at, ends); at < end; at++) {
+        const bool is_first = at == first;
         const value operand = read_operand(text, &at);
+        if (is_first && at == end)
+            return operand;
         if (result.space == YK_SPACE_UNKNOWN && operand.levels > 0)
             result = operand;
         if (yk_is(at, "?"))
@@ -105,7 +108,7 @@ yk_space yk_space_of_cast(const yk_text *text, yk_token *open)
 /* Returns whether that is news. */
 static bool give(yk_symbol *pointer, value given)
 {
-    if (!pointer || !pointer->is_pointer || pointer->space != YK_SPACE_UNKNOWN)
+    if (!pointer || !pointer->is_pointer || pointer->space != YK_SPACE_UNKNOWN || given.levels <= 0)
         return false;
     pointer->space = given.space;
     return given.space != YK_SPACE_UNKNOWN;

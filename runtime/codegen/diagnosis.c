@@ -44,11 +44,20 @@ enum {
     QUOTED_CHARACTERS = 200
 };
 
+/* The braces of an initialiser, or of a statement within an expression, end no statement. */
+static bool is_boundary(const yk_token *token)
+{
+    const yk_token *open = yk_is(token, "}") ? token + token->to_partner : token;
+    if (!yk_is(open, "{"))
+        return token->kind == YK_TOKEN_END || yk_is(token, ";");
+    return !yk_is(open - 1, "= ( ,") &&
+           !(yk_is(open - 1, ")") && open[open[-1].to_partner - 1].symbol);
+}
+
 static yk_token *start_of_statement(yk_token *token)
 {
     yk_token *first = token;
-    while (first[-1].kind != YK_TOKEN_END && !yk_is(first - 1, "; { }") &&
-           token - first < QUOTED_TOKENS)
+    while (!is_boundary(first - 1) && token - first < QUOTED_TOKENS)
         first--;
     return first;
 }
@@ -56,7 +65,7 @@ static yk_token *start_of_statement(yk_token *token)
 static yk_token *end_of_statement(yk_token *token)
 {
     yk_token *end = token;
-    while (end->kind != YK_TOKEN_END && !yk_is(end, "; { }") && end - token < QUOTED_TOKENS)
+    while (!is_boundary(end) && end - token < QUOTED_TOKENS)
         end++;
     return end + yk_is(end, ";");
 }
@@ -179,20 +188,26 @@ static bool add_missing_block(message *to, const fault *found, const yk_token *n
 
 static void add_cure_for_unknown(message *to, const fault *found, const yk_token *name)
 {
-    if (yk_is(name, "__assert_fail __PRETTY_FUNCTION__")) {
-        add(to, "\nA device has no assert: remove it, or compile with -DNDEBUG.");
-    } else if (!add_missing_block(to, found, name)) {
-        add(to,
-            "\nA body sees only its parameters, macros and YK_SHARED blocks, and '%.*s' is none "
-            "of those. ",
-            SPELLING(name));
-        if (yk_is(name + 1, "(") || name[1].kind == YK_TOKEN_NAME || yk_is(name - 1, "struct enum"))
-            add(to, "Define it in a YK_SHARED block");
-        else
-            add(to, "Pass a variable as a (value, T, name) parameter or as an array. Put a "
-                    "constant, an enum or a type in a YK_SHARED block");
-        add(to, ", and list that block with (uses, block).");
-    }
+    if (add_missing_block(to, found, name))
+        return;
+    add(to,
+        "\nA body sees only its parameters, macros and YK_SHARED blocks, and '%.*s' is none of "
+        "those. ",
+        SPELLING(name));
+    if (yk_is(name + 1, "(") || name[1].kind == YK_TOKEN_NAME || yk_is(name - 1, "struct enum"))
+        add(to, "Define it in a YK_SHARED block");
+    else
+        add(to, "Pass a variable as a (value, T, name) parameter or as an array. Put a constant, "
+                "an enum or a type in a YK_SHARED block");
+    add(to, ", and list that block with (uses, block).");
+}
+
+/* Whether it is C, or GNU's, that the translation leaves as it is and NVRTC refuses. */
+static bool needs_c(const fault *found, const yk_token *token)
+{
+    return yk_is(token, "_Generic typeof __typeof __typeof__ __auto_type") ||
+           yk_starts(token, "( {") || yk_starts(token, "] ) {") || yk_starts(token, "{ [") ||
+           ((yk_starts(token, "{ .") || yk_starts(token, ", .")) && strstr(found->cause, "design"));
 }
 
 static bool is_from_cpp_library(const fault *found, const yk_token *token)
@@ -241,12 +256,17 @@ static void add_cure(message *to, const fault *found)
     else if (found->text->is_cpp && !found->language->is_cpp && statement_has(found, needs_cpp))
         add(to, "\nOpenCL takes C, and this is C++: use pointers for references, name each type, "
                 "and write plain functions for templates, members, lambdas and operators.");
+    else if (!unknown && found->language->is_cpp && statement_has(found, needs_c))
+        add(to, "\nCUDA is C++: it has no _Generic, no compound literal of an array and no GNU "
+                "extension, and wants designated initialisers in the members' order.");
     else if (unknown)
         add_cure_for_unknown(to, found, unknown);
     else if (strstr(found->cause, "address space"))
         add(to, "\nIn OpenCL a pointer points only into arrays and scratch, only to local "
                 "variables, or only into shared tables. Use one pointer for each, and mark one "
                 "into an array or scratch with YK_GLOBAL: `YK_GLOBAL const double *p`.");
+    else if (strstr(found->cause, "pointers to functions"))
+        add(to, "\nOpenCL has no pointers to functions: call the function by its name.");
     else if (strstr(found->cause, "variable length") ||
              (strstr(found->cause, "constant value") &&
               yk_is(found->token + found->token->to_enclosing, "[")))
@@ -286,7 +306,8 @@ static bool is_long_double(const yk_token *token)
     char suffix = '\0';
     if (token->kind == YK_TOKEN_NUMBER)
         return yk_literal_type_of(token->start) == YK_LITERAL_LONG_DOUBLE &&
-               !(yk_is(token - 1, "( )") && yk_is(token - 2, "double float"));
+               !((yk_is(token - 1, ")") || (yk_is(token - 1, "(") && yk_is(token + 1, ")"))) &&
+                 yk_is(token - 2, "double float"));
     if (yk_starts(token, "long double") || yk_starts(token, "double long"))
         return !yk_is(token + 2, ":");
     return token->kind == YK_TOKEN_NAME && !token->symbol && yk_is(token + 1, "(") &&
@@ -331,6 +352,10 @@ static const char *judge(fault *found)
         found->cause = "devices have no long double";
         return "Use double, with its constants and functions; or keep the loop on cores with "
                "yk_devices(\"cpu\").";
+    }
+    if (yk_is(token, "__assert_fail")) {
+        found->cause = "devices have no assert";
+        return "Remove it, or compile with -DNDEBUG.";
     }
     if (yk_is(token, "__builtin_tgmath __tg_promote")) {
         found->cause = "devices have no <tgmath.h>";

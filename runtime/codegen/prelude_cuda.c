@@ -23,8 +23,10 @@ static const char basics[] =
     "#define yk_sincos(x, s, c) sincos(x, s, c)\n"
     "#define yk_typeof(x) decltype(x)\n"
     "float yk_promoted(float);\ntemplate <class T> double yk_promoted(T);\n"
-    /* For C's compound literals, and its steps of a _Bool. */
+    /* For C's compound literals, its void pointers, and its steps of a _Bool. */
     "template <class T> using yk_type = T;\n"
+    "struct yk_converted { const void *p;\n"
+    "    template <class T> operator T *() const { return (T *)p; } };\n"
     "struct yk_stepped { bool &b;\n"
     "    bool operator++() { return b = true; } bool operator--() { return b = !b; }\n"
     "    bool operator++(int) { bool old = b; b = true; return old; }\n"

@@ -177,8 +177,6 @@ static void write_head(const writer *to)
                "    (YK_GLOBAL $W *)($n_yk_buffer + $0) + yk_slot * $1;\n");
     write_each(to, SCRATCH, "YK_GLOBAL $T *const $n = $n_yk_partial, *const $n_yk_base = $n;\n");
     write_each(to, SCALARS, "$T $n_yk_total = $n_yk_given.value;\n");
-    write_each(to, FLOAT_SCALARS,
-               "$T $n_yk_older = $n_yk_given.value, $n_yk_oldest = $n_yk_given.value;\n");
     write_each(to, BINS,
                "for (int64_t yk_n = 0; yk_n < $1; yk_n++)\n"
                "    $n_yk_partial[yk_n] = $n_yk_widen($n_yk_given.value);\n");
@@ -219,27 +217,10 @@ static void write_iteration(const writer *to, unsigned variant)
     write_each(to, separate, "$n = $n_yk_combine($n_yk_before, $n);\n");
 }
 
-/* A float sum is accurate while its terms are few. So each tile has a sum, and the tiles' sums go
- * through two more levels of 256 terms each. */
-static void write_tile_sums(const writer *to)
-{
-    write_each(to, SCALARS, "$n_yk_total = $n_yk_combine($n_yk_total, $n);\n");
-    fputs("if (++yk_tiles_done % 256 == 0) {\n", to->out);
-    write_each(to, FLOAT_SCALARS,
-               "$n_yk_older = $n_yk_combine($n_yk_older, $n_yk_total);\n"
-               "$n_yk_total = $n_yk_given.value;\n"
-               "if (yk_tiles_done % 65536 == 0) {\n"
-               "    $n_yk_oldest = $n_yk_combine($n_yk_oldest, $n_yk_older);\n"
-               "    $n_yk_older = $n_yk_given.value;\n}\n");
-    fputs("}\n", to->out);
-}
-
 /* A division of 64 bits takes as long as a short row does, so none is made that is not needed. */
-static void write_loops(const writer *to, unsigned variant)
+static void write_tiles(const writer *to, unsigned variant)
 {
-    fputs("uint32_t yk_tiles_done = 0;\n"
-          "for (int64_t yk_tile = yk_group_id(); yk_tile < yk_in.head.tiles;\n"
-          "     yk_tile += yk_group_count()) {\n"
+    fputs("for (int64_t yk_tile = yk_start; yk_tile < yk_stop; yk_tile += yk_group_count()) {\n"
           "const int64_t yk_band = yk_in.head.tiles_per_row == 1\n"
           "                            ? yk_tile : yk_tile / yk_in.head.tiles_per_row;\n"
           "const int64_t yk_line = yk_band * yk_height + yk_down;\n"
@@ -257,11 +238,43 @@ static void write_loops(const writer *to, unsigned variant)
           to->out);
     write_iteration(to, variant);
     fputs("}\n", to->out);
-    write_tile_sums(to);
+    write_each(to, SCALARS, "$n_yk_total = $n_yk_combine($n_yk_total, $n);\n");
     fputs("}\n", to->out);
+}
+
+/* A float sum is accurate while its terms are few. So each tile has a sum, and so has each round of
+ * 512 tiles, and each 512 rounds. */
+static void write_rounds(const writer *to, unsigned variant)
+{
     write_each(to, FLOAT_SCALARS,
-               "$n_yk_total = $n_yk_combine($n_yk_oldest, $n_yk_combine($n_yk_older, "
-               "$n_yk_total));\n");
+               "$T $n_yk_older = $n_yk_given.value, $n_yk_oldest = $n_yk_given.value;\n");
+    fputs("for (int64_t yk_start = yk_group_id(), yk_round = 1; yk_start < yk_in.head.tiles;\n"
+          "     yk_start += 512 * yk_group_count(), yk_round++) {\n"
+          "const int64_t yk_next = yk_start + 512 * yk_group_count();\n"
+          "const int64_t yk_stop = yk_next < yk_in.head.tiles ? yk_next : yk_in.head.tiles;\n",
+          to->out);
+    write_tiles(to, variant);
+    write_each(to, FLOAT_SCALARS,
+               "$n_yk_older = $n_yk_combine($n_yk_older, $n_yk_total);\n"
+               "$n_yk_total = $n_yk_given.value;\n"
+               "if (yk_round % 512 == 0) {\n"
+               "    $n_yk_oldest = $n_yk_combine($n_yk_oldest, $n_yk_older);\n"
+               "    $n_yk_older = $n_yk_given.value;\n}\n");
+    fputs("}\n", to->out);
+    write_each(to, FLOAT_SCALARS, "$n_yk_total = $n_yk_combine($n_yk_oldest, $n_yk_older);\n");
+}
+
+static void write_loops(const writer *to, unsigned variant)
+{
+    unsigned kinds = 0;
+    for (int index = 0; index < to->info->source.param_count; index++)
+        kinds |= kinds_of(&to->info->source.params[index]);
+    if (kinds & FLOAT_SCALARS) {
+        write_rounds(to, variant);
+        return;
+    }
+    fputs("const int64_t yk_start = yk_group_id(), yk_stop = yk_in.head.tiles;\n", to->out);
+    write_tiles(to, variant);
 }
 
 /* Merges each scalar's totals into the group's first work-item. The scalars take turns in one local

@@ -317,6 +317,20 @@ static yk_token *end_of_stepped_bool(yk_token *name)
                : NULL;
 }
 
+static bool is_assigned_void_pointer(const yk_token *name)
+{
+    const yk_symbol *symbol = name->symbol;
+    return symbol && symbol->levels == 1 && has_specifier(symbol, "void") &&
+           yk_is(name - 1, "= return") && yk_is(name + 1, "; ,");
+}
+
+/* In C it may declare the loop's variable again. */
+static bool is_brace_of_for(const yk_token *token)
+{
+    const yk_token *open = yk_is(token, "}") ? token + token->to_partner : token;
+    return yk_is(open, "{") && yk_is(open - 1, ")") && yk_is(open - 2 + open[-1].to_partner, "for");
+}
+
 /* Returns NULL if C++ says it in the same way. */
 static yk_token *write_c_as_cpp(translator *to, yk_token *token)
 {
@@ -328,6 +342,16 @@ static yk_token *write_c_as_cpp(translator *to, yk_token *token)
         yk_is(yk_skip(token), "{")) {
         write_between(to, "yk_type<", token + 1, token + token->to_partner, ">");
         return yk_skip(token);
+    }
+    if (is_brace_of_for(token))
+        return replace(to, token, 1, yk_is(token, "{") ? "{{" : "}}");
+    if (*token->start == '\'') {
+        fputs("(+", to->out);
+        return replace(to, copy(to, token), 0, ")");
+    }
+    if (is_assigned_void_pointer(token)) {
+        fputs("yk_converted{", to->out);
+        return replace(to, write_name(to, token), 0, "}");
     }
     yk_token *end = end_of_stepped_bool(token);
     if (end) {
@@ -360,6 +384,9 @@ static yk_token *write_parenthesis(translator *to, yk_token *open)
     copy(to, open);
     if (open->symbol && open->symbol->is_pointer && !open->symbol->is_marked)
         fputs(qualifier_of(to, yk_space_of_cast(to->text, open)), to->out);
+    else if (to->language->has_address_spaces && open->symbol && open->symbol->levels > 0 &&
+             !open->symbol->is_pointer && yk_is(yk_skip(open), "{"))
+        fputs("__private ", to->out);
     return open + 1;
 }
 

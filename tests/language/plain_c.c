@@ -49,6 +49,7 @@ YK_SHARED(tables,
     static inline double corner(const double m[][3]) { return last(m[1], 3); }
     static inline double weigh(const stencil *s) { return last(s->weights, 2); }
     static inline double end_of(span s) { return last(s.first, s.length); }
+    static inline double untyped(const void *any) { const double *typed = any; return *typed; }
     static inline void twice(double *to, YK_GLOBAL const double *from) { *to = 2 * *from; }
 )
 
@@ -61,6 +62,7 @@ YK_KERNEL_WITH(pointers, (i), TEST_PARAMS, ((uses, tables)), {
         later = element;
     PUT(dot(odd, own)) PUT(dot(own, even)) PUT(dot(element, table)) PUT(dot(&one, &YK_AT(x, i)))
     PUT(later != NULL ? *later : one) PUT(*larger(odd + 1, &even[i % 3])) PUT(last(larger(own, inner), 2))
+    PUT(last(&(YK_AT(x, i)), 1)) PUT(untyped(element) + untyped(odd))
     PUT(corner(matrix)) PUT(weigh(&stencils[i & 1])) PUT(last(both[i & 1], 2)) PUT("yoke"[i & 3])
     const span whole = {1, element};
     cursor at = &YK_AT(x, i);
@@ -109,7 +111,11 @@ YK_KERNEL_WITH(conversions, (i), TEST_PARAMS, ((uses, kinds)), {
     const double widened[2] __attribute__((aligned(16))) = {i, n};
     c++;
     PUT(after(c)) PUT(s * RIGHT) PUT(here.phase == FLUID) PUT(seen++) PUT(++seen) PUT(here.flags[i & 1]--)
-    PUT(here.flags[0]) PUT(width((range){1, (double)i})) PUT(widened[0]) PUT(c - 4)
+    PUT(here.flags[0]) PUT(width((range){1, (double)i})) PUT(widened[0]) PUT(c - 4) PUT(sizeof 'c')
+    for (int k = 0; k < 2; k++) {
+        const int k = 7;
+        PUT(k)
+    }
 })
 
 const test_body test_c_bodies[] = {{&names, 1e-15}, {&pointers, 0}, {&bytes, 0}, {&conversions, 0}, {NULL, 0}};

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <math.h>   // NOLINT(modernize-deprecated-headers): the overloads must be global
+#include <stdio.h>  // NOLINT(modernize-deprecated-headers)
 #include <stdlib.h> // NOLINT(modernize-deprecated-headers)
+#include <string.h> // NOLINT(modernize-deprecated-headers)
 
 #include <functional>
 #include <tuple>
