@@ -74,6 +74,7 @@ static bool read_type_name(const yk_text *text, const yk_token *name, yk_symbol 
         return false;
     symbol->levels = type->levels;
     symbol->is_bool = type->is_bool;
+    symbol->is_marked |= type->is_marked && type->levels == 0;
     symbol->is_constant |= type->is_constant;
     symbol->principal = type->principal->is_pointer ? type->principal : NULL;
     return true;
@@ -156,8 +157,8 @@ static void read_declarator(yk_token *at, yk_symbol *symbol)
         at = yk_skip(at);
     }
     symbol->end = at;
-    if (symbol->kind == YK_SYMBOL_PARAMETER && symbol->levels > 0 && !symbol->principal)
-        symbol->is_pointer = true;
+    symbol->is_pointer |= symbol->kind == YK_SYMBOL_PARAMETER && symbol->levels > 0;
+    symbol->is_pointer &= !symbol->principal;
     if (symbol->is_marked && symbol->levels > 0)
         symbol->space = YK_SPACE_GLOBAL;
     else if (symbol->kind == YK_SYMBOL_VARIABLE && !symbol->scope_end)

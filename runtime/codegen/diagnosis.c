@@ -156,11 +156,9 @@ static bool cause_names(const fault *found, const yk_token *name)
 /* Compilers may point beside the name that they do not know. */
 static yk_token *find_unknown(const fault *found)
 {
-    if (is_unknown(found, found->token))
-        return found->token;
     const yk_token *end = end_of_statement(found->token);
     for (yk_token *at = start_of_statement(found->token); at < end; at++)
-        if (is_unknown(found, at) && cause_names(found, at))
+        if (is_unknown(found, at) && (at == found->token || cause_names(found, at)))
             return at;
     return NULL;
 }

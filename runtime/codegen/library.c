@@ -149,6 +149,8 @@ static void write_definition(FILE *out, const yk_language *language, const yk_te
     char suffix = '\0';
     const yk_math_function *function = yk_math_function_find(name->start, name->length, &suffix);
     const struct integer_type *type = find_integer_type(name);
+    const char *pattern = text->is_cpp && yk_is(name, "abs") ? language->overloaded_abs
+                                                             : find_definition(language, name);
     if (type) {
         fprintf(out, "typedef %sint%zu_t " YK_PREFIX "%.*s;", type->is_unsigned ? "u" : "",
                 8 * type->size, length, name->start);
@@ -157,11 +159,9 @@ static void write_definition(FILE *out, const yk_language *language, const yk_te
         write_template(out, function->expression, name->start, length - (suffix != '\0'),
                        suffix ? "float" : real_type(text, name, function->real_count));
         fputc(')', out);
-    } else {
-        write_template(out,
-                       text->is_cpp && yk_is(name, "abs") ? language->overloaded_abs
-                                                          : find_definition(language, name),
-                       name->start, length, text->is_cpp ? real_type(text, name, 1) : NULL);
+    } else if (pattern) {
+        write_template(out, pattern, name->start, length,
+                       text->is_cpp ? real_type(text, name, 1) : NULL);
     }
     fputc('\n', out);
 }

@@ -95,8 +95,11 @@ const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++) {
         const size_t length = strlen(param->name);
+        const bool has_plain_name =
+            !yk_param_is_array(param) && param->kind != YK_PARAM_ARRAY_REDUCTION;
         if (strncmp(name->start, param->name, length) == 0 &&
-            (name->length == length || strncmp(name->start + length, "_yk_", 4) == 0))
+            ((name->length == length && has_plain_name) ||
+             strncmp(name->start + length, "_yk_", 4) == 0))
             return yk_section_is_shared(yk_section_of(text, name)) ? NULL : param;
     }
     return NULL;
