@@ -244,6 +244,7 @@ static bool statement_has(const fault *found, bool (*test)(const fault *, const 
 
 static void add_cure(message *to, const fault *found)
 {
+    const bool is_subscript = yk_is(found->token + found->token->to_enclosing, "[");
     const yk_token *unknown = find_unknown(found);
     if (strstr(found->cause, "yk_needs_double"))
         add(to, "\nThis device has no double, and C++ computes this function in double unless all "
@@ -266,8 +267,7 @@ static void add_cure(message *to, const fault *found)
     else if (strstr(found->cause, "pointers to functions"))
         add(to, "\nOpenCL has no pointers to functions: call the function by its name.");
     else if (strstr(found->cause, "variable length") ||
-             (strstr(found->cause, "constant value") &&
-              yk_is(found->token + found->token->to_enclosing, "[")))
+             (is_subscript && strstr(found->cause, "constant value")))
         add(to, "\nOn a device a local array has a constant length: use a (scratch, T, name) "
                 "parameter.");
     else if (strstr(found->cause, "\"void *\"") || strstr(found->cause, "\"const void *\""))

@@ -64,8 +64,8 @@ static const yk_definition definitions[] = {
 /* What the definitions and the mathematical functions are made of. OpenCL's own abs gives an
  * unsigned result, so that abs(x) - 5 would never be negative. */
 static const char helpers[] =
-    "static inline int yk_abs(int x) { return x < 0 ? -x : x; }\n"
-    "static inline long yk_labs(long x) { return x < 0 ? -x : x; }\n"
+    "static inline int yk_abs(int x) { return (int)abs(x); }\n"
+    "static inline long yk_labs(long x) { return (long)abs(x); }\n"
     "static inline int yk_exponent(long n) { return n < -9999 ? -9999 : n > 9999 ? 9999 : n; }\n"
     "static inline int yk_ilogb(float e) {\n"
     "    return e != e ? YK_ILOGBNAN : e < -9999 ? YK_ILOGB0 : e > 9999 ? 0x7fffffff : (int)e; }\n"

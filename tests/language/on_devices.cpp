@@ -70,7 +70,7 @@ bool agree(double a, double b, double tolerance)
 
 void compare_with_a_core(Runtime &runtime, const test_body &body)
 {
-    std::vector<double> x = {-2.5, -0.0, 0.375, 2.5, 7.25, 11.5, INFINITY, -INFINITY, NAN};
+    std::vector<double> x = {-2.5, -0.0, 0.375, 2.5, 7.25, 11.5, HUGE_VAL, -HUGE_VAL, std::nan("")};
     std::vector<double> on_core(x.size() * TEST_ROW_LENGTH), on_device = on_core;
     const std::string device = accelerator();
     yk_array *input = runtime.wrap(x);
