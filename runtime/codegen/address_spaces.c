@@ -40,8 +40,8 @@ static value value_of_call(const yk_text *text, yk_token *name)
 
 static value value_of_name(const yk_text *text, yk_token *name)
 {
-    const yk_symbol *symbol = name->symbol;
-    if (symbol && symbol->kind == YK_SYMBOL_FUNCTION)
+    const yk_text_symbol *symbol = name->symbol;
+    if (symbol && symbol->kind == YK_DECLARES_FUNCTION)
         return symbol->levels > 0 ? value_of_call(text, name) : (value){0};
     if (symbol)
         return (value){symbol->levels, symbol->principal->space};
@@ -57,7 +57,7 @@ static value read_postfixes(yk_token **at, value result)
         result.levels -= yk_is(*at, "[");
         if (!yk_is(*at, ". ->"))
             continue;
-        const yk_symbol *member = (++*at)->symbol;
+        const yk_text_symbol *member = (++*at)->symbol;
         result.levels = member ? member->levels : 0;
         if (member && member->principal->is_pointer)
             result.space = member->principal->space;
@@ -65,7 +65,7 @@ static value read_postfixes(yk_token **at, value result)
     return result;
 }
 
-static value read_cast(const yk_text *text, const yk_symbol *cast, yk_token **at)
+static value read_cast(const yk_text *text, const yk_text_symbol *cast, yk_token **at)
 {
     const bool is_literal = yk_is(*at, "{");
     value result = read_operand(text, at);
@@ -106,7 +106,7 @@ yk_space yk_space_of_cast(const yk_text *text, yk_token *open)
 /* ---- Assignments ---- */
 
 /* Returns whether that is news. */
-static bool give(yk_symbol *pointer, value given)
+static bool give(yk_text_symbol *pointer, value given)
 {
     if (!pointer || !pointer->is_pointer || pointer->space != YK_SPACE_UNKNOWN || given.levels <= 0)
         return false;
@@ -115,7 +115,7 @@ static bool give(yk_symbol *pointer, value given)
 }
 
 /* The member after `member` in the same struct, or NULL. */
-static yk_symbol *next_member(const yk_symbol *member)
+static yk_text_symbol *next_member(const yk_text_symbol *member)
 {
     yk_token *end = yk_skip_to(member->end, ", ;");
     if (yk_is(end, ";"))
@@ -124,12 +124,12 @@ static yk_symbol *next_member(const yk_symbol *member)
 }
 
 /* The first member of the struct that a symbol's type is, or NULL. */
-static yk_symbol *first_member(const yk_text *text, const yk_symbol *symbol)
+static yk_text_symbol *first_member(const yk_text *text, const yk_text_symbol *symbol)
 {
     for (yk_token *at = symbol->specifiers; at && at < symbol->specifiers_end; at++) {
         if (yk_is(at, "{"))
             return at[1].declarator;
-        if (at->symbol && at->symbol->kind == YK_SYMBOL_TYPE && at->symbol->specifiers)
+        if (at->symbol && at->symbol->kind == YK_DECLARES_TYPE && at->symbol->specifiers)
             return first_member(text, at->symbol);
         for (yk_token *tag = text->tokens.items; at->kind == YK_TOKEN_NAME && tag < at; tag++)
             if (yk_same_spelling(tag, at) && yk_is(tag + 1, "{"))
@@ -139,11 +139,11 @@ static yk_symbol *first_member(const yk_text *text, const yk_symbol *symbol)
 }
 
 /* For an initialiser that has a struct's members in order. */
-static bool give_members(const yk_text *text, const yk_symbol *symbol, yk_token *brace)
+static bool give_members(const yk_text *text, const yk_text_symbol *symbol, yk_token *brace)
 {
     bool news = false;
     yk_token *at = brace;
-    for (yk_symbol *member = symbol->levels == 0 ? first_member(text, symbol) : NULL;
+    for (yk_text_symbol *member = symbol->levels == 0 ? first_member(text, symbol) : NULL;
          member && yk_is(at, "{ ,") && !yk_is(at + 1, ".");
          member = next_member(member), at = yk_skip_to(at + 1, ","))
         news |= give(member->principal, read_expression(text, at + 1, ","));
@@ -152,9 +152,9 @@ static bool give_members(const yk_text *text, const yk_symbol *symbol, yk_token 
 
 static bool follow_assignment(const yk_text *text, yk_token *target)
 {
-    yk_symbol *symbol = target->symbol;
+    yk_text_symbol *symbol = target->symbol;
     yk_token *at = yk_skip(target);
-    if (symbol->kind == YK_SYMBOL_CAST)
+    if (symbol->kind == YK_DECLARES_CAST)
         return yk_is(at, "{") && give_members(text, symbol, at);
     while (yk_is(at, "[") || (target == symbol->name && yk_is(at, ")") && at < symbol->end))
         at = yk_skip(at);
@@ -165,7 +165,7 @@ static bool follow_assignment(const yk_text *text, yk_token *target)
 }
 
 static void follow_assignments(const yk_text *text, yk_token *first, const yk_token *end,
-                               yk_symbol *function)
+                               yk_text_symbol *function)
 {
     for (bool news = true; news;) {
         news = false;
@@ -179,21 +179,21 @@ static void follow_assignments(const yk_text *text, yk_token *first, const yk_to
 
 /* ---- Instances ---- */
 
-static bool is_specialised(const yk_symbol *parameter)
+static bool is_specialised(const yk_text_symbol *parameter)
 {
     return parameter && parameter->is_pointer && !parameter->is_marked;
 }
 
 yk_instance yk_instance_called(const yk_text *text, yk_token *name)
 {
-    yk_symbol *function = name->symbol ? name->symbol->principal : NULL;
+    yk_text_symbol *function = name->symbol ? name->symbol->principal : NULL;
     if (!function || !yk_is_definition(function))
         return (yk_instance){0};
     yk_instance instance = {function, 0};
     yk_token *formal = function->name + 1, *actual = name + 1;
     for (int shift = 0; yk_is(formal, "( ,") && yk_is(actual, "( ,") && shift < 64;
          formal = yk_skip_to(formal + 1, ","), actual = yk_skip_to(actual + 1, ",")) {
-        yk_symbol *parameter = formal[1].declarator;
+        yk_text_symbol *parameter = formal[1].declarator;
         if (!parameter || parameter->levels == 0)
             continue;
         const value given = read_expression(text, actual + 1, ",");
@@ -210,16 +210,16 @@ yk_instance yk_instance_called(const yk_text *text, yk_token *name)
 
 void yk_instance_select(const yk_text *text, yk_instance instance)
 {
-    yk_symbol *function = instance.function;
+    yk_text_symbol *function = instance.function;
     if (function->in_progress)
         return;
     const yk_token *end = yk_skip(function->end);
     for (yk_token *at = function->specifiers; at < end; at++) {
-        yk_symbol *symbol = at->declarator;
+        yk_text_symbol *symbol = at->declarator;
         if (!is_specialised(symbol))
             continue;
         symbol->space = YK_SPACE_UNKNOWN;
-        if (symbol->kind == YK_SYMBOL_PARAMETER) {
+        if (symbol->kind == YK_DECLARES_PARAMETER) {
             symbol->space =
                 instance.spaces & 3 ? (yk_space)(instance.spaces & 3) : YK_SPACE_PRIVATE;
             instance.spaces >>= 2;
@@ -235,7 +235,7 @@ static yk_status add_callees(const yk_text *text, yk_token *first, const yk_toke
 
 static yk_status add_instance(const yk_text *text, yk_instance instance, yk_instances *instances)
 {
-    yk_symbol *function = instance.function;
+    yk_text_symbol *function = instance.function;
     if (!function || function->in_progress)
         return YK_OK;
     YK_EACH(const yk_instance, known, *instances)
@@ -260,8 +260,8 @@ static yk_status add_callees(const yk_text *text, yk_token *first, const yk_toke
 static int count_settled(const yk_text *text)
 {
     int count = 0;
-    for (const yk_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
-        count += !symbol->scope_end && symbol->kind != YK_SYMBOL_FUNCTION &&
+    for (const yk_text_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
+        count += !symbol->scope_end && symbol->kind != YK_DECLARES_FUNCTION &&
                  symbol->space != YK_SPACE_UNKNOWN;
     return count;
 }

@@ -9,7 +9,7 @@
 #include "codegen/text.h"
 
 typedef struct yk_instance {
-    yk_symbol *function;
+    yk_text_symbol *function;
     uint64_t spaces; /* two bits for each pointer among its parameters; 0 if all are private */
 } yk_instance;
 

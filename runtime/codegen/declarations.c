@@ -34,21 +34,21 @@ static const yk_token *scope_end_of(const yk_text *text, yk_token *token)
     return yk_section_is_shared(yk_section_of(text, token)) ? NULL : yk_skip_to(token, "");
 }
 
-static yk_symbol *look_up(const yk_text *text, const yk_token *name)
+static yk_text_symbol *look_up(const yk_text *text, const yk_token *name)
 {
     const bool is_member = yk_is(name - 1, ". ->");
-    for (yk_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
+    for (yk_text_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
         if (symbol->name && symbol->name < name && yk_same_spelling(symbol->name, name) &&
-            (symbol->kind == YK_SYMBOL_MEMBER) == is_member &&
+            (symbol->kind == YK_DECLARES_MEMBER) == is_member &&
             (!symbol->scope_end || name < symbol->scope_end))
             /* In the body, the kernel's parameters hide what is at file scope. */
             return !is_member && !symbol->scope_end && yk_param_named(text, name) ? NULL : symbol;
     return NULL;
 }
 
-static yk_status add_symbol(yk_text *text, const yk_symbol *model, yk_symbol **added)
+static yk_status add_symbol(yk_text *text, const yk_text_symbol *model, yk_text_symbol **added)
 {
-    yk_symbol *symbol = malloc(sizeof *symbol);
+    yk_text_symbol *symbol = malloc(sizeof *symbol);
     if (!symbol)
         return YK_OUT_OF_MEMORY();
     *symbol = *model;
@@ -64,13 +64,13 @@ static yk_status add_symbol(yk_text *text, const yk_symbol *model, yk_symbol **a
 /* ---- Specifiers and declarators ---- */
 
 /* An unknown name that another name follows can only be a type. */
-static bool read_type_name(const yk_text *text, const yk_token *name, yk_symbol *symbol)
+static bool read_type_name(const yk_text *text, const yk_token *name, yk_text_symbol *symbol)
 {
-    const yk_symbol *type = look_up(text, name);
+    const yk_text_symbol *type = look_up(text, name);
     if (!type)
         return name[1].kind == YK_TOKEN_NAME ||
                (yk_library_has_type(name) && !yk_param_named(text, name));
-    if (type->kind != YK_SYMBOL_TYPE)
+    if (type->kind != YK_DECLARES_TYPE)
         return false;
     symbol->levels = type->levels;
     symbol->is_bool = type->is_bool;
@@ -89,7 +89,7 @@ static yk_token *skip_tag_and_members(yk_token *at)
 }
 
 /* Returns whether there is a type at `at`. */
-static bool read_specifiers(const yk_text *text, yk_token *at, yk_symbol *symbol)
+static bool read_specifiers(const yk_text *text, yk_token *at, yk_text_symbol *symbol)
 {
     bool has_type = false;
     for (symbol->specifiers = at;;) {
@@ -99,7 +99,7 @@ static bool read_specifiers(const yk_text *text, yk_token *at, yk_symbol *symbol
         symbol->is_static |= yk_is(at, "static extern");
         symbol->is_bool |= yk_is(at, "bool _Bool");
         if (yk_is(at, "typedef"))
-            symbol->kind = YK_SYMBOL_TYPE;
+            symbol->kind = YK_DECLARES_TYPE;
         if (is_keyword && yk_is(at, ATTRIBUTES " typeof __typeof __typeof__ decltype")) {
             has_type |= !yk_is(at, ATTRIBUTES);
             at = yk_skip(at + 1);
@@ -123,7 +123,7 @@ static bool read_specifiers(const yk_text *text, yk_token *at, yk_symbol *symbol
 }
 
 /* Reads what comes before a declarator's name, and counts the parentheses that it opens. */
-static yk_token *read_pointers(yk_token *at, yk_symbol *symbol, int *open)
+static yk_token *read_pointers(yk_token *at, yk_text_symbol *symbol, int *open)
 {
     for (;; at++) {
         if (yk_is(at, "*")) {
@@ -142,14 +142,15 @@ static yk_token *read_pointers(yk_token *at, yk_symbol *symbol, int *open)
     }
 }
 
-static void read_declarator(yk_token *at, yk_symbol *symbol)
+static void read_declarator(yk_token *at, yk_text_symbol *symbol)
 {
     int open = 0;
     at = read_pointers(at, symbol, &open);
-    if (at->kind == YK_TOKEN_NAME && symbol->kind != YK_SYMBOL_CAST)
+    if (at->kind == YK_TOKEN_NAME && symbol->kind != YK_DECLARES_CAST)
         symbol->name = at++;
-    if (symbol->name && yk_is(at, "(") && !symbol->scope_end && symbol->kind == YK_SYMBOL_VARIABLE)
-        symbol->kind = YK_SYMBOL_FUNCTION;
+    if (symbol->name && yk_is(at, "(") && !symbol->scope_end &&
+        symbol->kind == YK_DECLARES_VARIABLE)
+        symbol->kind = YK_DECLARES_FUNCTION;
     while (yk_is(at, "[ (") || (open > 0 && yk_is(at, ")")) ||
            (at->kind == YK_TOKEN_KEYWORD && yk_is(at, ATTRIBUTES " noexcept"))) {
         symbol->levels += yk_is(at, "[");
@@ -157,11 +158,11 @@ static void read_declarator(yk_token *at, yk_symbol *symbol)
         at = yk_skip(at);
     }
     symbol->end = at;
-    symbol->is_pointer |= symbol->kind == YK_SYMBOL_PARAMETER && symbol->levels > 0;
+    symbol->is_pointer |= symbol->kind == YK_DECLARES_PARAMETER && symbol->levels > 0;
     symbol->is_pointer &= !symbol->principal;
     if (symbol->is_marked && symbol->levels > 0)
         symbol->space = YK_SPACE_GLOBAL;
-    else if (symbol->kind == YK_SYMBOL_VARIABLE && !symbol->scope_end)
+    else if (symbol->kind == YK_DECLARES_VARIABLE && !symbol->scope_end)
         symbol->space = YK_SPACE_CONSTANT;
     else if (!symbol->is_pointer)
         symbol->space = YK_SPACE_PRIVATE;
@@ -169,11 +170,11 @@ static void read_declarator(yk_token *at, yk_symbol *symbol)
 
 /* ---- Declarations ---- */
 
-static yk_status read_parameters(yk_text *text, const yk_symbol *function)
+static yk_status read_parameters(yk_text *text, const yk_text_symbol *function)
 {
     const yk_token *scope_end = function->end + function->end->to_partner;
     for (yk_token *at = function->name + 1; yk_is(at, "( ,"); at = yk_skip_to(at + 1, ",")) {
-        yk_symbol parameter = {.kind = YK_SYMBOL_PARAMETER, .scope_end = scope_end};
+        yk_text_symbol parameter = {.kind = YK_DECLARES_PARAMETER, .scope_end = scope_end};
         if (!read_specifiers(text, at + 1, &parameter))
             continue;
         read_declarator(parameter.specifiers_end, &parameter);
@@ -182,33 +183,33 @@ static yk_status read_parameters(yk_text *text, const yk_symbol *function)
     return YK_OK;
 }
 
-static void link_prototypes(yk_symbol *definition)
+static void link_prototypes(yk_text_symbol *definition)
 {
-    for (yk_symbol *symbol = definition->previous; symbol; symbol = symbol->previous)
-        if (symbol->kind == YK_SYMBOL_FUNCTION && !yk_is_definition(symbol) &&
+    for (yk_text_symbol *symbol = definition->previous; symbol; symbol = symbol->previous)
+        if (symbol->kind == YK_DECLARES_FUNCTION && !yk_is_definition(symbol) &&
             yk_same_spelling(symbol->name, definition->name))
             symbol->principal = definition;
 }
 
 static yk_status read_declaration(yk_text *text, yk_token *first)
 {
-    yk_symbol common = {.kind = yk_opens_type(first + first->to_enclosing, RECORDS)
-                                    ? YK_SYMBOL_MEMBER
-                                    : YK_SYMBOL_VARIABLE};
+    yk_text_symbol common = {.kind = yk_opens_type(first + first->to_enclosing, RECORDS)
+                                         ? YK_DECLARES_MEMBER
+                                         : YK_DECLARES_VARIABLE};
     if (!read_specifiers(text, first, &common))
         return YK_OK;
     common.scope_end = scope_end_of(text, first);
     for (yk_token *holder = first, *at = common.specifiers_end;; at = holder + 1) {
-        yk_symbol symbol = common;
+        yk_text_symbol symbol = common;
         read_declarator(at, &symbol);
         if (!symbol.name)
             return YK_OK;
-        if (symbol.kind == YK_SYMBOL_FUNCTION)
+        if (symbol.kind == YK_DECLARES_FUNCTION)
             symbol.principal = NULL;
         YK_TRY(add_symbol(text, &symbol, &holder->declarator));
         if (yk_is_definition(&symbol))
             link_prototypes(holder->declarator);
-        if (symbol.kind == YK_SYMBOL_FUNCTION)
+        if (symbol.kind == YK_DECLARES_FUNCTION)
             return read_parameters(text, &symbol);
         holder = yk_skip_to(symbol.end, ", ;");
         if (!yk_is(holder, ","))
@@ -218,7 +219,7 @@ static yk_status read_declaration(yk_text *text, yk_token *first)
 
 static yk_status read_cast(yk_text *text, yk_token *open)
 {
-    yk_symbol cast = {.kind = YK_SYMBOL_CAST};
+    yk_text_symbol cast = {.kind = YK_DECLARES_CAST};
     if (open[-1].kind == YK_TOKEN_NAME || !read_specifiers(text, open + 1, &cast))
         return YK_OK;
     read_declarator(cast.specifiers_end, &cast);
@@ -245,10 +246,10 @@ static yk_status read_name(yk_text *text, yk_token *name)
         name->symbol = is_tag ? NULL : look_up(text, name);
         return YK_OK;
     }
-    const yk_symbol symbol = {.kind = is_tag ? YK_SYMBOL_TYPE : YK_SYMBOL_ENUMERATOR,
-                              .name = name,
-                              .end = name + 1,
-                              .scope_end = scope_end_of(text, name)};
+    const yk_text_symbol symbol = {.kind = is_tag ? YK_DECLARES_TYPE : YK_DECLARES_ENUMERATOR,
+                                   .name = name,
+                                   .end = name + 1,
+                                   .scope_end = scope_end_of(text, name)};
     return add_symbol(text, &symbol, &name->symbol);
 }
 

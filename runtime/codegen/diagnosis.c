@@ -130,7 +130,7 @@ static bool is_unknown(const fault *found, const yk_token *name)
     if (name->kind != YK_TOKEN_NAME || yk_is(name - 1, ". ->"))
         return false;
     if (name->symbol)
-        return name->symbol->kind == YK_SYMBOL_FUNCTION &&
+        return name->symbol->kind == YK_DECLARES_FUNCTION &&
                !yk_is_definition(name->symbol->principal);
     for (int axis = 0; axis < kernel->rank; axis++)
         if (yk_is(name, kernel->indices[axis]) &&
@@ -167,7 +167,7 @@ static bool add_missing_block(message *to, const fault *found, const yk_token *n
 {
     const yk_text *text = found->text;
     const yk_section *section = yk_section_of(text, name);
-    const yk_symbol *later = name->symbol ? NULL : yk_file_scope_symbol(text, name);
+    const yk_text_symbol *later = name->symbol ? NULL : yk_file_scope_symbol(text, name);
     const char *listed = later ? yk_section_name(text, yk_section_of(text, later->name)) : NULL;
     const yk_token *block = later ? NULL : yk_origin_block_with(&found->origin, name);
     if (listed)
@@ -216,14 +216,14 @@ static bool is_from_cpp_library(const fault *found, const yk_token *token)
 /* Whether it is C++ that the translation leaves as it is. */
 static bool needs_cpp(const fault *found, const yk_token *token)
 {
-    const yk_symbol *symbol = token->symbol;
+    const yk_text_symbol *symbol = token->symbol;
     if (symbol && yk_is(token + 1, "{") && token->kind == YK_TOKEN_NAME)
         return token[-1].kind != YK_TOKEN_KEYWORD || !yk_is(token - 1, "struct union enum");
     if (symbol && symbol->name == token)
         return symbol->is_reference ||
-               (symbol->kind == YK_SYMBOL_PARAMETER && yk_is(symbol->end, "=")) ||
-               (symbol->kind == YK_SYMBOL_MEMBER && yk_is(symbol->end, "=")) ||
-               (symbol->kind != YK_SYMBOL_FUNCTION && yk_is(token + 1, "("));
+               (symbol->kind == YK_DECLARES_PARAMETER && yk_is(symbol->end, "=")) ||
+               (symbol->kind == YK_DECLARES_MEMBER && yk_is(symbol->end, "=")) ||
+               (symbol->kind != YK_DECLARES_FUNCTION && yk_is(token + 1, "("));
     if (yk_is(token, "::"))
         return !yk_library_has(found->language, token + 1);
     return yk_is(token, "auto") || yk_starts(token, "= [") ||
@@ -313,22 +313,22 @@ static bool is_long_double(const yk_token *token)
             (yk_math_function_find(token->start, token->length, &suffix) && suffix == 'l'));
 }
 
-static bool is_changeable_static(const yk_symbol *symbol)
+static bool is_changeable_static(const yk_text_symbol *symbol)
 {
-    return symbol->kind == YK_SYMBOL_VARIABLE && !symbol->is_constant &&
+    return symbol->kind == YK_DECLARES_VARIABLE && !symbol->is_constant &&
            (symbol->is_static || !symbol->scope_end);
 }
 
 /* The device would know only the user's function, where the host chooses between two. */
-static bool overloads_the_library(const yk_language *language, const yk_symbol *symbol)
+static bool overloads_the_library(const yk_language *language, const yk_text_symbol *symbol)
 {
-    return symbol->kind == YK_SYMBOL_FUNCTION && yk_library_has(language, symbol->name) &&
+    return symbol->kind == YK_DECLARES_FUNCTION && yk_library_has(language, symbol->name) &&
            !yk_is(symbol->name, "exp10 exp10f sincos sincosf");
 }
 
-static bool overloads_another(const yk_symbol *symbol)
+static bool overloads_another(const yk_text_symbol *symbol)
 {
-    for (const yk_symbol *other = symbol->previous; other && yk_is_definition(symbol);
+    for (const yk_text_symbol *other = symbol->previous; other && yk_is_definition(symbol);
          other = other->previous)
         if (yk_is_definition(other) && yk_same_spelling(other->name, symbol->name))
             return true;
@@ -339,7 +339,7 @@ static bool overloads_another(const yk_symbol *symbol)
 static const char *judge(fault *found)
 {
     const yk_token *token = found->token;
-    const yk_symbol *declared =
+    const yk_text_symbol *declared =
         token->symbol && token->symbol->name == token ? token->symbol : NULL;
     if (is_complex(token)) {
         found->cause = "devices have no complex numbers";

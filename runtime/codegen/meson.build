@@ -1,8 +1,8 @@
 if simulated
   subdir_done()
 endif
-sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'lexer.c', 'library.c',
-  'origin.c', 'source.c', 'text.c', 'translate.c')
+sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'library.c',
+  'origin.c', 'source.c', 'text.c', 'tokenizer.c', 'translate.c')
 if opencl_dep.found()
   sources += files('prelude_opencl.c')
 endif

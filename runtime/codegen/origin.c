@@ -50,7 +50,7 @@ void yk_origin_open(const yk_text *text, const yk_section *section, yk_origin *o
     snprintf(origin->file, sizeof origin->file, "%.*s", (int)(colon - part->text), part->text);
     origin->line = strtol(colon + 1, NULL, 10);
     origin->source = read_source(origin->file);
-    if (origin->source && yk_lex(origin->source, &origin->tokens) != YK_OK)
+    if (origin->source && yk_tokenize(origin->source, &origin->tokens) != YK_OK)
         origin->tokens.count = 0;
 }
 

@@ -39,7 +39,7 @@ static yk_status add_section(yk_text *text, const yk_part *part, const yk_param 
         if (part && earlier->part->kind == part->kind && earlier->part->text == part->text)
             return YK_OK;
     const yk_section section = {part, param, text->tokens.count + 1};
-    YK_TRY(yk_lex(part ? part->text : param->reduction->text, &text->tokens));
+    YK_TRY(yk_tokenize(part ? part->text : param->reduction->text, &text->tokens));
     return YK_PUSH(text->sections, section);
 }
 
@@ -73,7 +73,7 @@ yk_status yk_text_read(const yk_kernel *kernel, yk_text *text)
 void yk_text_free(yk_text *text)
 {
     while (text->symbols) {
-        yk_symbol *previous = text->symbols->previous;
+        yk_text_symbol *previous = text->symbols->previous;
         free(text->symbols);
         text->symbols = previous;
     }
@@ -105,17 +105,17 @@ const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
     return NULL;
 }
 
-const yk_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name)
+const yk_text_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name)
 {
-    const yk_symbol *first = NULL;
-    for (const yk_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
-        if (symbol->name && !symbol->scope_end && symbol->kind != YK_SYMBOL_MEMBER &&
+    const yk_text_symbol *first = NULL;
+    for (const yk_text_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
+        if (symbol->name && !symbol->scope_end && symbol->kind != YK_DECLARES_MEMBER &&
             yk_same_spelling(symbol->name, name))
             first = symbol;
     return first;
 }
 
-bool yk_is_unused_function(const yk_text *text, const yk_symbol *symbol)
+bool yk_is_unused_function(const yk_text *text, const yk_text_symbol *symbol)
 {
     if (!symbol || !yk_is_definition(symbol))
         return false;

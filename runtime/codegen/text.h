@@ -6,19 +6,19 @@
 #ifndef YOKE_CODEGEN_TEXT_H
 #define YOKE_CODEGEN_TEXT_H
 
-#include "codegen/lexer.h"
+#include "codegen/tokenizer.h"
 
 #include <yoke.h>
 
-typedef enum yk_symbol_kind {
-    YK_SYMBOL_VARIABLE,
-    YK_SYMBOL_PARAMETER,
-    YK_SYMBOL_MEMBER,
-    YK_SYMBOL_FUNCTION,
-    YK_SYMBOL_TYPE,
-    YK_SYMBOL_ENUMERATOR,
-    YK_SYMBOL_CAST
-} yk_symbol_kind;
+typedef enum yk_text_symbol_kind {
+    YK_DECLARES_VARIABLE,
+    YK_DECLARES_PARAMETER,
+    YK_DECLARES_MEMBER,
+    YK_DECLARES_FUNCTION,
+    YK_DECLARES_TYPE,
+    YK_DECLARES_ENUMERATOR,
+    YK_DECLARES_CAST
+} yk_text_symbol_kind;
 
 /* OpenCL's address spaces: of local variables, of arrays and scratch, and of shared tables. */
 typedef enum yk_space {
@@ -28,15 +28,15 @@ typedef enum yk_space {
     YK_SPACE_CONSTANT
 } yk_space;
 
-struct yk_symbol {
-    yk_symbol_kind kind;
+struct yk_text_symbol {
+    yk_text_symbol_kind kind;
     yk_token *name;                        /* NULL for a cast */
     yk_token *specifiers, *specifiers_end; /* such as `static const double` */
     yk_token *end;                         /* what follows the declarator */
     const yk_token *scope_end;             /* NULL at file scope */
-    yk_symbol *previous;
+    yk_text_symbol *previous;
     /* The symbol that stands for it: a prototype's definition, a pointer's typedef, or itself. */
-    yk_symbol *principal;
+    yk_text_symbol *principal;
     int levels;      /* of pointers and arrays */
     bool is_pointer; /* by its own declarator, and not by a typedef */
     bool is_marked;  /* with YK_GLOBAL */
@@ -57,7 +57,7 @@ typedef struct yk_text {
     bool is_cpp;
     yk_token_list tokens;
     YK_VECTOR(yk_section) sections;
-    yk_symbol *symbols; /* the last to be declared */
+    yk_text_symbol *symbols; /* the last to be declared */
 } yk_text;
 
 /* Free the text whether or not this fails. */
@@ -70,10 +70,10 @@ const yk_section *yk_section_of(const yk_text *text, const yk_token *token);
 const yk_param *yk_param_named(const yk_text *text, const yk_token *name);
 
 /* The first symbol of that name at file scope, or NULL. */
-const yk_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name);
+const yk_text_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name);
 
 /* A shared block may have functions for the host alone. Accepts NULL. */
-bool yk_is_unused_function(const yk_text *text, const yk_symbol *symbol);
+bool yk_is_unused_function(const yk_text *text, const yk_text_symbol *symbol);
 
 /* Whether it is one of C++'s keywords that C lacks. */
 bool yk_is_cpp_keyword(const yk_token *token);
@@ -88,9 +88,9 @@ static inline bool yk_section_is_shared(const yk_section *section)
     return section->part && section->part->kind == YK_PART_SHARED;
 }
 
-static inline bool yk_is_definition(const yk_symbol *symbol)
+static inline bool yk_is_definition(const yk_text_symbol *symbol)
 {
-    return symbol->kind == YK_SYMBOL_FUNCTION && yk_is(symbol->end, "{");
+    return symbol->kind == YK_DECLARES_FUNCTION && yk_is(symbol->end, "{");
 }
 
 #endif

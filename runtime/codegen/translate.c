@@ -120,12 +120,12 @@ static const char *qualifier_of(const translator *to, yk_space space)
     return space == YK_SPACE_GLOBAL ? "YK_GLOBAL " : "YK_CONSTANT ";
 }
 
-static bool is_table(const yk_symbol *symbol)
+static bool is_table(const yk_text_symbol *symbol)
 {
-    return symbol->kind == YK_SYMBOL_VARIABLE && !symbol->scope_end;
+    return symbol->kind == YK_DECLARES_VARIABLE && !symbol->scope_end;
 }
 
-static bool has_specifier(const yk_symbol *symbol, const char *word)
+static bool has_specifier(const yk_text_symbol *symbol, const char *word)
 {
     for (yk_token *at = symbol->specifiers; at < symbol->specifiers_end; at = yk_skip(at))
         if (at->kind == YK_TOKEN_KEYWORD && yk_is(at, word))
@@ -133,7 +133,7 @@ static bool has_specifier(const yk_symbol *symbol, const char *word)
     return false;
 }
 
-static const char *qualifier_for(const translator *to, const yk_symbol *symbol)
+static const char *qualifier_for(const translator *to, const yk_text_symbol *symbol)
 {
     if (is_table(symbol))
         return to->language->is_cpp && has_specifier(symbol, "constexpr") ? "" : "YK_CONSTANT ";
@@ -151,16 +151,17 @@ static void move_to_line(translator *to, const yk_token *token)
 
 /* The qualifier stands for a table's own words. OpenCL has no static variable in a function, and a
  * constant needs none. */
-static bool is_dropped(const translator *to, const yk_symbol *symbol, const yk_token *specifier)
+static bool is_dropped(const translator *to, const yk_text_symbol *symbol,
+                       const yk_token *specifier)
 {
-    if (specifier->kind != YK_TOKEN_KEYWORD || symbol->kind != YK_SYMBOL_VARIABLE)
+    if (specifier->kind != YK_TOKEN_KEYWORD || symbol->kind != YK_DECLARES_VARIABLE)
         return false;
     if (is_table(symbol))
         return *qualifier_for(to, symbol) && yk_is(specifier, "static const constexpr");
     return yk_is(specifier, "static");
 }
 
-static yk_token *write_specifiers(translator *to, const yk_symbol *symbol)
+static yk_token *write_specifiers(translator *to, const yk_text_symbol *symbol)
 {
     fputs(qualifier_for(to, symbol), to->out);
     for (yk_token *at = symbol->specifiers; at < symbol->specifiers_end; fputc(' ', to->out)) {
@@ -170,7 +171,7 @@ static yk_token *write_specifiers(translator *to, const yk_symbol *symbol)
         } else if (is_dropped(to, symbol, at)) {
             at++;
         } else if (from_cpp_to_c(to) && yk_is(at, "constexpr")) {
-            at = replace(to, at, 1, symbol->kind == YK_SYMBOL_FUNCTION ? "" : "const");
+            at = replace(to, at, 1, symbol->kind == YK_DECLARES_FUNCTION ? "" : "const");
         } else if (yk_is(at, "{")) {
             write_range(to, at, yk_skip(at));
             at = yk_skip(at);
@@ -184,7 +185,7 @@ static yk_token *write_specifiers(translator *to, const yk_symbol *symbol)
 /* A qualifier holds for all of a declaration's declarators, so it is split where they differ. */
 static yk_token *write_comma(translator *to, yk_token *comma)
 {
-    const yk_symbol *symbol = comma->declarator;
+    const yk_text_symbol *symbol = comma->declarator;
     const yk_token *before = comma - 1;
     while (!before->declarator || before->declarator->specifiers != symbol->specifiers)
         before--;
@@ -267,7 +268,7 @@ static void write_between(translator *to, const char *before, yk_token *first, c
 /* C++'s double(x), which is also how g++ spells DBL_MAX. */
 static bool is_functional_cast(yk_token *type)
 {
-    const bool is_type = type->symbol ? type->symbol->kind == YK_SYMBOL_TYPE
+    const bool is_type = type->symbol ? type->symbol->kind == YK_DECLARES_TYPE
                                       : yk_is(type, YK_BASIC_TYPES) || yk_library_has_type(type);
     return is_type && yk_is(type + 1, "(") && !yk_is(yk_skip(type + 1), "[ ( =");
 }
@@ -319,7 +320,7 @@ static yk_token *end_of_stepped_bool(yk_token *name)
 
 static bool is_assigned_void_pointer(const yk_token *name)
 {
-    const yk_symbol *symbol = name->symbol;
+    const yk_text_symbol *symbol = name->symbol;
     return symbol && symbol->levels == 1 && has_specifier(symbol, "void") &&
            yk_is(name - 1, "= return") && yk_is(name + 1, "; ,");
 }
@@ -459,8 +460,8 @@ static void write_block(translator *to, yk_token *first)
 {
     const yk_token *end = yk_skip_to(first, "");
     for (yk_token *at = first; at < end; at = yk_skip(at)) {
-        const yk_symbol *function = at->declarator;
-        if (!function || function->kind != YK_SYMBOL_FUNCTION || at != function->specifiers ||
+        const yk_text_symbol *function = at->declarator;
+        if (!function || function->kind != YK_DECLARES_FUNCTION || at != function->specifiers ||
             !(to->language->has_address_spaces || yk_is_unused_function(to->text, function)))
             continue;
         write_range(to, first, at);
@@ -483,7 +484,7 @@ yk_status yk_translate_shared(FILE *out, const yk_language *language, yk_text *t
         }
     for (size_t index = 0; index < instances.count && status == YK_OK; index++) {
         to.instance = instances.items[index];
-        yk_symbol *function = to.instance.function;
+        yk_text_symbol *function = to.instance.function;
         yk_instance_select(text, to.instance);
         start_lines(&to, function->specifiers);
         function->in_progress = true;

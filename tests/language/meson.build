@@ -2,7 +2,7 @@
 small_math = static_library('small_math', 'math.c', c_args: ['-Os', '-w', '-DTEST_SMALL'],
   dependencies: yoke_dep)
 
-language_test = executable('language', 'math.c', 'mistakes.c', 'on_devices.cpp', 'plain_c.c',
+language_test = executable('language', 'math.c', 'on_devices.cpp', 'plain_c.c', 'refused.c',
   opencl_dep.found() ? files('../faults/faulty_driver.c') : [],
   c_args: opencl_args + ['-w'], # the bodies are odd on purpose
   cpp_args: opencl_dep.found() ? ['-DTEST_FAULTY_DRIVER'] : [],

@@ -1,4 +1,4 @@
-#include "codegen/lexer.h"
+#include "codegen/tokenizer.h"
 
 #include "model/literal.h"
 #include "model/math_functions.h"
@@ -68,7 +68,7 @@ static void match_brackets(yk_token *first)
     }
 }
 
-yk_status yk_lex(const char *text, yk_token_list *tokens)
+yk_status yk_tokenize(const char *text, yk_token_list *tokens)
 {
     static const yk_token end = {.kind = YK_TOKEN_END, .start = ""};
     YK_TRY(YK_PUSH(*tokens, end));

@@ -1,6 +1,6 @@
 /* Cuts C or C++ into tokens, which the later passes annotate. */
-#ifndef YOKE_CODEGEN_LEXER_H
-#define YOKE_CODEGEN_LEXER_H
+#ifndef YOKE_CODEGEN_TOKENIZER_H
+#define YOKE_CODEGEN_TOKENIZER_H
 
 #include "base/vector.h"
 
@@ -13,24 +13,25 @@ typedef enum yk_token_kind {
     YK_TOKEN_PUNCTUATOR
 } yk_token_kind;
 
-typedef struct yk_symbol yk_symbol;
+typedef struct yk_text_symbol yk_text_symbol;
 
 typedef struct yk_token {
     yk_token_kind kind;
     const char *start;
     size_t length;
     int line;
-    int to_partner;    /* from a bracket to the matching one; otherwise 0 */
-    int to_enclosing;  /* back to the innermost open bracket; 0 if there is none */
-    yk_symbol *symbol; /* what a name refers to, or the type in a cast's parentheses; or NULL */
+    int to_partner;   /* from a bracket to the matching one; otherwise 0 */
+    int to_enclosing; /* back to the innermost open bracket; 0 if there is none */
+    yk_text_symbol
+        *symbol; /* what a name refers to, or the type in a cast's parentheses; or NULL */
     /* The declarator that follows: of a declaration's first token, and of the commas in it. */
-    yk_symbol *declarator;
+    yk_text_symbol *declarator;
 } yk_token;
 
 typedef YK_VECTOR(yk_token) yk_token_list;
 
 /* Appends the tokens of `text`, without comments, between ends. Keywords are still names. */
-yk_status yk_lex(const char *text, yk_token_list *tokens);
+yk_status yk_tokenize(const char *text, yk_token_list *tokens);
 
 /* Whether it is one of the words of `list`, which has blanks between them. */
 bool yk_is(const yk_token *token, const char *list);
