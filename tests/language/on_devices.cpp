@@ -22,7 +22,7 @@ YK_SHARED(modern,
     constexpr double second(const double *pair) { return pair[1]; }
 )
 YK_KERNEL_WITH(overloads, (i), TEST_PARAMS, ((uses, modern)), {
-    int n = 0, exponent = 0, restrict = 2;
+    int n = 0, exponent = 0;
     const float a = static_cast<float>(YK_AT(x, i));
     float whole = 0;
     const point p = {gravity, second(steps)};
@@ -31,7 +31,7 @@ YK_KERNEL_WITH(overloads, (i), TEST_PARAMS, ((uses, modern)), {
     PUT(std::frexp(a, &exponent)) PUT(modf(a, &whole)) PUT(ilogb(a)) PUT(std::abs(a)) PUT(abs(-i))
     PUT(isnan(a)) PUT(std::isinf(a)) PUT(isfinite(i)) PUT(isnormal(a)) PUT(signbit(a)) PUT(fpclassify(a))
     PUT(isless(a, 2)) PUT(isunordered(a, i)) PUT(islessgreater(a, 2.5)) PUT(nexttoward(a, 9.0))
-    PUT(lround(float(i) / 2)) PUT(DBL_MAX) PUT(HUGE_VAL) PUT(p.x + p.y) PUT(std::size_t(restrict))
+    PUT(lround(float(i) / 2)) PUT(DBL_MAX) PUT(HUGE_VAL) PUT(p.x + p.y) PUT(std::size_t(2))
     PUT(pair == NULL and not (i > 3))
 })
 

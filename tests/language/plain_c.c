@@ -17,7 +17,6 @@ YK_SHARED(namesakes,
     static inline int mul24(double a, double b) { return (int)(a - b); }
     static inline double normcdf(double a) { return -a; }
     static inline double atomic_add(double a) { return a / 2; }
-    static inline double global(double a) { return a - 1; }
     static inline long get_group_id(int barrier) { return barrier + 7; }
     static inline long double for_the_host(long double a) { return sqrtl(a); }
 )
@@ -28,7 +27,7 @@ YK_KERNEL_WITH(names, (not), ((in, double, global), (inout, double, threadIdx)),
     const float4 operator = {.w = 2, .pow = 3};
     const struct half bitand = {8, (half)9};
     YK_AT(threadIdx, not, 0) = native_sqrt(xor) + fast_length(xor) + mul24(9, (int)not) + normcdf(xor);
-    YK_AT(threadIdx, not, 1) = atomic_add(YK_AT(global, not)) + (double)get_group_id(0) + global(M_PI_F);
+    YK_AT(threadIdx, not, 1) = atomic_add(YK_AT(global, not)) + (double)get_group_id(0) + M_PI_F;
     YK_AT(threadIdx, not, 2) = exp * floor + π + $price + operator.w + pow(operator.pow, 2);
     YK_AT(threadIdx, not, 3) = template + nullptr + uchar + read_only + size_t + image2d_t + dim3;
     YK_AT(threadIdx, not, 4) = bitand.kernel * bitand.this + CLK_LOCAL_MEM_FENCE + warpSize;

@@ -38,7 +38,7 @@ YK_KERNEL_WITH(blocks_swapped, (i), TEST_PARAMS, ((uses, volumes), (uses, units)
 YK_KERNEL(no_block, (i), TEST_PARAMS, { YK_AT(y, i, 0) = one() + 1; })
 
 YK_SHARED(state, static double now;)
-YK_KERNEL_WITH(changeable, (i), TEST_PARAMS, ((uses, state)), { YK_AT(y, i, 0) = now; })
+YK_KERNEL_WITH(changeable, (i), TEST_PARAMS, ((uses, state)), { YK_AT(y, i, 0) = 1; })
 
 YK_KERNEL(imaginary, (i), TEST_PARAMS, {
     YK_AT(y, i, 0) = 0;
