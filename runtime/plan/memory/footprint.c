@@ -1,6 +1,7 @@
 #include "plan/memory/footprint.h"
 
 #include "base/status.h"
+#include "model/float_sum.h"
 
 #include <inttypes.h>
 
@@ -12,7 +13,8 @@ int64_t yk_private_bytes(const yk_loop *loop, const yk_range *range)
         bytes += operand->scratch_count * yk_type_size(operand->param->type);
         if (yk_param_reduces(operand->param)) {
             const yk_box box = yk_operand_hull(operand, range);
-            bytes += yk_array_info_bytes(&operand->access.array, &box);
+            bytes += yk_array_info_bytes(&operand->access.array, &box) *
+                     yk_private_widening(operand->param);
         }
     }
     return bytes;
@@ -54,7 +56,8 @@ void yk_footprint_of_run(const yk_run *run, yk_footprint *needs)
         const bool reduces = yk_param_reduces(operand->param);
         needs->private_bytes += operand->scratch_count * yk_type_size(operand->param->type);
         if (reduces)
-            needs->private_bytes += yk_array_info_bytes(&operand->access.array, box);
+            needs->private_bytes += yk_array_info_bytes(&operand->access.array, box) *
+                                    yk_private_widening(operand->param);
         if (yk_param_is_array(operand->param) || (reduces && run->finishes_reductions))
             add_box(needs, run->loop, operand->array, *box);
     }
