@@ -1,4 +1,5 @@
-/* Cuts a kernel's text into lexemes for the parser. Attributes and pragmas are left out. */
+/* A kernel's tokens as the parser wants them: a qualified name is one lexeme, and attributes and
+ * pragmas are left out. */
 #ifndef YOKE_ANALYSIS_LEXER_H
 #define YOKE_ANALYSIS_LEXER_H
 
@@ -24,7 +25,7 @@ typedef YK_VECTOR(yk_lexeme) yk_lexemes;
 yk_status yk_lex(const char *text, yk_lexemes *lexemes);
 
 bool yk_lexeme_is(const yk_lexeme *lexeme, const char *text);
-/* `list` has a blank on both sides of each item. */
+/* `list` has blanks between its words. */
 bool yk_lexeme_is_in(const yk_lexeme *lexeme, const char *list);
 
 /* The lexeme after this one; for an opening bracket, the one after its closing bracket. */

@@ -44,7 +44,7 @@ static void visit_call(const search *search, const yk_node *function)
         return;
     const yk_lexeme name = {.text = symbol->name, .length = symbol->length};
     const bool draws = symbol->kind != YK_SYMBOL_FUNCTION &&
-                       yk_lexeme_is_in(&name, " rand random drand48 lrand48 mrand48 ");
+                       yk_lexeme_is_in(&name, "rand random drand48 lrand48 mrand48");
     if (draws)
         keep_first(&search->found->changed, symbol);
     if (draws || is_outside(symbol)) {
@@ -59,8 +59,6 @@ static void visit_name(const search *search, const yk_symbol *symbol)
 {
     if (is_outside(symbol))
         keep_first(&search->found->used, symbol);
-    if (is_variable(symbol))
-        keep_first(&search->found->declared, symbol);
     if (symbol->kind != YK_SYMBOL_FUNCTION && symbol->kind != YK_SYMBOL_STATIC)
         return;
     for (; symbol && !search->followed[symbol - search->syntax->symbols];

@@ -11,8 +11,7 @@ typedef struct yk_outside {
     const yk_symbol *used; /* may be a variable, or a function that reads one */
     const yk_symbol
         *exposed; /* an unknown function, or a variable that may change through a pointer */
-    const yk_symbol *changed;  /* a variable that it assigns, or a random number generator */
-    const yk_symbol *declared; /* a static variable, of which a device would get its own copy */
+    const yk_symbol *changed; /* a variable that it assigns, or a random number generator */
 } yk_outside;
 
 yk_status yk_outside_find(const yk_syntax *syntax, yk_outside *outside);

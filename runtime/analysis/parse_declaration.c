@@ -1,29 +1,29 @@
 #include "analysis/parser.h"
 
 static const char qualifiers[] =
-    " const constexpr volatile register restrict __restrict __restrict__ inline __inline "
+    "const constexpr volatile register restrict __restrict __restrict__ inline __inline "
     "__inline__ "
-    "_Noreturn static extern typedef _Thread_local thread_local __thread ";
-static const char tags[] = " struct union enum ";
-static const char type_operators[] = " __typeof__ __typeof typeof decltype ";
+    "_Noreturn static extern typedef _Thread_local thread_local __thread";
+static const char tags[] = "struct union enum";
+static const char type_operators[] = "__typeof__ __typeof typeof decltype";
 
 static const struct {
     const char *words;
     yk_c_type type;
 } basic_types[] = {
-    {" int signed ", {.bits = 32}},
-    {" unsigned uint32_t uint ", {.bits = 32, .is_unsigned = true}},
-    {" long int64_t ptrdiff_t ssize_t intptr_t ", {.bits = 64}},
-    {" uint64_t size_t uintptr_t ulong ", {.bits = 64, .is_unsigned = true}},
-    {" int32_t ", {.bits = 32}},
-    {" short int16_t ", {.bits = 16}},
-    {" uint16_t ", {.bits = 16, .is_unsigned = true}},
-    {" char int8_t ", {.bits = 8}},
-    {" uint8_t ", {.bits = 8, .is_unsigned = true}},
-    {" bool _Bool ", {.bits = 1, .is_unsigned = true}},
-    {" auto __auto_type ", {.is_auto = true}},
-    {" void ", {.is_void = true}},
-    {" float double _Complex __int128 float_t double_t ", {0}},
+    {"int signed", {.bits = 32}},
+    {"unsigned uint32_t uint", {.bits = 32, .is_unsigned = true}},
+    {"long int64_t ptrdiff_t ssize_t intptr_t", {.bits = 64}},
+    {"uint64_t size_t uintptr_t ulong", {.bits = 64, .is_unsigned = true}},
+    {"int32_t", {.bits = 32}},
+    {"short int16_t", {.bits = 16}},
+    {"uint16_t", {.bits = 16, .is_unsigned = true}},
+    {"char int8_t", {.bits = 8}},
+    {"uint8_t", {.bits = 8, .is_unsigned = true}},
+    {"bool _Bool", {.bits = 1, .is_unsigned = true}},
+    {"auto __auto_type", {.is_auto = true}},
+    {"void", {.is_void = true}},
+    {"float double _Complex __int128 float_t double_t", {0}},
 };
 
 /* NULL unless the word names a type that is known. */
@@ -49,12 +49,12 @@ static bool may_be_type(const yk_parser *parser, const yk_lexeme *word)
 {
     const yk_symbol *symbol = word->kind == YK_LEXEME_WORD ? yk_look_up(parser, word) : NULL;
     return word->kind == YK_LEXEME_WORD && (!symbol || symbol->kind == YK_SYMBOL_UNSURE) &&
-           !yk_lexeme_is_in(word, " sizeof not throw new delete goto using namespace template ");
+           !yk_lexeme_is_in(word, "sizeof not throw new delete goto using namespace template");
 }
 
 static const yk_lexeme *after_pointers(const yk_lexeme *at)
 {
-    while (yk_lexeme_is_in(at, " * & ") || yk_lexeme_is_in(at, qualifiers))
+    while (yk_lexeme_is_in(at, "* &") || yk_lexeme_is_in(at, qualifiers))
         at++;
     return at;
 }
@@ -72,7 +72,7 @@ bool yk_at_cast(const yk_parser *parser)
         return false;
     const yk_lexeme *first = yk_peek(parser, 1);
     if (yk_is_type_name(parser, first))
-        return !type_named(parser, first) || !yk_lexeme_is_in(first + 1, " ( { ") ||
+        return !type_named(parser, first) || !yk_lexeme_is_in(first + 1, "( {") ||
                yk_lexeme_is(yk_peek(parser, 3), "*");
     const yk_lexeme *closing = may_be_type(parser, first) ? after_pointers(first + 1) : first;
     /* "(name)(x)" may be a call, and is taken for one. */
@@ -120,14 +120,14 @@ static void parse_tagged_type(yk_parser *parser, specifiers *found)
     }
     const yk_lexeme *end = yk_lexeme_skip(parser->at);
     for (const yk_lexeme *at = parser->at; at < end; at++)
-        parser->failed |= parser->kernel->overloaded_math && yk_lexeme_is_in(at, " ( = static ");
+        parser->failed |= parser->kernel->overloaded_math && yk_lexeme_is_in(at, "( = static");
     parser->at = end;
 }
 
 static void add_type_word(const yk_lexeme *word, const yk_c_type *named, specifiers *found)
 {
     const yk_c_type before = found->type;
-    const bool only_qualifies = yk_lexeme_is_in(word, " int signed unsigned ");
+    const bool only_qualifies = yk_lexeme_is_in(word, "int signed unsigned");
     if (!found->has_type || (!only_qualifies && before.bits > 0))
         found->type = *named;
     found->type.is_const |= before.is_const;
@@ -136,13 +136,13 @@ static void add_type_word(const yk_lexeme *word, const yk_c_type *named, specifi
 
 static specifiers parse_specifiers(yk_parser *parser)
 {
-    static const char combining[] = " int signed unsigned long short char float double _Complex ";
+    static const char combining[] = "int signed unsigned long short char float double _Complex";
     for (specifiers found = {0};;) {
         const yk_lexeme *word = yk_peek(parser, 0);
         const yk_c_type *named = type_named(parser, word);
         if (yk_lexeme_is_in(word, qualifiers)) {
-            found.type.is_const |= yk_lexeme_is_in(word, " const constexpr ");
-            found.is_static |= yk_lexeme_is_in(word, " static extern thread_local ");
+            found.type.is_const |= yk_lexeme_is_in(word, "const constexpr");
+            found.is_static |= yk_lexeme_is_in(word, "static extern thread_local");
             found.is_typedef |= yk_lexeme_is(word, "typedef");
             parser->at++;
             continue;
@@ -190,7 +190,7 @@ static void parse_declarator(yk_parser *parser, declarator *made)
             *type = (yk_c_type){.is_reference = true, .is_const = type->is_const};
         else
             type->is_const |= yk_next_is(parser, "const");
-    if (yk_next_is(parser, "(") && yk_lexeme_is_in(yk_peek(parser, 1), " * & ")) {
+    if (yk_next_is(parser, "(") && yk_lexeme_is_in(yk_peek(parser, 1), "* &")) {
         parser->at++;
         parse_declarator(parser, made);
         yk_expect(parser, ")");
@@ -265,7 +265,7 @@ static bool parse_function(yk_parser *parser, const yk_lexeme *name, yk_c_type r
 static yk_node *parse_variable(yk_parser *parser, const declarator *made, yk_symbol_kind kind)
 {
     yk_node *node = make_declaration(parser, made, kind);
-    if (yk_accept(parser, "=") || yk_lexeme_is_in(yk_peek(parser, 0), " { ( ")) {
+    if (yk_accept(parser, "=") || yk_lexeme_is_in(yk_peek(parser, 0), "{ (")) {
         node->symbol->definition = node->child = yk_parse_operand(parser);
         if (made->type.is_reference && !made->type.is_const)
             yk_mark_use(node->child, YK_TOUCHES);

@@ -71,7 +71,7 @@ static yk_node *parse_name(yk_parser *parser)
 static yk_symbol *site_param(const yk_parser *parser, int ahead)
 {
     static const char suffix[] = "_yk_layout";
-    if (!yk_lexeme_is_in(yk_peek(parser, ahead), " yk_at1 yk_at2 yk_at3 yk_at4 "))
+    if (!yk_lexeme_is_in(yk_peek(parser, ahead), "yk_at1 yk_at2 yk_at3 yk_at4"))
         return NULL;
     const yk_lexeme *layout = yk_peek(parser, ahead + 4);
     yk_symbol *params = parser->syntax->symbols + parser->kernel->rank;
@@ -105,18 +105,18 @@ static yk_node *parse_site(yk_parser *parser, yk_element_use use)
 
 yk_node *yk_parse_opaque(yk_parser *parser, const yk_lexeme *end)
 {
-    static const char keywords[] = " _Generic and or not using break case continue default do else "
+    static const char keywords[] = "_Generic and or not using break case continue default do else "
                                    "false for if return sizeof static_cast switch true "
-                                   "while ";
+                                   "while";
     yk_node *opaque = yk_node_make(parser, YK_NODE_OPAQUE, NULL, NULL), **place = &opaque->child;
     const yk_lexeme *start = parser->at;
     for (bool has_loop = false; parser->at < end;) {
         const yk_lexeme *next = parser->at;
-        has_loop |= yk_lexeme_is_in(next, " for while do switch ");
+        has_loop |= yk_lexeme_is_in(next, "for while do switch");
         if (!has_loop && yk_lexeme_is(next, "break"))
             place = yk_append(place, yk_node_make(parser, YK_NODE_BREAK, NULL, NULL));
         if (next->kind != YK_LEXEME_WORD ||
-            (next > start && yk_lexeme_is_in(next - 1, " . -> ") && !yk_lexeme_is(next + 1, "(")) ||
+            (next > start && yk_lexeme_is_in(next - 1, ". ->") && !yk_lexeme_is(next + 1, "(")) ||
             yk_lexeme_is_in(next, keywords) || yk_is_type_name(parser, next)) {
             parser->at++;
             continue;
@@ -155,7 +155,7 @@ static yk_node *parse_list(yk_parser *parser)
 {
     yk_node *list = yk_node_make(parser, YK_NODE_LIST, NULL, NULL);
     for (yk_node **place = &list->child; yk_before(parser, "}"); yk_accept(parser, ",")) {
-        while (yk_lexeme_is_in(yk_peek(parser, 0), " . [ = ")) {
+        while (yk_lexeme_is_in(yk_peek(parser, 0), ". [ =")) {
             list->kind = YK_NODE_BLOCK;
             if (yk_accept(parser, "="))
                 break;
@@ -203,7 +203,7 @@ static yk_node *parse_primary(yk_parser *parser)
     }
     if (yk_accept(parser, "true") || yk_accept(parser, "false"))
         return yk_integer_make(parser, yk_lexeme_is(next, "true"));
-    if (yk_lexeme_is_in(next, " static_cast reinterpret_cast const_cast ") ||
+    if (yk_lexeme_is_in(next, "static_cast reinterpret_cast const_cast") ||
         yk_is_type_name(parser, next))
         return parse_conversion(parser);
     if (site_param(parser, 0))
@@ -263,14 +263,14 @@ static yk_node *parse_increment(yk_parser *parser, const yk_lexeme *sign, yk_nod
 
 static yk_node *parse_postfix(yk_parser *parser, yk_node *node)
 {
-    while (yk_lexeme_is_in(yk_peek(parser, 0), " ( [ . -> ++ -- ") && deepen(parser)) {
+    while (yk_lexeme_is_in(yk_peek(parser, 0), "( [ . -> ++ --") && deepen(parser)) {
         const yk_lexeme *next = parser->at++;
         if (yk_lexeme_is(next, "(")) {
             node = parse_call(parser, node);
         } else if (yk_lexeme_is(next, "[")) {
             node = yk_node_make(parser, YK_NODE_SUBSCRIPT, node, yk_parse_expression(parser));
             yk_expect(parser, "]");
-        } else if (yk_lexeme_is_in(next, " . -> ")) {
+        } else if (yk_lexeme_is_in(next, ". ->")) {
             node = parse_member(parser, node);
         } else {
             node = parse_increment(parser, next, node);
@@ -326,7 +326,7 @@ static yk_node *parse_unary(yk_parser *parser)
         else
             parse_unary(parser);
         node = make_empty(parser);
-    } else if (yk_lexeme_is_in(yk_peek(parser, 0), " ++ -- + - ! ~ * & ")) {
+    } else if (yk_lexeme_is_in(yk_peek(parser, 0), "++ -- + - ! ~ * &")) {
         node = parse_prefix(parser);
     } else {
         node =

@@ -31,16 +31,6 @@ static yk_status refuse_changes(const yk_runtime *runtime, const yk_loop *loop)
                    changed->length, changed->name);
 }
 
-yk_status yk_safeguard_build(const yk_kernel_info *kernel)
-{
-    const yk_symbol *declared = kernel->analysis ? kernel->analysis->outside.declared : NULL;
-    return declared ? YK_FAIL(YK_ERROR_BUILD,
-                              "an accelerator cannot see the variable '%.*s'; pass it as a "
-                              "parameter, or make it `static const`",
-                              declared->length, declared->name)
-                    : YK_OK;
-}
-
 /* ---- Accesses ---- */
 
 /* Every rank gets all of the box, so all check the same and refuse alike. */

@@ -18,9 +18,6 @@ yk_status yk_safeguard(yk_runtime *runtime, yk_loop *loop);
 yk_status yk_safeguard_repeat(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
                               bool *holds);
 
-/* Refuses a body that an accelerator would run on its own copy of a variable. */
-yk_status yk_safeguard_build(const yk_kernel_info *kernel);
-
 /* Follows the summary: what the safeguards have cost, and how to get it back. */
 void yk_safeguards_print(const yk_runtime *runtime, FILE *file);
 

@@ -61,8 +61,6 @@ static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigne
     if (memory == YK_HOST || *yk_kernel_program(kernel, memory, variant) ||
         !yk_kernel_runs_on(kernel, &runtime->machine.devices[device]))
         return YK_OK;
-    if (!yk_kernel_version(kernel, runtime->machine.devices[device].info.kind))
-        YK_TRY(yk_safeguard_build(kernel));
     yk_window_flush(runtime);
     yk_in_flight_collect(runtime);
     YK_EACH(yk_in_flight, work, runtime->in_flight)

@@ -2,7 +2,7 @@ if simulated
   subdir_done()
 endif
 sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'library.c',
-  'origin.c', 'source.c', 'text.c', 'tokenizer.c', 'translate.c')
+  'origin.c', 'source.c', 'text.c', 'translate.c')
 if opencl_dep.found()
   sources += files('prelude_opencl.c')
 endif

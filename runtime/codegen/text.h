@@ -6,7 +6,7 @@
 #ifndef YOKE_CODEGEN_TEXT_H
 #define YOKE_CODEGEN_TEXT_H
 
-#include "codegen/tokenizer.h"
+#include "model/tokenizer.h"
 
 #include <yoke.h>
 

@@ -60,8 +60,9 @@ typedef struct yk_config {
  * environment and puts it back, so no other thread may use the environment meanwhile.
  * Errors: ARGUMENT for a bad configuration or variable, a name that is unknown, a device that is
  * not there or a trace that cannot be written; STATE if Yoke or StarPU is running already; FILE if
- * no temporary folder can be written; DEVICE if StarPU cannot start; RANKS if a launcher has
- * started several processes that Yoke cannot join. */
+ * no temporary folder can be written; DEVICE or MEMORY if a device that the list needs cannot be
+ * opened; DEVICE if StarPU cannot start; RANKS if a launcher has started several processes that
+ * Yoke cannot join. */
 YK_API yk_status yk_init(yk_runtime **runtime, const yk_config *config);
 /* What yk_init_mpi in yoke/mpi.h calls. A Fortran handle is an integer in every MPI. */
 YK_API yk_status yk_init_fortran_mpi(yk_runtime **runtime, const yk_config *config,
@@ -134,7 +135,7 @@ YK_API yk_status yk_scalar_set(yk_array *scalar, const void *value);
  * submissions in order. It blocks only to build the kernel, while enough passes are already in
  * flight, or while the scheduler awaits its first timings. Errors: ARGUMENT for arguments that do
  * not fit the kernel, a reversed range or a bad option; ACCESS for an access outside its array or
- * iterations that would conflict; STATE for an acquired box; BUILD, with the compiler's log; DEVICE
+ * iterations that would conflict; STATE for an acquired box; BUILD, with the faulty line; DEVICE
  * if no device can run it; MEMORY; SCHEDULER for an invalid split. */
 YK_API yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                         const yk_arg *args);

@@ -1,4 +1,3 @@
-planner_sources += files('access.c', 'distribution.c', 'doubles.c', 'grid.c', 'kernel.c',
-  'literal.c', 'math_functions.c',
-  'machine.c', 'range.c', 'store.c', 'times.c', 'token.c', 'type.c')
-planner_sources += files('callbacks.c', 'running_policy.c')
+planner_sources += files('access.c', 'callbacks.c', 'distribution.c', 'doubles.c', 'grid.c',
+  'kernel.c', 'literal.c', 'machine.c', 'math_functions.c', 'range.c', 'store.c', 'times.c',
+  'token.c', 'tokenizer.c', 'type.c')

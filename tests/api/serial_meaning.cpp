@@ -354,6 +354,14 @@ TEST_CASE("float sums stay accurate over many short rows")
         REQUIRE(std::abs(columns[j] / (0.1 * (j + 1) * rows) - 1) < 1e-4);
 }
 
+TEST_CASE("an array is refused once its runtime has been shut down", "[cpu]")
+{
+    yk_array *scalar = Runtime().scalar<double>();
+    double value = 0;
+    REQUIRE(yk_scalar_get(scalar, &value) == YK_ERROR_STATE);
+    REQUIRE(yk_array_destroy(scalar) == YK_ERROR_STATE);
+}
+
 TEST_CASE("sqrt outside a body still sets errno", "[cpu]")
 {
     volatile double negative = -1;

@@ -235,6 +235,8 @@ static void prepare(void)
 
 static void go_on(const char *program)
 {
+    if (asked("ignores"))
+        YK_FOR(runtime, &advance, YK_BOX({0, N + 1}), yk_own(array));
     if (asked("open"))
         leave_things_open();
     if (asked("total"))

@@ -52,6 +52,7 @@ endings() {
 }
 
 failures() {
+    expect 0 '*work was refused*advance*outside the array*' "$guest" ignores
     expect 1 "$error * the disk is full" "$guest" task-fails
     expect 7 "$error * the disk is full" "$guest" task-fails exit 7
     expect 1 "$error * the disk is full stopped: file error" "$guest" task-fails handler-before

@@ -172,8 +172,8 @@ YK_END_DECLS
         name##_yk_partial[yk_at] = name##_yk_combine(name##_yk_partial[yk_at], x); \
     } while (0)
 
-/* Marks a pointer into an array or scratch, for OpenCL: `YK_GLOBAL const float *row`. It is an
- * empty attribute here, which the device code generator recognises. */
+/* Marks a pointer into an array or scratch, where OpenCL needs that and Yoke cannot tell:
+ * `YK_GLOBAL const float *row`. It is an empty attribute here, which the code generator knows. */
 #define YK_GLOBAL __attribute__(())
 
 #endif

@@ -1,4 +1,4 @@
-#include "codegen/tokenizer.h"
+#include "model/tokenizer.h"
 
 #include "model/literal.h"
 #include "model/math_functions.h"

@@ -1,6 +1,6 @@
 /* Cuts C or C++ into tokens, which the later passes annotate. */
-#ifndef YOKE_CODEGEN_TOKENIZER_H
-#define YOKE_CODEGEN_TOKENIZER_H
+#ifndef YOKE_MODEL_TOKENIZER_H
+#define YOKE_MODEL_TOKENIZER_H
 
 #include "base/vector.h"
 
