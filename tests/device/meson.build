@@ -67,6 +67,7 @@ if cuda_toolkit_dep.found()
     'back end': ['cuda:1', device_tests, '[cuda],[tuned],[arguments],[pair]'],
     'steady programs': ['cuda:1', device_tests, '[stand-in]'],
     'a guest among GPUs': ['cuda:1', device_tests, '[among-gpus]'],
+    'plain C': ['cpu:1,cuda:1', language_test, '[runs]'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],
   }
     test(name, with_cuda,
