@@ -55,6 +55,11 @@ bool yk_exit_has_begun(void)
     return ending.process != 0 && ending.process == getpid();
 }
 
+bool yk_exit_has_failed(void)
+{
+    return yk_exit_has_begun() && (ending.status != 0 || ending.failure != YK_OK);
+}
+
 /* ---- Failures ---- */
 
 /* Only the first is said, since the others follow from it. */
@@ -125,6 +130,14 @@ static void *take_step(void *context)
     return NULL;
 }
 
+/* No further kernel starts, since the program's destructors may free what it would use. */
+static void abandon(const yk_runtime *runtime)
+{
+    ending.abandoned = true;
+    runtime->executor->cancelled = true;
+    yk_runtime_close_to_thread();
+}
+
 /* Gives up the runtime if the step takes too long for a program that has failed. */
 static void take_step_in_time(yk_status (*function)(yk_runtime *), yk_runtime *runtime)
 {
@@ -141,8 +154,7 @@ static void take_step_in_time(yk_status (*function)(yk_runtime *), yk_runtime *r
     if (pthread_timedjoin_np(helper, NULL, &limit) == 0)
         return;
     pthread_detach(helper);
-    ending.abandoned = true;
-    yk_runtime_close_to_thread();
+    abandon(runtime);
     say(YK_FAIL(YK_ERROR_STATE,
                 "pending work was dropped after %d s, since the exit status is %d; call yk_wait or "
                 "yk_shutdown first to have it all",
@@ -204,8 +216,7 @@ static void begin_exit(int status, void *unused)
     is_exiting_thread = true;
     ending.status = status;
     if (is_stuck) {
-        ending.abandoned = true;
-        yk_runtime_close_to_thread();
+        abandon(runtime);
         say(YK_FAIL(YK_ERROR_STATE,
                     "exit was called inside a task, a kernel or a call of Yoke's, so pending work "
                     "was dropped; return a status from there, and exit after the next wait"));

@@ -16,6 +16,8 @@ void yk_exit_watch(void);
 uintptr_t yk_exit_note_frame(uintptr_t frame);
 
 bool yk_exit_has_begun(void);
+/* Whether it has, with a status other than 0 or with a failure of pending work. */
+bool yk_exit_has_failed(void);
 
 /* Passes on yk_shutdown's status. During an exit it says a failure, and returns any earlier one. */
 yk_status yk_exit_note_shutdown(yk_status status);

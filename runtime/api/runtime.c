@@ -52,13 +52,14 @@ static _Thread_local struct {
     uintptr_t deepest_frame; /* of its calls; see yk_exit_note_frame */
     uint64_t epoch;          /* of `reported`, at its last call */
     uint64_t work_before;    /* when its present call began */
-    bool has_work; /* that was under way when its last submission returned, and not waited for */
+    uint64_t work_after; /* its last submission, if that was under way and not waited for; or 0 */
     bool has_unheard;
 } thread = {.deepest_frame = UINTPTR_MAX};
 
 /* The latest failure that a wait has returned. Each one, and each new runtime, begins an epoch. */
 static struct {
     uint64_t epoch, runtimes_epoch;
+    uint64_t done, done_before; /* the work that had ended well: now, and before that failure */
     yk_status status;
     yk_kept_message message;
 } reported;
@@ -69,6 +70,7 @@ void yk_unheard_add(yk_status status, const char *message)
 {
     thread.epoch = ++reported.epoch;
     thread.has_unheard = false;
+    reported.done_before = reported.done;
     reported.status = status;
     snprintf(reported.message.text, sizeof reported.message.text, "%s", message);
 }
@@ -84,8 +86,9 @@ yk_status yk_unheard_take(void)
 static void catch_up(void)
 {
     const bool is_same_runtime = thread.epoch >= reported.runtimes_epoch;
-    thread.has_unheard = is_same_runtime && (thread.has_unheard || thread.has_work);
-    thread.has_work = false;
+    const uint64_t done = reported.epoch == thread.epoch + 1 ? reported.done_before : 0;
+    thread.has_unheard = is_same_runtime && (thread.has_unheard || thread.work_after > done);
+    thread.work_after = 0;
     thread.epoch = reported.epoch;
 }
 
@@ -123,6 +126,7 @@ void yk_runtime_publish(yk_runtime *runtime)
 {
     yk_defer_failures_to(runtime ? fail_next_wait : NULL, runtime ? runtime->executor : NULL);
     concluded = false;
+    reported.done = 0;
     reported.runtimes_epoch = ++reported.epoch;
     running = runtime;
     claimed = runtime != NULL;
@@ -187,7 +191,9 @@ void yk_runtime_leave(yk_runtime **entered)
     if ((*entered)->recorder)
         yk_recorder_leave((*entered)->recorder);
     if (work_so_far(*entered) != thread.work_before)
-        thread.has_work = (*entered)->in_flight.count + (*entered)->window.entries.count > 0;
+        thread.work_after = (*entered)->in_flight.count + (*entered)->window.entries.count > 0
+                                ? work_so_far(*entered)
+                                : 0;
     yk_lock_give((*entered)->lock);
     thread.refusal = NULL;
 }
@@ -270,7 +276,8 @@ static yk_status finish(yk_runtime *runtime, yk_returning returning)
 static yk_status finish_for_caller(yk_runtime *runtime, yk_returning returning)
 {
     const yk_status status = finish(runtime, returning);
-    thread.has_work = false;
+    thread.work_after = 0;
+    reported.done = status == YK_OK ? work_so_far(runtime) : reported.done;
     return status != YK_OK ? status : yk_unheard_take();
 }
 
@@ -309,7 +316,8 @@ yk_status yk_runtime_finish_at_exit(yk_runtime *runtime)
     if (concluded)
         return YK_OK;
     /* A failure that any thread has been told of is the program's to deal with. */
-    thread.has_work = thread.has_unheard = false;
+    thread.work_after = 0;
+    thread.has_unheard = false;
     YK_TRY(finish(runtime, YK_RETURN_NOTHING));
     return runtime->ranks ? YK_OK : fetch_lasting_arrays(runtime);
 }

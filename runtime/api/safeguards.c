@@ -45,12 +45,22 @@ static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
     return YK_OK;
 }
 
-static yk_status check_accesses(const yk_runtime *runtime, const yk_loop *loop)
+/* One that is under way may be waiting for the caller. */
+static bool has_host_function(yk_runtime *runtime)
+{
+    if (runtime->planner.retired < runtime->window.calls_end)
+        yk_in_flight_collect(runtime);
+    return runtime->planner.retired < runtime->window.calls_end;
+}
+
+static yk_status check_accesses(yk_runtime *runtime, const yk_loop *loop)
 {
     if (yk_is_simulated())
         return YK_OK;
-    return runtime->checking ? yk_check_loop(loop, copy_for_check)
-                             : yk_check_samples_if_due(loop, copy_for_check);
+    return runtime->checking
+               ? yk_check_loop(loop, copy_for_check)
+               : yk_check_samples_if_due(loop, runtime->ranks || !has_host_function(runtime),
+                                         copy_for_check);
 }
 
 /* Cores work on the host's arrays in place. */

@@ -1,5 +1,6 @@
 #include "api/tracing.h"
 
+#include "api/exit.h"
 #include "api/safeguards.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
@@ -38,7 +39,7 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
     yk_recorder_leave(runtime->recorder);
     runtime->recorder = NULL;
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),
-                                run != YK_OK};
+                                run != YK_OK || yk_exit_has_failed()};
     const yk_status written = yk_trace_finish(runtime->trace, &transport, &facts);
     if (runtime->trace->output.prints_summary && yk_rank(runtime) == 0)
         yk_safeguards_print(runtime, stderr);

@@ -167,8 +167,10 @@ static void run_iterations(void *context)
             yk_binding_find_allowed(binding, &range, &binding->allowed);
         launch.range = range.box;
         /* An exception is left to the real run to report. */
-        if (yk_callback_version(run->loop->kernel->checked, &launch) != YK_OK)
-            return;
+        if (yk_callback_version(run->loop->kernel->checked, &launch) != YK_OK) {
+            run->is_cut_short = true;
+            yk_trap_escape();
+        }
     }
 }
 

@@ -232,7 +232,7 @@ static yk_combination combination_of(const yk_loop *loop)
     return (yk_combination){hash, latest, 0};
 }
 
-yk_status yk_check_samples_if_due(const yk_loop *loop, yk_fetch_function fetch)
+yk_status yk_check_samples_if_due(const yk_loop *loop, bool may_wait, yk_fetch_function fetch)
 {
     yk_analysis *analysis = loop->kernel->analysis;
     if (!analysis || yk_box_is_empty(&loop->range.box))
@@ -250,7 +250,8 @@ yk_status yk_check_samples_if_due(const yk_loop *loop, yk_fetch_function fetch)
     /* A loop that is refused does not count, so it is refused again. */
     if (yk_sampling_is_due(known->count + 1))
         YK_TRY(yk_check_samples(
-            loop, index < DOUBTFUL_COMBINATIONS && known->count < DOUBTFUL_LOOPS, fetch));
+            loop, may_wait && index < DOUBTFUL_COMBINATIONS && known->count < DOUBTFUL_LOOPS,
+            fetch));
     known->count++;
     known->latest = given.latest;
     return YK_OK;

@@ -132,17 +132,17 @@ YK_API yk_status yk_scalar_set(yk_array *scalar, const void *value);
 /* ---- Loops and tasks. Short ones that repeat run from cached plans; see docs/repeats.md ---- */
 
 /* Submits `kernel` over `range`, split among the devices. The results are those of running all
- * submissions in order. It blocks only to build the kernel, while enough passes are already in
- * flight, or while the scheduler awaits its first timings. Errors: ARGUMENT for arguments that do
- * not fit the kernel, a reversed range or a bad option; ACCESS for an access outside its array or
- * iterations that would conflict; STATE for an acquired box; BUILD, with the faulty line; DEVICE
- * if no device can run it; MEMORY; SCHEDULER for an invalid split. */
+ * submissions in order. It returns before the work is done, unless the body uses the program's
+ * variables; docs/loops.md lists when else it blocks. Errors: ARGUMENT for arguments that do
+ * not fit the kernel, a reversed range or a bad option; ACCESS for an access that is too small or
+ * outside its array, or iterations that would conflict; STATE for an acquired box; BUILD, with the
+ * faulty line; DEVICE if no device can run it; MEMORY; SCHEDULER for an invalid split. */
 YK_API yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                         const yk_arg *args);
 
 /* As yk_for, but the range runs unsplit, on the one worker that the scheduler picks once the task
- * is ready. Its iterations must be independent, which is not checked, so it may write a yk_tile. It
- * blocks only to build the kernel, or while enough tasks are in flight; see docs/tasks.md. */
+ * is ready. Its iterations must be independent, but may share a box, so it may write a yk_tile. It
+ * blocks as yk_for does, and while enough tasks are in flight; see docs/tasks.md. */
 YK_API yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                          const yk_arg *args);
 

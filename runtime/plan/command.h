@@ -5,6 +5,7 @@
 #ifndef YOKE_PLAN_COMMAND_H
 #define YOKE_PLAN_COMMAND_H
 
+#include "base/fp_mode.h"
 #include "model/machine.h"
 #include "model/range.h"
 #include "model/times.h"
@@ -131,6 +132,7 @@ typedef struct yk_segment {
     yk_view from, to;
     int64_t element_size;
     const yk_param *reduction; /* NULL, or how it is combined with what is there */
+    yk_fp_mode fp_mode;        /* for that */
 } yk_segment;
 
 typedef struct yk_message {

@@ -52,6 +52,9 @@ endings() {
 }
 
 failures() {
+    echo whole >"$scratch/last.json"
+    expect 7 '*incomplete*' env YOKE_TRACE="$scratch/last.json" "$guest" exit 7
+    expect 0 whole cat "$scratch/last.json"
     expect 0 '*work was refused*advance*outside the array*' "$guest" ignores
     expect 1 "$error * the disk is full" "$guest" task-fails
     expect 7 "$error * the disk is full" "$guest" task-fails exit 7

@@ -257,7 +257,7 @@ void yk_cpu_move(const yk_message *move)
     for (const yk_segment *segment = move->segments; segment < move->segments + move->count;
          segment++)
         if (segment->reduction)
-            yk_host_merge(&segment->to, &segment->from, segment->reduction);
+            yk_host_merge_segment(&segment->to, &segment->from, segment);
         else
             yk_host_copy(&segment->to, &segment->from, segment->element_size);
 }

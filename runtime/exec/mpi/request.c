@@ -54,10 +54,10 @@ static void exchange_segments(const yk_request *request, const yk_message *messa
         if (!request->incoming) {
             yk_host_copy(&packed, own, segment->element_size);
         } else if (segment->reduction && !message->peer_goes_first) {
-            yk_host_merge(own, &packed, segment->reduction);
+            yk_host_merge_segment(own, &packed, segment);
         } else {
             if (segment->reduction)
-                yk_host_merge(&packed, own, segment->reduction);
+                yk_host_merge_segment(&packed, own, segment);
             yk_host_copy(own, &packed, segment->element_size);
         }
     }

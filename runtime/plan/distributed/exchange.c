@@ -60,6 +60,7 @@ yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int p
         yk_segment *segment = &message->segments[message->count++];
         segment->element_size = element_size_of(item);
         segment->reduction = item->reduction;
+        segment->fp_mode = yk_fp_mode_get();
         YK_TRY(require(command, &item->from, YK_IN, &segment->from));
         YK_TRY(require(command, &item->to, item->reduction ? YK_INOUT : YK_OUT, &segment->to));
     }
