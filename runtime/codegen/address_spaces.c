@@ -51,6 +51,16 @@ static value value_of_name(const yk_text *text, yk_token *name)
     return (value){0, YK_SPACE_PRIVATE};
 }
 
+/* A member is found by its name alone, so it may be that of another struct. */
+static bool has_unlike_namesake(const yk_text_symbol *member)
+{
+    for (const yk_text_symbol *other = member->previous; other; other = other->previous)
+        if (other->kind == YK_DECLARES_MEMBER && yk_same_spelling(other->name, member->name) &&
+            (other->is_pointer != member->is_pointer || other->is_marked != member->is_marked))
+            return true;
+    return false;
+}
+
 static value read_postfixes(yk_token **at, value result)
 {
     for (; yk_is(*at, "[ ( . -> ++ --"); *at = yk_skip(*at)) {
@@ -59,7 +69,9 @@ static value read_postfixes(yk_token **at, value result)
             continue;
         const yk_text_symbol *member = (++*at)->symbol;
         result.levels = member ? member->levels : 0;
-        if (member && member->principal->is_pointer)
+        if (member && has_unlike_namesake(member))
+            result.space = YK_SPACE_UNKNOWN;
+        else if (member && member->principal->is_pointer)
             result.space = member->principal->space;
     }
     return result;

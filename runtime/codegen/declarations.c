@@ -9,12 +9,24 @@
 #define ATTRIBUTES "__attribute__ __attribute _Alignas alignas"
 #define RECORDS "struct union class"
 
+bool yk_follows_keyword(const yk_token *token, const char *keywords)
+{
+    const yk_token *before = token - 1;
+    while (yk_is(before, ")") && yk_is(before + before->to_partner - 1, ATTRIBUTES))
+        before += before->to_partner - 2;
+    return before->kind == YK_TOKEN_KEYWORD && yk_is(before, keywords);
+}
+
 bool yk_opens_type(const yk_token *brace, const char *keywords)
 {
     if (!yk_is(brace, "{"))
         return false;
-    const yk_token *before = brace - 1 - (brace[-1].kind == YK_TOKEN_NAME);
-    return before->kind == YK_TOKEN_KEYWORD && yk_is(before, keywords);
+    const yk_token *tag = brace - (brace[-1].kind == YK_TOKEN_NAME);
+    /* Before a base class. */
+    const yk_token *colon = tag - 1 - (tag < brace && yk_is(tag - 1, "public"));
+    if (tag < brace && yk_is(colon, ":") && colon[-1].kind == YK_TOKEN_NAME)
+        tag = colon - 1;
+    return yk_follows_keyword(tag, keywords);
 }
 
 /* ---- Scopes ---- */
@@ -28,7 +40,7 @@ static const yk_token *scope_end_of(const yk_text *text, yk_token *token)
             yk_token *statement = yk_skip_to(yk_skip(token), "; {");
             return statement + (yk_is(statement, "{") ? statement->to_partner : 0);
         }
-        if (!yk_opens_type(token, RECORDS " enum"))
+        if (!yk_opens_type(token, RECORDS " enum namespace") && token[-1].kind != YK_TOKEN_QUOTED)
             return token + token->to_partner;
     }
     return yk_section_is_shared(yk_section_of(text, token)) ? NULL : yk_skip_to(token, "");
@@ -239,7 +251,7 @@ static bool starts_statement(const yk_token *token)
 /* In C++ a tag is the name of a type too. */
 static yk_status read_name(yk_text *text, yk_token *name)
 {
-    const bool is_tag = name[-1].kind == YK_TOKEN_KEYWORD && yk_is(name - 1, RECORDS " enum");
+    const bool is_tag = yk_follows_keyword(name, RECORDS " enum");
     const bool is_enumerator =
         yk_is(name - 1, "{ ,") && yk_opens_type(name + name->to_enclosing, "enum");
     if (!is_enumerator && !(is_tag && text->is_cpp && yk_is(name + 1, "{"))) {

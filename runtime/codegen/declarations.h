@@ -9,6 +9,9 @@
 
 yk_status yk_declarations_read(yk_text *text);
 
+/* Whether one of the `keywords` comes before it, with nothing but attributes between. */
+bool yk_follows_keyword(const yk_token *token, const char *keywords);
+
 /* Whether a brace opens the definition of a type, with one of the `keywords`. */
 bool yk_opens_type(const yk_token *brace, const char *keywords);
 

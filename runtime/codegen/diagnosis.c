@@ -319,6 +319,18 @@ static bool is_changeable_static(const yk_text_symbol *symbol)
            (symbol->is_static || !symbol->scope_end);
 }
 
+/* It is made a local constant, which would start with no value, or be gone once it is returned. */
+static bool needs_static_storage(const yk_text *text, const yk_text_symbol *symbol)
+{
+    if (symbol->kind != YK_DECLARES_VARIABLE || !symbol->is_static || !symbol->scope_end)
+        return false;
+    for (const yk_text_symbol *each = text->symbols; each; each = each->previous)
+        if (yk_is_definition(each) && each->levels > 0 && symbol->levels > 0 &&
+            each->end < symbol->name && symbol->name < yk_skip(each->end))
+            return true;
+    return !yk_is(symbol->end, "= {");
+}
+
 /* The device would know only the user's function, where the host chooses between two. */
 static bool overloads_the_library(const yk_language *language, const yk_text_symbol *symbol)
 {
@@ -362,6 +374,10 @@ static const char *judge(fault *found)
     if (declared && is_changeable_static(declared)) {
         found->cause = "a device cannot share a variable with the host";
         return "Make it `static const` (a pointer as `*const`), or pass it as a parameter.";
+    }
+    if (declared && !found->language->is_cpp && needs_static_storage(found->text, declared)) {
+        found->cause = "OpenCL has no static variable in a function";
+        return "Give it a value, and move it out of the function, into a YK_SHARED block.";
     }
     if (declared && found->text->is_cpp &&
         (overloads_the_library(found->language, declared) ||

@@ -27,9 +27,8 @@ static const char basics[] =
     "#endif\n";
 
 /* The compiler's own functions take pointers into any address space. */
-static const yk_definition library[] = {
-    {"memcpy memmove memset", "#define $P(to, from, count) __builtin_$N(to, from, count)"},
-    {NULL, NULL}};
+static const yk_definition library[] = {{"memcpy memmove memset", "#define $P __builtin_$N"},
+                                        {NULL, NULL}};
 
 const yk_language yk_opencl_language = {
     .name = "OpenCL",

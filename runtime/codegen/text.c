@@ -89,6 +89,12 @@ const yk_section *yk_section_of(const yk_text *text, const yk_token *token)
     return section;
 }
 
+static bool is_in_body(const yk_text *text, const yk_token *token)
+{
+    const yk_part *part = yk_section_of(text, token)->part;
+    return part && part->kind == YK_PART_BODY;
+}
+
 const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
 {
     const yk_kernel *kernel = text->kernel;
@@ -100,7 +106,7 @@ const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
         if (strncmp(name->start, param->name, length) == 0 &&
             ((name->length == length && has_plain_name) ||
              strncmp(name->start + length, "_yk_", 4) == 0))
-            return yk_section_is_shared(yk_section_of(text, name)) ? NULL : param;
+            return is_in_body(text, name) ? param : NULL;
     }
     return NULL;
 }

@@ -77,13 +77,22 @@ static bool is_the_compilers(const translator *to, const yk_token *name)
     const yk_token *open = name + name->to_enclosing;
     if (yk_is(open, "(") && yk_is(open - 1, "(") && yk_is(open - 2, "__attribute__ __attribute"))
         return true;
-    return strncmp(name->start, "__builtin_", strlen("__builtin_")) == 0 &&
-           !yk_library_has(to->language, name);
+    const bool is_built_in = strncmp(name->start, "__builtin_", strlen("__builtin_")) == 0 ||
+                             strncmp(name->start, "__atomic_", strlen("__atomic_")) == 0 ||
+                             strncmp(name->start, "__sync_", strlen("__sync_")) == 0 ||
+                             yk_is(name, "__int128_t __uint128_t _Float16");
+    return is_built_in && !yk_library_has(to->language, name);
 }
 
 /* C's tags have a prefix of their own, since C++ would take them for types' names. */
 static yk_token *write_name(const translator *to, yk_token *name)
 {
+    /* OpenCL's long long has 128 bits. */
+    if (yk_is(name, "__builtin_clzll __builtin_ctzll __builtin_popcountll __builtin_parityll "
+                    "__builtin_ffsll __builtin_clrsbll")) {
+        fwrite(name->start, 1, name->length - 1, to->out);
+        return name + 1;
+    }
     if (is_the_compilers(to, name))
         return copy(to, name);
     yk_instance called = to->instance;
@@ -93,7 +102,8 @@ static yk_token *write_name(const translator *to, yk_token *name)
     if (called.spaces)
         fprintf(to->out, "yku%" PRIx64 "_", called.spaces);
     else
-        fputs(!to->text->is_cpp && yk_is(name - 1, "struct union enum") ? "ykt_" : YK_PREFIX,
+        fputs(!to->text->is_cpp && yk_follows_keyword(name, "struct union enum") ? "ykt_"
+                                                                                 : YK_PREFIX,
               to->out);
     write_in_ascii(to->out, name->start, name->length);
     return name + 1;
@@ -158,7 +168,7 @@ static bool is_dropped(const translator *to, const yk_text_symbol *symbol,
         return false;
     if (is_table(symbol))
         return *qualifier_for(to, symbol) && yk_is(specifier, "static const constexpr");
-    return yk_is(specifier, "static");
+    return yk_is(specifier, "static") && !to->language->is_cpp;
 }
 
 static yk_token *write_specifiers(translator *to, const yk_text_symbol *symbol)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* glibc's exp10 and sincos are here too. */
+/* A few of glibc's are here too. Only CUDA has the Bessel functions. */
 static const yk_math_function functions[] = {
     {"acos asin atan cos sin tan acosh asinh atanh cosh sinh tanh exp exp2 exp10 expm1 log log10 "
      "log1p log2 logb cbrt fabs sqrt erf erfc lgamma tgamma ceil floor rint round trunc",
@@ -20,6 +20,9 @@ static const yk_math_function functions[] = {
     {"nan", "payload", 0, "($T)yk_nan()"},
     {"nexttoward", "x, y", 1,
      "($T)(sizeof($T) == 4 ? yk_toward($x, y) : nextafter((double)(x), (double)(y)))"},
+    {"lgamma_r", "x, p", 0, "lgamma_r($x, p)"},
+    {"j0 j1 y0 y1", "x", 0, "$N($x)"},
+    {"jn yn", "n, x", 0, "$N(n, $x)"},
     {"sincos", "x, s, c", 0, "yk_sincos($x, s, c)"},
 };
 

@@ -119,7 +119,23 @@ YK_KERNEL_WITH(conversions, (i), TEST_PARAMS, ((uses, kinds)), {
     }
 })
 
-const test_body test_c_bodies[] = {{&names, 1e-15}, {&pointers, 0}, {&bytes, 0}, {&conversions, 0}, {NULL, 0}};
+YK_SHARED(namesake_members,
+    struct __attribute__((aligned(16))) pair { double a, b; };
+    typedef struct { double x[3]; } triple;
+    typedef struct { YK_GLOBAL const double *x; } row;
+    static inline double first_of(const double *q) { return q[0]; }
+)
+
+YK_KERNEL_WITH(extensions, (i), TEST_PARAMS, ((uses, namesake_members)), {
+    int n = 0;
+    const struct pair both = {1, (double)i};
+    const triple three = {{7, 8, 9}};
+    const row own = {&YK_AT(x, i)};
+    PUT(both.b) PUT(first_of(three.x)) PUT(own.x[0])
+    PUT(__builtin_clzll((uint64_t)i + 1)) PUT(__builtin_popcountll((uint64_t)-i))
+})
+
+const test_body test_c_bodies[] = {{&extensions, 0}, {&names, 1e-15}, {&pointers, 0}, {&bytes, 0}, {&conversions, 0}, {NULL, 0}};
 
 #define FLOATS(name, ...) YK_KERNEL(name, (i), ((inout, float, x)), { float a = YK_AT(x, i); __VA_ARGS__; YK_AT(x, i) = a; })
 FLOATS(constant, a = (a + 1e9) - 1e9)

@@ -58,7 +58,13 @@ YK_KERNEL(two_spaces, (i), TEST_PARAMS, {
 })
 
 const char test_mistakes_file[] = __FILE__;
+YK_SHARED(lookups,
+    static inline const double *weights(void) { static const double inner[3] = {1, 2, 3}; return inner; }
+)
+YK_KERNEL_WITH(returned_table, (i), TEST_PARAMS, ((uses, lookups)), { YK_AT(y, i, 0) = weights()[i % 3]; })
+
 const test_mistake test_mistakes[] = {
+    {&returned_table, "double inner[3]", "the shared block 'lookups'", "move it out of the function", true},
     {&variable, "SCALED(YK_AT(x, i)) +", "the body", "'time_step' is none of those. Pass a variable as", false},
     {&enumerator, "n < WIDTH", "the body", "an enum or a type in a YK_SHARED block", false},
     {&function, "= helper(1)", "the body", "'helper' is none of those. Define it in a YK_SHARED", false},
