@@ -33,24 +33,38 @@ static yk_status refuse_changes(const yk_runtime *runtime, const yk_loop *loop)
 
 /* ---- Accesses ---- */
 
+static bool is_on_all_ranks(const yk_array *array)
+{
+    return array->distributed->storage == YK_REPLICATED;
+}
+
 /* Every rank gets all of the box, so all check the same and refuse alike. */
 static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
 {
-    if (array->distributed)
+    if (array->distributed && !is_on_all_ranks(array))
         return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
-    YK_TRY(yk_array_await(array, box, YK_IN));
-    const yk_view from = yk_array_host_place(array, box).view;
+    yk_view from;
+    YK_TRY(array->distributed ? yk_ranks_acquire(array, box, YK_IN, &from)
+                              : yk_array_await(array, box, YK_IN));
+    if (!array->distributed)
+        from = yk_array_host_place(array, box).view;
     const yk_view to = yk_view_dense(block, box);
     yk_host_copy(&to, &from, yk_type_size(array->info.type));
-    return YK_OK;
+    return array->distributed ? yk_ranks_release(array, &from) : YK_OK;
 }
 
-/* One that is under way may be waiting for the caller. */
-static bool has_host_function(yk_runtime *runtime)
+/* A loop that is probably right must not get data that its rank has no other use for. Nor must it
+ * wait for a host function, which may be waiting for the caller; but ranks could not agree on that.
+ */
+static bool may_fetch_for_doubts(yk_runtime *runtime, const yk_loop *loop)
 {
-    if (runtime->planner.retired < runtime->window.calls_end)
+    for (const yk_operand *each = loop->operands;
+         runtime->ranks && each < loop->operands + loop->operand_count; each++)
+        if (each->array && !yk_param_reduces(each->param) && !is_on_all_ranks(each->array))
+            return false;
+    if (!runtime->ranks && runtime->planner.retired < runtime->window.calls_end)
         yk_in_flight_collect(runtime);
-    return runtime->planner.retired < runtime->window.calls_end;
+    return runtime->ranks || runtime->planner.retired >= runtime->window.calls_end;
 }
 
 static yk_status check_accesses(yk_runtime *runtime, const yk_loop *loop)
@@ -59,8 +73,7 @@ static yk_status check_accesses(yk_runtime *runtime, const yk_loop *loop)
         return YK_OK;
     return runtime->checking
                ? yk_check_loop(loop, copy_for_check)
-               : yk_check_samples_if_due(loop, runtime->ranks || !has_host_function(runtime),
-                                         copy_for_check);
+               : yk_check_samples_if_due(loop, may_fetch_for_doubts(runtime, loop), copy_for_check);
 }
 
 /* Cores work on the host's arrays in place. */

@@ -28,9 +28,9 @@ static yk_status fetch_period(const yk_binding *binding, const yk_periodic_part 
     return status;
 }
 
-/* Write-only operands are fetched too, since the fetch is what reveals failed work on their
- * arrays. */
-static yk_status fill_in(const yk_binding *binding, yk_fetch_function fetch)
+/* Except for a sample, write-only operands are fetched too, since the fetch is what reveals failed
+ * work on their arrays. */
+static yk_status fill_in(const yk_binding *binding, bool is_sample, yk_fetch_function fetch)
 {
     const yk_operand *operand = binding->operand;
     const yk_shadow *shadow = binding->shadow;
@@ -39,7 +39,7 @@ static yk_status fill_in(const yk_binding *binding, yk_fetch_function fetch)
                (size_t)shadow->size);
     if (yk_param_reduces(operand->param))
         operand->param->reduction->fill(shadow->original, shadow->count);
-    if (!operand->array || yk_box_is_empty(&binding->hull))
+    if (!operand->array || yk_box_is_empty(&binding->hull) || (is_sample && !binding->gets_values))
         return YK_OK;
     for (yk_periodic_part period =
              yk_periodic_parts_of(&binding->hull, &operand->array->info.shape);
@@ -54,7 +54,7 @@ static yk_status fill_shadows(yk_checked_run *run, yk_fetch_function fetch)
     YK_TRY(yk_shadow_allocate(shadow));
     YK_EACH_BINDING(binding, run)
     {
-        YK_TRY(fill_in(binding, fetch));
+        YK_TRY(fill_in(binding, run->is_sample, fetch));
         run->views[binding - run->bindings].data =
             binding->shadow->live + binding->shadow->corner * binding->shadow->size;
     }

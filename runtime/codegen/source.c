@@ -20,10 +20,10 @@ static const char declarations[] =
     "#define yk_index2(at, i, j) (yk_index1(at, j) + (int64_t)(i) * (at).stride0)\n"
     "#define yk_index3(at, i, j, k) (yk_index2(at, i, k) + (int64_t)(j) * (at).stride1)\n"
     "#define yk_index4(at, i, j, k, l) (yk_index3(at, i, j, l) + (int64_t)(k) * (at).stride2)\n"
-    "#define " YK_PREFIX "yk_at1(site, at, i) yk_index1(at, i)\n"
-    "#define " YK_PREFIX "yk_at2(site, at, i, j) yk_index2(at, i, j)\n"
-    "#define " YK_PREFIX "yk_at3(site, at, i, j, k) yk_index3(at, i, j, k)\n"
-    "#define " YK_PREFIX "yk_at4(site, at, i, j, k, l) yk_index4(at, i, j, k, l)\n";
+    "#define yk_at1(site, at, i) yk_index1(at, i)\n"
+    "#define yk_at2(site, at, i, j) yk_index2(at, i, j)\n"
+    "#define yk_at3(site, at, i, j, k) yk_index3(at, i, j, k)\n"
+    "#define yk_at4(site, at, i, j, k, l) yk_index4(at, i, j, k, l)\n";
 
 _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3, "the device's tables must match");
 
@@ -372,7 +372,7 @@ static void write_finishing_kernel(writer *to, int group_size)
 static void write_combiners(const writer *to)
 {
     write_each(to, SCALARS | PLAIN_BINS,
-               "static inline $T $n_yk_combine($T " YK_PREFIX "yk_a, $T " YK_PREFIX "yk_b)\n"
+               "static inline $T $n_yk_combine($T yk_a, $T yk_b)\n"
                "{ return ($T)$f; }\n");
     write_each(to, PLAIN_BINS,
                "#define $n_yk_merge $n_yk_combine\n#define $n_yk_widen\n#define $n_yk_narrow\n");

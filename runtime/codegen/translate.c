@@ -84,6 +84,13 @@ static bool is_the_compilers(const translator *to, const yk_token *name)
     return is_built_in && !yk_library_has(to->language, name);
 }
 
+/* A parameter's own names end in _yk_ and a word, and are the user's. */
+static bool is_yokes(const yk_token *name)
+{
+    return name->length > 3 && strncasecmp(name->start, "yk_", 3) == 0 &&
+           !memmem(name->start, name->length, "_yk_", 4) && !name->symbol;
+}
+
 /* C's tags have a prefix of their own, since C++ would take them for types' names. */
 static yk_token *write_name(const translator *to, yk_token *name)
 {
@@ -93,7 +100,7 @@ static yk_token *write_name(const translator *to, yk_token *name)
         fwrite(name->start, 1, name->length - 1, to->out);
         return name + 1;
     }
-    if (is_the_compilers(to, name))
+    if (is_the_compilers(to, name) || is_yokes(name))
         return copy(to, name);
     yk_instance called = to->instance;
     if (!called.function || name != called.function->name)

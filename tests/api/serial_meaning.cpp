@@ -149,7 +149,7 @@ TEST_CASE("an accelerator does not get its own copy of a variable", "[opencl]")
 {
     Runtime runtime;
     REQUIRE(yk_kernel_prepare(runtime, &add_shared_variable) == YK_ERROR_BUILD);
-    REQUIRE_THAT(yk_error_message(), Mentions("'shared_now'"));
+    REQUIRE_THAT(yk_error_message(), Mentions("shared_now"));
 }
 
 // The statements are given as text, since one kernel each would take long to compile.

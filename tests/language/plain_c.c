@@ -121,17 +121,17 @@ YK_KERNEL_WITH(conversions, (i), TEST_PARAMS, ((uses, kinds)), {
 
 YK_SHARED(namesake_members,
     struct __attribute__((aligned(16))) pair { double a, b; };
-    typedef struct { double x[3]; } triple;
+    typedef struct { double x[3]; } three_reals;
     typedef struct { YK_GLOBAL const double *x; } row;
-    static inline double first_of(const double *q) { return q[0]; }
+    static inline double head_of(const double *q) { return q[0]; }
 )
 
 YK_KERNEL_WITH(extensions, (i), TEST_PARAMS, ((uses, namesake_members)), {
     int n = 0;
     const struct pair both = {1, (double)i};
-    const triple three = {{7, 8, 9}};
+    const three_reals three = {{7, 8, 9}};
     const row own = {&YK_AT(x, i)};
-    PUT(both.b) PUT(first_of(three.x)) PUT(own.x[0])
+    PUT(both.b) PUT(head_of(three.x)) PUT(own.x[0])
     PUT(__builtin_clzll((uint64_t)i + 1)) PUT(__builtin_popcountll((uint64_t)-i))
 })
 

@@ -64,7 +64,6 @@ YK_SHARED(lookups,
 YK_KERNEL_WITH(returned_table, (i), TEST_PARAMS, ((uses, lookups)), { YK_AT(y, i, 0) = weights()[i % 3]; })
 
 const test_mistake test_mistakes[] = {
-    {&returned_table, "double inner[3]", "the shared block 'lookups'", "move it out of the function", true},
     {&variable, "SCALED(YK_AT(x, i)) +", "the body", "'time_step' is none of those. Pass a variable as", false},
     {&enumerator, "n < WIDTH", "the body", "an enum or a type in a YK_SHARED block", false},
     {&function, "= helper(1)", "the body", "'helper' is none of those. Define it in a YK_SHARED", false},
@@ -76,6 +75,7 @@ const test_mistake test_mistakes[] = {
     {&too_precise, "expl", "the body", "Use double", false},
     {&any_length, "own[i + 1]", "the body", "(scratch, T, name)", true},
     {&two_spaces, "p = &YK_AT", "the body", "one pointer for each", true},
+    {&returned_table, "double inner[3]", "the shared block 'lookups'", "move it out of the function", true},
     {NULL, NULL, NULL, NULL, false}};
 
 /* NOLINTEND */

@@ -136,7 +136,7 @@ ranks() {
     expect 1 "*$error*the disk is full*" "$mpirun" 2 "$guest" task-fails
     expect 1 "*$error*out of scope*" "$mpirun" 2 "$guest" slow stack one-task
     expect '[27]' '*' "$mpirun" 2 "$guest" deserter 7 wait handler-before
-    expect '[12]' '*ranks 0 and 1 differ*' "$mpirun" 2 "$guest" deserter wait
+    expect '[12]' '*every rank must make the same calls*' "$mpirun" 2 "$guest" deserter wait
     expect 0 '*memory right*memory right*' "$mpirun" 2 "$guest" own-mpi join look
     expect 0 "$stopped" "$mpirun" 2 "$guest" own-mpi join stop
     expect 0 '*ranks 1*ranks 1*' "$mpirun" 2 "$guest" own-mpi count-ranks

@@ -195,10 +195,11 @@ class Program
         const yk_status status = (submission.as_task ? yk_task : yk_for)(
             runtime_, loop.updating ? family_.updating : family_.overwriting, loop.range,
             int(submission.args.size()), submission.args.data());
+        const std::string refusal = status == YK_OK ? "" : yk_error_message();
         // A loop's accesses may get it refused though it is valid, but its checked run must not.
         if (status == YK_ERROR_ACCESS && submission.valid)
-            REQUIRE_THAT(yk_error_message(), !Mentions("iteration (") && !Mentions("one of the") &&
-                                                 !Mentions("unwritten"));
+            REQUIRE_THAT(refusal, !Mentions("iteration (") && !Mentions("one of the") &&
+                                      !Mentions("unwritten"));
         if (status == YK_ERROR_ACCESS ||
             (status == YK_ERROR_MEMORY && setting("TEST_DEVICE_BYTES", 0) != 0))
             return false;
