@@ -18,6 +18,7 @@ typedef struct yk_write_proof {
 /* How often one combination of accesses has come; see check/sampling.h. */
 typedef struct yk_combination {
     uint64_t hash, latest, count;
+    int64_t steps; /* that the interpreter has spent on it */
 } yk_combination;
 
 struct yk_analysis {

@@ -73,7 +73,7 @@ static yk_status check_accesses(yk_runtime *runtime, const yk_loop *loop)
         return YK_OK;
     return runtime->checking
                ? yk_check_loop(loop, copy_for_check)
-               : yk_check_samples_if_due(loop, may_fetch_for_doubts(runtime, loop), copy_for_check);
+               : yk_check_samples(loop, may_fetch_for_doubts(runtime, loop), copy_for_check);
 }
 
 /* Cores work on the host's arrays in place. */

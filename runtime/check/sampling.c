@@ -5,8 +5,10 @@
 #include "check/checked_run.h"
 
 enum {
-    STEPS_IN_ALL = 20000, /* of the interpreter; after those, a sample has one iteration */
+    STEPS_IN_ALL = 20000, /* of the interpreter, about 1 ms; then a sample has one iteration */
     STEPS_PER_ITERATION = 8000,
+    STEPS_PER_LATE_ITERATION = 2000,
+    RARE_COUNT = 255, /* from which a combination is checked again, however long that takes */
     MOST_TOUCHES = 128,
     MOST_PROBED_ELEMENTS = 32,
     MOST_COMBINATIONS = 256, /* of a kernel; further ones count as one */
@@ -119,12 +121,14 @@ static void interpret(sample *sample, const yk_box *numbers, int64_t *steps_left
              each++)
             if (each->operand->param->kind != YK_PARAM_VALUE)
                 yk_binding_find_allowed(each, &range, &each->allowed);
-        interpreter.steps_left = STEPS_PER_ITERATION;
+        const int64_t steps = *steps_left > 0 ? STEPS_PER_ITERATION : STEPS_PER_LATE_ITERATION;
+        interpreter.steps_left = steps;
         sample->iteration++;
         yk_interpret(&interpreter);
-        if (interpreter.gave_up && sample->suspicion == CLEARED)
+        /* A checked run would be cut short in a long iteration too. */
+        if (interpreter.gave_up && interpreter.steps_left >= 0 && sample->suspicion == CLEARED)
             sample->suspicion = DOUBTFUL;
-        *steps_left -= STEPS_PER_ITERATION - interpreter.steps_left;
+        *steps_left -= steps - interpreter.steps_left;
         if (*steps_left <= 0)
             break;
     }
@@ -180,10 +184,10 @@ static yk_box sample_numbers(const yk_box *numbers, int index)
     return part;
 }
 
-yk_status yk_check_samples(const yk_loop *loop, bool settles_doubts, yk_fetch_function fetch)
+/* Adds the interpreter's steps to `steps`. */
+static yk_status check_samples(const yk_loop *loop, bool settles_doubts, yk_fetch_function fetch,
+                               int64_t *steps)
 {
-    if (!loop->kernel->analysis || !loop->kernel->checked || yk_box_is_empty(&loop->range.box))
-        return YK_OK;
     const yk_box numbers = yk_range_numbers(&loop->range);
     sample sample = {.loop = loop, .shared = shared_operands(loop)};
     for (int index = 0; index < loop->operand_count; index++)
@@ -199,6 +203,7 @@ yk_status yk_check_samples(const yk_loop *loop, bool settles_doubts, yk_fetch_fu
         if (yk_box_equal(&part, &numbers))
             break;
     }
+    *steps += STEPS_IN_ALL - steps_left;
     return YK_OK;
 }
 
@@ -229,13 +234,13 @@ static yk_combination combination_of(const yk_loop *loop)
             latest = 31 * latest + window;
         }
     }
-    return (yk_combination){hash, latest, 0};
+    return (yk_combination){.hash = hash, .latest = latest};
 }
 
-yk_status yk_check_samples_if_due(const yk_loop *loop, bool may_wait, yk_fetch_function fetch)
+yk_status yk_check_samples(const yk_loop *loop, bool may_wait, yk_fetch_function fetch)
 {
     yk_analysis *analysis = loop->kernel->analysis;
-    if (!analysis || yk_box_is_empty(&loop->range.box))
+    if (!analysis || !loop->kernel->checked || yk_box_is_empty(&loop->range.box))
         return YK_OK;
     const yk_combination given = combination_of(loop);
     size_t index = 0;
@@ -248,10 +253,11 @@ yk_status yk_check_samples_if_due(const yk_loop *loop, bool may_wait, yk_fetch_f
     if (known->latest == given.latest)
         return YK_OK;
     /* A loop that is refused does not count, so it is refused again. */
-    if (yk_sampling_is_due(known->count + 1))
-        YK_TRY(yk_check_samples(
-            loop, may_wait && index < DOUBTFUL_COMBINATIONS && known->count < DOUBTFUL_LOOPS,
-            fetch));
+    const bool is_affordable = known->steps < STEPS_IN_ALL || known->count >= RARE_COUNT;
+    const bool settles_doubts =
+        may_wait && index < DOUBTFUL_COMBINATIONS && known->count < DOUBTFUL_LOOPS;
+    if (yk_sampling_is_due(known->count + 1) && is_affordable)
+        YK_TRY(check_samples(loop, settles_doubts, fetch, &known->steps));
     known->count++;
     known->latest = given.latest;
     return YK_OK;

@@ -15,11 +15,8 @@ static inline bool yk_sampling_is_due(uint64_t count)
     return count <= 16 || (count & (count - 1)) == 0;
 }
 
-/* For a loop that is valid. Unless it `settles_doubts`, it lets pass what depends on the data.
+/* For a loop that is valid. Unless it `may_wait` for data, it lets pass what depends on the data.
  * Errors: as yk_check_loop. */
-yk_status yk_check_samples(const yk_loop *loop, bool settles_doubts, yk_fetch_function fetch);
-/* The same, if the loop is new and its combination is due. Unless it `may_wait`, it settles no
- * doubt. */
-yk_status yk_check_samples_if_due(const yk_loop *loop, bool may_wait, yk_fetch_function fetch);
+yk_status yk_check_samples(const yk_loop *loop, bool may_wait, yk_fetch_function fetch);
 
 #endif

@@ -158,6 +158,9 @@ static yk_status describe_devices(yk_machine *machine, int workers, int *starpu_
                 &device->info, starpu_worker_get_memory_node((unsigned)starpu_workers[index]));
         else
             YK_TRY(limit_memory(&device->info));
+        /* Its first copies fault in every page, and so are far slower than a real link. */
+        if (device->info.shares_the_cpu && !yk_is_simulated())
+            device->info.seconds_per_byte = 1e-9;
     }
     return YK_OK;
 }
