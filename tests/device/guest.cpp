@@ -1,9 +1,8 @@
 // Yoke among GPUs that the program uses too, that others have taken, or that fail. A hang here ends
 // in the test's time-out.
-#include "stand_in/counts.hpp"
+#include "stand_in/look_up.hpp"
 #include "support/runtime.hpp"
 
-#include <dlfcn.h>
 #include <numeric>
 #include <set>
 
@@ -23,20 +22,6 @@ YK_KERNEL(through_scratch, (i), ((inout, int32_t, x), (scratch, int32_t, s)), {
     YK_AT(x, i) = s[9000] + 1;
 })
 // clang-format on
-
-template <class Function> Function *find(const char *name)
-{
-    void *function = dlsym(RTLD_DEFAULT, name);
-    REQUIRE(function != nullptr);
-    return reinterpret_cast<Function *>(function);
-}
-
-StandInCounts counts()
-{
-    StandInCounts now{};
-    find<decltype(stand_in_count)>("stand_in_count")(&now);
-    return now;
-}
 
 // Ends the fault with its scope.
 struct Fault {

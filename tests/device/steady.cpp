@@ -1,9 +1,8 @@
 // What Yoke asks of CUDA once a program has settled down, counted by the stand-in.
-#include "stand_in/counts.hpp"
+#include "stand_in/look_up.hpp"
 #include "support/runtime.hpp"
 
 #include <cmath>
-#include <dlfcn.h>
 #include <utility>
 
 using test::Runtime;
@@ -30,20 +29,6 @@ YK_KERNEL(turn, (i), ((value, double, rr), (value, double, next_rr), (in, double
 })
 YK_KERNEL(double_it, (i), ((inout, int32_t, x)), { YK_AT(x, i) *= 2; })
 // clang-format on
-
-template <class Function> Function *find(const char *name)
-{
-    void *function = dlsym(RTLD_DEFAULT, name);
-    REQUIRE(function != nullptr);
-    return reinterpret_cast<Function *>(function);
-}
-
-StandInCounts counts()
-{
-    StandInCounts now{};
-    find<decltype(stand_in_count)>("stand_in_count")(&now);
-    return now;
-}
 
 // Conjugate gradients on a tridiagonal system. The vectors have a zero at each end.
 struct Solver {

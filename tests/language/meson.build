@@ -23,3 +23,6 @@ test('plain C for CUDA', find_program('../device/with_cuda.sh'),
   workdir: meson.project_build_root(),
   env: test_env + {'TEST_PROGRAM': yoke_program.full_path(), 'TEST_DEVICES': 'cpu:1',
                    'YOKE_CUDA_CHECK': '80'})
+
+test('compile errors', find_program('compile_errors.sh'), suite: 'unit', timeout: 120,
+  args: [meson.project_source_root() / 'runtime/include', cc.cmd_array()])

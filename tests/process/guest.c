@@ -14,6 +14,8 @@
 
 // clang-format off
 YK_KERNEL(advance, (i), ((inout, int32_t, x)), { YK_AT(x, i) += (int32_t)i; })
+static int32_t amount;
+YK_KERNEL(add_amount, (i), ((inout, int32_t, x)), { YK_AT(x, i) += amount; })
 YK_KERNEL(add_up, (i), ((in, int32_t, x), (sum, int64_t, total)), { total += YK_AT(x, i); })
 YK_KERNEL(deep, (i), ((inout, int32_t, x), (value, int, n)), {
     volatile int32_t table[3 << 20];
@@ -235,6 +237,8 @@ static void prepare(void)
 
 static void go_on(const char *program)
 {
+    if (asked("outside"))
+        must(YK_FOR(runtime, &add_amount, YK_BOX({0, N}), yk_own(array)));
     if (asked("ignores"))
         YK_FOR(runtime, &advance, YK_BOX({0, N + 1}), yk_own(array));
     if (asked("open"))

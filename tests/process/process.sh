@@ -47,6 +47,7 @@ endings() {
     else
         expect 0 'right stopped: success' "$guest" loops-only late-loop handler-before
     fi
+    expect 0 "*'add_amount' uses 'amount'*value*" env YOKE_DEVICES=cpu:1 YOKE_REPORT=1 "$guest" loops-only outside
     expect 0 '*Yoke:*advance*add_up*' env YOKE_REPORT=1 YOKE_TRACE="$scratch/run.json" "$guest" loops-only total
     expect 0 '' grep -q add_up "$scratch/run.json"
 }
