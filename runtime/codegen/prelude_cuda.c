@@ -39,6 +39,8 @@ static const yk_definition library[] = {
                 "        const unsigned long at = to < from ? n : count - 1 - n;\n"
                 "        ((char *)to)[at] = ((const char *)from)[at];\n"
                 "    }\n    return to;\n}"},
+    {"__builtin_clzl __builtin_clzll", "#define $P(x) __clzll((long long)(x))"},
+    {"__builtin_popcountl __builtin_popcountll", "#define $P(x) __popcll(x)"},
     {"__builtin_offsetof", "#define $P(T, member) ((unsigned long)&((T *)0)->member)"},
     {NULL, NULL}};
 

@@ -95,7 +95,8 @@ static bool is_yokes(const yk_token *name)
 static yk_token *write_name(const translator *to, yk_token *name)
 {
     /* OpenCL's long long has 128 bits. */
-    if (yk_is(name, "__builtin_clzll __builtin_ctzll __builtin_popcountll __builtin_parityll "
+    if (!to->language->is_cpp &&
+        yk_is(name, "__builtin_clzll __builtin_ctzll __builtin_popcountll __builtin_parityll "
                     "__builtin_ffsll __builtin_clrsbll")) {
         fwrite(name->start, 1, name->length - 1, to->out);
         return name + 1;

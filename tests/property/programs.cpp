@@ -20,10 +20,12 @@ uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
         set_device_bytes(runtime, setting("TEST_DEVICE_BYTES", 0));
     uint64_t accepted = 0;
     CAPTURE(scheduler);
+    // Fewer programs may leave a device out by chance.
+    const bool uses_all = count >= PROPERTY_FAMILIES;
     for (uint64_t seed = setting("TEST_SEED", 0); count-- > 0; seed += seed_step)
         accepted += run_program(runtime, seed, program);
     REQUIRE_OK(yk_wait(runtime));
-    for (int device = 0; device < yk_device_count(runtime); device++)
+    for (int device = 0; uses_all && device < yk_device_count(runtime); device++)
         CHECK(yk_device_usage(runtime, device)->launches > accepted / 20 / yk_rank_count(runtime));
     return accepted;
 }

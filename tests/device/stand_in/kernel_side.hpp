@@ -31,6 +31,8 @@ using stand_in_binder = std::function<void()> (*)(void **arguments);
 #define __launch_bounds__(threads)
 #define __shared__ static
 #define __syncthreads() stand_in_barrier()
+#define __clzll(x) __builtin_clzll((unsigned long long)(x))
+#define __popcll(x) __builtin_popcountll(x)
 
 static const stand_in_index &threadIdx = stand_in_thread, &blockIdx = stand_in_block,
                             &blockDim = stand_in_block_size, &gridDim = stand_in_grid_size;
