@@ -86,7 +86,7 @@ static void visit(const search *search, const yk_node *node)
         keep_first(&search->found->changed, target);
     if (node->kind == YK_NODE_CALL)
         visit_call(search, node->child);
-    if (node->kind == YK_NODE_NAME)
+    if (node->symbol && node->kind == YK_NODE_NAME)
         visit_name(search, node->symbol);
     YK_EACH_CHILD(child, node)
     {

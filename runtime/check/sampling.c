@@ -193,7 +193,7 @@ static yk_status check_samples(const yk_loop *loop, bool settles_doubts, yk_fetc
     for (int index = 0; index < loop->operand_count; index++)
         sample.bindings[index] = yk_binding_of(loop, index, false);
     int64_t steps_left = STEPS_IN_ALL;
-    for (int index = 0; index <= 1 << numbers.rank; index++) {
+    for (int index = 0; index <= 1 << yk_max(numbers.rank, 0); index++) {
         const yk_box part = sample_numbers(&numbers, index);
         const yk_range range = yk_range_part(&loop->range, &part);
         interpret(&sample, &part, &steps_left);

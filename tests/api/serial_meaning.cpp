@@ -43,7 +43,7 @@ YK_SHARED(clocks,
 )
 
 #define ADDING(name, term) \
-    YK_KERNEL_WITH(name, (i), ((inout, double, u)), ((uses, clocks)), { YK_AT(u, i) += term; })
+    YK_KERNEL_WITH(name, (i), ((inout, double, u)), ((uses, clocks)), { YK_AT(u, i) += (term); })
 ADDING(add_variable, now)
 ADDING(add_member, settings.dt)
 ADDING(add_pointee, *pointer_to_now * THIRD / 3)

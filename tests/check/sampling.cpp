@@ -58,7 +58,7 @@ struct Grid {
         to = runtime.wrap(v, YK_SHAPE(side, side));
     }
 
-    std::string run(const yk_kernel &kernel, yk_arg access, int n = 1)
+    std::string run(const yk_kernel &kernel, yk_arg access, int n = 1) const
     {
         return test::outcome(YK_FOR(runtime, &kernel, YK_BOX({2, side - 2}, {2, side - 2}), access,
                                     yk_own(to), yk_int(n)));
