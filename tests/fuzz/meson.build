@@ -6,7 +6,7 @@ has_libfuzzer = cc.get_id() == 'clang'
 if has_libfuzzer
   fuzzed_sources = [reader_sources, embedded_page, files('harness.c', '../../tools/output.c')]
   foreach folder, names : {
-    'runtime': ['base/status', 'base/vector', 'trace/summary'],
+    'runtime': ['base/atomic_file', 'base/status', 'base/vector', 'trace/summary'],
     'tools/simulate': ['fields', 'machine_file', 'presets'],
     'tools/report': ['advice', 'analysis', 'chain', 'cover', 'events', 'fields', 'graph', 'link',
       'losses', 'page', 'page_data', 'print', 'read', 'shares', 'tareador', 'texts', 'trace'],
