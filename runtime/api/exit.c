@@ -11,13 +11,11 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
-#include "exec/queues/device_thread.h"
 #include "platform/addresses.h"
 
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
-#include <starpu.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -134,7 +132,7 @@ static void *take_step(void *context)
 static void abandon(const yk_runtime *runtime)
 {
     ending.abandoned = true;
-    runtime->executor->cancelled = true;
+    yk_executor_cancel_kernels(runtime->executor);
     yk_runtime_close_to_thread();
 }
 
@@ -175,7 +173,7 @@ static bool try_to_lock(const yk_runtime *runtime)
 /* False for a kernel or a callback, and for a signal handler that has interrupted Yoke. */
 static bool can_wait(void)
 {
-    return yk_runtime_is_open_to_thread() && starpu_worker_get_id() < 0 && !yk_on_device_thread();
+    return yk_runtime_is_open_to_thread() && !yk_is_worker_thread();
 }
 
 /* Two threads would share the exit handlers between them, and the faster would end the process. */

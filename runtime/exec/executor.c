@@ -261,3 +261,8 @@ bool yk_executor_recover(yk_executor *executor)
     executor->failed = false;
     return !executor->lost_data;
 }
+
+void yk_executor_cancel_kernels(yk_executor *executor)
+{
+    executor->cancelled = true;
+}

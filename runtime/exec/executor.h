@@ -101,7 +101,13 @@ yk_status yk_executor_make_periodic(yk_executor *executor, yk_array *array, int 
 /* Frees the allocations of an array that no unfinished command or copy uses. */
 void yk_executor_release_array(yk_executor *executor, yk_array *array);
 
+/* Whether the calling thread is a core's or an accelerator's worker. */
+bool yk_is_worker_thread(void);
+
 /* ---- Failures ---- */
+
+/* No further kernel starts, for good. Any thread may call it. */
+void yk_executor_cancel_kernels(yk_executor *executor);
 
 /* Once a command has failed, kernels are cancelled. Copies go on, so that the maps stay true. */
 bool yk_executor_has_failed(const yk_executor *executor);

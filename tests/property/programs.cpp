@@ -20,12 +20,10 @@ uint64_t run_programs(const char *scheduler, uint64_t count, uint64_t seed_step)
         set_device_bytes(runtime, setting("TEST_DEVICE_BYTES", 0));
     uint64_t accepted = 0;
     CAPTURE(scheduler);
-    // Fewer programs may leave a device out by chance.
-    const bool uses_all = count >= PROPERTY_FAMILIES;
     for (uint64_t seed = setting("TEST_SEED", 0); count-- > 0; seed += seed_step)
         accepted += run_program(runtime, seed, program);
     REQUIRE_OK(yk_wait(runtime));
-    for (int device = 0; uses_all && device < yk_device_count(runtime); device++)
+    for (int device = 0; device < yk_device_count(runtime); device++)
         CHECK(yk_device_usage(runtime, device)->launches > accepted / 20 / yk_rank_count(runtime));
     return accepted;
 }
@@ -44,6 +42,7 @@ TEST_CASE("they do under StarPU's own policies too", "[starpu]")
 {
     const std::string policy =
         GENERATE("eager", "prio", "random", "ws", "lws", "dm", "dmda", "dmdar", "dmdas", "dmdasd");
-    CHECK(run_programs(("starpu:" + policy).c_str(), setting("TEST_PROGRAMS", usual_programs) / 20,
-                       PROPERTY_FAMILIES) > 0);
+    // One program alone may leave a device out by chance.
+    const uint64_t programs = std::max<uint64_t>(3, setting("TEST_PROGRAMS", usual_programs) / 20);
+    CHECK(run_programs(("starpu:" + policy).c_str(), programs, PROPERTY_FAMILIES) > 0);
 }

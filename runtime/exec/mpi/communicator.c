@@ -67,7 +67,7 @@ static void record_failure(yk_status status, bool here)
         comm.failure = status;
         comm.failed_here = here;
         snprintf(comm.message, sizeof comm.message, "%s", yk_error_message());
-        comm.executor->cancelled = true;
+        yk_executor_cancel_kernels(comm.executor);
         comm.failed = true;
         starpu_pthread_cond_signal(&comm.room);
         starpu_pthread_cond_signal(&comm.news);
@@ -138,7 +138,7 @@ void yk_comm_start_message(yk_command *command)
         status = yk_request_test(request, &through);
     const bool detached = command->message.detached, outgoing = !request->incoming;
     if (status != YK_OK)
-        comm.executor->cancelled = true;
+        yk_executor_cancel_kernels(comm.executor);
     if (!through) {
         if (detached)
             yk_request_end_command(comm.executor, request, true);

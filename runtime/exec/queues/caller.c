@@ -57,7 +57,7 @@ void yk_workers_expect(yk_executor *executor, int long_commands)
     if (long_commands > 0)
         executor->workers->long_commands += long_commands;
     /* A worker that plans a window which the caller has left behind covers nobody. */
-    if (starpu_worker_get_id() < 0 && !yk_on_device_thread())
+    if (!yk_is_worker_thread())
         cover(executor, yk_clock_seconds());
     else
         move_caller(executor, -1);

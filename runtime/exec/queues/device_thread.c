@@ -72,7 +72,7 @@ void yk_device_thread_destroy(yk_device_thread *thread)
     free(thread);
 }
 
-bool yk_on_device_thread(void)
+bool yk_is_worker_thread(void)
 {
-    return is_device_thread;
+    return is_device_thread || starpu_worker_get_id() >= 0;
 }

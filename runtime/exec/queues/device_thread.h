@@ -18,7 +18,4 @@ void yk_device_thread_wake(yk_device_thread *thread);
 void yk_device_thread_join(yk_device_thread *thread);
 void yk_device_thread_destroy(yk_device_thread *thread);
 
-/* Whether the calling thread is one of these. */
-bool yk_on_device_thread(void);
-
 #endif
