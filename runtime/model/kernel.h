@@ -3,6 +3,7 @@
 #define YOKE_MODEL_KERNEL_H
 
 #include "model/machine.h"
+#include "model/optimisations.h"
 
 #include <yoke.h>
 
@@ -32,7 +33,9 @@ typedef struct yk_kernel_info {
     yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
     bool was_kept_on_cores;   /* by the floating-point mode, beside an accelerator */
     uint32_t fetched_outputs; /* a bit for each `out` that it may have written in part */
+    bool allows_fma;          /* the runtime's setting */
     yk_kernel_usage usage;
+    yk_optimisation optimisations[YK_OPTIMISATIONS];
     /* From its latest launches on the host, or 0. */
     double seconds_per_iteration, seconds_per_element;
     /* Bit r is set if the body gives that parameter r indices. */

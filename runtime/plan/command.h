@@ -124,6 +124,7 @@ typedef struct yk_run {
     yk_box previous;     /* around the iteration numbers that this memory had in the last pass */
     bool continues;      /* see yk_assignment */
     bool crosses_period; /* it reads past a periodic end */
+    bool in_tile;        /* see yk_cpu_call */
     bool finishes_reductions; /* on its device, so that no combine command follows */
 } yk_run;
 

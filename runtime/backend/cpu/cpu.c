@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/host_memory.h"
+#include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/status.h"
 #include "region/periodic.h"
@@ -36,7 +37,7 @@ static yk_status call_kernel(const yk_run *run, const yk_range *range, const yk_
         yk_launch_restore_indices(run->loop, whole);
     }
     const yk_launch launch = yk_launch_make(run->loop, range, views);
-    return yk_launch_call(run->loop->kernel->cpu, &launch);
+    return yk_cpu_call(run->loop, &launch, run->in_tile);
 }
 
 /* ---- Periodic boundaries ---- */
@@ -219,7 +220,7 @@ static yk_status run_interior_and_boundaries(const yk_run *run, const yk_view *v
     return YK_OK;
 }
 
-static yk_status run_with_scratch(const yk_run *run, yk_view *views)
+yk_status yk_cpu_run_on(const yk_run *run, yk_view *views)
 {
     const yk_operand *operands = run->loop->operands;
     yk_status status = YK_OK;
@@ -241,13 +242,13 @@ yk_status yk_cpu_run(const yk_run *run)
     yk_view views[YK_MAX_PARAMS];
     if (run->partial_count == 0) {
         yk_launch_views(run, NULL, 0, views);
-        return run_with_scratch(run, views);
+        return yk_cpu_run_on(run, views);
     }
     const yk_blocks blocks = yk_blocks_of(run);
     yk_run part = *run;
     for (size_t block = 0; block < blocks.count; block++) {
         part.range = *yk_block_views(run, blocks, block, views);
-        YK_TRY(run_with_scratch(&part, views));
+        YK_TRY(yk_cpu_run_on(&part, views));
     }
     return YK_OK;
 }

@@ -6,6 +6,8 @@
 
 /* Runs all of its reproducible blocks, in turn. */
 yk_status yk_cpu_run(const yk_run *run);
+/* Runs its range on views that yk_launch_views has made for that range or a larger one. */
+yk_status yk_cpu_run_on(const yk_run *run, yk_view *views);
 /* Copies or combines each segment. */
 void yk_cpu_move(const yk_message *move);
 

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/host_memory.h"
+#include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/clock.h"
 #include "base/prefetch.h"
@@ -177,7 +178,7 @@ static yk_status run_kernel(const yk_command *command)
     const yk_run *run = &command->run;
     yk_comm_note_core(1);
     const yk_status status =
-        run->launch ? yk_launch_call(run->loop->kernel->cpu, run->launch) : yk_cpu_run(run);
+        run->launch ? yk_cpu_call(run->loop, run->launch, false) : yk_cpu_run(run);
     yk_comm_note_core(-1);
     return status;
 }

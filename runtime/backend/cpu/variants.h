@@ -1,0 +1,35 @@
+/* Calls a kernel on a core: its compiled-in version at first, and then the fastest of the variants
+ * that are compiled at run time for the launch's strides and extents. */
+#ifndef YOKE_BACKEND_CPU_VARIANTS_H
+#define YOKE_BACKEND_CPU_VARIANTS_H
+
+#include "plan/loop.h"
+
+YK_BEGIN_DECLS
+
+enum {
+    YK_MOST_FUSED_LOOPS = 8
+};
+
+/* Any thread may call it. `in_tile` says that the next loop will find the results in the cache. The
+ * launch's range may be any part of the loop's, and reductions add to their partial results. */
+yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile);
+
+/* Consecutive loops that can run as one body. They have the same range and steps. If one writes an
+ * array, each iteration has the same elements of it in them all, and no other iteration has those.
+ */
+typedef struct yk_fusion yk_fusion;
+
+/* Under the runtime's lock. `dead` has, for each loop, a bit for each operand whose values nothing
+ * reads after these loops. The fusion lasts as long as the kernels, and serves all loops of these
+ * kernels that share arrays in the same way. Gives NULL if they are to be called one by one. */
+yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t *dead);
+
+/* As yk_cpu_call for each loop in turn. The launches have one range, which reads past no periodic
+ * end. */
+yk_status yk_fusion_call(yk_fusion *fusion, const yk_loop *const *loops, const yk_launch *launches,
+                         bool in_tile);
+
+YK_END_DECLS
+
+#endif
