@@ -91,7 +91,7 @@ static yk_status add_array(yk_runtime *runtime, yk_array *made, const yk_view *h
     if (status == YK_OK && runtime->ranks)
         status = yk_ranks_add_array(made, host);
     if (status != YK_OK) {
-        yk_array_discard(runtime, made);
+        yk_array_remove(runtime, made);
         return status;
     }
     made->number = ++runtime->arrays_made;
@@ -126,7 +126,7 @@ static void remove_array(yk_array *array)
             YK_REMOVE(runtime->borrowed, index);
             break;
         }
-    yk_array_discard(runtime, array);
+    yk_array_remove(runtime, array);
 }
 
 static yk_status check_memory(const yk_runtime *runtime, yk_type type, const yk_view *view)
@@ -307,7 +307,7 @@ yk_status yk_array_destroy(yk_array *array)
     return status;
 }
 
-void yk_array_discard(yk_runtime *runtime, yk_array *array)
+void yk_array_remove(yk_runtime *runtime, yk_array *array)
 {
     yk_ranks_discard_blocks(runtime, array);
     yk_address_ranges_remove(&runtime->addresses, &array->addresses);

@@ -243,7 +243,7 @@ yk_status yk_ranks_retire_array(yk_array *array)
 
 static yk_status discard(yk_block *block, void *runtime)
 {
-    yk_array_discard(runtime, block->array);
+    yk_array_remove(runtime, block->array);
     yk_block_free(block);
     return YK_OK;
 }

@@ -354,7 +354,7 @@ static void destroy(yk_runtime *runtime)
     yk_sequences_clear(runtime);
     YK_EACH(yk_array *, array, runtime->arrays) {
         yk_provenance_warn(*array);
-        yk_array_discard(runtime, *array);
+        yk_array_remove(runtime, *array);
     }
     YK_EACH(yk_kernel_info *, kernel, runtime->kernels)
         yk_executor_release_programs(runtime->executor, *kernel);

@@ -95,7 +95,7 @@ static inline void yk_array_borrow(yk_array *array)
 }
 
 /* Frees an array that no command uses, with its allocations. */
-void yk_array_discard(yk_runtime *runtime, yk_array *array);
+void yk_array_remove(yk_runtime *runtime, yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the
  * next wait. */
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode);
