@@ -55,6 +55,32 @@ yk_status yk_ranks_end_batch(yk_runtime *runtime, yk_exchange *exchange, yk_stat
 
 /* ---- Submitting ---- */
 
+/* The batch so far is submitted, so that the chain can be planned before the rest. */
+static yk_status close_chain_first(yk_exchange *exchange, const yk_transfer *transfer)
+{
+    yk_runtime *runtime = exchange->context;
+    const yk_open_chain *open = runtime->window.open_chain;
+    if (!open || (transfer && !yk_open_chain_conflicts(open, transfer)))
+        return YK_OK;
+    yk_in_flight *work = NULL;
+    YK_TRY(yk_in_flight_submit(runtime, YK_OK));
+    runtime->in_flight.count -= exchange->batch->commands.count == 0;
+    YK_TRY(yk_in_flight_begin(runtime, &work));
+    exchange->batch = &work->batch;
+    return YK_OK;
+}
+
+static yk_status begin_beside_chain(yk_runtime *runtime, yk_exchange *exchange)
+{
+    yk_in_flight *work = NULL;
+    YK_TRY(yk_comm_abort(yk_in_flight_append(runtime, &work)));
+    *exchange = (yk_exchange){.batch = &work->batch,
+                              .ranks = runtime->ranks,
+                              .catch_up = runtime->window.open_chain ? close_chain_first : NULL,
+                              .context = runtime};
+    return YK_OK;
+}
+
 yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
 {
     yk_share share;
@@ -62,18 +88,20 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
     yk_loop *local = NULL;
     YK_TRY(yk_share_begin(runtime->ranks, loop, &share));
     YK_TRY(yk_ranks_log_submission(runtime, &share));
-    yk_in_flight_limit(runtime);
+    yk_open_chain_admit(runtime, loop);
+    if (!runtime->window.open_chain)
+        yk_in_flight_limit(runtime);
 
-    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
-    yk_status status = yk_ranks_end_batch(runtime, &exchange,
-                                          yk_share_plan_before(&share, &exchange, &local), false);
-    if (status == YK_OK && local)
-        status = yk_comm_abort(yk_submit_share(runtime, loop, local, key));
+    YK_TRY(begin_beside_chain(runtime, &exchange));
+    const yk_status status = yk_ranks_end_batch(
+        runtime, &exchange, yk_share_plan_before(&share, &exchange, &local), false);
     if (status != YK_OK) {
         yk_loop_destroy(local);
         return status;
     }
-    YK_TRY(yk_ranks_begin_batch(runtime, &exchange));
+    if (local)
+        YK_TRY(yk_comm_abort(yk_submit_share(runtime, loop, local, key)));
+    YK_TRY(begin_beside_chain(runtime, &exchange));
     return yk_ranks_end_batch(runtime, &exchange, yk_share_plan_after(&share, &exchange), false);
 }
 

@@ -191,9 +191,10 @@ void yk_runtime_leave(yk_runtime **entered)
     if ((*entered)->recorder)
         yk_recorder_leave((*entered)->recorder);
     if (work_so_far(*entered) != thread.work_before)
-        thread.work_after = (*entered)->in_flight.count + (*entered)->window.entries.count > 0
-                                ? work_so_far(*entered)
-                                : 0;
+        thread.work_after =
+            (*entered)->in_flight.count > 0 || !yk_window_is_empty(&(*entered)->window)
+                ? work_so_far(*entered)
+                : 0;
     yk_lock_give((*entered)->lock);
     thread.refusal = NULL;
 }
@@ -229,12 +230,13 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
 /* The owner may write a wrapped array once it has it back, so the devices' copies stop counting. */
 static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, yk_in_flight **work)
 {
+    const yk_mode mode = array->is_discarded ? YK_OUT : YK_INOUT;
     YK_TRY(yk_array_note_write(array, &array->host.box));
     if (!ahead && !yk_array_is_on_devices(array))
         return YK_OK;
     if (!*work)
         YK_TRY(yk_in_flight_begin(runtime, work));
-    return yk_plan_host_use(&(*work)->batch, array, &array->host.box, YK_INOUT);
+    return yk_plan_host_use(&(*work)->batch, array, &array->host.box, mode);
 }
 
 /* If devices may be at work, the downloads are planned ahead, and run beside the last kernels.

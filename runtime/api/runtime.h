@@ -80,7 +80,8 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments);
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop);
 
-/* On success the runtime owns the share. `key` is that of the whole loop, or NULL; it is changed.
+/* The runtime owns the share, even after a failure. `key` is that of the whole loop, or NULL; it is
+ * changed.
  */
 yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 

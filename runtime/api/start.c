@@ -132,6 +132,10 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
     YK_TRY(yk_survey_open(*survey, devices, &runtime->machine));
     YK_TRY(
         yk_variable_integer("YOKE_CACHE_BYTES", 0, YK_INDEX_LIMIT, &runtime->machine.cache_bytes));
+    runtime->machine.inner_cache_bytes =
+        runtime->machine.inner_cache_bytes > 0
+            ? yk_min(runtime->machine.inner_cache_bytes, runtime->machine.cache_bytes)
+            : runtime->machine.cache_bytes;
     YK_TRY(open_store(runtime, config));
     return yk_executor_start(
         *survey, &runtime->machine, config, yk_scheduler_starpu_name(runtime->defaults.scheduler),

@@ -9,6 +9,7 @@
 #include "exec/mpi/communicator.h"
 #include "plan/partition/pass.h"
 #include "plan/partition/registry.h"
+#include "plan/tiling/notes.h"
 #include "plan/validate/validate.h"
 
 #include <stdlib.h>
@@ -47,11 +48,15 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
         status = YK_RESERVE(runtime->kernels, runtime->kernels.count + 1);
     if (status == YK_OK)
         status = blame_kernel(*info, yk_analysis_create(*info));
-    if (status == YK_OK)
-        runtime->kernels.items[runtime->kernels.count++] = *info;
-    else
+    if (status != YK_OK) {
         free(*info);
-    return status;
+        return status;
+    }
+    runtime->kernels.items[runtime->kernels.count++] = *info;
+    yk_kernel_note(*info, YK_TILED, false, "it was not repeated with a steady split");
+    yk_kernel_note(*info, YK_FUSED, false,
+                   "it was not repeated next to another loop, with no wait between");
+    return YK_OK;
 }
 
 static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigned variant,
@@ -219,6 +224,8 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop,
     YK_TRY(settle_operands(runtime, loop));
     if (!is_checked_at_replay(runtime, loop))
         YK_TRY(yk_loop_check(loop));
+    if (!yk_is_recording(runtime))
+        YK_TRY(yk_loop_check_not_discarded(loop));
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
     YK_TRY(check_scheduler(runtime, loop, history->key.scheduler));
     if (yk_kernel_runs_in_call(loop->kernel) && !yk_is_recording(runtime))
@@ -259,20 +266,27 @@ static yk_signature *signature_of_share(yk_signatures *all, const yk_loop *whole
     return signature;
 }
 
-yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key)
+static yk_status submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share,
+                              yk_key *key, bool *taken)
 {
     yk_history *history = NULL;
     yk_value values[YK_MAX_PARAMS];
-    bool taken = false;
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, share, &history));
     yk_signature *signature =
         signature_of_share(&runtime->window.signatures, whole, share, history, key);
     if (signature && yk_signature_read_values(signature, key, values))
-        YK_TRY(yk_window_offer(runtime, signature, values, key->value_count, &taken));
-    if (!taken)
-        return submit_rounds(runtime, share, history, signature);
-    yk_loop_destroy(share);
-    return YK_OK;
+        YK_TRY(yk_window_offer_share(runtime, signature, values, key->value_count, whole, share,
+                                     taken));
+    return *taken ? YK_OK : submit_rounds(runtime, share, history, signature);
+}
+
+yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key)
+{
+    bool taken = false;
+    const yk_status status = submit_share(runtime, whole, share, key, &taken);
+    if (status != YK_OK && !taken)
+        yk_loop_destroy(share);
+    return status;
 }
 
 /* Frees the loop after a failure. */
@@ -318,10 +332,11 @@ static yk_status submit_new(yk_runtime *runtime, const yk_submission_args *argum
 /* ---- Repeats ---- */
 
 /* All that a repeat's checks could find anew. */
-static bool has_acquired_array(const yk_signature *signature)
+static bool has_forbidden_array(const yk_signature *signature)
 {
     for (int index = 0; index < signature->array_count; index++)
-        if (signature->arrays[index]->acquired.count > 0)
+        if (signature->arrays[index]->acquired.count > 0 ||
+            (signature->arrays[index]->is_discarded && index >= signature->written_count))
             return true;
     return false;
 }
@@ -335,7 +350,7 @@ static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, con
     YK_TRY(yk_window_offer(runtime, signature, values, value_count, &taken));
     if (taken) {
         for (int index = 0; index < signature->written_count; index++)
-            signature->arrays[index]->known_sorted = false;
+            signature->arrays[index]->known_sorted = signature->arrays[index]->is_discarded = false;
         return YK_OK;
     }
     yk_loop *loop = NULL;
@@ -358,7 +373,7 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments)
                        : yk_signatures_find(&runtime->window.signatures, &key, arguments->kernel);
     if (!signature)
         return submit_new(runtime, arguments, &key);
-    if (has_acquired_array(signature) || !yk_signature_read_values(signature, &key, values))
+    if (has_forbidden_array(signature) || !yk_signature_read_values(signature, &key, values))
         return submit_new(runtime, arguments, NULL);
     bool holds = true;
     if (signature->integer_values)

@@ -1,5 +1,6 @@
 # Gives device_args and device_deps.
 sources += files('cpu/host_memory.c', 'launch.c')
+sources += files('cpu/tiles.c')
 sources += files('cpu/variants.c')
 opencl_args = ['-DCL_TARGET_OPENCL_VERSION=120']
 device_args = opencl_args

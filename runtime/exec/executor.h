@@ -9,6 +9,7 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_executor yk_executor;
+struct yk_loop_chain;
 
 /* Lets an idle worker plan the submissions that a caller has left in the window for so many
  * seconds. `flush` must not
@@ -41,6 +42,13 @@ void yk_executor_release_programs(yk_executor *executor, yk_kernel_info *kernel)
 
 /* After a failure, none of the batch has started. */
 yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch);
+
+/* Lets a held command start once the link's earlier command has ended; or now, if that is NULL. The
+ * link must last until then. */
+void yk_executor_release(yk_executor *executor, yk_link *link);
+
+/* Before a planned chain first runs. */
+void yk_executor_bind_chain(struct yk_loop_chain *chain);
 
 /* Counts a batch that will never start as finished. */
 void yk_executor_abandon(yk_batch *batch);

@@ -66,6 +66,7 @@ static yk_status pick_versions(yk_kernel_info *info)
             info->body = part->text;
         if (part->kind == YK_PART_CPU || (part->kind == YK_PART_BODY && !info->cpu))
             info->cpu = part->function;
+        info->has_cpu_version |= part->kind == YK_PART_CPU;
         if (part->kind == YK_PART_CHECKED)
             info->checked = part->function;
         if (part->kind == YK_PART_OPENCL || part->kind == YK_PART_OPENCL_FILE)

@@ -22,6 +22,7 @@ typedef struct yk_analysis yk_analysis;
 typedef struct yk_kernel_info {
     yk_kernel source;
     yk_version_function cpu;          /* or NULL */
+    bool has_cpu_version;             /* so that `cpu` is not the body */
     const char *body;                 /* or NULL */
     yk_version_function checked;      /* or NULL */
     const yk_part *opencl, *cuda;     /* the hand-written versions, or NULL */

@@ -28,7 +28,8 @@ typedef struct yk_machine {
     int device_count, core_count;
     int cpu_lanes;
     bool cores_are_taken; /* each has a CPU worker, so an accelerator's worker has none to lend */
-    int64_t cache_bytes;  /* available to each core; 0 if unknown */
+    /* Each core's part of the outermost cache, and of the one before it; 0 if unknown. */
+    int64_t cache_bytes, inner_cache_bytes;
     yk_device devices[YK_MAX_WORKERS];
 } yk_machine;
 

@@ -120,7 +120,7 @@ static bool is_periodic(const yk_array *array)
 
 yk_status yk_array_note_write(yk_array *array, const yk_box *box)
 {
-    array->known_sorted = false;
+    array->known_sorted = array->is_discarded = false;
     array->provenance.written = true;
     yk_boxes *undefined = &array->provenance.undefined;
     return undefined->count > 0 ? yk_set_remove(undefined, box) : YK_OK;

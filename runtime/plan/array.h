@@ -62,8 +62,9 @@ struct yk_array {
     size_t index;               /* among the runtime's arrays */
     yk_address_range addresses; /* of its host memory, on this rank */
     bool wrapped, persistent;
-    bool borrowed; /* wrapped, and used since it last went back to its owner */
-    bool used;     /* so its distribution is final */
+    bool borrowed;     /* wrapped, and used since it last went back to its owner */
+    bool is_discarded; /* and not written since */
+    bool used;         /* so its distribution is final */
 };
 
 /* An array whose newest values are all in `host`. */

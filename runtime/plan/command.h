@@ -69,7 +69,7 @@ typedef struct yk_requirement {
     yk_array *array;
     yk_box box;
     bool writes;
-    int operand; /* of a run; else -1 */
+    int operand; /* of the run itself; else -1 */
 } yk_requirement;
 
 typedef struct yk_copy {
@@ -112,6 +112,7 @@ typedef struct yk_run {
     yk_run_tally *tally;     /* of a cached plan's run on the host; else NULL */
     size_t launch_bytes;     /* of the next member, with its views */
     const yk_launch *launch; /* of a cached plan's run that is one call on the host; else NULL */
+    struct yk_trapezoid *trapezoid; /* that it is a part of, or NULL */
     yk_range range;
     yk_chunk chunk;          /* as the scheduler gave it */
     int memory;              /* a dynamically placed run gets it with its worker */
@@ -187,6 +188,7 @@ typedef struct yk_command_state {
     bool is_long;          /* it may take long, or block, so the caller does not run it */
     bool blockers_reset;   /* in a cached plan, whose links stay from launch to launch */
     bool followers_stay;   /* likewise */
+    bool is_held;          /* at first; see yk_executor_release */
     bool is_watched;       /* the back end will wake the worker when the operation is over */
     yk_command *successor; /* in a cached plan: the next that its worker runs, or NULL */
     yk_command *next;      /* in a queue */

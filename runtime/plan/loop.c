@@ -287,6 +287,25 @@ void yk_loop_destroy(yk_loop *loop)
     free(loop);
 }
 
+uint32_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array)
+{
+    uint32_t found = 0;
+    for (int index = 0; index < loop->operand_count; index++)
+        found |= (uint32_t)(loop->operands[index].array == array) << index;
+    return found;
+}
+
+bool yk_loop_uses_result_of(const yk_loop *loop, const yk_loop *other)
+{
+    for (const yk_operand *result = other->operands;
+         result < other->operands + other->operand_count; result++)
+        for (int index = 0; yk_param_reduces(result->param) && index < loop->operand_count; index++)
+            if (loop->operands[index].array == result->array &&
+                !yk_param_reduces(loop->operands[index].param))
+                return true;
+    return false;
+}
+
 yk_status yk_loop_add_command(const yk_loop *loop, yk_batch *batch, yk_command_kind kind,
                               int worker, yk_command **command)
 {

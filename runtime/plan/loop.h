@@ -87,6 +87,11 @@ yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);
 /* The boxes whose values it needs. */
 yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range);
 
+/* A bit for each operand that is on the array. */
+uint32_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array);
+/* Whether it reads or writes an array that `other` reduces into. */
+bool yk_loop_uses_result_of(const yk_loop *loop, const yk_loop *other);
+
 /* For messages: "kernel 'name'", with the task's name if it has one. Use it within one expression.
  */
 typedef struct yk_title {

@@ -7,5 +7,7 @@ planner_sources += files('array.c', 'command.c', 'dependencies/order.c', 'depend
   'partition/flatten.c', 'partition/history.c', 'partition/observe.c', 'partition/parts.c',
   'partition/pass.c', 'partition/reduction_blocks.c', 'partition/registry.c',
   'partition/stored_history.c', 'partition/traffic.c', 'plan.c', 'reduce.c', 'round.c',
-  'tiling/tiling.c', 'validate/csr.c', 'validate/options.c', 'validate/validate.c')
+  'validate/csr.c', 'validate/options.c', 'validate/validate.c')
 planner_sources += files('distributed/call_log.c', 'distributed/digest.c')
+planner_sources += files('tiling/chain.c', 'tiling/find_chain.c', 'tiling/fusion.c', 'tiling/skew.c',
+  'tiling/tile_shape.c', 'tiling/tile_tuner.c', 'tiling/trapezoids.c')

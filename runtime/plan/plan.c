@@ -6,14 +6,16 @@
 #include "plan/estimate.h"
 #include "plan/reduce.h"
 #include "plan/round.h"
+#include "plan/tiling/find_chain.h"
+#include "plan/tiling/trapezoids.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* Commands are to run in order of these, and then of their numbers, as far as they may. */
 typedef struct preference {
-    size_t group;
-    int64_t tile;
+    size_t group; /* the first submission of its chain, or else its own */
+    size_t turn;  /* within the chain */
     yk_command *command;
 } preference;
 
@@ -22,6 +24,7 @@ typedef struct set_aside {
     yk_array *array;
     yk_uses uses;
     yk_box read, written;
+    bool is_discarded;
 } set_aside;
 
 typedef struct draft {
@@ -30,7 +33,6 @@ typedef struct draft {
     YK_VECTOR(preference) preferences; /* one for each command */
     YK_VECTOR(double) seconds;         /* likewise */
     yk_assignments chunks;             /* of the submission at hand */
-    YK_VECTOR(int64_t) tiles;          /* one for each of those */
     YK_VECTOR(const yk_loop *) kinds;  /* a loop and a task of each kernel, for the tallies */
     size_t values;                     /* used so far */
 } draft;
@@ -42,7 +44,8 @@ static yk_status set_uses_aside(draft *work, yk_array *array)
     if (!array || array->draft_slot > 0)
         return YK_OK;
     const yk_box none = {.rank = array->info.shape.rank};
-    YK_TRY(YK_PUSH(work->arrays, ((set_aside){array, array->uses, none, none})));
+    YK_TRY(
+        YK_PUSH(work->arrays, ((set_aside){array, array->uses, none, none, array->is_discarded})));
     array->uses = (yk_uses){0};
     array->draft_slot = work->arrays.count;
     return YK_OK;
@@ -53,6 +56,7 @@ static void restore_uses(const draft *work)
     YK_EACH(const set_aside, each, work->arrays) {
         yk_uses_free(&each->array->uses);
         each->array->uses = each->uses;
+        each->array->is_discarded = each->is_discarded;
         each->array->draft_slot = 0;
     }
 }
@@ -80,37 +84,13 @@ static yk_status sum_up_requirements(const draft *work)
 
 /* ---- Commands ---- */
 
-static yk_status add_chunk(draft *work, yk_assignment chunk, int64_t tile)
-{
-    if (yk_box_is_empty(&chunk.chunk.box))
-        return YK_OK;
-    YK_TRY(YK_PUSH(work->tiles, tile));
-    return YK_PUSH(work->chunks, chunk);
-}
-
-static yk_status cut_in_tiles(draft *work, const yk_submission *submission, const yk_tiling *tiling,
-                              int64_t depth)
-{
-    const yk_span own = submission->loop->range.box.axis[0];
-    for (int worker = 0; worker < tiling->worker_count; worker++)
-        for (int64_t tile = 0; tile < tiling->tile_count; tile++) {
-            const yk_span indices = yk_tiling_tile(tiling, worker, tile, depth);
-            yk_assignment chunk = submission->split->items[worker];
-            chunk.chunk.box.axis[0] =
-                (yk_span){yk_clamp(indices.begin, own.begin, own.end) - own.begin,
-                          yk_clamp(indices.end, own.begin, own.end) - own.begin};
-            YK_TRY(add_chunk(work, chunk, tile));
-        }
-    return YK_OK;
-}
-
 static yk_status cut_as_split(draft *work, const yk_submission *submission)
 {
     YK_EACH(const yk_assignment, chunk, *submission->split)
         if (submission->part == YK_WHOLE_LOOP ||
             (submission->part == YK_INTERIOR) ==
                 yk_box_contains(&submission->loop->interior, &chunk->chunk.box))
-            YK_TRY(add_chunk(work, *chunk, 0));
+            YK_TRY(YK_PUSH(work->chunks, *chunk));
     if (submission->loop->options.is_task) {
         work->plan->task_seconds += submission->seconds;
         work->plan->task_count++;
@@ -135,53 +115,99 @@ static yk_status copy_loop(draft *work, const yk_loop *original, yk_loop **loop)
     return YK_OK;
 }
 
-static yk_status describe_command(draft *work, int submission, preference preferred, double seconds)
+/* Describes the commands that have been added since the last call. */
+static yk_status describe_commands(draft *work, int submission, preference preferred,
+                                   double seconds)
 {
-    yk_command *command = preferred.command;
-    command->submission = submission;
-    command->state.is_long = seconds >= YK_SHORT_SECONDS || yk_command_is_on_device(command);
-    work->plan->is_long |= command->state.is_long;
-    YK_TRY(YK_PUSH(work->seconds, seconds));
-    return YK_PUSH(work->preferences, preferred);
+    const yk_command_list *commands = &work->plan->batch.commands;
+    while (work->preferences.count < commands->count) {
+        yk_command *command = preferred.command = commands->items[work->preferences.count];
+        const double own = command->kind == YK_COMMAND_RUN ? seconds : 0;
+        command->submission = submission;
+        command->state.is_long = own >= YK_SHORT_SECONDS || yk_command_is_on_device(command);
+        work->plan->is_long |= command->state.is_long;
+        YK_TRY(YK_PUSH(work->seconds, own));
+        YK_TRY(YK_PUSH(work->preferences, preferred));
+    }
+    return YK_OK;
 }
 
-static yk_status plan_chunks(draft *work, const yk_submission *submission, size_t group)
+static yk_status plan_chunks(draft *work, const yk_submission *submission, yk_loop **loop)
 {
-    yk_batch *batch = &work->plan->batch;
-    yk_loop *loop = NULL;
-    YK_TRY(copy_loop(work, submission->loop, &loop));
-    loop->split_axis = submission->history->info.axis;
-    const size_t first = batch->commands.count, chunks = work->chunks.count;
-    YK_TRY(yk_plan_round(batch, loop, &work->chunks, submission->history->passes,
+    YK_TRY(copy_loop(work, submission->loop, loop));
+    (*loop)->split_axis = submission->history->info.axis;
+    YK_TRY(yk_plan_round(&work->plan->batch, *loop, &work->chunks, submission->history->passes,
                          &(yk_assignments){0}));
-    YK_TRY(yk_plan_combine(batch, loop));
-    const double seconds =
-        submission->seconds * fmin(1, (double)submission->split->count / (double)chunks);
-    for (size_t index = 0; first + index < batch->commands.count; index++) {
-        const preference preferred = {group, index < chunks ? work->tiles.items[index] : INT64_MAX,
-                                      batch->commands.items[first + index]};
-        YK_TRY(describe_command(work, (int)work->plan->loops.count - 1, preferred,
-                                index < chunks ? seconds : 0));
+    work->chunks.count = 0;
+    return YK_OK;
+}
+
+static yk_status plan_alone(draft *work, const yk_submission *submission, size_t number)
+{
+    yk_loop *loop = NULL;
+    YK_TRY(cut_as_split(work, submission));
+    YK_TRY(plan_chunks(work, submission, &loop));
+    YK_TRY(yk_plan_combine(&work->plan->batch, loop));
+    return describe_commands(work, (int)number, (preference){number, 0, NULL}, submission->seconds);
+}
+
+/* Its first command takes the time of all. */
+static yk_status describe_trapezoid(draft *work, const yk_trapezoid *trapezoid, size_t group,
+                                    double seconds)
+{
+    for (const yk_trapezoid_part *part = trapezoid->parts;
+         part < trapezoid->parts + trapezoid->part_count; part++, seconds = 0) {
+        part->command->state.is_long = seconds >= YK_SHORT_SECONDS;
+        work->plan->is_long |= part->command->state.is_long;
+        YK_TRY(YK_PUSH(work->seconds, seconds));
+        YK_TRY(YK_PUSH(work->preferences,
+                       ((preference){group, trapezoid->boundaries_before - 1, part->command})));
     }
-    work->chunks.count = work->tiles.count = 0;
+    return YK_OK;
+}
+
+static yk_status plan_chain(draft *work, const yk_submission *submissions, size_t group,
+                            yk_loop_chain *chain)
+{
+    double seconds = 0;
+    for (size_t turn = 0; turn < chain->loops.count; turn++) {
+        const yk_submission *submission = &submissions[group + turn];
+        yk_chained_loop *entry = &chain->loops.items[turn];
+        entry->submission = (int)(group + turn);
+        seconds += submission->seconds;
+        YK_TRY(yk_chain_boundary(chain, entry, submission->split, &work->chunks));
+        YK_TRY(plan_chunks(work, submission, &entry->loop));
+        YK_TRY(describe_commands(work, entry->submission, (preference){group, turn, NULL},
+                                 submission->seconds));
+    }
+    YK_TRY(yk_plan_trapezoids(&work->plan->batch, chain));
+    YK_EACH(yk_trapezoid *const, trapezoid, chain->trapezoids)
+        YK_TRY(describe_trapezoid(work, *trapezoid, group, seconds));
+    YK_EACH(const yk_chained_loop, entry, chain->loops) {
+        YK_TRY(yk_plan_combine(&work->plan->batch, entry->loop));
+        YK_TRY(describe_commands(work, entry->submission, (preference){group, SIZE_MAX, NULL}, 0));
+    }
     return YK_OK;
 }
 
 static yk_status plan_submissions(draft *work, const yk_submission *submissions, size_t count)
 {
+    yk_plan *plan = work->plan;
     yk_command *opening = NULL;
-    YK_TRY(yk_batch_add(&work->plan->batch, YK_COMMAND_JOIN, YK_ANY_WORKER, &opening));
-    YK_TRY(describe_command(work, -1, (preference){0, -1, opening}, 0));
-    for (size_t next = 0; next < count;) {
-        const size_t group = next;
-        const yk_tiling tiling = yk_tiling_find(&submissions[group], count - group,
-                                                work->plan->planner.machine->cache_bytes);
-        do {
-            YK_TRY(tiling.count > 1
-                       ? cut_in_tiles(work, &submissions[next], &tiling, (int64_t)(next - group))
-                       : cut_as_split(work, &submissions[next]));
-            YK_TRY(plan_chunks(work, &submissions[next], group));
-        } while (++next < group + tiling.count);
+    YK_TRY(yk_batch_add(&plan->batch, YK_COMMAND_JOIN, YK_ANY_WORKER, &opening));
+    YK_TRY(describe_commands(work, -1, (preference){0}, 0));
+    for (size_t next = 0, untiled = 0; next < count;) {
+        yk_loop_chain *chain = NULL;
+        YK_TRY(YK_RESERVE(plan->chains, plan->chains.count + 1));
+        YK_TRY(yk_chain_find(&submissions[next], count - next, plan->planner.machine, &untiled,
+                             &chain));
+        if (chain)
+            plan->chains.items[plan->chains.count++] = chain;
+        YK_TRY(chain ? plan_chain(work, submissions, next, chain)
+                     : plan_alone(work, &submissions[next], next));
+        const size_t planned = chain ? chain->loops.count : 1;
+        next += planned;
+        untiled -= untiled < planned ? untiled : planned;
     }
     return YK_OK;
 }
@@ -193,8 +219,8 @@ static int compare_preferences(const void *one, const void *other)
     const preference *a = one, *b = other;
     if (a->group != b->group)
         return a->group < b->group ? -1 : 1;
-    if (a->tile != b->tile)
-        return a->tile < b->tile ? -1 : 1;
+    if (a->turn != b->turn)
+        return a->turn < b->turn ? -1 : 1;
     return (a->command->number > b->command->number) - (a->command->number < b->command->number);
 }
 
@@ -334,7 +360,6 @@ yk_status yk_plan_create(const yk_machine *machine, const yk_submission *submiss
     free(work.preferences.items);
     free(work.seconds.items);
     free(work.chunks.items);
-    free(work.tiles.items);
     free(work.kinds.items);
     if (status == YK_OK)
         *plan = made;
@@ -350,6 +375,9 @@ void yk_plan_destroy(yk_plan *plan)
     yk_batch_retire(&plan->batch);
     YK_EACH(yk_loop *, loop, plan->loops)
         yk_loop_destroy(*loop);
+    YK_EACH(yk_loop_chain *, chain, plan->chains)
+        yk_chain_destroy(*chain);
+    free(plan->chains.items);
     free(plan->loops.items);
     free(plan->requirements.items);
     free(plan->tallies);
@@ -366,7 +394,11 @@ yk_status yk_plan_enter(yk_plan *plan, yk_planner *planner)
     closing->number = planner->planned - 1;
     YK_EACH(const yk_requirement, each, plan->requirements)
         YK_TRY(yk_order_await(planner, opening, each));
-    YK_EACH(const yk_requirement, each, plan->requirements)
+    /* An array may have been discarded since these writes were submitted. */
+    YK_EACH(const yk_requirement, each, plan->requirements) {
+        const bool is_discarded = each->array->is_discarded;
         YK_TRY(yk_order_record(closing, each));
+        each->array->is_discarded = is_discarded;
+    }
     return YK_OK;
 }

@@ -4,7 +4,7 @@
 #ifndef YOKE_PLAN_PLAN_H
 #define YOKE_PLAN_PLAN_H
 
-#include "plan/tiling/tiling.h"
+#include "plan/tiling/chain.h"
 
 YK_BEGIN_DECLS
 
@@ -12,6 +12,7 @@ typedef struct yk_plan {
     yk_planner planner; /* its own, which numbers the commands from 0 */
     yk_batch batch;     /* the opening join comes first, and the closing one last */
     YK_VECTOR(yk_loop *) loops;
+    YK_VECTOR(yk_loop_chain *) chains;
     YK_VECTOR(yk_requirement)
     requirements;          /* a box around all reads, and all writes, of an array */
     yk_run_tally *tallies; /* for each kernel, one for each worker */

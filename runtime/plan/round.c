@@ -100,6 +100,15 @@ yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *ro
     return yk_planner_guard(batch->planner, plan_runs(batch, loop, round, pass, previous));
 }
 
+yk_status yk_plan_unordered_run(yk_batch *batch, yk_loop *loop, yk_assignment *chunk, int64_t pass,
+                                yk_command **command)
+{
+    YK_TRY(yk_partials_add(loop, chunk));
+    YK_TRY(add_run(batch, loop, chunk, pass, &(yk_box){.rank = loop->range.box.rank}));
+    *command = batch->commands.items[batch->commands.count - 1];
+    return YK_OK;
+}
+
 yk_status yk_plan_empty(yk_batch *batch, const yk_loop *loop)
 {
     if (loop->labels.count == 0)

@@ -21,7 +21,8 @@ static void add_cores(yk_machine *machine, const yk_topology *topology, int coun
 {
     yk_device core = yk_topology_describe_core(topology);
     machine->cpu_lanes = core.info.lanes;
-    machine->cache_bytes = yk_topology_cache_bytes(topology);
+    machine->inner_cache_bytes = yk_topology_cache_bytes(topology, 2);
+    machine->cache_bytes = yk_max(machine->inner_cache_bytes, yk_topology_cache_bytes(topology, 3));
     for (; core.ordinal < count && core.ordinal < MAX_CORES; core.ordinal++)
         yk_machine_add(machine, &core);
 }

@@ -164,14 +164,14 @@ bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu
     return object && hwloc_bitmap_isset(object->cpuset, (unsigned)cpu);
 }
 
-int64_t yk_topology_cache_bytes(const yk_topology *topology)
+int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level)
 {
     /* A virtual machine, or a process with few cores, is shown caches that others use too. */
     const int64_t most = (int64_t)8 << 20;
     int64_t bytes = 0;
     for (hwloc_obj_t object = hwloc_get_obj_by_depth(topology->hwloc, topology->core_depth, 0);
          object; object = object->parent)
-        if (hwloc_obj_type_is_dcache(object->type))
+        if (hwloc_obj_type_is_dcache(object->type) && object->attr->cache.depth <= level)
             bytes = (int64_t)object->attr->cache.size /
                     yk_max(1, hwloc_get_nbobjs_inside_cpuset_by_depth(
                                   topology->hwloc, object->cpuset, topology->core_depth));

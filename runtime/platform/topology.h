@@ -35,8 +35,8 @@ int yk_topology_cores_of(pid_t process);
 bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu);
 /* The description that all cores share. */
 yk_device yk_topology_describe_core(const yk_topology *topology);
-/* A core's part of its outermost cache, or 0 if the size is unknown. */
-int64_t yk_topology_cache_bytes(const yk_topology *topology);
+/* A core's part of its outermost cache up to that level, or 0 if the size is unknown. */
+int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level);
 
 /* Binds the calling thread, and so the threads that it starts, to a span of the cores. Binding only
  * helps speed, so a failure is ignored. */

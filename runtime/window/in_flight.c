@@ -20,6 +20,11 @@ enum {
 yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work)
 {
     yk_window_flush(runtime);
+    return yk_in_flight_append(runtime, work);
+}
+
+yk_status yk_in_flight_append(yk_runtime *runtime, yk_in_flight **work)
+{
     YK_TRY(YK_PUSH(runtime->in_flight, ((yk_in_flight){.batch.planner = &runtime->planner})));
     *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     return YK_OK;
@@ -29,7 +34,9 @@ yk_status yk_in_flight_submit(yk_runtime *runtime, yk_status planned)
 {
     yk_in_flight *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     if (planned == YK_OK && runtime->recorder)
-        work->note = yk_recorder_note_batch(runtime->recorder, &work->batch);
+        work->note = work->chain ? yk_recorder_note_window(runtime->recorder, &work->batch, false,
+                                                           work->chain->stamps, work->chain->count)
+                                 : yk_recorder_note_batch(runtime->recorder, &work->batch);
     const yk_status status =
         planned != YK_OK ? planned
                          : yk_planner_guard(&runtime->planner,
@@ -54,8 +61,8 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
     }
     runtime->in_flight.items[runtime->in_flight.count++] = (yk_in_flight){
         .cached = cached,
-        .note = runtime->recorder ? yk_recorder_note_launch(runtime->recorder, &plan->batch, stamps,
-                                                            cached->count)
+        .note = runtime->recorder ? yk_recorder_note_window(runtime->recorder, &plan->batch, true,
+                                                            stamps, cached->count)
                                   : NULL};
     runtime->launches_in_flight++;
     yk_executor_launch(runtime->executor, &plan->batch, plan->is_long);
@@ -99,7 +106,7 @@ static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
         if (command->kind != YK_COMMAND_RUN || !command->outcome.done)
             continue;
         longest = fmax(longest, yk_command_seconds(command) + 1e-9);
-        if (command->run.memory == YK_HOST)
+        if (command->run.memory == YK_HOST && !command->run.trapezoid)
             yk_estimate_learn(command);
     }
     if (work->history && longest > 0)
@@ -109,7 +116,10 @@ static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
     observe(runtime, work);
     if (runtime->checking)
         yk_provenance_note_failures(&work->batch);
+    if (work->chain)
+        yk_tile_tuner_record(&runtime->window.tuner, runtime->store, work->chain->chain);
     yk_batch_retire(&work->batch);
+    yk_open_chain_destroy(work->chain);
     yk_loop_destroy(work->loop);
 }
 
@@ -123,6 +133,8 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
         task_seconds += tally->of_tasks ? tally->seconds : 0;
         yk_usage_take_tally(runtime->usage, &runtime->machine, tally);
     }
+    YK_EACH(yk_loop_chain *const, chain, plan->chains)
+        yk_tile_tuner_record(&runtime->window.tuner, runtime->store, *chain);
     yk_executor_take_copy_usage(runtime->executor, runtime->usage);
     for (size_t index = 0; runtime->recorder && index < plan->batch.commands.count; index++) {
         yk_usage_record_copies(runtime->usage, plan->batch.commands.items[index]);

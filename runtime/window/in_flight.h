@@ -9,11 +9,12 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_in_flight {
-    yk_batch batch;         /* empty for a launch */
-    yk_cached_plan *cached; /* NULL unless it is a launch */
-    yk_history *history;    /* NULL unless it is a task, or a round of a loop */
-    yk_loop *loop;          /* a pass's last batch owns its loop */
-    bool awaited;           /* the loop's next round waits for it */
+    yk_batch batch;              /* empty for a launch */
+    yk_cached_plan *cached;      /* NULL unless it is a launch */
+    yk_history *history;         /* NULL unless it is a task, or a round of a loop */
+    yk_loop *loop;               /* a pass's last batch owns its loop */
+    struct yk_open_chain *chain; /* that the batch runs and owns; or NULL */
+    bool awaited;                /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
     bool observed;
     yk_batch_note *note; /* NULL unless it is to be recorded */
@@ -22,6 +23,9 @@ typedef struct yk_in_flight {
 /* Flushes the window, and appends an empty batch to plan into. The pointer lasts until the next
  * call that retires or appends. */
 yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work);
+
+/* The same without the flush, for what may pass a rank's open chain. */
+yk_status yk_in_flight_append(yk_runtime *runtime, yk_in_flight **work);
 
 /* Submits the newest batch if planning it succeeded, and returns the status. */
 yk_status yk_in_flight_submit(yk_runtime *runtime, yk_status planned);

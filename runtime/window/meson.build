@@ -1,1 +1,1 @@
-sources += files('in_flight.c', 'plan_cache.c', 'signatures.c', 'window.c')
+sources += files('open_chain.c', 'in_flight.c', 'plan_cache.c', 'signatures.c', 'window.c')

@@ -54,11 +54,15 @@ static yk_status make_plan(const yk_machine *machine, yk_cached_plan *cached, si
     for (size_t index = 0; index < cached->count; index++) {
         submissions[index] = cached->entries[index].signature->submission;
         submissions[index].part = (yk_loop_part)cached->entries[index].part;
+        submissions[index].discarded = cached->entries[index].discarded;
     }
     const yk_status status =
         yk_plan_create(machine, submissions, cached->count, value_count, &cached->plan);
     free(submissions);
-    return status == YK_OK ? yk_executor_bind(&cached->plan->batch) : status;
+    YK_TRY(status);
+    YK_EACH(yk_loop_chain *, chain, cached->plan->chains)
+        yk_executor_bind_chain(*chain);
+    return yk_executor_bind(&cached->plan->batch);
 }
 
 static yk_status add(yk_plan_cache *cache, const yk_machine *machine,

@@ -11,7 +11,8 @@ YK_BEGIN_DECLS
 typedef struct yk_window_entry {
     yk_signature *signature;
     uint64_t stamp;
-    uint64_t part; /* a yk_loop_part, in a type that leaves no padding */
+    uint32_t part;      /* a yk_loop_part */
+    uint32_t discarded; /* see yk_submission */
 } yk_window_entry;
 
 typedef struct yk_cached_plan {

@@ -151,10 +151,9 @@ bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share)
     uint64_t *word =
         spell_box(spell_box(key->words + key->count, &share->range.box), &share->interior);
     for (int index = 0; index < share->operand_count; index++) {
-        yk_array *block = share->operands[index].array;
         /* A reduction has a new block each time. */
-        if (yk_param_reduces(share->operands[index].param))
-            return false;
+        yk_array *block =
+            yk_param_reduces(share->operands[index].param) ? NULL : share->operands[index].array;
         if (block && block->number == 0)
             block->number = ++all->blocks_numbered;
         *word++ = (block ? block->number << 1 : 0) | share->operands[index].reads;

@@ -4,7 +4,7 @@
 #ifndef YOKE_WINDOW_SIGNATURES_H
 #define YOKE_WINDOW_SIGNATURES_H
 
-#include "plan/tiling/tiling.h"
+#include "plan/submission.h"
 
 YK_BEGIN_DECLS
 

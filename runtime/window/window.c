@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "plan/estimate.h"
 #include "plan/partition/registry.h"
+#include "plan/tiling/notes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@ enum {
     /* A scheduler is asked again after this many passes of a steady loop, and two more for each
      * worker, if the epoch is over. */
     LEAST_REPEATS = 28,
+    /* The pass that asks runs without tiles, so a tiled loop waits this many times longer. */
+    TILED_PATIENCE = 8,
     /* New plans cost more than a slightly better split gains, until it has been asked for this
      * many times in a row; or twice, if the change is large. */
     CHANGES_TO_REPLAN = 8,
@@ -29,6 +32,8 @@ enum {
 };
 
 static const double large_change = 0.25;
+/* A rank's caller shares a core with the workers and MPI, and may lose it for this long. */
+static const double longest_pause = 2e-3;
 
 /* Planning a pass takes a few microseconds for each worker, which an epoch must repay. */
 static const double epoch_seconds_per_worker = 2e-3;
@@ -56,6 +61,8 @@ static yk_status launch(yk_runtime *runtime)
         memcpy(cached->plan->values, window->values.items, bytes);
         cached->plan->values_version++;
     }
+    YK_EACH(yk_loop_chain *, chain, cached->plan->chains)
+        yk_tile_tuner_choose(&window->tuner, &runtime->machine, runtime->store, *chain);
     const yk_status status = yk_in_flight_launch(runtime, cached, window->traced.items);
     if (status != YK_OK)
         yk_plan_cache_return(&window->plans, cached, 0);
@@ -65,6 +72,7 @@ static yk_status launch(yk_runtime *runtime)
 void yk_window_flush(yk_runtime *runtime)
 {
     yk_submission_window *window = &runtime->window;
+    yk_open_chain_close(runtime);
     if (window->entries.count == 0)
         return;
     yk_executor_note_window(runtime->executor, 0);
@@ -74,12 +82,15 @@ void yk_window_flush(yk_runtime *runtime)
                                                     window->entries.count, yk_error_message()));
     window->entries.count = window->values.count = window->traced.count = 0;
     window->weight = 0;
+    window->has_long_loop = false;
 }
 
 /* The caller may only have lost its core. A cut here would then cost two plans that are never used
  * again, so a window that has none waits for as long as those take to make. */
 bool yk_window_is_due(const yk_submission_window *window, double seconds)
 {
+    if (window->open_chain)
+        return seconds > fmin(window->open_chain->seconds, longest_pause);
     return seconds > 4 * planning_seconds_per_worker * (double)window->weight ||
            yk_plan_cache_has(&window->plans, window->entries.items, window->entries.count);
 }
@@ -98,15 +109,20 @@ static bool is_cut_before(const yk_runtime *runtime, const yk_signature *signatu
                                       window->weight >= MOST_OVERFILL * full);
 }
 
+static void advance_epoch(yk_submission_window *window, const yk_machine *machine)
+{
+    const double now = yk_clock_seconds();
+    if (now - window->epoch_start > epoch_seconds_per_worker * machine->device_count) {
+        window->epoch++;
+        window->epoch_start = now;
+    }
+}
+
 static void open_window(yk_runtime *runtime, int most_in_flight)
 {
     yk_submission_window *window = &runtime->window;
     yk_in_flight_limit_launches(runtime, most_in_flight);
-    const double now = yk_clock_seconds();
-    if (now - window->epoch_start > epoch_seconds_per_worker * runtime->machine.device_count) {
-        window->epoch++;
-        window->epoch_start = now;
-    }
+    advance_epoch(window, &runtime->machine);
 }
 
 /* A host function may block until the caller goes on. So while one is in flight, no submission may
@@ -115,6 +131,16 @@ static void open_window(yk_runtime *runtime, int most_in_flight)
 static bool holds_one_loop(const yk_runtime *runtime)
 {
     return runtime->ranks || runtime->planner.retired < runtime->window.calls_end;
+}
+
+/* Asking in the middle of a window would cut it in a new place. */
+static bool is_due_for_review(const yk_runtime *runtime, const yk_signature *signature)
+{
+    const int64_t patience =
+        (yk_window_is_empty(&runtime->window) ? 1 : MOST_OVERFILL) *
+        (signature->kernel->optimisations[YK_TILED].applied ? TILED_PATIENCE : 1);
+    return signature->repeats >= patience * (LEAST_REPEATS + 2 * runtime->machine.device_count) &&
+           signature->epoch != runtime->window.epoch;
 }
 
 /* Tasks and tiles gain only from a window of many submissions. */
@@ -127,10 +153,7 @@ static bool may_wait(yk_runtime *runtime, const yk_signature *signature)
         return false;
     if (signature->is_task)
         return window->streak == LEAST_STREAK || window->entries.count > 0;
-    /* Asking in the middle of a window would cut it in a new place. */
-    const int64_t patience = window->entries.count > 0 ? MOST_OVERFILL : 1;
-    return signature->repeats < patience * (LEAST_REPEATS + 2 * runtime->machine.device_count) ||
-           signature->epoch == window->epoch;
+    return !is_due_for_review(runtime, signature);
 }
 
 static yk_status append(yk_runtime *runtime, yk_signature *signature, yk_loop_part part,
@@ -145,7 +168,7 @@ static yk_status append(yk_runtime *runtime, yk_signature *signature, yk_loop_pa
             yk_recorder_stamp(runtime->recorder, signature->submission.history->passes);
     }
     window->entries.items[window->entries.count++] =
-        (yk_window_entry){signature, signature->stamp, part};
+        (yk_window_entry){signature, signature->stamp, part, 0};
     for (int index = 0; index < value_count; index++)
         window->values.items[window->values.count++] = values[index];
     if (holds_one_loop(runtime))
@@ -169,7 +192,11 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
 {
     yk_submission_window *window = &runtime->window;
     const int64_t weight = signature->is_task ? 1 : LOOP_WEIGHT * runtime->machine.device_count;
-    const bool is_full = signature->can_wait && is_cut_before(runtime, signature, weight);
+    /* Boundary loops must not leave a chain too few sweeps. */
+    const bool is_light = window->has_long_loop && window->entries.count < YK_MOST_CHAINED_LOOPS &&
+                          is_short_loop(&runtime->machine, signature);
+    const bool is_full =
+        signature->can_wait && !is_light && is_cut_before(runtime, signature, weight);
     if (is_full)
         yk_window_flush(runtime);
     if (signature->can_wait && window->entries.count == 0)
@@ -183,10 +210,51 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
     if (in_parts)
         YK_TRY(append(runtime, signature, YK_INTERIOR, values, value_count));
     YK_TRY(append(runtime, signature, in_parts ? YK_BOUNDARY : YK_WHOLE_LOOP, values, value_count));
-    window->weight += window->entries.count > 0 ? weight : 0;
+    if (window->entries.count > 0) {
+        window->weight += is_light ? 0 : weight;
+        window->has_long_loop |=
+            !signature->is_task && !is_short_loop(&runtime->machine, signature);
+    }
     signature->repeats += !signature->is_task;
     signature->submission.history->passes += !signature->is_task;
     return YK_OK;
+}
+
+/* A reduction has a new block each time, so its plan cannot be cached. */
+yk_status yk_window_offer_share(yk_runtime *runtime, yk_signature *signature,
+                                const yk_value *values, int value_count, const yk_loop *whole,
+                                yk_loop *share, bool *taken)
+{
+    yk_submission_window *window = &runtime->window;
+    if (!window->open_chain)
+        advance_epoch(window, &runtime->machine);
+    if (signature->can_wait && runtime->planner.retired >= window->calls_end &&
+        !is_due_for_review(runtime, signature))
+        YK_TRY(yk_open_chain_offer(runtime, &signature->submission, whole, share, taken));
+    if (*taken) {
+        signature->repeats++;
+        signature->submission.history->passes++;
+        return YK_OK;
+    }
+    yk_open_chain_close(runtime);
+    if (!yk_kernel_reduces(&share->kernel->source))
+        YK_TRY(yk_window_offer(runtime, signature, values, value_count, taken));
+    if (*taken)
+        yk_loop_destroy(share);
+    return YK_OK;
+}
+
+void yk_window_discard(yk_submission_window *window, const yk_array *array)
+{
+    if (window->open_chain)
+        yk_open_chain_discard(window->open_chain, array);
+    for (size_t index = window->entries.count; index-- > 0;) {
+        yk_window_entry *entry = &window->entries.items[index];
+        const uint32_t operands = yk_loop_operands_on(entry->signature->submission.loop, array);
+        entry->discarded |= operands;
+        if (operands)
+            return;
+    }
 }
 
 /* ---- Learning from a pass ---- */
@@ -248,8 +316,13 @@ static bool task_can_wait(yk_signature *signature, const yk_batch *batch)
 static bool loop_can_wait(const yk_machine *machine, yk_signature *signature)
 {
     signature->submission.seconds = signature->submission.history->pass_seconds;
-    return is_short_loop(machine, signature) ||
-           yk_tiling_may_pay(&signature->submission, machine->cache_bytes);
+    const char *obstacle = yk_tiling_obstacle(&signature->submission, machine);
+    const bool can_wait = !obstacle || is_short_loop(machine, signature);
+    yk_kernel_info *kernel = signature->submission.loop->kernel;
+    yk_kernel_note_obstacle(kernel, YK_TILED, obstacle);
+    yk_kernel_note_obstacle(kernel, YK_FUSED,
+                            can_wait ? yk_chain_obstacle(&signature->submission) : obstacle);
+    return can_wait;
 }
 
 /* A plan has bound its tasks to cores, of which the function might block one. */

@@ -7,7 +7,9 @@
 #define YOKE_WINDOW_WINDOW_H
 
 #include "plan/partition/pass.h"
+#include "plan/tiling/tile_tuner.h"
 #include "trace/record/recorder.h"
+#include "window/open_chain.h"
 #include "window/plan_cache.h"
 
 YK_BEGIN_DECLS
@@ -18,19 +20,35 @@ typedef struct yk_submission_window {
     YK_VECTOR(yk_value) values;
     YK_VECTOR(yk_trace_stamp) traced; /* one for each entry, if there is a trace */
     int64_t weight;                   /* of the entries, in tasks */
-    uint64_t added;                   /* entries ever */
-    int streak;                       /* submissions in a row that could have waited here */
-    uint64_t calls_end;               /* every host function has a command with a lower number */
-    uint64_t stamps;                  /* given out so far */
-    uint64_t epoch;                   /* a steady split holds until the epoch is over */
+    bool has_long_loop;
+    uint64_t added;     /* entries ever */
+    int streak;         /* submissions in a row that could have waited here */
+    uint64_t calls_end; /* every host function has a command with a lower number */
+    uint64_t stamps;    /* given out so far */
+    uint64_t epoch;     /* a steady split holds until the epoch is over */
     double epoch_start;
     yk_signatures signatures;
     yk_plan_cache plans;
+    yk_open_chain *open_chain; /* on several ranks, in place of entries; or NULL */
+    yk_tile_tuner tuner;
 } yk_submission_window;
 
 /* Adds a repeat with its numbers, if it may wait there. Otherwise it is to be planned by itself. */
 yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk_value *values,
                           int value_count, bool *taken);
+
+/* The same for a rank's share of `whole`. The runtime owns the share once it is taken. */
+yk_status yk_window_offer_share(yk_runtime *runtime, yk_signature *signature,
+                                const yk_value *values, int value_count, const yk_loop *whole,
+                                yk_loop *share, bool *taken);
+
+/* Takes note that the array's values are dead after the submissions so far. */
+void yk_window_discard(yk_submission_window *window, const yk_array *array);
+
+static inline bool yk_window_is_empty(const yk_submission_window *window)
+{
+    return window->entries.count == 0 && !window->open_chain;
+}
 
 /* Takes note of a submission that has been planned by itself. `signature` may be NULL, and `batch`
  * has the last round, which has not been submitted yet. */

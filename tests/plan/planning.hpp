@@ -4,7 +4,7 @@
 
 #include "plan/memory/coherence.h"
 #include "plan/partition/pass.h"
-#include "plan/tiling/tiling.h"
+#include "plan/submission.h"
 #include "support/catch.hpp"
 #include "support/machine.hpp"
 

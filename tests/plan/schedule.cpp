@@ -2,6 +2,8 @@
 // leave every pair of conflicting commands in order.
 #include "plan/plan.h"
 #include "plan/planning.hpp"
+#include "plan/tiling/trapezoids.h"
+#include "region/periodic.h"
 #include "support/random.hpp"
 
 #include <set>
@@ -12,7 +14,7 @@ using namespace test;
 namespace
 {
 
-constexpr int64_t rows = 480, columns = 4;
+constexpr int64_t rows = 480, columns = 400;
 using Plan = std::unique_ptr<yk_plan, decltype(&yk_plan_destroy)>;
 
 class Window : public Planning
@@ -21,6 +23,10 @@ class Window : public Planning
     Window(uint64_t seed, std::unique_ptr<yk_machine> machine)
         : Planning(std::move(machine)), random(seed)
     {
+        for (int axis = 0; axis < 2; axis++)
+            if (random.one_in(3))
+                for (yk_array *each : arrays_)
+                    REQUIRE(yk_array_make_periodic(each, axis) == YK_OK);
     }
 
     // A stencil from one array to another, which may also make a sum or read one.
@@ -139,12 +145,29 @@ class Order
     std::vector<bool> is_known_;
 };
 
-bool conflict(const yk_command *one, const yk_command *other)
+// A trapezoid's first command has the requirements of all, so a run's come from its loop.
+std::vector<yk_requirement> uses_of(const yk_command *command)
 {
-    YK_EACH(const yk_requirement, a, one->requirements)
-        YK_EACH(const yk_requirement, b, other->requirements)
-            if (a->array == b->array && (a->writes || b->writes) &&
-                yk_box_overlaps(&a->box, &b->box))
+    if (command->kind != YK_COMMAND_RUN)
+        return {command->requirements.items,
+                command->requirements.items + command->requirements.count};
+    std::vector<yk_requirement> uses;
+    const yk_loop *loop = command->run.loop;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++) {
+        const yk_box box = yk_operand_hull(each, &command->run.range);
+        for (yk_periodic_part part = yk_periodic_parts_of(&box, &each->array->info.shape);
+             !yk_param_reduces(each->param) && yk_periodic_part_next(&part);)
+            uses.push_back({each->array, part.source, yk_param_writes(each->param), -1});
+    }
+    return uses;
+}
+
+bool conflict(const std::vector<yk_requirement> &one, const std::vector<yk_requirement> &other)
+{
+    for (const yk_requirement &a : one)
+        for (const yk_requirement &b : other)
+            if (a.array == b.array && (a.writes || b.writes) && yk_box_overlaps(&a.box, &b.box))
                 return true;
     return false;
 }
@@ -155,14 +178,14 @@ bool must_follow(const yk_command *later, const yk_command *earlier)
         return later->number > earlier->number;
     if (later->submission == earlier->submission)
         return later->kind == YK_COMMAND_COMBINE && later != earlier;
-    return later->submission > earlier->submission && conflict(later, earlier);
+    return later->submission > earlier->submission && conflict(uses_of(later), uses_of(earlier));
 }
 
 void check_order(const Order &order)
 {
     for (const yk_command *later : order.commands)
         for (const yk_command *earlier : order.commands)
-            if (must_follow(later, earlier) && !order.follows(later, earlier))
+            if (!order.follows(later, earlier) && must_follow(later, earlier))
                 FAIL("command " << later->number << " may start before " << earlier->number);
 }
 
@@ -197,7 +220,7 @@ void check_cover(const Order &order, const std::vector<yk_submission> &submissio
     }
 }
 
-// Gives the number of commands.
+// Gives the number of workers that run tiles.
 size_t check_plan(const Window &window)
 {
     const Plan plan = window.plan();
@@ -205,13 +228,18 @@ size_t check_plan(const Window &window)
     check_cover(order, window.submissions);
     check_order(order);
     check_no_link_is_implied(order);
-    return order.commands.size();
+    std::set<int> workers;
+    for (const yk_command *command : order.commands)
+        if (command->kind == YK_COMMAND_RUN && command->run.trapezoid != nullptr &&
+            command->run.trapezoid->chain->is_tiled)
+            workers.insert(command->worker);
+    return workers.size();
 }
 
 std::unique_ptr<yk_machine> machine_with_small_cache(int cores, int accelerators)
 {
     auto machine = made_up_machine(cores, std::vector<int>(accelerators, 8));
-    machine->cache_bytes = 24 * 3 * columns * sizeof(double);
+    machine->cache_bytes = machine->inner_cache_bytes = 10000;
     return machine;
 }
 
@@ -230,15 +258,15 @@ TEST_CASE("a cached plan of loops and tasks orders all that conflict, with no im
     check_plan(window);
 }
 
-TEST_CASE("stencils that are too large for the cache are tiled, and stay in order")
+TEST_CASE("stencils that are too large for the cache are tiled, beside accelerators too")
 {
-    const int seed = GENERATE(range(0, 12));
+    const int seed = GENERATE(range(0, 30));
     CAPTURE(seed);
-    const int cores = 1 + seed % 4, loops = 6;
-    Window window(seed, machine_with_small_cache(cores, 0));
+    const int cores = seed % 5 == 4 ? 12 : 1 + seed % 5, loops = seed < 15 ? 6 : 12;
+    Window window(seed, machine_with_small_cache(cores, seed % 3));
     for (int count = 0; count < loops; count++)
         window.add_loop(false);
-    CHECK(check_plan(window) > size_t(4 * cores * loops));
+    CHECK(check_plan(window) == size_t(cores));
 }
 
 TEST_CASE("tasks that take less time than a signal between cores stay on one core")

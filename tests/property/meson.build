@@ -11,12 +11,15 @@ foreach suite, devices : device_suites
 endforeach
 
 sweeps_test = executable('sweeps', 'sweeps.cpp', dependencies: property_dep)
-test('random sweeps in tiles', sweeps_test, args: '[tiles]', suite: 'cpu', timeout: 300,
-  env: test_env, is_parallel: false)
 foreach suite, devices : device_suites
   test('random sweeps', sweeps_test, args: '[repeats]', suite: suite, timeout: 300,
     env: test_env + {'TEST_DEVICES': devices, 'TEST_PROGRAMS': suite == 'cpu' ? '100' : '24'})
 endforeach
+
+chains_test = executable('chains', 'chains.cpp', 'chain_kernels.c', dependencies: support_dep)
+test('random chains on many cores', chains_test, args: '[cores]', suite: 'cpu', timeout: 300,
+  env: test_env, is_parallel: false)
+test('random chains', chains_test, args: '[suite]', suite: 'cpu', timeout: 300, env: test_env)
 
 traced_suite = opencl_dep.found() ? 'mixed' : 'cpu'
 foreach name, run : {'programs': [property_test, '~[starpu]'], 'sweeps': [sweeps_test, '[repeats]']}

@@ -259,8 +259,8 @@ class Program
     std::array<Twin, grids + 1> twins_;
 };
 
-// Gives the launches for each sweep. With `all_plain`, at least half of the stretches may be tiled.
-double run_programs(const std::string &devices, uint64_t count, bool all_plain)
+// Gives the launches for each sweep.
+double run_programs(const std::string &devices, uint64_t count)
 {
     std::unique_ptr<Program> program; // outlives the runtime, which writes to its memory
     trace_if_asked();
@@ -276,13 +276,13 @@ double run_programs(const std::string &devices, uint64_t count, bool all_plain)
         const bool shrinks = may_shrink && seed % 3 == 2;
         set_device_bytes(runtime, shrinks ? Random(~seed).between(1000, 12000) : last.memory_bytes);
         program = std::make_unique<Program>(runtime, seed, shrinks);
-        sweeps += program->run(all_plain ? Style::PLAIN : Style(seed % 4), all_plain ? 1000 : 200);
+        sweeps += program->run(Style(seed % 4), 200);
         REQUIRE_OK(yk_wait(runtime));
     }
     for (int device = 0; device < yk_device_count(runtime); device++)
         launches += yk_device_usage(runtime, device)->launches;
     // With several ranks, every pass is planned by itself.
-    if (!all_plain && yk_rank_count(runtime) == 1)
+    if (yk_rank_count(runtime) == 1)
         CHECK(cached_steady_passes() > 0);
     return double(launches) / double(sweeps);
 }
@@ -291,15 +291,5 @@ double run_programs(const std::string &devices, uint64_t count, bool all_plain)
 
 TEST_CASE("repeated sweeps match a serial run on the suite's devices", "[repeats]")
 {
-    CHECK(run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 60), false) > 0);
-}
-
-TEST_CASE("they do in tiles, on any number of cores", "[tiles]")
-{
-    const int cores = GENERATE(1, 2, 3, 4);
-    const uint64_t programs = setting("TEST_PROGRAMS", 27) / (cores <= 2 ? 1 : 3);
-    const double launches = run_programs("cpu:" + std::to_string(cores), programs, true);
-    // Without tiles, few sweeps would have more launches than there are cores. Where there are
-    // many, `auto` may leave some of them out.
-    CHECK(launches > (cores <= 2 ? 1.5 * cores : 1));
+    CHECK(run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 60)) > 0);
 }

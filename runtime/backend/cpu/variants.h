@@ -3,13 +3,9 @@
 #ifndef YOKE_BACKEND_CPU_VARIANTS_H
 #define YOKE_BACKEND_CPU_VARIANTS_H
 
-#include "plan/loop.h"
+#include "plan/tiling/fusion.h"
 
 YK_BEGIN_DECLS
-
-enum {
-    YK_MOST_FUSED_LOOPS = 8
-};
 
 /* Any thread may call it. `in_tile` says that the next loop will find the results in the cache. The
  * launch's range may be any part of the loop's, and reductions add to their partial results. */

@@ -19,6 +19,12 @@ yk_status yk_cpu_run(const yk_run *run)
     return YK_OK;
 }
 
+yk_status yk_cpu_run_on(const yk_run *run, yk_view *views)
+{
+    (void)views;
+    return yk_cpu_run(run);
+}
+
 void yk_cpu_move(const yk_message *move)
 {
     int64_t bytes = 0;
@@ -67,9 +73,9 @@ bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu
     return core == cpu;
 }
 
-int64_t yk_topology_cache_bytes(const yk_topology *topology)
+int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level)
 {
-    (void)topology;
+    (void)topology, (void)level;
     return 0;
 }
 

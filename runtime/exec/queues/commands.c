@@ -2,6 +2,7 @@
 
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/host_memory.h"
+#include "backend/cpu/tiles.h"
 #include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/clock.h"
@@ -183,8 +184,37 @@ static yk_status run_kernel(const yk_command *command)
     return status;
 }
 
+/* To a trace, its loops ran one after another. */
+static void run_trapezoid(yk_executor *executor, yk_trapezoid *trapezoid, double *now)
+{
+    const yk_trapezoid_part *failed = NULL;
+    const yk_command *first = trapezoid->parts[0].command;
+    const bool runs = !yk_executor_cancels(executor, first);
+    const yk_fp_mode own = yk_fp_mode_get();
+    yk_fp_mode_set(first->run.loop->options.fp_mode);
+    yk_comm_note_core(1);
+    const yk_status status = runs ? yk_cpu_run_trapezoid(trapezoid, &failed) : YK_OK;
+    yk_comm_note_core(-1);
+    yk_fp_mode_set(own);
+    for (size_t index = 0; index < trapezoid->part_count; index++) {
+        yk_command *command = trapezoid->parts[index].command;
+        command->outcome.done = runs && status == YK_OK;
+        command->outcome.start = *now;
+        command->outcome.end = *now += runs ? trapezoid->parts[index].seconds : 0;
+        yk_command_count_flop(command);
+    }
+    *now = yk_clock_seconds();
+    if (status != YK_OK)
+        yk_executor_fail_command(executor, status, failed->command);
+}
+
 static void execute(yk_executor *executor, yk_command *command, double *now)
 {
+    if (command->kind == YK_COMMAND_RUN && command->run.trapezoid) {
+        if (command == command->run.trapezoid->parts[0].command)
+            run_trapezoid(executor, command->run.trapezoid, now);
+        return;
+    }
     command->outcome.done = false;
     if (yk_executor_cancels(executor, command))
         return;
@@ -349,7 +379,7 @@ void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_
     for (size_t index = 0; index < count; index++) {
         yk_command *command = commands[index];
         int passed = 0;
-        command->state.blockers = (int)command->after.count + 1;
+        command->state.blockers = (int)command->after.count + 1 + command->state.is_held;
         YK_EACH(yk_link, link, command->after)
             passed += !follow(link);
         if (passed > 0)
@@ -364,6 +394,14 @@ void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_
     release ready = {.executor = executor, .waker = -1};
     for (yk_command *command = NULL; (command = yk_fifo_pop(&unblocked));)
         make_ready(&ready, command);
+    finish_release(&ready);
+}
+
+void yk_executor_release(yk_executor *executor, yk_link *link)
+{
+    release ready = {.executor = executor, .waker = -1};
+    if (!link->command || !follow(link))
+        unblock(&ready, link->follower);
     finish_release(&ready);
 }
 

@@ -1,4 +1,5 @@
 /* Hands batches and cached plans to the workers. */
+#include "backend/cpu/tiles.h"
 #include "backend/launch.h"
 #include "exec/queues/commands.h"
 #include "exec/queues/placement.h"
@@ -25,7 +26,7 @@ static yk_status admit(yk_executor *executor, yk_command *command)
     const double seconds = yk_estimate_on_host(run);
     const bool needs_policy = run->placement && !skips_policy(executor, command, seconds);
     command->state.is_long =
-        !(seconds < YK_SHORT_SECONDS) || run->memory != YK_HOST ||
+        !(seconds < YK_SHORT_SECONDS) || run->memory != YK_HOST || run->trapezoid ||
         (needs_policy && (executor->has_accelerators || executor->starpu_places));
     return needs_policy ? yk_placement_admit(executor, command) : YK_OK;
 }
@@ -75,10 +76,15 @@ yk_status yk_executor_bind(yk_batch *plan)
             *list = link;
         }
         if (command->kind == YK_COMMAND_RUN && command->run.memory == YK_HOST &&
-            yk_launch_is_plain(&command->run) && !yk_is_simulated())
+            !command->run.trapezoid && yk_launch_is_plain(&command->run) && !yk_is_simulated())
             YK_TRY(prepare_launch(&command->run));
     }
     return YK_OK;
+}
+
+void yk_executor_bind_chain(yk_loop_chain *chain)
+{
+    yk_cpu_find_fusions(chain);
 }
 
 void yk_executor_launch(yk_executor *executor, yk_batch *plan, bool is_long)

@@ -19,9 +19,9 @@ static yk_status plan_message(allreduce *job, yk_command_kind kind, int peer, bo
         *(kind == YK_COMMAND_SEND ? &transfers[index].from : &transfers[index].to) =
             (yk_endpoint){job->blocks[index], job->blocks[index]->box};
     }
-    yk_batch *batch = job->exchange->batch;
     YK_TRY(yk_exchange_message(job->exchange, kind, peer, transfers, (size_t)job->count,
                                kind == YK_COMMAND_SEND));
+    const yk_batch *batch = job->exchange->batch;
     /* A barrier has no boxes to order its commands by. */
     yk_command *command = batch->commands.items[batch->commands.count - 1],
                *earlier = job->received;

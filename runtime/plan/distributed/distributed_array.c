@@ -234,6 +234,11 @@ yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *dist
     return YK_OK;
 }
 
+bool yk_distributed_may_drop_buffers(const yk_distributed_array *distributed)
+{
+    return distributed->ghost_buffers.count > 0 && distributed->new_coverage > most_new_coverage;
+}
+
 yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distributed, uint64_t key,
                                   const yk_box *box)
 {

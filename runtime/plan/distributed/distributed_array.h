@@ -126,6 +126,9 @@ yk_status yk_distributed_note_use(yk_batch *batch, yk_distributed_array *distrib
 /* Forgets all ghost copies, and frees the ghost buffers. All ranks must do so at the same call. */
 yk_status yk_distributed_drop_copies(yk_batch *batch, yk_distributed_array *distributed);
 
+/* Whether yk_distributed_note_use may free a block. */
+bool yk_distributed_may_drop_buffers(const yk_distributed_array *distributed);
+
 YK_END_DECLS
 
 #endif

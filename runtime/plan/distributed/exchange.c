@@ -44,6 +44,8 @@ yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int p
                               const yk_transfer *items, size_t count, bool detached)
 {
     yk_command *command = NULL;
+    for (size_t index = 0; exchange->catch_up && index < count; index++)
+        YK_TRY(exchange->catch_up(exchange, &items[index]));
     YK_TRY(yk_batch_add(exchange->batch, kind, YK_ANY_WORKER, &command));
     yk_message *message = &command->message;
     *message = (yk_message){.peer = peer,

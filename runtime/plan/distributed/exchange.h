@@ -27,7 +27,17 @@ typedef struct yk_exchange {
     yk_batch *batch;
     yk_ranks *ranks;
     YK_VECTOR(yk_transfer) items;
+    /* If some earlier work has not been planned yet: plans it if `transfer` needs that, or if that
+     * is NULL. It may replace the batch. */
+    yk_status (*catch_up)(struct yk_exchange *exchange, const yk_transfer *transfer);
+    void *context;
 } yk_exchange;
+
+/* Before a block is moved or freed. */
+static inline yk_status yk_exchange_catch_up(yk_exchange *exchange)
+{
+    return exchange->catch_up ? exchange->catch_up(exchange, NULL) : YK_OK;
+}
 
 yk_status yk_exchange_add(yk_exchange *exchange, yk_transfer transfer);
 /* Plans the collected transfers: sends, then receives, then local transfers, each in order. */

@@ -50,6 +50,7 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
                               const yk_box *box)
 {
     yk_block *old = distributed->homes[0], *larger = NULL;
+    YK_TRY(yk_exchange_catch_up(exchange));
     YK_TRY(YK_RESERVE(distributed->ghost_buffers, distributed->ghost_buffers.count + 1));
     YK_TRY(yk_block_create(distributed->array, box, &larger));
     larger->copies = old->copies;
@@ -115,6 +116,7 @@ static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *d
         YK_INVARIANT(old);
         if (old->copies.count > 0 || old->claim == exchange->ranks->calls || spares-- > 0)
             continue;
+        YK_TRY(yk_exchange_catch_up(exchange));
         YK_TRY(yk_block_discard(exchange->batch, old));
         YK_REMOVE(distributed->ghost_buffers, index);
     }

@@ -207,6 +207,8 @@ static yk_status choose_blocks(yk_share *share, yk_exchange *exchange)
             continue;
         yk_distributed_array *distributed = each->array->distributed;
         const yk_box box = yk_operand_hull(each, &loop->range);
+        if (yk_distributed_may_drop_buffers(distributed))
+            YK_TRY(yk_exchange_catch_up(exchange));
         YK_TRY(yk_distributed_note_use(
             exchange->batch, distributed,
             yk_hash_word(share->signature, (uint64_t)(each - loop->operands)), &box));

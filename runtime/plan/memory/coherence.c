@@ -60,8 +60,9 @@ static void move_places_to_device(yk_memories *memories, yk_run *run)
 
 static yk_allocation *allocation_for(const yk_command *command, const yk_requirement *requirement)
 {
-    return command->kind == YK_COMMAND_RUN ? command->run.places[requirement->operand].allocation
-                                           : NULL;
+    return command->kind == YK_COMMAND_RUN && !command->run.trapezoid
+               ? command->run.places[requirement->operand].allocation
+               : NULL;
 }
 
 static int memory_for(const yk_command *command, const yk_requirement *requirement)

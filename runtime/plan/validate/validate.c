@@ -292,6 +292,16 @@ yk_status yk_loop_check(const yk_loop *loop)
     return loop->options.is_task || !loop->has_function ? YK_OK : check_halves(loop);
 }
 
+yk_status yk_loop_check_not_discarded(const yk_loop *loop)
+{
+    for (const yk_operand *one = loop->operands; one < loop->operands + loop->operand_count; one++)
+        if (one->array && one->array->is_discarded && !yk_box_is_empty(&loop->range.box) &&
+            (one->param->kind == YK_PARAM_IN || one->param->kind == YK_PARAM_VALUE))
+            return yk_operand_blame(
+                one, YK_FAIL(YK_ERROR_STATE, "it has been discarded, and not written since"));
+    return YK_OK;
+}
+
 yk_status yk_loop_check_released(const yk_loop *loop)
 {
     for (const yk_operand *one = loop->operands; one < loop->operands + loop->operand_count;

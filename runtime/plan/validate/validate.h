@@ -16,6 +16,9 @@ yk_status yk_loop_check_released(const yk_loop *loop);
  * for the chunks of one round. */
 yk_status yk_loop_check_chunks(const yk_loop *loop, const yk_chunk *chunks, int count);
 
+/* Refuses a loop that reads what yk_array_discard has given up. */
+yk_status yk_loop_check_not_discarded(const yk_loop *loop);
+
 YK_END_DECLS
 
 #endif

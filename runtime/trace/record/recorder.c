@@ -10,11 +10,11 @@
 
 struct yk_batch_note {
     int64_t called, submitted, returned;
-    bool is_launch;
-    const char *kernel; /* unless it is a launch */
+    bool is_window, is_launch;
+    const char *kernel; /* unless it is a window */
     yk_access_records accesses;
     uint32_t *access_counts; /* one for each command */
-    yk_trace_stamp stamps[]; /* one; or for a launch, one for each submission */
+    yk_trace_stamp stamps[]; /* one; or for a window, one for each submission */
 };
 
 static int64_t nanoseconds(double seconds)
@@ -105,7 +105,7 @@ static uint64_t innermost_phase(const yk_recorder *recorder)
 yk_trace_stamp yk_recorder_stamp(yk_recorder *recorder, int64_t pass)
 {
     recorder->submissions += !recorder->submitting;
-    return (yk_trace_stamp){recorder->submissions, innermost_phase(recorder), (uint64_t)pass};
+    return (yk_trace_stamp){recorder->submissions, innermost_phase(recorder), (uint64_t)pass, NULL};
 }
 
 /* `original` is the user's own loop, if the runs are of a rank's share of it. */
@@ -114,9 +114,12 @@ static yk_status note_accesses(const yk_batch *batch, const yk_loop *original, y
     for (size_t index = 0; index < batch->commands.count; index++) {
         const yk_command *command = batch->commands.items[index];
         const size_t before = note->accesses.count;
-        if (command->kind == YK_COMMAND_RUN)
+        if (command->kind == YK_COMMAND_RUN) {
+            const yk_loop *whole = note->stamps[command->submission].whole;
+            whole = whole ? whole : original;
             YK_TRY(yk_access_records_add(&note->accesses, &command->run,
-                                         original ? original : command->run.loop));
+                                         whole ? whole : command->run.loop));
+        }
         note->access_counts[index] = (uint32_t)(note->accesses.count - before);
     }
     return YK_OK;
@@ -147,19 +150,22 @@ static yk_batch_note *make_note(yk_recorder *recorder, const yk_batch *batch,
 yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *batch)
 {
     const yk_loop *loop = recorder->submitting;
-    const yk_trace_stamp stamp = {loop ? recorder->submissions : 0, innermost_phase(recorder), 0};
+    const yk_trace_stamp stamp = {loop ? recorder->submissions : 0, innermost_phase(recorder), 0,
+                                  NULL};
     yk_batch_note *note = make_note(recorder, batch, loop, &stamp, 1);
     if (note && loop)
         note->kernel = loop->kernel->source.name;
     return note;
 }
 
-yk_batch_note *yk_recorder_note_launch(yk_recorder *recorder, const yk_batch *plan,
+yk_batch_note *yk_recorder_note_window(yk_recorder *recorder, const yk_batch *batch, bool is_launch,
                                        const yk_trace_stamp *stamps, size_t count)
 {
-    yk_batch_note *note = make_note(recorder, plan, recorder->submitting, stamps, count);
-    if (note)
-        note->is_launch = true;
+    yk_batch_note *note = make_note(recorder, batch, recorder->submitting, stamps, count);
+    if (note) {
+        note->is_window = true;
+        note->is_launch = is_launch;
+    }
     return note;
 }
 
@@ -262,10 +268,10 @@ void yk_recorder_add_batch(yk_recorder *recorder, const yk_batch *batch, yk_batc
                           .kernel = note->kernel,
                           .accesses = count > 0 ? note->accesses.items + accesses : NULL,
                           .access_count = count};
-        if (note->is_launch && command->submission >= 0)
+        if (note->is_window && command->submission >= 0)
             event.kernel = command->run.loop->kernel->source.name;
         if (command->kind == YK_COMMAND_RUN)
-            event.pass = note->is_launch ? stamp->pass : (uint64_t)command->run.pass;
+            event.pass = note->is_window ? stamp->pass : (uint64_t)command->run.pass;
         accesses += count;
         add_command(recorder, command, note->is_launch && index > 0 ? first : 0, &event);
     }

@@ -61,12 +61,14 @@ yk_batch_note *yk_recorder_note_batch(yk_recorder *recorder, const yk_batch *bat
 /* What is known of a submission only when it joins the window. */
 typedef struct yk_trace_stamp {
     uint64_t submission, phase, pass;
+    const yk_loop *whole; /* of which the runs are a rank's share; or NULL */
 } yk_trace_stamp;
 
 yk_trace_stamp yk_recorder_stamp(yk_recorder *recorder, int64_t pass);
 
-/* As yk_recorder_note_batch, for a launch of a cached plan, with a stamp for each submission. */
-yk_batch_note *yk_recorder_note_launch(yk_recorder *recorder, const yk_batch *plan,
+/* As yk_recorder_note_batch, for a launch of a cached plan or else for a rank's chain, with a stamp
+ * for each submission. */
+yk_batch_note *yk_recorder_note_window(yk_recorder *recorder, const yk_batch *batch, bool is_launch,
                                        const yk_trace_stamp *stamps, size_t count);
 
 /* Once it has finished. This frees the note. */
