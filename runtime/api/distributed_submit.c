@@ -93,8 +93,8 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
         yk_in_flight_limit(runtime);
 
     YK_TRY(begin_beside_chain(runtime, &exchange));
-    const yk_status status = yk_ranks_end_batch(
-        runtime, &exchange, yk_share_plan_before(&share, &exchange, &local), false);
+    yk_status status = yk_ranks_end_batch(runtime, &exchange,
+                                          yk_share_plan_before(&share, &exchange, &local), false);
     if (status != YK_OK) {
         yk_loop_destroy(local);
         return status;
@@ -102,7 +102,12 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
     if (local)
         YK_TRY(yk_comm_abort(yk_submit_share(runtime, loop, local, key)));
     YK_TRY(begin_beside_chain(runtime, &exchange));
-    return yk_ranks_end_batch(runtime, &exchange, yk_share_plan_after(&share, &exchange), false);
+    status = yk_share_plan_after(&share, &exchange);
+    runtime->ranks->submissions++;
+    if (status == YK_OK && yk_kernel_reduces(&loop->kernel->source) && !yk_is_simulated())
+        runtime->in_flight.items[runtime->in_flight.count - 1].held_until =
+            runtime->ranks->submissions + YK_MOST_CHAINED_LOOPS;
+    return yk_ranks_end_batch(runtime, &exchange, status, false);
 }
 
 yk_status yk_ranks_settle_row_starts(yk_array *starts)

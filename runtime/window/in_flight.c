@@ -177,12 +177,19 @@ static const yk_command *unfinished_of(const yk_in_flight *work)
     return NULL;
 }
 
+static bool may_be_held(const yk_runtime *runtime, size_t index)
+{
+    return runtime->ranks &&
+           runtime->in_flight.items[index].held_until > runtime->ranks->submissions;
+}
+
 /* A trace shows only the waits that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
     int64_t start = -1;
     for (size_t index = end; index-- > first;)
         for (const yk_command *next = NULL;
+             (reason == YK_WAIT_FOR_RESULTS || !may_be_held(runtime, index)) &&
              (next = unfinished_of(&runtime->in_flight.items[index]));) {
             if (runtime->recorder && start < 0)
                 start = yk_recorder_now();
@@ -202,12 +209,15 @@ void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reaso
     yk_in_flight *all = runtime->in_flight.items;
     wait_for(runtime, 0, count, reason);
     size_t retired = 0;
-    for (; retired < runtime->in_flight.count && (retired < count || !unfinished_of(&all[retired]));
+    for (; retired < runtime->in_flight.count &&
+           ((retired < count && !may_be_held(runtime, retired)) || !unfinished_of(&all[retired]));
          retired++)
         if (all[retired].cached)
             retire_launch(runtime, &all[retired]);
         else
             retire_batch(runtime, &all[retired]);
+    for (size_t index = retired; index < count; index++)
+        observe(runtime, &all[index]);
     if (retired == 0)
         return;
     runtime->in_flight.count -= retired;

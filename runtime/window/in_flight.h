@@ -14,7 +14,9 @@ typedef struct yk_in_flight {
     yk_history *history;         /* NULL unless it is a task, or a round of a loop */
     yk_loop *loop;               /* a pass's last batch owns its loop */
     struct yk_open_chain *chain; /* that the batch runs and owns; or NULL */
-    bool awaited;                /* the loop's next round waits for it */
+    /* Another rank may hold back its part of a reduction until it has made this submission. */
+    uint64_t held_until;
+    bool awaited;   /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
     bool observed;
     yk_batch_note *note; /* NULL unless it is to be recorded */
@@ -35,7 +37,7 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
                               const yk_trace_stamp *stamps);
 
 /* Waits for the `count` oldest, and tells a trace why. Then it retires them, and any after them
- * that have finished. */
+ * that have finished. Only a wait for results waits for what another rank may be holding back. */
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason);
 
 /* Retires what has finished, and does not wait. */

@@ -35,6 +35,7 @@ void yk_open_chain_admit(yk_runtime *runtime, const yk_loop *whole)
 {
     const yk_open_chain *open = runtime->window.open_chain;
     bool passes = open && !whole->options.is_task &&
+                  runtime->ranks->submissions < open->first_submission + YK_MOST_CHAINED_LOOPS &&
                   runtime->in_flight.count + 8 < runtime->in_flight.capacity;
     for (size_t index = 0; passes && index < open->count; index++)
         passes = !yk_loop_uses_result_of(whole, open->loops[index].whole) &&
@@ -181,6 +182,7 @@ static yk_status open_with(yk_runtime *runtime, const yk_submission *submission,
         made ? yk_chain_create(submission, &runtime->machine, &made->chain) : YK_OUT_OF_MEMORY();
     if (status == YK_OK) {
         made->seconds = submission->seconds;
+        made->first_submission = runtime->ranks->submissions;
         share_sides(made->chain, whole, submission->loop);
         status = yk_chain_add(made->chain, submission, refusal);
     }

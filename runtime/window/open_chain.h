@@ -3,7 +3,8 @@
  * which is planned when the window is flushed. A reduction's combine command is held until then.
  *
  * So nothing may wait for work in flight while a chain is open, and nothing but boundaries may be
- * planned on what it touches. */
+ * planned on what it touches. Each rank ends its chains where it likes, so a rank that is only
+ * holding its caller back must not wait for a recent reduction; see yk_in_flight.held_until. */
 #ifndef YOKE_WINDOW_OPEN_CHAIN_H
 #define YOKE_WINDOW_OPEN_CHAIN_H
 
@@ -23,6 +24,7 @@ typedef struct yk_deferred_loop {
 typedef struct yk_open_chain {
     yk_loop_chain *chain;
     double seconds; /* of its first loop */
+    uint64_t first_submission;
     size_t count;
     yk_deferred_loop loops[YK_MOST_CHAINED_LOOPS];
     yk_trace_stamp stamps[YK_MOST_CHAINED_LOOPS];

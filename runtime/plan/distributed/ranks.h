@@ -28,6 +28,7 @@ typedef struct yk_ranks {
     yk_grid_rule grid;
     yk_overlap overlap;
     uint64_t calls;            /* of the latest yk_log_entry */
+    uint64_t submissions;      /* whose messages have been planned */
     uint32_t *sent, *received; /* messages planned so far, by rank */
     yk_neighbours neighbours[YK_KEPT_NEIGHBOURS];
 } yk_ranks;
