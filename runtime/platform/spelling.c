@@ -14,10 +14,29 @@ enum {
 };
 
 /* The variables of docs/environment.md, including the ones that only scripts read. */
-static const char *const known_names[] = {
-    "CACHE_BYTES", "CHECK",        "CUDA_CHECK", "CUDA_GROUP",    "CUDA_PIN",     "DEVICES",
-    "DISTRIBUTE",  "GRID",         "HISTORY",    "MESSAGE_LIMIT", "OPENCL_GROUP", "OVERLAP",
-    "REPORT",      "REPRODUCIBLE", "SCHED",      "STARPU",        "TRACE",        NULL};
+static const char *const known_names[] = {"CACHE_BYTES",
+                                          "CHECK",
+                                          "COMPILE",
+                                          "COMPILER",
+                                          "COMPILE_SECONDS",
+                                          "CUDA_CHECK",
+                                          "CUDA_GROUP",
+                                          "CUDA_PIN",
+                                          "DEVICES",
+                                          "DISTRIBUTE",
+                                          "FMA",
+                                          "GRID",
+                                          "HISTORY",
+                                          "KERNEL_CACHE_BYTES",
+                                          "MESSAGE_LIMIT",
+                                          "OPENCL_GROUP",
+                                          "OVERLAP",
+                                          "REPORT",
+                                          "REPRODUCIBLE",
+                                          "SCHED",
+                                          "STARPU",
+                                          "TRACE",
+                                          NULL};
 
 /* Levenshtein distance. */
 static int64_t edit_distance(const char *name, const char *known)

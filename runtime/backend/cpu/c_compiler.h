@@ -48,11 +48,13 @@ yk_compile_mode yk_c_compiler_mode(const yk_c_compiler *compiler);
 /* Whether the system has one. The first call looks for them. */
 bool yk_c_compiler_has(yk_c_compiler *compiler, yk_compiler_family family, bool is_cpp);
 
-/* Copies the job. Gives NULL without memory. */
+/* Copies the job. Gives NULL without memory or a thread, or once the process is exiting. */
 yk_c_library *yk_c_library_request(yk_c_compiler *compiler, const yk_c_job *job);
 /* One atomic load. */
 yk_c_library_state yk_c_library_poll(const yk_c_library *library);
-/* Blocks until it is loaded or has failed. */
+/* Makes a pending job urgent. A compiler that has it in the background starts again. */
+void yk_c_library_hurry(yk_c_library *library);
+/* Hurries it, and blocks until it is loaded or has failed. */
 yk_c_library_state yk_c_library_wait(yk_c_library *library);
 /* Of a loaded library; NULL if it has none of that name. */
 void *yk_c_library_symbol(const yk_c_library *library, const char *name);
