@@ -118,10 +118,6 @@ YK_API yk_status yk_array_set_name(yk_array *array, const char *name);
 YK_API yk_status yk_array_set_periodic(yk_array *array, int axis);
 /* A persistent array stays on the devices across yk_wait. Reach it with yk_array_acquire. */
 YK_API yk_status yk_array_set_persistent(yk_array *array, bool persistent);
-/* Says that nothing will read the array's present values, so that they need not be stored or moved.
- * They are unspecified until they are written again. It does not wait. Errors: STATE for an
- * acquired box. */
-YK_API yk_status yk_array_discard(yk_array *array);
 
 /* Waits for the work on `box` alone (NULL for the whole array), brings it to host memory and gives
  * a view of it. Until it is released, loops that touch the box are refused. After YK_IN the devices
