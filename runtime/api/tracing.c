@@ -38,6 +38,8 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
     yk_message_keep(&message);
     yk_recorder_leave(runtime->recorder);
     runtime->recorder = NULL;
+    YK_EACH(yk_kernel_info *const, kernel, runtime->kernels)
+        yk_trace_add_loop(runtime->trace, (*kernel)->source.name, (*kernel)->optimisations);
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),
                                 run != YK_OK || yk_exit_has_failed()};
     const yk_status written = yk_trace_finish(runtime->trace, &transport, &facts);

@@ -32,6 +32,26 @@ yk_category yk_category_find(const char *name)
     return category;
 }
 
+const char *yk_optimisation_name(yk_optimisation_kind kind)
+{
+    static const char *const names[YK_OPTIMISATIONS] = {"tiled", "fused", "specialised"};
+    return names[kind];
+}
+
+yk_verdict yk_optimisation_verdict(const yk_summary_loop *loop, yk_optimisation_kind kind,
+                                   int rank_count)
+{
+    const int ranks = loop->ranks[kind];
+    char where[40] = "";
+    if (ranks > 0 && ranks < rank_count)
+        snprintf(where, sizeof where, " on %d of %d ranks", ranks, rank_count);
+    yk_verdict made;
+    snprintf(made.text, sizeof made.text, "%s%.16s%s%s%.255s", ranks > 0 ? "" : "not ",
+             yk_optimisation_name(kind), where, loop->details[kind][0] ? ": " : "",
+             loop->details[kind]);
+    return made;
+}
+
 typedef struct tally {
     double seconds, iterations, bytes;
     uint64_t count;
@@ -372,7 +392,41 @@ static void print_movement(const yk_summary *summary, FILE *file)
         print_messages(summary, file);
 }
 
-void yk_summary_print(const yk_summary *summary, FILE *file)
+static void print_loop(const yk_summary *summary, const yk_summary_loop *loop, int width,
+                       FILE *file)
+{
+    for (yk_optimisation_kind kind = 0; kind < YK_OPTIMISATIONS; kind++)
+        fprintf(file, "%-*s  %s\n", width, kind == 0 ? loop->kernel : "",
+                yk_optimisation_verdict(loop, kind, summary->rank_count).text);
+}
+
+/* A loop that ran only while the recording was paused is left out. One that was fused into another
+ * may have no launch of its own. */
+static bool is_shown(const yk_summary *summary, const yk_summary_loop *loop)
+{
+    for (int kernel = 0; kernel < summary->kernel_count; kernel++)
+        if (strcmp(summary->kernels[kernel].name, loop->kernel) == 0)
+            return true;
+    return loop->ranks[YK_FUSED] > 0;
+}
+
+static void print_loops(const yk_summary *summary, const yk_summary_loop *loops, size_t count,
+                        FILE *file)
+{
+    int width = 0;
+    for (size_t index = 0; index < count; index++)
+        if (is_shown(summary, &loops[index]))
+            width = (int)yk_max(width, yk_clamp((int64_t)strlen(loops[index].kernel),
+                                                (int64_t)strlen("loop"), WIDEST_NAME));
+    if (width > 0)
+        fprintf(file, "\n%-*s  on cores\n", width, "loop");
+    for (size_t index = 0; index < count; index++)
+        if (is_shown(summary, &loops[index]))
+            print_loop(summary, &loops[index], width, file);
+}
+
+void yk_summary_print(const yk_summary *summary, const yk_summary_loop *loops, size_t loop_count,
+                      FILE *file)
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), users = uselocale(plain);
     fprintf(file, "Yoke: %.6f %sseconds under %s, on %d worker%s", 1e-9 * (double)summary->end,
@@ -388,6 +442,7 @@ void yk_summary_print(const yk_summary *summary, FILE *file)
     const tally *builds = &summary->by_category[YK_SLICE_BUILD];
     if (builds->count > 0)
         fprintf(file, "builds        %" PRIu64 " in %.6f s\n", builds->count, builds->seconds);
+    print_loops(summary, loops, loop_count, file);
     uselocale(users);
     if (plain)
         freelocale(plain);

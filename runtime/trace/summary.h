@@ -3,9 +3,10 @@
 #ifndef YOKE_TRACE_SUMMARY_H
 #define YOKE_TRACE_SUMMARY_H
 
-#include <yoke/types.h>
+#include "model/optimisations.h"
 
 #include <stdio.h>
+#include <yoke/types.h>
 
 YK_BEGIN_DECLS
 
@@ -40,6 +41,24 @@ typedef struct yk_summary_slice {
     uint64_t iterations, bytes;
 } yk_summary_slice;
 
+/* "tiled", "fused" or "specialised". */
+const char *yk_optimisation_name(yk_optimisation_kind kind);
+
+/* What was done for a kernel's loops on cores, over all ranks. */
+typedef struct yk_summary_loop {
+    char kernel[256];
+    int ranks[YK_OPTIMISATIONS]; /* on which each was applied */
+    char details[YK_OPTIMISATIONS][256];
+} yk_summary_loop;
+
+typedef struct yk_verdict {
+    char text[320];
+} yk_verdict;
+
+/* Such as "not tiled: " and the reason. */
+yk_verdict yk_optimisation_verdict(const yk_summary_loop *loop, yk_optimisation_kind kind,
+                                   int rank_count);
+
 typedef struct yk_summary yk_summary;
 
 /* Texts are copied. Creating returns NULL if out of memory, and destroying accepts NULL. */
@@ -53,7 +72,8 @@ bool yk_summary_add_worker(yk_summary *summary, const char *name, const char *ki
 bool yk_summary_add(yk_summary *summary, const yk_summary_slice *slice);
 
 /* The text is the same in any locale. */
-void yk_summary_print(const yk_summary *summary, FILE *file);
+void yk_summary_print(const yk_summary *summary, const yk_summary_loop *loops, size_t loop_count,
+                      FILE *file);
 
 YK_END_DECLS
 

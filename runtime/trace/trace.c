@@ -21,7 +21,7 @@ typedef struct rank_header {
     yk_traced_machine machine;
     yk_clock_map clock;
     int64_t began;
-    uint64_t journal_bytes;
+    uint64_t loop_count, journal_bytes;
     outcome recording;
 } rank_header;
 
@@ -66,15 +66,38 @@ void yk_trace_clear(yk_trace *trace)
 {
     yk_recorder_clear(&trace->recorder);
     yk_output_close(&trace->output);
+    free(trace->loops.items);
 }
 
 /* ---- Every rank's part ---- */
 
-static rank_header header_of(const yk_recorder *recorder)
+/* Kernels of different files may have one name, and then share a row. */
+void yk_trace_add_loop(yk_trace *trace, const char *kernel,
+                       const yk_optimisation optimisations[YK_OPTIMISATIONS])
 {
+    yk_traced_loop added = {0}, *loop = &added;
+    snprintf(added.kernel, sizeof added.kernel, "%s", yk_caption_of(kernel).text);
+    YK_EACH(yk_traced_loop, known, trace->loops)
+        if (strcmp(known->kernel, added.kernel) == 0)
+            loop = known;
+    bool is_known = false;
+    for (int kind = 0; kind < YK_OPTIMISATIONS; kind++) {
+        yk_optimisation *kept = &loop->optimisations[kind];
+        if (!kept->applied && (optimisations[kind].applied || !kept->detail[0]))
+            *kept = optimisations[kind];
+        is_known |= kept->applied || kept->detail[0];
+    }
+    if (loop == &added && is_known)
+        (void)YK_PUSH(trace->loops, added);
+}
+
+static rank_header header_of(const yk_trace *trace)
+{
+    const yk_recorder *recorder = &trace->recorder;
     rank_header own = {.machine = {.device_count = recorder->machine->device_count,
                                    .core_count = recorder->machine->core_count},
                        .began = recorder->began,
+                       .loop_count = trace->loops.count,
                        .journal_bytes = yk_spill_file_size(&recorder->journal),
                        .recording.status = recorder->failure};
     gethostname(own.machine.host, sizeof own.machine.host - 1);
@@ -97,12 +120,15 @@ static size_t fragment_size(uint64_t offset, uint64_t total)
 }
 
 /* Unreadable bytes are sent as zeros, which rank 0 recognises as a damaged journal. */
-static yk_status send_journal(const yk_recorder *recorder, const yk_transport *transport)
+static yk_status send_journal(const yk_trace *trace, const yk_transport *transport)
 {
+    const yk_recorder *recorder = &trace->recorder;
     for (int device = 0; device < recorder->machine->device_count; device++) {
         const yk_traced_device described = describe_device(&recorder->machine->devices[device]);
         YK_TRY(transport->send(0, &described, sizeof described));
     }
+    YK_EACH(const yk_traced_loop, loop, trace->loops)
+        YK_TRY(transport->send(0, loop, sizeof *loop));
     const uint64_t total = yk_spill_file_size(&recorder->journal);
     for (uint64_t offset = 0; offset < total; offset += sizeof fragment) {
         if (yk_spill_file_read(&recorder->journal, offset, fragment_size(offset, total),
@@ -120,7 +146,7 @@ static yk_status status_of(const outcome *given)
 
 static yk_status report_to_first(const yk_trace *trace, const yk_transport *transport)
 {
-    rank_header own = header_of(&trace->recorder);
+    rank_header own = header_of(trace);
     yk_clock_sample last;
     YK_TRY(yk_clock_measure(transport, &last));
     own.clock = yk_clock_map_between(trace->first_sample, last);
@@ -130,7 +156,7 @@ static yk_status report_to_first(const yk_trace *trace, const yk_transport *tran
         YK_TRY(transport->receive(0, &next, sizeof next, true));
         if (!next.send_journal)
             return status_of(&next.writing);
-        YK_TRY(send_journal(&trace->recorder, transport));
+        YK_TRY(send_journal(trace, transport));
     }
 }
 
@@ -162,7 +188,7 @@ static void collect_headers(gathering *all)
 {
     all->origin = all->trace->recorder.began;
     for (int rank = 0; rank < all->trace->recorder.rank_count; rank++) {
-        rank_header answer = header_of(&all->trace->recorder);
+        rank_header answer = header_of(all->trace);
         if (rank > 0 && !(note(all, yk_clock_answer(all->transport, rank)) &&
                           note(all, all->transport->receive(rank, &answer, sizeof answer, false))))
             continue;
@@ -207,6 +233,11 @@ static yk_status receive_journal(gathering *all, int rank, yk_spill_file *journa
     for (int device = 0; device < answer->machine.device_count; device++)
         YK_TRY(all->transport->receive(rank, &all->timeline.ranks[rank].devices[device],
                                        sizeof(yk_traced_device), false));
+    for (uint64_t index = 0; index < answer->loop_count; index++) {
+        yk_traced_loop loop;
+        YK_TRY(all->transport->receive(rank, &loop, sizeof loop, false));
+        note(all, yk_timeline_add_loop(&all->timeline, &loop));
+    }
     bool keeps = true;
     for (uint64_t offset = 0; offset < answer->journal_bytes; offset += sizeof fragment) {
         const size_t size = fragment_size(offset, answer->journal_bytes);
@@ -231,6 +262,8 @@ static yk_status gather_rank(gathering *all, int rank)
         return YK_OUT_OF_MEMORY();
     for (int device = 0; rank == 0 && device < devices; device++)
         described->devices[device] = describe_device(&own->machine->devices[device]);
+    for (size_t index = 0; rank == 0 && index < all->trace->loops.count; index++)
+        note(all, yk_timeline_add_loop(&all->timeline, &all->trace->loops.items[index]));
     /* Rank 0's journal is read first, so its spill file can be reused for the other ranks'
      * journals. */
     yk_status status = rank == 0 ? YK_OK : receive_journal(all, rank, &own->journal);

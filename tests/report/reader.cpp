@@ -48,6 +48,20 @@ TEST_CASE("A trace's layout and later additions make no difference", "[made-up]"
                Mentions("Some slices are left out"));
 }
 
+TEST_CASE("A trace may say what was done for each loop", "[made-up]")
+{
+    const std::string text = replaced(sample(), R"("ranks":2)", R"("ranks":2,"loops":[{
+        "kernel":"second","tiled":{"ranks":2,"detail":"in 8 tiles"},
+        "fused":{"ranks":0,"detail":"a wait\u001b follows"},"specialised":{"ranks":1,"detail":""}}])");
+    CHECK_THAT(Analysed(sample()).printed(), !Mentions("on cores"));
+    CHECK_THAT(Analysed(text).printed(), Mentions("second  tiled: in 8 tiles\n"
+                                                  "        not fused: a wait  follows\n"
+                                                  "        specialised on 1 of 2 ranks\n"));
+    CHECK_THAT(refusal(replaced(text, R"({"ranks":1)", R"({"ranks":3)")),
+               Mentions("outside 0 to 2"));
+    CHECK_THAT(refusal(replaced(text, R"("fused")", R"("other")")), Mentions("is missing"));
+}
+
 TEST_CASE("A trace that is cut anywhere is refused", "[made-up]")
 {
     const std::string text = sample();

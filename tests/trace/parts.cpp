@@ -4,6 +4,7 @@
 #include "trace/merge/clocks.h"
 #include "trace/merge/graph.h"
 #include "trace/merge/sorter.h"
+#include "trace/merge/timeline.h"
 #include "trace/record/names.h"
 #include "trace/summary.h"
 
@@ -143,13 +144,14 @@ yk_status hear_from_first(int /*rank*/, void *data, size_t bytes, bool /*patient
     return YK_OK;
 }
 
-std::string printed(const yk_summary *summary)
+std::string printed(const yk_summary *summary, const yk_summary_loop *loops = nullptr,
+                    size_t count = 0)
 {
     char *text = nullptr;
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
     REQUIRE(file != nullptr);
-    yk_summary_print(summary, file);
+    yk_summary_print(summary, loops, count, file);
     std::fclose(file);
     const std::unique_ptr<char, void (*)(void *)> owner(text, std::free);
     return text;
@@ -355,6 +357,36 @@ transfers     2.5 kB in 2: 0.001000 s hidden, 0.003000 s exposed
 messages      64 B in 1: 0.002000 s hidden, 0.003000 s exposed
 )");
     CHECK_FALSE(yk_summary_add(summary.get(), &stray));
+}
+
+TEST_CASE("the summary merges what the ranks did for each loop")
+{
+    const yk_traced_loop loops[] = {
+        {"sweep", {{false, "too small"}, {false, ""}, {true, "by gcc"}}},
+        {"paused", {{true, "unseen"}, {}, {}}},
+        {"absorbed", {{}, {true, "with 'sweep'"}, {}}},
+        {"sweep", {{true, "in 8\ntiles"}, {false, "it has no neighbour"}, {true, "by clang"}}},
+    };
+    yk_timeline timeline;
+    REQUIRE(yk_timeline_start(&timeline, 2, nullptr) == YK_OK);
+    const std::unique_ptr<yk_timeline, void (*)(yk_timeline *)> owner(&timeline, yk_timeline_clear);
+    for (const yk_traced_loop &loop : loops)
+        REQUIRE(yk_timeline_add_loop(&timeline, &loop) == YK_OK);
+    const std::unique_ptr<yk_summary, void (*)(yk_summary *)> summary(
+        yk_summary_create("lp", 2, false), yk_summary_destroy);
+    REQUIRE(yk_summary_add_worker(summary.get(), "0:cpu0", "cpu", 0));
+    const yk_summary_slice slice = {YK_SLICE_KERNEL, 0, 0, "sweep", 0, 1000, 0, 25, 0};
+    REQUIRE(yk_summary_add(summary.get(), &slice));
+    const std::string text = printed(summary.get(), timeline.loops.items, timeline.loops.count);
+    CHECK(text == printed(summary.get()) + R"(
+loop      on cores
+sweep     tiled on 1 of 2 ranks: in 8 tiles
+          not fused: it has no neighbour
+          specialised: by gcc
+absorbed  not tiled
+          fused on 1 of 2 ranks: with 'sweep'
+          not specialised
+)");
 }
 
 TEST_CASE("the summary counts an accelerator's worker and its core as one")

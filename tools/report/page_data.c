@@ -132,6 +132,16 @@ static json_t *make_loop(const void *source, int index)
     return made;
 }
 
+static json_t *make_optimisations(const void *source, int index)
+{
+    const trace *trace = source;
+    const yk_summary_loop *loop = &trace->loops[index];
+    return json_pack("{ss s[sss]}", "name", loop->kernel, "verdicts",
+                     yk_optimisation_verdict(loop, YK_TILED, trace->rank_count).text,
+                     yk_optimisation_verdict(loop, YK_FUSED, trace->rank_count).text,
+                     yk_optimisation_verdict(loop, YK_SPECIALISED, trace->rank_count).text);
+}
+
 static json_t *make_run(const trace *trace)
 {
     return json_pack("{ss ss ss si sb sb sI}", "version", trace->version, "machine", trace->machine,
@@ -160,6 +170,7 @@ json_t *page_data(const analysis *analysis)
         {"kernels", list_of(trace->kernels.count, make_kernel, analysis)},
         {"ranking", list_of(analysis->ranking.count, make_cost, analysis->ranking.items)},
         {"loops", list_of(loops.count, make_loop, &loops)},
+        {"optimisations", list_of(trace->loop_count, make_optimisations, trace)},
         {"lanes", list_of(trace->lane_count, make_lane, trace->lanes)},
         {"categories", list_of(YK_CATEGORIES, make_category, NULL)},
         {"texts", list_of(trace->texts.count, make_text, trace->texts.items)},

@@ -39,7 +39,7 @@ static yk_status print_summary(const trace *trace, FILE *file)
     yk_summary *summary = yk_summary_create(trace->scheduler, trace->rank_count, trace->simulated);
     const bool made = summary != NULL && summarise(trace, summary);
     if (made)
-        yk_summary_print(summary, file);
+        yk_summary_print(summary, trace->loops, (size_t)trace->loop_count, file);
     yk_summary_destroy(summary);
     return made ? YK_OK : YK_OUT_OF_MEMORY();
 }

@@ -110,6 +110,36 @@ static yk_status read_workers(reader *reader, const json_t *header)
     return YK_OK;
 }
 
+static yk_status read_loop(reader *reader, const json_t *entry, yk_summary_loop *loop)
+{
+    const char *text = NULL;
+    YK_TRY(keep_text(reader, entry, "kernel", &text));
+    snprintf(loop->kernel, sizeof loop->kernel, "%s", text);
+    for (yk_optimisation_kind kind = 0; kind < YK_OPTIMISATIONS; kind++) {
+        const json_t *outcome = json_object_get(entry, yk_optimisation_name(kind));
+        int64_t ranks = 0;
+        YK_TRY(field_integer(outcome, "ranks", 0, reader->trace->rank_count, &ranks));
+        YK_TRY(keep_text(reader, outcome, "detail", &text));
+        loop->ranks[kind] = (int)ranks;
+        snprintf(loop->details[kind], sizeof loop->details[kind], "%s", text);
+    }
+    return YK_OK;
+}
+
+static yk_status read_loops(reader *reader, const json_t *header)
+{
+    trace *trace = reader->trace;
+    const json_t *list = NULL;
+    if (json_object_get(header, "loops") == NULL)
+        return YK_OK;
+    YK_TRY(field_list(header, "loops", &list));
+    trace->loop_count = (int)json_array_size(list);
+    YK_TRY(ALLOCATE(trace->loops, trace->loop_count));
+    for (int index = 0; index < trace->loop_count; index++)
+        YK_TRY(read_loop(reader, json_array_get(list, (size_t)index), &trace->loops[index]));
+    return YK_OK;
+}
+
 static yk_status read_header(reader *reader, const json_t *header)
 {
     trace *trace = reader->trace;
@@ -126,7 +156,8 @@ static yk_status read_header(reader *reader, const json_t *header)
     YK_TRY(field_flag(header, "complete", &trace->complete));
     YK_TRY(field_integer(header, "ranks", 1, MOST_RANKS, &ranks));
     trace->rank_count = (int)ranks;
-    return read_workers(reader, header);
+    YK_TRY(read_workers(reader, header));
+    return read_loops(reader, header);
 }
 
 static yk_status read_links(reader *reader, const json_t *args, const char *key, trace_links *links)

@@ -25,6 +25,7 @@ void trace_destroy(trace *trace)
     texts_free(&trace->kernels);
     texts_free(&trace->texts);
     free(trace->workers);
+    free(trace->loops);
     free(trace->lanes);
     free(trace->slices);
     free(trace->links);

@@ -61,6 +61,8 @@ typedef struct trace {
     bool has_unknown_slices; /* of categories from a later release, which are left out */
     int rank_count, worker_count, lane_count, slice_count;
     trace_worker *workers;
+    yk_summary_loop *loops; /* none in a trace of an earlier release */
+    int loop_count;
     trace_lane *lanes;
     trace_slice *slices; /* in order of their start */
     int *links;          /* slices */

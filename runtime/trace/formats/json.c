@@ -67,6 +67,22 @@ static void put_ids(FILE *file, const char *before, const uint64_t *ids, size_t 
 
 /* ---- The header ---- */
 
+static void write_loops(const yk_timeline *timeline, FILE *file)
+{
+    fputs(",\"loops\":[", file);
+    YK_EACH(const yk_summary_loop, loop, timeline->loops) {
+        put_text(file,
+                 loop > timeline->loops.items ? ",{\"kernel\":" : "{\"kernel\":", loop->kernel);
+        for (yk_optimisation_kind kind = 0; kind < YK_OPTIMISATIONS; kind++) {
+            fprintf(file, ",\"%s\":{\"ranks\":%d", yk_optimisation_name(kind), loop->ranks[kind]);
+            put_text(file, ",\"detail\":", loop->details[kind]);
+            fputc('}', file);
+        }
+        fputc('}', file);
+    }
+    fputc(']', file);
+}
+
 static void write_header(const yk_lanes *lanes, FILE *file)
 {
     const yk_timeline *timeline = lanes->timeline;
@@ -89,7 +105,9 @@ static void write_header(const yk_lanes *lanes, FILE *file)
         fprintf(file, ",\"rank\":%d,\"pid\":%d,\"tid\":%d}", lane->rank, lane->rank + 1,
                 (int)(lane - lanes->all.items) + 1);
     }
-    fputs("]}}", file);
+    fputc(']', file);
+    write_loops(timeline, file);
+    fputs("}}", file);
 }
 
 static void write_labels(const yk_lanes *lanes, FILE *file)

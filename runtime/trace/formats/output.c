@@ -188,7 +188,7 @@ static yk_status print_summary(const yk_lanes *lanes)
                                             timeline->rank_count, timeline->simulated);
     const yk_status status = summary ? fill_summary(summary, lanes) : YK_OUT_OF_MEMORY();
     if (status == YK_OK)
-        yk_summary_print(summary, stderr);
+        yk_summary_print(summary, timeline->loops.items, timeline->loops.count, stderr);
     yk_summary_destroy(summary);
     return status;
 }

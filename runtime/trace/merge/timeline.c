@@ -30,9 +30,38 @@ void yk_timeline_clear(yk_timeline *timeline)
     for (int rank = 0; rank < timeline->rank_count; rank++)
         free(timeline->ranks[rank].devices);
     free(timeline->ranks);
+    free(timeline->loops.items);
     yk_sorter_clear(&timeline->by_submission);
     yk_sorter_clear(&timeline->by_message);
     yk_sorter_clear(&timeline->by_time);
+}
+
+static yk_summary_loop *find_loop(yk_timeline *timeline, const char *kernel)
+{
+    YK_EACH(yk_summary_loop, loop, timeline->loops)
+        if (strcmp(loop->kernel, kernel) == 0)
+            return loop;
+    yk_summary_loop loop = {0};
+    snprintf(loop.kernel, sizeof loop.kernel, "%s", kernel);
+    return YK_PUSH(timeline->loops, loop) == YK_OK
+               ? &timeline->loops.items[timeline->loops.count - 1]
+               : NULL;
+}
+
+/* The words are those of the first rank that applied it, or else of the first that has a reason. */
+yk_status yk_timeline_add_loop(yk_timeline *timeline, const yk_traced_loop *loop)
+{
+    yk_summary_loop *merged = find_loop(timeline, loop->kernel);
+    if (!merged)
+        return YK_ERROR_MEMORY;
+    for (int kind = 0; kind < YK_OPTIMISATIONS; kind++) {
+        const yk_optimisation *own = &loop->optimisations[kind];
+        if (merged->ranks[kind] == 0 && (own->applied || !merged->details[kind][0]))
+            snprintf(merged->details[kind], sizeof merged->details[kind], "%s",
+                     own->detail[0] ? yk_caption_of(own->detail).text : "");
+        merged->ranks[kind] += own->applied;
+    }
+    return YK_OK;
 }
 
 /* Of slices that start together, an empty one must come first to fit on its lane, and an outer

@@ -96,6 +96,12 @@ function showKernels() {
     ])));
 }
 
+function showOptimisations() {
+  byId('optimisations-card').hidden = report.optimisations.length === 0;
+  byId('optimisations').append(table(['loop', 'tiling', 'fusion', 'compiled variants'],
+    report.optimisations.slice(0, MOST_ROWS).map(({ name, verdicts }) => [name, ...verdicts])));
+}
+
 function showRanking() {
   const colour = (cost) => `--cost-${cost}`;
   const costBar = (costs) => bar(
@@ -117,4 +123,5 @@ const timeline = showTimeline();
 showShares();
 showLosses();
 showKernels();
+showOptimisations();
 showRanking();
