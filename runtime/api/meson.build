@@ -2,3 +2,4 @@ planner_sources += files('args.c')
 sources += files('acquire.c', 'array_lifetime.c', 'dangling.c', 'distribute.c',
   'distributed_access.c', 'distributed_log.c', 'distributed_submit.c', 'exit.c', 'host_tasks.c',
   'runtime.c', 'safeguards.c', 'sequences.c', 'start.c', 'submit.c', 'tracing.c')
+sources += files('bindings.c', 'text_kernels.c')

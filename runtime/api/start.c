@@ -1,5 +1,6 @@
 /* Starting the runtime. */
 #include "api/exit.h"
+#include "api/text_kernels.h"
 #include "api/tracing.h"
 #include "base/folder.h"
 #include "base/numbers.h"
@@ -14,7 +15,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-YK_ASSERT_ENDS_WITH(yk_config, weight_limit);
+YK_ASSERT_ENDS_WITH(yk_config, allow_fma);
+
+static const yk_config default_config = YK_CONFIG_INIT;
+
+static yk_status check_config_size(size_t size, const char *remedy)
+{
+    return size == offsetof(yk_config, allow_fma)
+               ? YK_OK
+               : yk_check_size("yk_config", size, sizeof(yk_config), remedy);
+}
+
+yk_status yk_config_init(yk_config *config, size_t size)
+{
+    if (!config)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the yk_config is NULL");
+    YK_TRY(check_config_size(size, "pass sizeof(yk_config)"));
+    memcpy(config, &default_config, size);
+    config->size = size;
+    return YK_OK;
+}
+
+/* The members that an earlier release lacks keep their defaults. */
+static yk_status complete_config(const yk_config *given, yk_config *config)
+{
+    *config = default_config;
+    if (!given)
+        return YK_OK;
+    YK_TRY(check_config_size(given->size, "start from YK_CONFIG_INIT"));
+    memcpy(config, given, given->size);
+    return YK_OK;
+}
 
 /* A user who has forgotten a variable should hear where the bad value came from. */
 static yk_status blame_variable(const char *variable, yk_status status)
@@ -165,17 +196,16 @@ static yk_status create(yk_runtime **runtime, const yk_config *config, const int
 
 static yk_status start(yk_runtime **runtime, const yk_config *config, const int64_t *communicator)
 {
-    static const yk_config default_config = YK_CONFIG_INIT;
     if (!runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the runtime is NULL");
     YK_TRY(yk_runtime_claim(runtime));
-    config = config ? config : &default_config;
-    yk_status status =
-        yk_check_size("yk_config", config->size, sizeof *config, "start from YK_CONFIG_INIT");
+    yk_config whole;
+    yk_status status = complete_config(config, &whole);
     const size_t stack_bytes = yk_stacks_follow_limit();
     if (status == YK_OK)
-        status = create(runtime, config, communicator);
+        status = create(runtime, &whole, communicator);
     yk_stacks_restore(stack_bytes);
+    yk_text_kernels_keep(status == YK_OK);
     yk_runtime_publish(*runtime);
     if (status == YK_OK)
         yk_exit_watch();

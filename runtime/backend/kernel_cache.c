@@ -120,6 +120,11 @@ static bool make_private_folder(const yk_kernel_cache *cache)
     return has_private_folder(cache);
 }
 
+bool yk_kernel_cache_is_writable(const yk_kernel_cache *cache)
+{
+    return make_private_folder(cache) && access(cache->folder, W_OK) == 0;
+}
+
 /* ---- Loading ---- */
 
 /* Cuts a whole entry down to its code. */
@@ -242,7 +247,7 @@ void yk_kernel_cache_store(const yk_kernel_cache *cache, const yk_cache_key *key
     const size_t bytes = size + parts.size + sizeof end;
     char path[PATH_MAX];
     if (!find_path(cache, key, path) || bytes > (size_t)cache->most_bytes || !may_write(bytes) ||
-        !make_private_folder(cache))
+        !yk_kernel_cache_is_writable(cache))
         return;
     make_room(cache, (int64_t)bytes);
     /* Whatever is there would pass on its owner and permissions, or be followed as a link. */

@@ -31,6 +31,9 @@ yk_status yk_kernel_cache_read_limit(int64_t *most_bytes);
 void yk_kernel_cache_open(yk_kernel_cache *cache);
 void yk_kernel_cache_close(yk_kernel_cache *cache);
 
+/* It makes the folder, if need be. */
+bool yk_kernel_cache_is_writable(const yk_kernel_cache *cache);
+
 /* The caller frees `code->data`. */
 bool yk_kernel_cache_load(const yk_kernel_cache *cache, const yk_cache_key *key, yk_bytes *code);
 void yk_kernel_cache_store(const yk_kernel_cache *cache, const yk_cache_key *key, const void *code,

@@ -1,3 +1,11 @@
+sources += files('text_kernel.c')
+sources += custom_target('kernel_headers',
+  output: 'kernel_headers.c',
+  depfile: 'kernel_headers.d',
+  command: [find_program('embed_headers.py'), meson.current_source_dir() / '../include', '@OUTPUT@',
+            '@DEPFILE@'],
+)
+
 if simulated
   subdir_done()
 endif

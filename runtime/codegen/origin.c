@@ -43,13 +43,14 @@ static char *read_source(const char *path)
 void yk_origin_open(const yk_text *text, const yk_section *section, yk_origin *origin)
 {
     const yk_part *part = origin_part(text, section);
-    const char *colon = part ? strrchr(part->text, ':') : NULL;
+    const char *end = part ? strchrnul(part->text, '\n') : NULL;
+    const char *colon = part ? memrchr(part->text, ':', (size_t)(end - part->text)) : NULL;
     *origin = (yk_origin){.name = part ? part->entry : NULL};
     if (!colon)
         return;
     snprintf(origin->file, sizeof origin->file, "%.*s", (int)(colon - part->text), part->text);
     origin->line = strtol(colon + 1, NULL, 10);
-    origin->source = read_source(origin->file);
+    origin->source = *end ? strdup(end + 1) : read_source(origin->file);
     if (origin->source && yk_tokenize(origin->source, &origin->tokens) != YK_OK)
         origin->tokens.count = 0;
 }

@@ -21,6 +21,7 @@ typedef struct yk_language {
     const char *basics;
     const yk_definition *library; /* what library.c lacks; it ends with NULL names */
     const char *overloaded_abs;   /* a definition's text, for C++ */
+    const char *allow_fma;        /* text that does so; NULL if a flag of the compiler does */
     size_t most_argument_bytes;   /* that every device allows a kernel */
 } yk_language;
 

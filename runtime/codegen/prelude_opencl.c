@@ -41,5 +41,6 @@ const yk_language yk_opencl_language = {
         "    long: yk_labs(x), default: yk_abs(x))\n#else\n"
         "#define $P(x) _Generic((x), float: fabs((float)(x)), long: yk_labs(x), \\\n"
         "    default: yk_abs(x))\n#endif",
+    .allow_fma = "\n#pragma OPENCL FP_CONTRACT ON\n",
     .most_argument_bytes = 1024,
 };

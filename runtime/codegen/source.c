@@ -388,6 +388,8 @@ static yk_status write_program(writer *to, yk_text *text, unsigned variant, int 
             variant & YK_ALIASED ? "" : "__restrict", to->language->basics, declarations,
             wide_floats);
     yk_library_write(to->out, to->language, text);
+    if (to->info->allows_fma && to->language->allow_fma)
+        fputs(to->language->allow_fma, to->out);
     YK_TRY(yk_translate_shared(to->out, to->language, text));
     write_combiners(to);
     write_body_kernel(to, variant, group_size);

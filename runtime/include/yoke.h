@@ -47,14 +47,19 @@ typedef struct yk_config {
     bool check;   /* kernels run slowly, checked against their accesses; see docs/checking.md */
     double ratio; /* see yk_ratio; YK_DEFAULT_RATIO takes it from the hardware */
     double weight_limit; /* seconds: `hpiww` gives no more to a worker with more weight than this */
+    int64_t allow_fma;   /* if 1, multiply-adds may be fused, which changes the bits of results */
 } yk_config;
 
 #define YK_DEFAULT_RATIO (-1.0)
 #define YK_CONFIG_INIT                                                                        \
     {                                                                                         \
         sizeof(yk_config), NULL, NULL, NULL, NULL, 10, 0, YK_OVERLAP_AUTO, true, true, false, \
-            true, false, false, YK_DEFAULT_RATIO, 1e-3                                        \
+            true, false, false, YK_DEFAULT_RATIO, 1e-3, 0                                     \
     }
+
+/* YK_CONFIG_INIT as a function. `size` is sizeof(yk_config) as the caller knows it.
+ * Errors: ARGUMENT for a size that no release has. */
+YK_API yk_status yk_config_init(yk_config *config, size_t size);
 
 /* Starts the workers. `config` may be NULL. A process has one runtime at a time. It changes the
  * environment and puts it back, so no other thread may use the environment meanwhile.
@@ -158,6 +163,16 @@ YK_API yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *c
 
 /* Builds a kernel for the runtime's devices now, rather than at its first submission. */
 YK_API yk_status yk_kernel_prepare(yk_runtime *runtime, const yk_kernel *kernel);
+
+/* Makes a kernel at run time. `text` is C that defines the kernel `name` with YK_KERNEL or its kin,
+ * after any shared blocks and macros; see docs/bindings.md. It needs no runtime, and the kernel
+ * serves any. It waits for the system's C compiler, unless the kernel cache has the result.
+ * yk_init's rule on the environment applies to it. Errors: BUILD, with the faulty line of `text`,
+ * or if there is no compiler; ARGUMENT; MEMORY. */
+YK_API yk_status yk_kernel_create(const yk_kernel **kernel, const char *name, const char *text);
+/* Frees such a kernel, at yk_shutdown if Yoke is running. It does not wait, and what has been
+ * submitted or recorded still runs. Accepts NULL. Errors: ARGUMENT for any other kernel. */
+YK_API yk_status yk_kernel_destroy(const yk_kernel *kernel);
 
 /* ---- Sequences: submissions that are recorded once and run often; see docs/sequences.md ---- */
 

@@ -215,10 +215,11 @@ TEST_CASE("a driver that cannot do without its cache is an error, and leaves the
 
 TEST_CASE("a malformed YOKE_* value is an error that names it", "[variables]")
 {
-    for (const Text setting : {"DEVICES=cpu:-1", "SCHED=fast", "HISTORY=yes", "REPRODUCIBLE=2",
-                               "CHECK=on", "REPORT=true", "TRACE=run.txt", "GRID=2x", "OVERLAP=1",
-                               "CACHE_BYTES=1M", "CACHE_BYTES=99999999999999999999",
-                               "MESSAGE_LIMIT=0", "CUDA_PIN=no", "CUDA_CHECK=ampere"})
+    for (const Text setting :
+         {"DEVICES=cpu:-1", "SCHED=fast", "HISTORY=yes", "REPRODUCIBLE=2", "CHECK=on",
+          "REPORT=true", "TRACE=run.txt", "GRID=2x", "OVERLAP=1", "CACHE_BYTES=1M",
+          "CACHE_BYTES=99999999999999999999", "MESSAGE_LIMIT=0", "CUDA_PIN=no", "CUDA_CHECK=ampere",
+          "FMA=on", "COMPILE=later", "COMPILE_SECONDS=0", "KERNEL_CACHE_BYTES=1G"})
         CHECK_THAT(run(without_opencl() + "YOKE_" + setting),
                    Mentions("invalid argument: ") &&
                        Mentions("YOKE_" + setting.substr(0, setting.find('='))) &&

@@ -4,6 +4,7 @@ must print the next block that has no language."""
 import os
 import subprocess
 import sys
+import unittest
 
 from pages import PAGES, ROOT, blocks, read
 from running import BOTH, CHECKED, CORES, RANKS, Case, main
@@ -61,6 +62,19 @@ class Listings(Case):
             checked = [] if place.startswith("README") else [CHECKED]
             with self.subTest(place):
                 self.check_program(text, shown, [CORES, *checked, BOTH, RANKS])
+
+    @unittest.skipIf(any("sanitize" in word for word in COMPILER), "Python cannot load that Yoke")
+    def test_python_needs_no_macro(self):
+        found = blocks(read(ROOT / "docs/bindings.md"))
+        listing, shown = next(pair for pair in zip(found, found[1:]) if pair[0].language == "python")
+        folder = self.new_folder()
+        script = folder / "listing.py"
+        text = listing.text.replace("libyoke.so.0", LIBRARY)
+        script.write_text(f"#!{sys.executable}\n{text}", encoding="utf-8")
+        script.chmod(0o700)
+        for way in (CORES, CHECKED, BOTH):
+            with self.subTest(way=way):
+                self.assertEqual(self.run_in(folder, script, way).stdout, shown.text)
 
     def test_schedulers_compile(self):
         schedulers = [each for each in listings() if "#include <yoke/scheduler.h>" in each[1]]

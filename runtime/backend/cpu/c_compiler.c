@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,8 +29,9 @@ enum {
     BACKGROUND_SLOWDOWN = 36,
     DEFAULT_SECONDS = 60,
     MOST_URGENT_COMPILERS = 4,
-    /* How often a job that another process is compiling is tried again. */
-    RETRY_MILLISECONDS = 25,
+    /* How often the thread looks at deadlines and other processes' locks. */
+    PATIENT_MILLISECONDS = 250,
+    URGENT_MILLISECONDS = 20,
     MOST_LIBRARY_BYTES = 1 << 30
 };
 
@@ -51,6 +53,7 @@ struct yk_c_library {
     /* The rest is the thread's. */
     yk_tool *tool;
     char *text, *flags; /* until the job is done */
+    bool is_portable;
     uint64_t hash;
     job_stage stage;
     uint32_t attempts; /* by earlier runs, which ended first */
@@ -78,6 +81,7 @@ struct yk_c_compiler {
 
     /* The rest is the thread's. */
     yk_kernel_cache cache;
+    struct utsname system;
     bool knows_processor;
     char processor[YK_PROCESSOR_TEXT_SIZE];
     int running[2]; /* in the background, and urgently */
@@ -92,8 +96,15 @@ static double now(void)
 
 /* ---- A job in the cache ---- */
 
+static yk_cache_key portable_key_of(const yk_c_library *job)
+{
+    return (yk_cache_key){job->text, "", "any", job->compiler->system.machine};
+}
+
 static yk_cache_key key_of(const yk_c_library *job)
 {
+    if (!job->tool)
+        return portable_key_of(job);
     return (yk_cache_key){job->text, job->flags, job->tool->identity, job->compiler->processor};
 }
 
@@ -208,9 +219,11 @@ static yk_status take_library(yk_c_library *job, int exit_status)
         !yk_subprocess_read(job->process, LIBRARY_FILE, MOST_LIBRARY_BYTES, &code))
         return fail_with_log(job, exit_status);
     const yk_status status = load(job, &code);
-    const yk_cache_key key = key_of(job);
+    const yk_cache_key key = key_of(job), portable = portable_key_of(job);
     if (status == YK_OK)
         yk_kernel_cache_store(&job->compiler->cache, &key, code.data, code.size);
+    if (status == YK_OK && job->is_portable)
+        yk_kernel_cache_store(&job->compiler->cache, &portable, code.data, code.size);
     free(code.data);
     return status;
 }
@@ -240,7 +253,8 @@ static void check_compiler(yk_c_library *job)
 static void look_up(yk_c_library *job)
 {
     if (!job->tool) {
-        finish(job, YK_FAIL(YK_ERROR_BUILD, "no such compiler was found"));
+        if (!job->is_portable || !finish_from_cache(job))
+            finish(job, YK_FAIL(YK_ERROR_BUILD, "no such compiler was found"));
         return;
     }
     if (!job->compiler->knows_processor && strstr(job->flags, "=native")) {
@@ -353,15 +367,16 @@ static bool start_jobs(yk_c_compiler *compiler, bool urgently)
     return is_blocked;
 }
 
-static void sleep_until_needed(const yk_c_compiler *compiler, bool is_blocked)
+static void sleep_until_needed(const yk_c_compiler *compiler, bool urgent_is_blocked,
+                               bool other_is_blocked)
 {
     struct pollfd watched[MOST_URGENT_COMPILERS + 2] = {{compiler->wakeup, POLLIN, 0}};
     nfds_t count = 1;
     for (const yk_c_library *job = compiler->first; job; job = job->next)
         if (job->stage == JOB_RUNNING)
             watched[count++] = (struct pollfd){job->process->socket, POLLIN, 0};
-    const int while_compiling = count > 1 ? 500 : -1;
-    poll(watched, count, is_blocked ? RETRY_MILLISECONDS : while_compiling);
+    const int otherwise = count > 1 || other_is_blocked ? PATIENT_MILLISECONDS : -1;
+    poll(watched, count, urgent_is_blocked ? URGENT_MILLISECONDS : otherwise);
     eventfd_t wakeups = 0;
     eventfd_read(compiler->wakeup, &wakeups);
 }
@@ -385,6 +400,7 @@ static void *serve(void *context)
     /* The thread that asked first may be bound to one core. */
     sched_setaffinity(0, sizeof compiler->cores, &compiler->cores);
     pthread_setname_np(pthread_self(), "yoke-compiler");
+    uname(&compiler->system);
     compiler->knows_processor = yk_describe_processor(compiler->processor);
     while (!compiler->is_stopping) {
         for (yk_c_library *job = compiler->first; job; job = job->next)
@@ -393,7 +409,7 @@ static void *serve(void *context)
             else if (job->stage == JOB_RUNNING)
                 check_compiler(job);
         const bool urgent_is_blocked = start_jobs(compiler, true);
-        sleep_until_needed(compiler, start_jobs(compiler, false) || urgent_is_blocked);
+        sleep_until_needed(compiler, urgent_is_blocked, start_jobs(compiler, false));
     }
     for (yk_c_library *job = compiler->first; job; job = job->next) {
         if (job->stage == JOB_RUNNING)
@@ -445,15 +461,17 @@ static void stop_thread(yk_c_compiler *compiler)
     pthread_join(compiler->thread, NULL);
 }
 
-/* It runs after Yoke's other destructor, which may still finish the program's work. */
+/* It runs after Yoke's other destructor, which may still finish the program's work. A signal
+ * handler may have called exit with a lock held, and then the compiler's shell cleans up. */
 __attribute__((destructor(101))) static void stop_at_exit(void)
 {
-    if (started.process != getpid())
+    if (started.process != getpid() || pthread_mutex_trylock(&started.lock) != 0)
         return;
-    pthread_mutex_lock(&started.lock);
     for (yk_c_compiler *compiler = started.first; compiler; compiler = compiler->next_started)
-        if (compiler->owner == getpid())
+        if (compiler->owner == getpid() && pthread_mutex_trylock(&compiler->lock) == 0) {
+            pthread_mutex_unlock(&compiler->lock);
             stop_thread(compiler);
+        }
     pthread_mutex_unlock(&started.lock);
 }
 
@@ -560,6 +578,7 @@ static yk_c_library *copy_job(yk_c_compiler *compiler, const yk_c_job *job)
     }
     library->compiler = compiler;
     library->is_urgent = job->is_urgent;
+    library->is_portable = job->is_portable;
     library->text = text;
     library->flags = stpcpy(text, job->text) + 1;
     snprintf(library->flags, flags_size, format, flags, language);
@@ -613,6 +632,13 @@ yk_c_library_state yk_c_library_wait(yk_c_library *library)
 void *yk_c_library_symbol(const yk_c_library *library, const char *name)
 {
     return library->handle ? dlsym(library->handle, name) : NULL;
+}
+
+void *yk_c_library_detach(yk_c_library *library)
+{
+    void *handle = library->handle;
+    library->handle = NULL;
+    return handle;
 }
 
 const char *yk_c_library_failure(const yk_c_library *library)

@@ -31,6 +31,9 @@ typedef struct yk_c_job {
     yk_compiler_family family;
     bool is_cpp;
     bool is_urgent; /* else it gets under 4% of a core that the program wants too */
+    /* Any compiler's code for it would do, on any processor of this architecture. So a system with
+     * no compiler may load what another has left in the cache. */
+    bool is_portable;
 } yk_c_job;
 
 typedef enum yk_c_library_state {
@@ -58,6 +61,8 @@ void yk_c_library_hurry(yk_c_library *library);
 yk_c_library_state yk_c_library_wait(yk_c_library *library);
 /* Of a loaded library; NULL if it has none of that name. */
 void *yk_c_library_symbol(const yk_c_library *library, const char *name);
+/* Gives a loaded library to the caller, as a handle for dlsym and dlclose. */
+void *yk_c_library_detach(yk_c_library *library);
 /* Why a library has failed, with what the compiler printed. */
 const char *yk_c_library_failure(const yk_c_library *library);
 

@@ -38,8 +38,9 @@ static inline cudaStream_t yk_cuda_stream(yk_context *context, const yk_operatio
 }
 
 /* Compiles a text whose kernel is YK_ENTRY_NAME, and loads it on the device. */
-yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size, bool has_finish,
-                       yk_code *code);
+/* `kernel` is NULL for a text of the back end's own. */
+yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size,
+                       const yk_kernel_info *kernel, yk_code *code);
 yk_status yk_cuda_load_copier(yk_cuda *cuda);
 yk_status yk_cuda_enqueue_kernel(void *function, int64_t groups, int group_size,
                                  cudaStream_t stream, void **arguments);

@@ -1,14 +1,18 @@
 #include "backend/cuda/cuda_compiler.h"
 
+#include "backend/kernel_cache.h"
+#include "base/hash.h"
 #include "base/status.h"
 #include "codegen/diagnosis.h"
 #include "codegen/source.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <nvrtc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static yk_status check(nvrtcResult result, const char *call)
 {
@@ -80,45 +84,81 @@ static yk_status fail_with_log(nvrtcProgram program, nvrtcResult result)
     return status;
 }
 
-static yk_status take_image(nvrtcProgram program, bool native, char **image)
+static yk_status take_image(nvrtcProgram program, bool native, yk_bytes *image)
 {
-    size_t size = 0;
-    YK_TRY(native ? NVRTC(nvrtcGetCUBINSize, program, &size)
-                  : NVRTC(nvrtcGetPTXSize, program, &size));
-    *image = malloc(size + 1);
-    if (!*image)
+    YK_TRY(native ? NVRTC(nvrtcGetCUBINSize, program, &image->size)
+                  : NVRTC(nvrtcGetPTXSize, program, &image->size));
+    image->data = malloc(image->size + 1);
+    if (!image->data)
         return YK_OUT_OF_MEMORY();
-    const yk_status status =
-        native ? NVRTC(nvrtcGetCUBIN, program, *image) : NVRTC(nvrtcGetPTX, program, *image);
+    const yk_status status = native ? NVRTC(nvrtcGetCUBIN, program, image->data)
+                                    : NVRTC(nvrtcGetPTX, program, image->data);
     if (status != YK_OK) {
-        free(*image);
-        *image = NULL;
+        free(image->data);
+        image->data = NULL;
     }
     return status;
 }
 
-yk_status yk_cuda_compile(const char *text, int capability, char **image)
+/* Division and square roots are exact by default, so without fusing the bits are the CPU's. C++20
+ * has C's designated initialisers. */
+#define OPTIONS "--device-as-default-execution-space", "--std=c++20", "--disable-warnings"
+
+static yk_status compile(const yk_cache_key *key, bool native, yk_bytes *image)
 {
-    int architecture = 0;
-    *image = NULL;
+    const char *const options[] = {key->hardware, key->flags, OPTIONS};
     YK_TRY(load_builtins());
-    YK_TRY(choose_architecture(capability, &architecture));
-    const bool native = architecture == capability;
-    char target[48];
-    snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute",
-             architecture);
-    /* Division and square roots are exact by default, so without fusing the bits are the CPU's.
-     * C++20 has C's designated initialisers. */
-    const char *const options[] = {target, "--fmad=false", "--device-as-default-execution-space",
-                                   "--std=c++20", "--disable-warnings"};
     nvrtcProgram program = NULL;
-    YK_TRY(NVRTC(nvrtcCreateProgram, &program, text, "prelude", 0, NULL, NULL));
+    YK_TRY(NVRTC(nvrtcCreateProgram, &program, key->text, "prelude", 0, NULL, NULL));
     const nvrtcResult result =
         nvrtcCompileProgram(program, sizeof options / sizeof options[0], options);
     const yk_status status = result == NVRTC_SUCCESS ? take_image(program, native, image)
                                                      : fail_with_log(program, result);
     /* It fails only for a program that is not one. */
     (void)nvrtcDestroyProgram(&program);
+    return status;
+}
+
+/* NVRTC's version number leaves out its patch level, so its file counts too. */
+static yk_status describe_compiler(char *text, size_t size)
+{
+    static const char *const options[] = {OPTIONS};
+    int major = 0, minor = 0;
+    YK_TRY(NVRTC(nvrtcVersion, &major, &minor));
+    Dl_info library;
+    struct stat file = {0};
+    if (dladdr((void *)nvrtcCompileProgram, &library))
+        stat(library.dli_fname, &file);
+    uint64_t hash = YK_HASH_START;
+    for (size_t index = 0; index < sizeof options / sizeof options[0]; index++)
+        hash = yk_hash_text(hash, options[index]);
+    snprintf(text, size, "NVRTC %d.%d %lld %lld %" PRIx64, major, minor, (long long)file.st_size,
+             (long long)file.st_mtime, hash);
+    return YK_OK;
+}
+
+yk_status yk_cuda_compile(const char *text, int capability, bool allows_fma, char **image)
+{
+    int architecture = 0;
+    char target[48], compiler[128];
+    *image = NULL;
+    YK_TRY(choose_architecture(capability, &architecture));
+    YK_TRY(describe_compiler(compiler, sizeof compiler));
+    const bool native = architecture == capability;
+    snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute",
+             architecture);
+    const yk_cache_key key = {text, allows_fma ? "--fmad=true" : "--fmad=false", compiler, target};
+    yk_kernel_cache cache;
+    yk_kernel_cache_open(&cache);
+    yk_bytes code;
+    yk_status status = YK_OK;
+    if (!yk_kernel_cache_load_or_lock(&cache, &key, &code)) {
+        status = compile(&key, native, &code);
+        if (status == YK_OK)
+            yk_kernel_cache_store(&cache, &key, code.data, code.size);
+    }
+    yk_kernel_cache_close(&cache);
+    *image = code.data;
     return status;
 }
 
@@ -129,7 +169,7 @@ yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target)
     if (*end || capability < 10 || capability > 9999)
         return YK_FAIL(YK_ERROR_ARGUMENT, "'%s' is not a compute capability, such as 80", target);
     YK_TRY(yk_source_generate(&yk_cuda_language, kernel, 0, YK_CUDA_DEFAULT_GROUP, &text));
-    const yk_status status = yk_cuda_compile(text, (int)capability, &image);
+    const yk_status status = yk_cuda_compile(text, (int)capability, kernel->allows_fma, &image);
     free(text);
     free(image);
     return yk_explain_build(&yk_cuda_language, &kernel->source, status);

@@ -11,9 +11,9 @@ enum {
 /* Fails if the toolkit has dropped that compute capability. */
 yk_status yk_cuda_require_support(int capability);
 
-/* Gives a cubin for that compute capability, such as 80, or PTX if the GPU is newer than NVRTC. The
- * caller frees `*image`. */
-yk_status yk_cuda_compile(const char *text, int capability, char **image);
+/* Gives a cubin for that compute capability, such as 80, or PTX if the GPU is newer than NVRTC. It
+ * goes through the kernel cache. The caller frees `*image`. */
+yk_status yk_cuda_compile(const char *text, int capability, bool allows_fma, char **image);
 
 /* Compiles a kernel's body and throws the result away. `target` is a compute capability. */
 yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target);

@@ -48,7 +48,7 @@ static const char copier_text[] =
 
 yk_status yk_cuda_load_copier(yk_cuda *cuda)
 {
-    return yk_cuda_load(cuda, copier_text, COPIER_GROUP, false, &cuda->copier);
+    return yk_cuda_load(cuda, copier_text, COPIER_GROUP, NULL, &cuda->copier);
 }
 
 /* ---- By a kernel ---- */

@@ -31,11 +31,12 @@ static yk_status load_image(const yk_cuda *cuda, const char *image, int group_si
                : YK_FAIL(YK_ERROR_BUILD, "a group of %d does not fit a multiprocessor", group_size);
 }
 
-yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size, bool has_finish,
-                       yk_code *code)
+yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size,
+                       const yk_kernel_info *kernel, yk_code *code)
 {
+    const bool has_finish = kernel && yk_kernel_reduces(&kernel->source);
     char *image = NULL;
-    YK_TRY(yk_cuda_compile(text, cuda->capability, &image));
+    YK_TRY(yk_cuda_compile(text, cuda->capability, kernel && kernel->allows_fma, &image));
     yk_status status = yk_cuda_enter(cuda->context);
     if (status == YK_OK) {
         status = load_image(cuda, image, group_size, has_finish, code);
@@ -48,8 +49,7 @@ yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size, bo
 yk_status yk_cuda_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
                              int group_size, yk_code *code)
 {
-    return yk_cuda_load(yk_cuda_of(context), text, group_size, yk_kernel_reduces(&kernel->source),
-                        code);
+    return yk_cuda_load(yk_cuda_of(context), text, group_size, kernel, code);
 }
 
 /* nvcc has compiled the version already. */

@@ -1,8 +1,11 @@
 /* Builds OpenCL programs. */
+#include "backend/cpu/toolchain.h"
+#include "backend/kernel_cache.h"
 #include "backend/opencl/opencl.h"
 #include "base/status.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static yk_status fail_with_log(const yk_opencl *opencl, cl_program program, cl_int error)
 {
@@ -17,16 +20,20 @@ static yk_status fail_with_log(const yk_opencl *opencl, cl_program program, cl_i
     return YK_ERROR_BUILD;
 }
 
-static yk_status link_program(const yk_opencl *opencl, cl_program program)
+/* Exact division and square roots, where the device has them, give the CPU's bits. */
+static const char *options_for(const yk_opencl *opencl)
 {
     cl_device_fp_config floats = 0;
     clGetDeviceInfo(opencl->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
-    /* Exact division and square roots, where the device has them, give the CPU's bits. */
 #define OPTIONS "-cl-std=CL1.2 -w -cl-kernel-arg-info"
-    const char *options = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? OPTIONS
-                              " -cl-fp32-correctly-rounded-divide-sqrt"
-                                                                       : OPTIONS;
-    const cl_int error = clBuildProgram(program, 1, &opencl->id, options, NULL, NULL);
+    return floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT ? OPTIONS
+               " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                        : OPTIONS;
+}
+
+static yk_status link_program(const yk_opencl *opencl, cl_program program)
+{
+    const cl_int error = clBuildProgram(program, 1, &opencl->id, options_for(opencl), NULL, NULL);
     return error == CL_SUCCESS ? YK_OK : fail_with_log(opencl, program, error);
 }
 
@@ -38,21 +45,38 @@ static yk_status compile(const yk_opencl *opencl, const char *text, void **progr
     return link_program(opencl, *program);
 }
 
+/* Free `binary->data` whether or not this fails. */
+static yk_status get_binary(cl_program program, yk_bytes *binary)
+{
+    *binary = (yk_bytes){0};
+    YK_TRY(YK_OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof binary->size,
+                     &binary->size, NULL));
+    binary->data = calloc(1, binary->size + 1);
+    if (!binary->data)
+        return YK_OUT_OF_MEMORY();
+    return YK_OPENCL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary->data,
+                     &binary->data, NULL);
+}
+
+static yk_status load_binary(const yk_opencl *opencl, const yk_bytes *binary, void **program)
+{
+    cl_int error = CL_SUCCESS;
+    const unsigned char *data = (const unsigned char *)binary->data;
+    *program = clCreateProgramWithBinary(opencl->context, 1, &opencl->id, &binary->size, &data,
+                                         NULL, &error);
+    YK_TRY(yk_opencl_check(error, "clCreateProgramWithBinary"));
+    return link_program(opencl, *program);
+}
+
 /* StarPU gives each device a separate context, so a program cannot simply be shared. */
 static yk_status copy_binary(const yk_opencl *opencl, cl_program twin, void **program)
 {
-    size_t size = 0;
-    YK_TRY(YK_OPENCL(clGetProgramInfo, twin, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
-    unsigned char *binary = malloc(size + 1);
-    if (!binary)
-        return YK_OUT_OF_MEMORY();
-    cl_int error = clGetProgramInfo(twin, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
-    if (error == CL_SUCCESS)
-        *program = clCreateProgramWithBinary(opencl->context, 1, &opencl->id, &size,
-                                             (const unsigned char **)&binary, NULL, &error);
-    free(binary);
-    YK_TRY(yk_opencl_check(error, "copying a program's binary"));
-    return link_program(opencl, *program);
+    yk_bytes binary;
+    yk_status status = get_binary(twin, &binary);
+    if (status == YK_OK)
+        status = load_binary(opencl, &binary, program);
+    free(binary.data);
+    return status;
 }
 
 static yk_status compile_file(const yk_opencl *opencl, const char *path, void **program)
@@ -112,15 +136,91 @@ static yk_status add_function(yk_opencl *opencl, const yk_kernel_info *kernel, b
     return warm_up(opencl, *function, &nothing);
 }
 
+static yk_status add_functions(yk_opencl *opencl, const yk_kernel_info *kernel, int group_size,
+                               yk_code *code)
+{
+    code->most_groups = yk_opencl_most_groups(opencl, group_size);
+    YK_TRY(add_function(opencl, kernel, false, group_size, code));
+    return yk_kernel_reduces(&kernel->source) ? add_function(opencl, kernel, true, group_size, code)
+                                              : YK_OK;
+}
+
+/* ---- Bodies, through the kernel cache. A user's OpenCL may include files that no key covers ----
+ */
+
+enum {
+    PROPERTY_SIZE = 1024
+};
+
+typedef struct identity {
+    char driver[3 * PROPERTY_SIZE], device[2 * PROPERTY_SIZE + YK_PROCESSOR_TEXT_SIZE];
+} identity;
+
+/* A property that the driver will not tell counts as empty. */
+static char *add_property(char *end, cl_device_id id, cl_device_info name)
+{
+    char text[PROPERTY_SIZE] = "";
+    clGetDeviceInfo(id, name, sizeof text - 2, text, NULL);
+    return stpcpy(stpcpy(end, text), "\n");
+}
+
+static void identify(const yk_opencl *opencl, identity *own)
+{
+    char *end = add_property(own->driver, opencl->id, CL_DEVICE_VENDOR);
+    end = add_property(end, opencl->id, CL_DEVICE_VERSION);
+    add_property(end, opencl->id, CL_DRIVER_VERSION);
+    end = add_property(own->device, opencl->id, CL_DEVICE_NAME);
+    if (opencl->base.device->lacks_doubles)
+        end = stpcpy(end, "no double\n");
+    if (opencl->base.device->info.shares_the_cpu)
+        yk_describe_processor(end);
+}
+
+/* Leaves no program if the cache has none, or the driver refuses it. */
+static void load_from_cache(yk_opencl *opencl, yk_kernel_cache *cache, const yk_cache_key *key,
+                            yk_code *code)
+{
+    yk_bytes binary;
+    if (yk_kernel_cache_load_or_lock(cache, key, &binary) &&
+        load_binary(opencl, &binary, &code->module) != YK_OK) {
+        yk_opencl_release(&opencl->base, code);
+        *code = (yk_code){0};
+    }
+    free(binary.data);
+}
+
+static void store_in_cache(const yk_kernel_cache *cache, const yk_cache_key *key,
+                           cl_program program)
+{
+    yk_bytes binary = {0};
+    if (yk_kernel_cache_is_writable(cache) && get_binary(program, &binary) == YK_OK &&
+        binary.size > 0)
+        yk_kernel_cache_store(cache, key, binary.data, binary.size);
+    free(binary.data);
+}
+
+/* The binary is taken after the first launches, so that it has what the driver compiled for them.
+ */
 yk_status yk_opencl_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
                                int group_size, yk_code *code)
 {
     yk_opencl *opencl = yk_opencl_of(context);
-    code->most_groups = yk_opencl_most_groups(opencl, group_size);
-    YK_TRY(compile(opencl, text, &code->module));
-    YK_TRY(add_function(opencl, kernel, false, group_size, code));
-    return yk_kernel_reduces(&kernel->source) ? add_function(opencl, kernel, true, group_size, code)
-                                              : YK_OK;
+    identity own;
+    identify(opencl, &own);
+    const yk_cache_key key = {text, options_for(opencl), own.driver, own.device};
+    yk_kernel_cache cache;
+    yk_kernel_cache_open(&cache);
+    load_from_cache(opencl, &cache, &key, code);
+    const bool is_cached = code->module != NULL;
+    yk_status status = is_cached ? YK_OK : compile(opencl, text, &code->module);
+    if (status == YK_OK)
+        status = add_functions(opencl, kernel, group_size, code);
+    if (status == YK_OK && !is_cached)
+        store_in_cache(&cache, &key, code->module);
+    if (status != YK_OK && is_cached)
+        yk_kernel_cache_remove(&cache, &key);
+    yk_kernel_cache_close(&cache);
+    return status;
 }
 
 void yk_opencl_release(yk_context *context, const yk_code *code)

@@ -91,7 +91,7 @@ typedef enum yk_part_kind {
      * reduction's `data` points to its partial result. */
     YK_PART_CHECKED,
     /* For messages on the body or shared block just before it: `text` is "file:line", and `entry`
-     * its name. */
+     * its name. A newline and the file's contents may follow the line's number. */
     YK_PART_ORIGIN
 } yk_part_kind;
 

@@ -160,6 +160,9 @@ static inline int64_t yk_view_index_(const yk_view *view, int64_t i, int64_t j, 
 #define YK_VIEW_AT_(type, view, i, j, k, l, ...) \
     (((type *)(view).data)[yk_view_index_(&(view), i, j, k, l)])
 
+/* The address of that element, given an index for each axis; NULL if it is outside the box. */
+YK_API void *yk_view_at(const yk_view *view, yk_type type, const int64_t *indices);
+
 typedef struct yk_runtime yk_runtime;
 typedef struct yk_array yk_array;
 
