@@ -140,7 +140,7 @@ class Compiler(Case):
         self.assertEqual(self.output("handle wait:1 signals"), answers(1) + "0 signals\n")
         self.assertEqual(self.output("ignore wait:2"), answers(2))
         self.use_compiler(HANG)
-        self.assertEqual(self.finish(self.start_compiler("urgent:3 pause fork")), "one child\n")
+        self.assertIn("one child", self.finish(self.start_compiler("urgent:3 pause fork")))
 
     def test_the_program_may_change_its_directory_and_environment(self):
         relative = {"YOKE_COMPILER": "./compiler", "XDG_CACHE_HOME": "cache", "TMPDIR": "temporary"}

@@ -66,7 +66,9 @@ class Listings(Case):
     @unittest.skipIf(any("sanitize" in word for word in COMPILER), "Python cannot load that Yoke")
     def test_python_needs_no_macro(self):
         found = blocks(read(ROOT / "docs/bindings.md"))
-        listing, shown = next(pair for pair in zip(found, found[1:]) if pair[0].language == "python")
+        listing, shown = next(
+            pair for pair in zip(found, found[1:]) if pair[0].language == "python"
+        )
         folder = self.new_folder()
         script = folder / "listing.py"
         text = listing.text.replace("libyoke.so.0", LIBRARY)
