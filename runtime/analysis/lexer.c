@@ -28,18 +28,24 @@ static yk_token *read_word(yk_token *first, yk_lexeme *word)
     yk_token *last = first += is_from_std ? 2 : 0;
     while (yk_is(last + 1, "::") && last[2].kind == YK_TOKEN_NAME)
         last += 2;
-    *word = (yk_lexeme){first->start, (int)(last->start + last->length - first->start),
-                        YK_LEXEME_WORD, is_from_std};
+    *word = (yk_lexeme){.text = first->start,
+                        .length = (int)(last->start + last->length - first->start),
+                        .kind = YK_LEXEME_WORD,
+                        .is_from_std = is_from_std};
     return is_from_std ? after_template_arguments(last + 1) : last + 1;
 }
 
 static yk_status add_lexemes(yk_token *token, yk_lexemes *lexemes)
 {
     while (token->kind != YK_TOKEN_END) {
-        yk_lexeme lexeme = {
-            token->start, (int)token->length,
-            token->kind == YK_TOKEN_PUNCTUATOR ? YK_LEXEME_PUNCTUATOR : YK_LEXEME_LITERAL, false};
+        const char *begin = token->start;
+        yk_lexeme lexeme = {.text = begin,
+                            .length = (int)token->length,
+                            .kind = token->kind == YK_TOKEN_PUNCTUATOR ? YK_LEXEME_PUNCTUATOR
+                                                                       : YK_LEXEME_LITERAL};
         token = token->kind == YK_TOKEN_NAME ? read_word(token, &lexeme) : token + 1;
+        lexeme.begin = begin;
+        lexeme.end = token[-1].start + token[-1].length;
         if (yk_is(token, "(") &&
             yk_lexeme_is_in(&lexeme,
                             "__attribute__ _Pragma _Alignas alignas _Static_assert static_assert"))

@@ -17,6 +17,7 @@ typedef struct yk_lexeme {
     int length;
     yk_lexeme_kind kind;
     bool is_from_std;
+    const char *begin, *end; /* with std:: and template arguments */
 } yk_lexeme;
 
 typedef YK_VECTOR(yk_lexeme) yk_lexemes;

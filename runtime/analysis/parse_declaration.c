@@ -23,7 +23,8 @@ static const struct {
     {"bool _Bool", {.bits = 1, .is_unsigned = true}},
     {"auto __auto_type", {.is_auto = true}},
     {"void", {.is_void = true}},
-    {"float double _Complex __int128 float_t double_t", {0}},
+    {"float double float_t double_t", {.is_real = true}},
+    {"_Complex __int128", {0}},
 };
 
 /* NULL unless the word names a type that is known. */
@@ -177,6 +178,7 @@ typedef struct declarator {
     yk_c_type type;
     const yk_lexeme *name; /* or NULL */
     yk_node **place;       /* for the expressions in it */
+    yk_excerpt specifiers, text;
 } declarator;
 
 /* It stops before a function's parameters. */
@@ -210,7 +212,7 @@ static void parse_declarator(yk_parser *parser, declarator *made)
 static declarator parse_lone_declarator(yk_parser *parser)
 {
     yk_node *extents = NULL;
-    declarator made = {parse_specifiers(parser).type, NULL, &extents};
+    declarator made = {.type = parse_specifiers(parser).type, .place = &extents};
     const yk_syntax *syntax = parser->syntax;
     size_t symbol = syntax->symbol_count;
     parse_declarator(parser, &made);
@@ -265,6 +267,8 @@ static bool parse_function(yk_parser *parser, const yk_lexeme *name, yk_c_type r
 static yk_node *parse_variable(yk_parser *parser, const declarator *made, yk_symbol_kind kind)
 {
     yk_node *node = make_declaration(parser, made, kind);
+    node->own = made->specifiers;
+    node->text = made->text;
     if (yk_accept(parser, "=") || yk_lexeme_is_in(yk_peek(parser, 0), "{ (")) {
         node->symbol->definition = node->child = yk_parse_operand(parser);
         if (made->type.is_reference && !made->type.is_const)
@@ -299,7 +303,9 @@ yk_node *yk_parse_using(yk_parser *parser)
 
 yk_node *yk_parse_declaration(yk_parser *parser, yk_symbol_kind storage)
 {
+    const yk_lexeme *first = parser->at;
     const specifiers found = parse_specifiers(parser);
+    const yk_excerpt written = yk_excerpt_since(parser, first);
     if (found.is_typedef || found.is_static)
         storage = found.is_typedef ? YK_SYMBOL_TYPE : YK_SYMBOL_STATIC;
     yk_node *block = yk_node_make(parser, YK_NODE_BLOCK, NULL, NULL);
@@ -310,8 +316,10 @@ yk_node *yk_parse_declaration(yk_parser *parser, yk_symbol_kind storage)
         block->child->symbol = yk_symbol_make(parser, found.unknown, YK_SYMBOL_OUTSIDE);
     }
     while (yk_before(parser, ";")) {
-        declarator made = {found.type, NULL, place};
+        declarator made = {.type = found.type, .place = place, .specifiers = written};
+        first = parser->at;
         parse_declarator(parser, &made);
+        made.text = yk_excerpt_since(parser, first);
         place = made.place;
         if (!made.name)
             parser->failed = true;

@@ -60,6 +60,7 @@ static yk_node *parse_name(yk_parser *parser)
 {
     const yk_lexeme *name = parser->at++;
     yk_node *node = yk_node_make(parser, YK_NODE_NAME, NULL, NULL);
+    node->own = yk_excerpt_since(parser, name);
     node->symbol = yk_look_up(parser, name);
     if (!node->symbol)
         node->symbol = yk_symbol_make(
@@ -143,8 +144,12 @@ static yk_node *parse_literal(yk_parser *parser)
     char *end = NULL;
     const unsigned long long number = strtoull(literal->text, &end, 0);
     const bool is_integer = end + strspn(end, "uUlL") == literal->text + literal->length;
-    if (!is_integer || number > INT64_MAX)
-        return make_empty(parser);
+    if (!is_integer || number > INT64_MAX) {
+        yk_node *other = make_empty(parser);
+        other->type.is_real =
+            !strchr("'\"", literal->end[-1]) && memchr(literal->text, '.', (size_t)literal->length);
+        return other;
+    }
     yk_node *node = yk_integer_make(parser, (int64_t)number);
     node->type.is_unsigned = strcspn(end, "uU") < strspn(end, "uUlL");
     return node;
@@ -214,6 +219,7 @@ static yk_node *parse_primary(yk_parser *parser)
     parser->at += 2;
     yk_node *element = parse_site(parser, YK_READS);
     yk_expect(parser, "]");
+    element->own = yk_excerpt_since(parser, next);
     return element;
 }
 
@@ -373,8 +379,10 @@ static yk_node *parse_assignment(yk_parser *parser)
 
 yk_node *yk_parse_operand(yk_parser *parser)
 {
+    const yk_lexeme *first = parser->at;
     deepen(parser);
     yk_node *node = yk_accept(parser, "{") ? parse_list(parser) : parse_assignment(parser);
+    node->text = yk_excerpt_since(parser, first);
     parser->depth--;
     return node;
 }
@@ -382,9 +390,11 @@ yk_node *yk_parse_operand(yk_parser *parser)
 yk_node *yk_parse_expression(yk_parser *parser)
 {
     const int depth = parser->depth;
+    const yk_lexeme *first = parser->at;
     yk_node *node = yk_parse_operand(parser);
     while (yk_accept(parser, ",") && deepen(parser))
         node = make_binary(parser, YK_OP_COMMA, node, yk_parse_operand(parser));
+    node->text = yk_excerpt_since(parser, first);
     parser->depth = depth;
     return node;
 }

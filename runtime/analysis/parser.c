@@ -61,6 +61,11 @@ yk_node *yk_integer_make(yk_parser *parser, int64_t number)
     return node;
 }
 
+yk_excerpt yk_excerpt_since(const yk_parser *parser, const yk_lexeme *first)
+{
+    return (yk_excerpt){first->begin, parser->at > first ? parser->at[-1].end : first->begin};
+}
+
 void yk_mark_use(yk_node *node, yk_element_use use)
 {
     node->use = use;
@@ -129,8 +134,10 @@ static yk_node *parse_for(yk_parser *parser)
 {
     yk_symbol *scope = parser->scope;
     yk_expect(parser, "(");
+    const yk_lexeme *first = parser->at;
     yk_node *start = yk_at_declaration(parser) ? yk_parse_declaration(parser, YK_SYMBOL_LOCAL)
                                                : parse_until(parser, ";");
+    start->text = yk_excerpt_since(parser, first);
     yk_node *condition =
         yk_accept(parser, ";") ? yk_integer_make(parser, 1) : parse_until(parser, ";");
     yk_node *step = parse_until(parser, ")");
@@ -253,8 +260,10 @@ static yk_node *parse_statement(yk_parser *parser, yk_symbol_kind storage)
     parser->failed = ++parser->depth > YK_DEEPEST_NESTING;
     yk_node *node = try_statement(parser, storage);
     parser->depth--;
-    if (!parser->failed)
+    if (!parser->failed) {
+        node->text = yk_excerpt_since(parser, start.at);
         return node;
+    }
     *parser = start;
     *parser->syntax = built;
     for (yk_symbol *symbol = parser->scope; symbol; symbol = symbol->previous)

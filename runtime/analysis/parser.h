@@ -42,6 +42,8 @@ static inline yk_node **yk_append(yk_node **place, yk_node *node)
     *place = node;
     return &node->next;
 }
+/* From `first` up to the next lexeme. */
+yk_excerpt yk_excerpt_since(const yk_parser *parser, const yk_lexeme *first);
 void yk_mark_use(yk_node *node, yk_element_use use);
 
 /* NULL if the name is not in scope. */

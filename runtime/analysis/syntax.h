@@ -14,6 +14,7 @@ YK_BEGIN_DECLS
 typedef struct yk_c_type {
     uint8_t bits; /* of an integer, and 1 for bool; otherwise 0 */
     bool is_unsigned, is_pointer, is_array, is_reference, is_auto;
+    bool is_real;  /* float or double */
     bool is_void;  /* or points to void */
     bool is_const; /* the variable itself, or an array's elements */
 } yk_c_type;
@@ -32,6 +33,11 @@ typedef enum yk_symbol_kind {
 } yk_symbol_kind;
 
 typedef struct yk_node yk_node;
+
+/* A part of the kernel's text. */
+typedef struct yk_excerpt {
+    const char *begin, *end;
+} yk_excerpt;
 
 typedef struct yk_symbol {
     const char *name; /* not terminated */
@@ -112,10 +118,13 @@ struct yk_node {
     yk_element_use use;
     bool is_postfix;   /* x++, or a do-while loop */
     uint8_t rank;      /* of an element */
-    yk_c_type type;    /* of a cast or an integer */
+    yk_c_type type;    /* of a cast or a literal */
     int64_t number;    /* an integer's value, or an element's site */
     yk_symbol *symbol; /* of a name, a declaration, an element's parameter or a member */
     yk_node *child, *next;
+    /* Of a statement, a whole expression or initialiser, an index, or a declarator. */
+    yk_excerpt text;
+    yk_excerpt own; /* a name, an element, or a declaration's specifiers; without parentheses */
 };
 
 typedef struct yk_syntax {

@@ -9,3 +9,4 @@ endif
 if cuda_dep.found()
   sources += files('prelude_cuda.c')
 endif
+sources += files('jam.c', 'jam_speculation.c', 'jam_statements.c', 'jam_text.c', 'jam_uniformity.c')
