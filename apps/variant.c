@@ -37,9 +37,3 @@ yk_status app_variant_of_gemm(app_variant *variant)
     YK_TRY(blas_load());
     return add_version(variant, yk_gemm_kernel(), "gemm_blas", multiply_by_blas);
 }
-
-yk_status app_variant_of_corr(app_variant *variant)
-{
-    return add_version(variant, yk_corr_correlate_kernel(), "corr_correlate_blocked",
-                       yk_corr_correlate_blocked);
-}

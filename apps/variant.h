@@ -18,8 +18,6 @@ typedef struct app_variant {
 
 /* gemm, by OpenBLAS on cores. This loads it, as blas_load does. */
 yk_status app_variant_of_gemm(app_variant *variant);
-/* corr's main loop, by the blocked version on cores. */
-yk_status app_variant_of_corr(app_variant *variant);
 
 YK_END_DECLS
 

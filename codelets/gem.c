@@ -2,7 +2,6 @@
  * of one closed form per atom. */
 #include "costs.h"
 #include "shapes.h"
-#include "tiles.h"
 
 #include <yoke/codelets.h>
 
@@ -10,9 +9,7 @@
 static const double alpha = 0.571412;
 
 /* clang-format off */
-YK_SHARED(gem_block,
-    enum { BLOCK_VERTICES = 64 };
-
+YK_SHARED(gem_terms,
     static inline double radial(double x, double y, double z)
     {
         return sqrt(x * x + y * y + z * z);
@@ -28,44 +25,34 @@ YK_SHARED(gem_block,
 
 static void all_pairs(const yk_launch *launch, yk_cost *cost)
 {
-    const bool is_screened = *(const double *)launch->views[5].data != 0;
-    cost->flop = (is_screened ? 40 : 20) * cost_elements(launch, 0) * cost_value(launch, 4);
+    const bool is_screened = *(const double *)launch->views[4].data != 0;
+    cost->flop = (is_screened ? 40 : 20) * cost_elements(launch, 0) * cost_value(launch, 3);
 }
 
-/* An iteration is a block of vertices, so that the innermost loops run along them and vectorise,
- * while each vertex still sums its atoms in order. */
-YK_KERNEL_WITH(gem, (block),
+YK_KERNEL_WITH(gem, (v),
                ((out, double, potentials), (in, double, vertices), (in, double, atoms),
-                (value, int64_t, vertex_count), (value, int64_t, atom_count),
-                (value, double, kappa), (value, double, projection), (value, double, ion_layer),
-                (value, double, pair_weight), (value, double, charge_weight)),
-               ((uses, tiles_helpers), (uses, gem_block), (cost, all_pairs)), {
-    const int64_t first = block * BLOCK_VERTICES;
-    const int64_t count = smaller(BLOCK_VERTICES, vertex_count - first);
-    double near[3][BLOCK_VERTICES], far[3][BLOCK_VERTICES];
-    for (int axis = 0; axis < 3; axis++)
-        for (int64_t v = 0; v < count; v++) {
-            const double normal = YK_AT(vertices, first + v, 3 + axis);
-            near[axis][v] = YK_AT(vertices, first + v, axis) + projection * normal;
-            far[axis][v] = YK_AT(vertices, first + v, axis) + ion_layer * normal;
-        }
+                (value, int64_t, atom_count), (value, double, kappa), (value, double, projection),
+                (value, double, ion_layer), (value, double, pair_weight),
+                (value, double, charge_weight)),
+               ((uses, gem_terms), (cost, all_pairs)), {
+    double near[3], far[3];
+    for (int axis = 0; axis < 3; axis++) {
+        near[axis] = YK_AT(vertices, v, axis) + projection * YK_AT(vertices, v, 3 + axis);
+        far[axis] = YK_AT(vertices, v, axis) + ion_layer * YK_AT(vertices, v, 3 + axis);
+    }
 
-    double sums[BLOCK_VERTICES] = {0}, net_charge = 0;
+    double sum = 0, net_charge = 0;
     for (int64_t atom = 0; atom < atom_count; atom++) {
         const double x = YK_AT(atoms, atom, 0), y = YK_AT(atoms, atom, 1);
         const double z = YK_AT(atoms, atom, 2), charge = YK_AT(atoms, atom, 3);
         net_charge += charge;
         if (kappa == 0)
-            for (int64_t v = 0; v < count; v++)
-                sums[v] += charge / radial(near[0][v] - x, near[1][v] - y, near[2][v] - z);
+            sum += charge / radial(near[0] - x, near[1] - y, near[2] - z);
         else
-            for (int64_t v = 0; v < count; v++)
-                sums[v] += charge * screened(radial(near[0][v] - x, near[1][v] - y, near[2][v] - z),
-                                             radial(far[0][v] - x, far[1][v] - y, far[2][v] - z),
-                                             kappa);
+            sum += charge * screened(radial(near[0] - x, near[1] - y, near[2] - z),
+                                     radial(far[0] - x, far[1] - y, far[2] - z), kappa);
     }
-    for (int64_t v = 0; v < count; v++)
-        YK_AT(potentials, first + v) = pair_weight * sums[v] - charge_weight * net_charge;
+    YK_AT(potentials, v) = pair_weight * sum - charge_weight * net_charge;
 })
 /* clang-format on */
 
@@ -103,11 +90,8 @@ yk_status yk_gem(yk_runtime *runtime, const yk_gem_model *model, yk_array *atoms
     const double scale = 1 / (model->outer_dielectric * (1 + alpha * beta));
     const double from_centre =
         screened(model->size + model->projection, model->size + model->ion_layer, model->kappa);
-    const yk_axis block = yk_tiles(0, BLOCK_VERTICES);
-    return YK_FOR(runtime, &gem, YK_BOX({0, tiles_count(vertex_count, BLOCK_VERTICES)}),
-                  yk_overwrite(yk_clipped(YK_MAP(potentials, block))),
-                  yk_clipped(YK_MAP(vertices, block, yk_whole())), yk_all(atoms),
-                  yk_int(vertex_count), yk_int(atom_count), yk_real(model->kappa),
+    return YK_FOR(runtime, &gem, YK_BOX({0, vertex_count}), yk_own(potentials), yk_own(vertices),
+                  yk_all(atoms), yk_int(atom_count), yk_real(model->kappa),
                   yk_real(model->projection), yk_real(model->ion_layer),
                   yk_real(scale * (1 + alpha)), yk_real(scale * alpha * (1 - beta) * from_centre));
 }

@@ -71,10 +71,14 @@ static yk_status update_by_cublas(const yk_launch *launch)
 
 #define AT(tile, row, column) TILE_AT(tile, column, row)
 
-/* From row `first`, a strip of column j of c loses that of a b^T, over `depth` columns of both. */
-#define SUBTRACT_PRODUCT(c, a, b, first, rows, j, depth)                                 \
-    subtract_lines(&AT(c, first, j), strip_length(first, rows), depth, &AT(a, first, 0), \
-                   TILE_PITCH(a), &AT(b, j, 0), TILE_PITCH(b))
+/* Element (i, j) of c loses that of a b^T, over `depth` columns of both. */
+#define SUBTRACT_PRODUCT(c, a, b, i, j, depth) \
+    do {                                       \
+        double sum = 0;                        \
+        for (int64_t k = 0; k < (depth); k++)  \
+            sum += AT(a, i, k) * AT(b, j, k);  \
+        AT(c, i, j) -= sum;                    \
+    } while (0)
 
 static void factor_cost(const yk_launch *launch, yk_cost *cost)
 {
@@ -100,10 +104,10 @@ static void update_cost(const yk_launch *launch, yk_cost *cost)
 /* clang-format off */
 /* Each column needs all those before it, so this is one iteration. */
 YK_KERNEL_WITH(dpotrf, (once), ((value, int, order), (inout, double, a)),
-               ((uses, strips), (cpu, factor_by_blas), (cost, factor_cost)), {
+               ((cpu, factor_by_blas), (cost, factor_cost)), {
     for (int64_t j = 0; j < order; j++) {
-        for (int64_t first = j; first < order; first += STRIP)
-            SUBTRACT_PRODUCT(a, a, a, first, order, j, j);
+        for (int64_t i = j; i < order; i++)
+            SUBTRACT_PRODUCT(a, a, a, i, j, j);
         const double pivot = AT(a, j, j) > 0 ? sqrt(AT(a, j, j)) : NAN;
         AT(a, j, j) = pivot;
         for (int64_t i = j + 1; i < order; i++)
@@ -111,33 +115,28 @@ YK_KERNEL_WITH(dpotrf, (once), ((value, int, order), (inout, double, a)),
     }
 })
 
-YK_KERNEL_WITH(dtrsm, (strip),
+YK_KERNEL_WITH(dtrsm, (i),
                ((value, int, rows), (value, int, size), (in, double, factor), (inout, double, a)),
-               ((uses, strips), (cpu, solve_by_blas), (cost, solve_cost)), {
-    const int64_t first = strip * STRIP, end = first + strip_length(first, rows);
+               ((cpu, solve_by_blas), (cost, solve_cost)), {
     for (int64_t j = 0; j < size; j++) {
-        SUBTRACT_PRODUCT(a, a, factor, first, rows, j, j);
-        const double pivot = AT(factor, j, j);
-        for (int64_t i = first; i < end; i++)
-            AT(a, i, j) /= pivot;
+        SUBTRACT_PRODUCT(a, a, factor, i, j, j);
+        AT(a, i, j) /= AT(factor, j, j);
     }
 })
 
-YK_KERNEL_WITH(dsyrk, (j, strip),
+YK_KERNEL_WITH(dsyrk, (j, i),
                ((value, int, order), (value, int, size), (in, double, a), (inout, double, c)),
-               ((uses, strips), (cpu, update_diagonal_by_blas),
-                BY_CUBLAS(update_diagonal_by_cublas), (cost, update_diagonal_cost)), {
-    const int64_t first = j + strip * STRIP;
-    if (first < order)
-        SUBTRACT_PRODUCT(c, a, a, first, order, j, size);
+               ((cpu, update_diagonal_by_blas), BY_CUBLAS(update_diagonal_by_cublas),
+                (cost, update_diagonal_cost)), {
+    if (i >= j)
+        SUBTRACT_PRODUCT(c, a, a, i, j, size);
 })
 
-YK_KERNEL_WITH(dgemm, (j, strip),
+YK_KERNEL_WITH(dgemm, (j, i),
                ((value, int, rows), (value, int, size), (in, double, a), (in, double, b),
                 (inout, double, c)),
-               ((uses, strips), (cpu, update_by_blas), BY_CUBLAS(update_by_cublas),
-                (cost, update_cost)), {
-    SUBTRACT_PRODUCT(c, a, b, strip * STRIP, rows, j, size);
+               ((cpu, update_by_blas), BY_CUBLAS(update_by_cublas), (cost, update_cost)), {
+    SUBTRACT_PRODUCT(c, a, b, i, j, size);
 })
 /* clang-format on */
 
@@ -174,15 +173,14 @@ static yk_status factor(const graph *g, int64_t k)
 static yk_status solve(const graph *g, int64_t i, int64_t k)
 {
     const int64_t rows = cholesky_extent(g->tiling, i);
-    return YK_TASK(g->runtime, &dtrsm, YK_BOX({0, strip_count(rows)}), yk_int(rows),
-                   yk_int(g->tiling->size), tile(g, k, k), tile(g, i, k), priority(g, i, k, k),
-                   yk_target(YK_CPU));
+    return YK_TASK(g->runtime, &dtrsm, YK_BOX({0, rows}), yk_int(rows), yk_int(g->tiling->size),
+                   tile(g, k, k), tile(g, i, k), priority(g, i, k, k), yk_target(YK_CPU));
 }
 
 static yk_status update(const graph *g, int64_t i, int64_t j, int64_t k)
 {
     const int64_t rows = cholesky_extent(g->tiling, i);
-    const yk_box range = YK_BOX({0, cholesky_extent(g->tiling, j)}, {0, strip_count(rows)});
+    const yk_box range = YK_BOX({0, cholesky_extent(g->tiling, j)}, {0, rows});
     if (i == j)
         return YK_TASK(g->runtime, &dsyrk, range, yk_int(rows), yk_int(g->tiling->size),
                        tile(g, i, k), tile(g, i, i), priority(g, i, i, k), yk_target(YK_CUDA));

@@ -4,22 +4,6 @@
 #include "costs.h"
 #include "graphs/tiles.h"
 
-/* clang-format off */
-YK_SHARED(elimination,
-    /* Eliminates the first `steps` elements of a row with the rows of U, and leaves the multipliers
-     * in their place. */
-    static inline void eliminate(YK_GLOBAL double *row, int64_t size, int64_t steps,
-                                 YK_GLOBAL const double *upper, int64_t pitch)
-    {
-        for (int64_t k = 0; k < steps; k++) {
-            const double multiplier = row[k] / upper[k * pitch + k];
-            row[k] = multiplier;
-            for (int64_t j = k + 1; j < size; j++)
-                row[j] -= multiplier * upper[k * pitch + j];
-        }
-    }
-)
-
 static void factor_cost(const yk_launch *launch, yk_cost *cost)
 {
     cost->flop = 2 * pow(cost_value(launch, 0), 3) / 3;
@@ -36,35 +20,48 @@ static void update_cost(const yk_launch *launch, yk_cost *cost)
     cost->flop = 2 * pow(cost_value(launch, 0), 3);
 }
 
+/* Eliminates the first `steps` elements of row i with the rows of U, and leaves the multipliers in
+ * their place. */
+#define ELIMINATE(a, i, steps, upper)                                      \
+    for (int64_t k = 0; k < (steps); k++) {                                \
+        const double multiplier = TILE_AT(a, i, k) / TILE_AT(upper, k, k); \
+        TILE_AT(a, i, k) = multiplier;                                     \
+        for (int64_t j = k + 1; j < size; j++)                             \
+            TILE_AT(a, i, j) -= multiplier * TILE_AT(upper, k, j);         \
+    }
+
+/* clang-format off */
 /* a = L U. Each row needs all those before it, so this is one iteration. */
-YK_KERNEL_WITH(lu0, (once), ((value, int64_t, size), (inout, double, a)), ((uses, elimination),
-                (cost, factor_cost)), {
+YK_KERNEL_WITH(lu0, (once), ((value, int64_t, size), (inout, double, a)), ((cost, factor_cost)), {
     for (int64_t i = 1; i < size; i++)
-        eliminate(&TILE_AT(a, i, 0), size, i, &TILE_AT(a, 0, 0), TILE_PITCH(a));
+        ELIMINATE(a, i, i, a)
 })
 
 /* a = L^-1 a */
-YK_KERNEL_WITH(fwd, (strip), ((value, int64_t, size), (in, double, factors), (inout, double, a)),
-               ((uses, strips), (cost, solve_cost)), {
-    const int64_t first = strip * STRIP;
-    for (int64_t i = 1; i < size; i++)
-        subtract_lines(&TILE_AT(a, i, first), strip_length(first, size), i,
-                       &TILE_AT(a, 0, first), TILE_PITCH(a), &TILE_AT(factors, i, 0), 1);
+YK_KERNEL_WITH(fwd, (j), ((value, int64_t, size), (in, double, factors), (inout, double, a)),
+               ((cost, solve_cost)), {
+    for (int64_t i = 1; i < size; i++) {
+        double sum = 0;
+        for (int64_t k = 0; k < i; k++)
+            sum += TILE_AT(factors, i, k) * TILE_AT(a, k, j);
+        TILE_AT(a, i, j) -= sum;
+    }
 })
 
 /* a = a U^-1 */
 YK_KERNEL_WITH(bdiv, (i), ((value, int64_t, size), (in, double, factors), (inout, double, a)),
-               ((uses, elimination), (cost, solve_cost)), {
-    eliminate(&TILE_AT(a, i, 0), size, size, &TILE_AT(factors, 0, 0), TILE_PITCH(factors));
+               ((cost, solve_cost)), {
+    ELIMINATE(a, i, size, factors)
 })
 
 /* c -= a b */
-YK_KERNEL_WITH(bmod, (strip, i),
+YK_KERNEL_WITH(bmod, (i, j),
                ((value, int64_t, size), (in, double, a), (in, double, b), (inout, double, c)),
-               ((uses, strips), (cost, update_cost)), {
-    const int64_t first = strip * STRIP;
-    subtract_lines(&TILE_AT(c, i, first), strip_length(first, size), size,
-                   &TILE_AT(b, 0, first), TILE_PITCH(b), &TILE_AT(a, i, 0), 1);
+               ((cost, update_cost)), {
+    double sum = 0;
+    for (int64_t k = 0; k < size; k++)
+        sum += TILE_AT(a, i, k) * TILE_AT(b, k, j);
+    TILE_AT(c, i, j) -= sum;
 })
 /* clang-format on */
 
@@ -91,8 +88,8 @@ static yk_status submit_solves(yk_runtime *runtime, const sparselu_matrix *m, in
 {
     for (int64_t j = k + 1; j < m->count; j++)
         if (*present(m, k, j)) {
-            YK_TRY(YK_TASK(runtime, &fwd, YK_BOX({0, strip_count(m->size)}), yk_int(m->size),
-                           block(m, k, k), block(m, k, j), yk_target(YK_CPU)));
+            YK_TRY(YK_TASK(runtime, &fwd, YK_BOX({0, m->size}), yk_int(m->size), block(m, k, k),
+                           block(m, k, j), yk_target(YK_CPU)));
             tally->row_solves++;
         }
     for (int64_t i = k + 1; i < m->count; i++)
@@ -107,7 +104,7 @@ static yk_status submit_solves(yk_runtime *runtime, const sparselu_matrix *m, in
 static yk_status submit_updates(yk_runtime *runtime, const sparselu_matrix *m, int64_t k,
                                 sparselu_tally *tally)
 {
-    const yk_box range = YK_BOX({0, strip_count(m->size)}, {0, m->size});
+    const yk_box range = YK_BOX({0, m->size}, {0, m->size});
     for (int64_t i = k + 1; i < m->count; i++)
         for (int64_t j = k + 1; j < m->count; j++)
             if (*present(m, i, k) && *present(m, k, j)) {

@@ -1,7 +1,6 @@
 /* The correlations between a table's columns, after PolyBench's CORR. Only the upper triangle is
  * computed, so the main loop's load falls from its first iteration to its last. */
 #include "common.h"
-#include "variant.h"
 
 #include <yoke/codelets.h>
 
@@ -20,18 +19,13 @@ typedef struct corr {
     io_source source; /* without a path, the table is generated */
     int64_t rows, columns, steps;
     float *values;
-    const yk_kernel *kernel;
-    app_variant blocked;
     yk_array *table, *scores, *correlations;
 } corr;
 
 static yk_status allocate_table(corr *c)
 {
-    const yk_shape panels = yk_corr_scores_shape(c->rows, c->columns);
     const double rows = (double)c->rows, columns = (double)c->columns;
-    const double padded = (double)(panels.extent[0] * panels.extent[2]);
-    YK_TRY(app_require_memory("corr",
-                              (rows * (columns + padded) + columns * columns) * sizeof(float)));
+    YK_TRY(app_require_memory("corr", (2 * rows + columns) * columns * sizeof(float)));
     c->values = calloc((size_t)(c->rows * c->columns), sizeof *c->values);
     return c->values != NULL ? YK_OK : yk_fail(YK_ERROR_MEMORY, "no memory for corr's table");
 }
@@ -121,11 +115,6 @@ static yk_status configure(void *state, const app_settings *settings)
     corr *c = state;
     *c = (corr){.source.notes = stderr, .rows = 3000, .columns = 3000, .steps = 1};
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &c->steps));
-    c->kernel = yk_corr_correlate_kernel();
-    if (app_settings_text(settings, "blocked") != NULL) {
-        YK_TRY(app_variant_of_corr(&c->blocked));
-        c->kernel = &c->blocked.kernel;
-    }
     YK_TRY(app_settings_input(settings, &c->source.path));
     return c->source.path != NULL ? read_table(c, settings) : generate_table(c, settings);
 }
@@ -140,7 +129,7 @@ static yk_status set_up(void *state, yk_runtime *runtime)
     YK_TRY(app_array_create(runtime, &c->correlations, "correlations", YK_F32,
                             YK_SHAPE(c->columns, c->columns)));
     YK_TRY(yk_kernel_prepare(runtime, yk_corr_standardise_kernel()));
-    return yk_kernel_prepare(runtime, c->kernel);
+    return yk_kernel_prepare(runtime, yk_corr_correlate_kernel());
 }
 
 static yk_status run(void *state, yk_runtime *runtime)
@@ -148,7 +137,7 @@ static yk_status run(void *state, yk_runtime *runtime)
     const corr *c = state;
     YK_TRY(yk_corr_standardise(runtime, c->table, c->scores));
     for (int64_t step = 0; step < c->steps; step++)
-        YK_TRY(yk_corr_correlate_with(runtime, c->kernel, c->scores, c->correlations));
+        YK_TRY(yk_corr_correlate(runtime, c->scores, c->correlations));
     return YK_OK;
 }
 
@@ -278,7 +267,6 @@ static const app_option options[] = {
     {"input", "FILE", "a CSV file with a variable in each column"},
     {"header", "yes|no", "whether the first row names the columns (default: detect)"},
     {"decimal", "point|comma", "the input's decimal mark (default: detect)"},
-    {"blocked", NULL, "cores run a cache-blocked version in place of the kernel's body"},
     {0},
 };
 

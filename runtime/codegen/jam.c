@@ -10,6 +10,7 @@
 enum {
     BLOCK_VECTORS = 4, /* in a row: enough to hide an addition's latency */
     LEAST_LANES = 32,  /* gcc unrolls a loop of 16 trips before it tries to vectorise it */
+    GROUP_ROWS = 512,  /* that take each column of blocks in turn */
     MOST_BUFFER_BYTES = 1 << 24
 };
 
@@ -24,14 +25,33 @@ static int position_of(const yk_jam_body *body, const yk_param *param)
     return (int)(param - body->kernel->params);
 }
 
+/* With the parameter's name for @, its type for $, and a block's rows and lanes for ^ and ~. */
+static void write_pattern(const yk_jam_body *body, const yk_param *param, const char *pattern)
+{
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '@' || *at == '$')
+            fputs(*at == '@' ? param->name : yk_type_name(param->type), body->out);
+        else if (*at == '^' || *at == '~')
+            fprintf(body->out, "%d", *at == '^' ? body->shape.rows : body->shape.lanes);
+        else
+            fputc(*at, body->out);
+    }
+}
+
+static void write_reductions(const yk_jam_body *body, const char *pattern)
+{
+    EACH_PARAM(param, body)
+    if (param->kind == YK_PARAM_REDUCTION)
+        write_pattern(body, param, pattern);
+}
+
 /* ---- Panels ---- */
 
 /* A panel pays if it is used for many rows, or if it spares a gather. */
 static void find_panels(yk_jam_body *body, const yk_node *node, bool is_in_loop)
 {
-    const int axis = is_in_loop ? yk_jam_panel_axis(body, node) : -1;
-    if (axis == 0 || (axis == 1 && body->kernel->rank > 1))
-        body->panels[node->symbol->position] |= 1U << axis;
+    if (is_in_loop && yk_jam_panel_for(body, node) != YK_NO_PANEL)
+        body->panels[node->symbol->position] |= 1U << yk_jam_panel_for(body, node);
     if (node->kind == YK_NODE_LOOP)
         is_in_loop = yk_jam_has_loop(body, node);
     YK_EACH_CHILD(child, node)
@@ -46,28 +66,39 @@ static bool has_panels(const yk_jam_body *body)
     return false;
 }
 
-static bool is_packed(const yk_jam_body *body, const yk_param *param, int axis)
+static bool is_packed(const yk_jam_body *body, const yk_param *param, yk_jam_panel panel)
 {
-    return body->shape.packs && body->panels[position_of(body, param)] >> axis & 1;
+    return body->shape.packs && body->panels[position_of(body, param)] >> panel & 1;
 }
 
-/* A transposing copy goes in strips, so that its part of the panel stays in the cache. */
-static void write_packing(const yk_jam_body *body, const yk_param *param, int axis)
+/* The copy goes a few lines at a time, so that both of its sides stay in the cache. */
+static void write_packing(const yk_jam_body *body, const yk_param *param, yk_jam_panel panel)
 {
-    static const char lanes[] = "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++)\n";
-    static const char strip[] =
-        "for (int64_t yk_e = yk_strip; yk_e < yk_strip_end; yk_e++)\n";
-    static const char index[] = "yk_inner.begin + (yk_column + yk_l) * yk_inner.step";
-    const char *name = param->name;
+    static const char *const copies[] = {
+        [YK_LANES_FIRST] =
+            "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++) "
+            "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+            "@_yk_panel0[yk_e][yk_l] = @_yk_base[yk_at2(0, @_yk_layout, "
+            "yk_inner.begin + (yk_column + yk_l) * yk_inner.step, yk_first + yk_e)];",
+        [YK_LANES_LAST] = "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+                          "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++) "
+                          "@_yk_panel1[yk_e][yk_l] = @_yk_base[yk_at2(0, @_yk_layout, yk_first + "
+                          "yk_e, yk_inner.begin + (yk_column + yk_l) * yk_inner.step)];",
+        [YK_ROWS_LAST] =
+            "for (int64_t yk_row = yk_top; yk_row < yk_bottom; yk_row++) "
+            "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+            "@_yk_panel2[(yk_row - yk_top) / ^ * yk_count + yk_e][(yk_row - yk_top) % ^] = "
+            "@_yk_base[yk_at2(0, @_yk_layout, yk_first + yk_e, "
+            "yk_middle.begin + yk_row * yk_middle.step)];"};
+    if (!is_packed(body, param, panel))
+        return;
     fprintf(body->out,
-            "for (int64_t yk_strip = 0, yk_count = %s_yk_count%d, yk_first = %s_yk_first%d; "
-            "yk_strip < yk_count; yk_strip += 64) {\n"
-            "const int64_t yk_strip_end = yk_count - yk_strip < 64 ? yk_count : yk_strip + 64;\n",
-            name, axis, name, axis);
-    fprintf(body->out,
-            "%s%s%s_yk_panel%d[yk_e][yk_l] = %s_yk_base[yk_at2(0, %s_yk_layout, %s, %s)]; }\n",
-            axis ? strip : lanes, axis ? lanes : strip, name, axis, name, name,
-            axis ? "yk_first + yk_e" : index, axis ? index : "yk_first + yk_e");
+            "for (int64_t yk_from = 0, yk_count = %s_yk_count%d, yk_first = %s_yk_first%d; "
+            "yk_from < yk_count; yk_from += 16) {\n"
+            "const int64_t yk_to = yk_count - yk_from < 16 ? yk_count : yk_from + 16;\n",
+            param->name, panel, param->name, panel);
+    write_pattern(body, param, copies[panel]);
+    fputs("}\n", body->out);
 }
 
 /* ---- Before and after the loops ---- */
@@ -82,77 +113,66 @@ static void write_bounds_check(FILE *out, const char *walk, int position, unsign
                     walk, position, axis, walk, walk, walk, position, axis);
 }
 
-/* Each part of the buffer is a whole number of cache lines. */
-static void write_part_size(const yk_jam_body *body, const yk_param *param, const char *suffix,
-                            int axis, int rows)
+/* Scratch and panels share one allocation. They are numbered as yk_jam_panel, with scratch last. */
+static const struct {
+    int axis; /* of the view, which gives the count */
+    const char *name, *extents, *elements;
+} parts[] = {[YK_LANES_FIRST] = {1, "panel0", "[yk_lanes]", "yk_lanes"},
+             [YK_LANES_LAST] = {0, "panel1", "[yk_lanes]", "yk_lanes"},
+             [YK_ROWS_LAST] = {0, "panel2", "[yk_rows]", "yk_group"},
+             [YK_NO_PANEL] = {0, "lanes", "[yk_rows][yk_lanes]", "yk_rows * yk_lanes"}};
+
+static bool has_part(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
 {
-    const int position = position_of(body, param);
-    fprintf(body->out,
-            "const int64_t %s_yk_first%s = yk_views[%d].box.axis[%d].begin, %s_yk_count%s = "
-            "yk_views[%d].box.axis[%d].end - %s_yk_first%s, %s_yk_place%s = yk_bytes;\n",
-            param->name, suffix, position, axis, param->name, suffix, position, axis, param->name,
-            suffix, param->name, suffix);
-    fprintf(body->out,
-            "if ((uint64_t)%s_yk_count%s > %d) YK_DECLINE;\n"
-            "yk_bytes += (%s_yk_count%s * %d + 63) / 64 * 64;\n",
-            param->name, suffix, MOST_BUFFER_BYTES, param->name, suffix,
-            rows * body->shape.lanes * (int)yk_type_size(param->type));
+    return part == YK_NO_PANEL ? param->kind == YK_PARAM_SCRATCH : is_packed(body, param, part);
 }
 
-static void write_part(const yk_jam_body *body, const yk_param *param, const char *name,
-                       const char *suffix, const char *extents)
+static void write_part_size(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
+{
+    const int position = position_of(body, param), axis = parts[part].axis;
+    const char *name = param->name;
+    fprintf(body->out,
+            "const int64_t %s_yk_first%d = yk_views[%d].box.axis[%d].begin, %s_yk_count%d = "
+            "yk_views[%d].box.axis[%d].end - %s_yk_first%d, %s_yk_place%d = yk_bytes;\n",
+            name, part, position, axis, name, part, position, axis, name, part, name, part);
+    fprintf(body->out, "if ((uint64_t)%s_yk_count%d > %d) YK_DECLINE;\n", name, part,
+            MOST_BUFFER_BYTES);
+    if (part == YK_ROWS_LAST)
+        fprintf(body->out,
+                "while (yk_group > 4 * yk_rows && %s_yk_count%d * yk_group > %d) yk_group /= 2;\n",
+                name, part, MOST_BUFFER_BYTES / 2 / (int)yk_type_size(param->type));
+    fprintf(body->out, "yk_bytes += (%s_yk_count%d * %s * %d + 63) / 64 * 64;\n", name, part,
+            parts[part].elements, (int)yk_type_size(param->type));
+}
+
+static void write_part(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
 {
     const char *type = yk_type_name(param->type);
     fprintf(body->out,
-            "%s (*const __restrict %s_yk_%s%s)%s = (%s (*)%s)__builtin_assume_aligned("
-            "yk_buffer + (-(uint64_t)yk_buffer & 63) + %s_yk_place%s, 64);\n",
-            type, param->name, name, suffix, extents, type, extents, param->name, suffix);
+            "%s (*const __restrict %s_yk_%s)%s = (%s (*)%s)__builtin_assume_aligned("
+            "yk_buffer + (-(uint64_t)yk_buffer & 63) + %s_yk_place%d, 64);\n",
+            type, param->name, parts[part].name, parts[part].extents, type, parts[part].extents,
+            param->name, part);
 }
 
-/* Scratch and panels share one allocation. */
 static void write_buffer(const yk_jam_body *body)
 {
-    static const char *const digits[] = {"0", "1"};
-    char lanes[16], block[32];
-    snprintf(lanes, sizeof lanes, "[%d]", body->shape.lanes);
-    snprintf(block, sizeof block, "[%d]%s", body->shape.rows, lanes);
-    fputs("int64_t yk_bytes = 0;\n", body->out);
+    fprintf(body->out, "int64_t yk_bytes = 0, yk_group = %d;\n",
+            GROUP_ROWS / body->shape.rows * body->shape.rows);
     EACH_PARAM(param, body)
-    {
-        if (param->kind == YK_PARAM_SCRATCH)
-            write_part_size(body, param, "", 0, body->shape.rows);
-        for (int axis = 0; axis < 2; axis++)
-            if (is_packed(body, param, axis))
-                write_part_size(body, param, digits[axis], 1 - axis, 1);
-    }
+    for (yk_jam_panel part = 0; part <= YK_NO_PANEL; part++)
+        if (has_part(body, param, part))
+            write_part_size(body, param, part);
     fprintf(body->out,
             "if (yk_bytes > %d) YK_DECLINE;\n"
+            "yk_group -= yk_group %% yk_rows;\n"
             "char *const yk_buffer = yk_bytes ? (char *)__builtin_malloc(yk_bytes + 64) : 0;\n"
             "if (yk_bytes && !yk_buffer) YK_DECLINE;\n",
             MOST_BUFFER_BYTES);
     EACH_PARAM(param, body)
-    {
-        if (param->kind == YK_PARAM_SCRATCH)
-            write_part(body, param, "lanes", "", block);
-        for (int axis = 0; axis < 2; axis++)
-            if (is_packed(body, param, axis))
-                write_part(body, param, "panel", digits[axis], lanes);
-    }
-}
-
-/* Writes `pattern` for each scalar reduction, with its name for @, its type for $, and the block's
- * rows and lanes for ^ and ~. */
-static void write_reductions(const yk_jam_body *body, const char *pattern)
-{
-    EACH_PARAM(param, body)
-    for (const char *at = pattern; *at && param->kind == YK_PARAM_REDUCTION; at++) {
-        if (*at == '@' || *at == '$')
-            fputs(*at == '@' ? param->name : yk_type_name(param->type), body->out);
-        else if (*at == '^' || *at == '~')
-            fprintf(body->out, "%d", *at == '^' ? body->shape.rows : body->shape.lanes);
-        else
-            fputc(*at, body->out);
-    }
+    for (yk_jam_panel part = 0; part <= YK_NO_PANEL; part++)
+        if (has_part(body, param, part))
+            write_part(body, param, part);
 }
 
 /* ---- The loops ---- */
@@ -196,19 +216,28 @@ static void write_loops(yk_jam_body *body)
         "const int64_t yk_width = yk_inner.count - yk_column < yk_lanes ? yk_last_lanes : "
         "yk_lanes;\n";
     static const char rows[] =
-        "for (int64_t yk_row = 0, yk_height; yk_row < yk_middle.count; yk_row += yk_height) {\n"
-        "yk_height = yk_middle.count - yk_row < yk_rows ? 1 : yk_rows;\n";
+        "for (int64_t yk_row = yk_top, yk_height; yk_row < yk_bottom; yk_row += yk_height) {\n"
+        "yk_height = yk_bottom - yk_row < yk_rows ? 1 : yk_rows;\n"
+        "const int64_t yk_strip = (yk_row - yk_top) / yk_rows, yk_in_strip = yk_height > 1 ? 0 : "
+        "(yk_row - yk_top) % yk_rows;\n";
     fputs("for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) {\n", body->out);
     if (yk_jam_index(body, 2)) {
         fputs("const int64_t ", body->out);
         yk_jam_write_name(body, yk_jam_index(body, 2),
                           " = yk_outer.begin + yk_plane * yk_outer.step;\n");
     }
+    fputs("for (int64_t yk_top = 0; yk_top < yk_middle.count; yk_top += yk_group) {\n"
+          "const int64_t yk_bottom = yk_middle.count - yk_top < yk_group ? yk_middle.count : "
+          "yk_top + yk_group;\n",
+          body->out);
+    EACH_PARAM(param, body)
+    write_packing(body, param, YK_ROWS_LAST);
     fputs(has_panels(body) ? columns : rows, body->out);
     EACH_PARAM(param, body)
-    for (int axis = 0; axis < 2; axis++)
-        if (is_packed(body, param, axis))
-            write_packing(body, param, axis);
+    {
+        write_packing(body, param, YK_LANES_FIRST);
+        write_packing(body, param, YK_LANES_LAST);
+    }
     fputs(has_panels(body) ? rows : columns, body->out);
     if (body->shape.rows > 1) {
         fputs("if (yk_height == yk_rows) {\n", body->out);
@@ -216,7 +245,7 @@ static void write_loops(yk_jam_body *body)
         fputs("continue; }\n", body->out);
     }
     write_whole_or_last(body, "1");
-    fputs("} } }\n", body->out);
+    fputs("} } } }\n", body->out);
 }
 
 static void write_launch(const yk_jam_body *body, const char *loops)
@@ -229,9 +258,11 @@ static void write_launch(const yk_jam_body *body, const char *loops)
     {
         const int position = position_of(body, param);
         write_bounds_check(body->out, "yk_inner", position,
-                           body->read_by_lanes[position] |
-                               (body->shape.packs ? body->panels[position] : 0U));
-        write_bounds_check(body->out, "yk_middle", position, body->read_by_rows[position]);
+                           body->read_by_lanes[position] | is_packed(body, param, YK_LANES_FIRST) |
+                               is_packed(body, param, YK_LANES_LAST) << 1);
+        write_bounds_check(body->out, "yk_middle", position,
+                           body->read_by_rows[position] | is_packed(body, param, YK_ROWS_LAST)
+                                                              << 1);
     }
     write_buffer(body);
     write_reductions(body, "__typeof__(@_yk_total) @_yk_totals[~];\n"
@@ -294,11 +325,10 @@ static bool is_worth_timing(const yk_kernel_info *kernel, yk_jam_shape shape)
 {
     yk_jam_body body;
     char *loops = NULL;
-    const bool is_worth =
-        jam(kernel, shape, &body, &loops) == YK_OK && !body.declined &&
-        (!shape.packs || has_panels(&body)) &&
-        (yk_jam_has_loop(&body, body.syntax->body) ||
-         (shape.rows > 1 && transposes(&body, body.syntax->body)));
+    const bool is_worth = jam(kernel, shape, &body, &loops) == YK_OK && !body.declined &&
+                          (!shape.packs || has_panels(&body)) &&
+                          (yk_jam_has_loop(&body, body.syntax->body) ||
+                           (shape.rows > 1 && transposes(&body, body.syntax->body)));
     free(loops);
     yk_jam_free(&body);
     return is_worth;
@@ -319,7 +349,8 @@ int yk_jam_shapes(const yk_kernel_info *kernel, int vector_bytes,
 {
     const int lanes = count_lanes(&kernel->source, vector_bytes);
     const int rows = kernel->source.rank == 1 ? 1 : vector_bytes >= 64 ? 4 : 2;
-    const yk_jam_shape candidates[] = {{rows, lanes, true}, {rows, lanes, false}, {1, lanes, false}};
+    const yk_jam_shape candidates[] = {
+        {rows, lanes, true}, {rows, lanes, false}, {1, lanes, false}};
     int count = 0;
     for (int index = 0; kernel->analysis && index < (rows > 1 ? 3 : 2); index++)
         if (is_worth_timing(kernel, candidates[index]))

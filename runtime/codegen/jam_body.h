@@ -10,6 +10,14 @@
 #include "codegen/jam.h"
 #include "model/tokenizer.h"
 
+/* A dense copy of a part of a matrix, by the place of the block's index in the elements. */
+typedef enum yk_jam_panel {
+    YK_LANES_FIRST, /* b(j, k) */
+    YK_LANES_LAST,  /* b(k, j) */
+    YK_ROWS_LAST,   /* a(k, i) */
+    YK_NO_PANEL
+} yk_jam_panel;
+
 typedef struct yk_jam_variable {
     const yk_node *declaration; /* NULL unless the body declares it */
     int level;                  /* of divergence, up to which an assignment keeps it uniform */
@@ -37,7 +45,7 @@ typedef struct yk_jam_body {
     /* For each parameter, a bit for each axis that is read at every value of the last index, or of
      * the one before, even where the body would not. */
     uint8_t read_by_lanes[YK_MAX_PARAMS], read_by_rows[YK_MAX_PARAMS];
-    uint8_t panels[YK_MAX_PARAMS]; /* a bit for each axis along which its lanes can be packed */
+    uint8_t panels[YK_MAX_PARAMS]; /* a bit for each yk_jam_panel that it can have */
 } yk_jam_body;
 
 static inline yk_jam_variable *yk_jam_variable_of(const yk_jam_body *body, const yk_symbol *symbol)
@@ -92,8 +100,8 @@ bool yk_jam_may_recompute(const yk_jam_body *body, const yk_node *value, const y
 
 /* Sets `tokens` and `nodes`, and each variable's `subscripts`. */
 yk_status yk_jam_read_tokens(yk_jam_body *body, const char *text);
-/* The lanes' axis if a panel can stand for the element, or else -1. */
-int yk_jam_panel_axis(const yk_jam_body *body, const yk_node *element);
+/* The panel that could stand for the element. */
+yk_jam_panel yk_jam_panel_for(const yk_jam_body *body, const yk_node *element);
 /* Copies it, with a name of its own for each local variable. */
 void yk_jam_write_text(yk_jam_body *body, yk_excerpt text);
 void yk_jam_write_name(yk_jam_body *body, const yk_symbol *symbol, const char *suffix);

@@ -87,9 +87,10 @@ static void write_load(yk_jam_body *body, lane_loop loop, const yk_symbol *symbo
             yk_jam_write_name(body, symbol, "_yk_lanes[yk_r][yk_l];\n");
     } else if (symbol->kind == YK_SYMBOL_PARAM && variable->subscripts == 0) {
         const yk_param *scratch = yk_jam_param(body, symbol);
-        fprintf(body->out, "%s *const %s = &%s_yk_lanes[0][0][0] + (yk_r * %d + yk_l) * %s_yk_count;\n",
+        fprintf(body->out,
+                "%s *const %s = &%s_yk_lanes[0][0][0] + (yk_r * %d + yk_l) * %s_yk_count%d;\n",
                 yk_type_name(scratch->type), scratch->name, scratch->name, body->shape.lanes,
-                scratch->name);
+                scratch->name, YK_NO_PANEL);
     }
 }
 
@@ -246,7 +247,8 @@ static void write_uniform_test(yk_jam_body *body, const char *before, const yk_n
 static void write_if(yk_jam_body *body, const yk_node *statement, context at)
 {
     const yk_node *condition = statement->child, *then = condition->next, *otherwise = then->next;
-    const int end = resumption(body, statement, AT_END), next = resumption(body, statement, AT_NEXT);
+    const int end = resumption(body, statement, AT_END),
+              next = resumption(body, statement, AT_NEXT);
     const bool has_else = otherwise->kind != YK_NODE_EMPTY;
     if (!yk_jam_varies(body, condition)) {
         write_uniform_test(body, "if (", condition, ") ");
@@ -255,9 +257,8 @@ static void write_if(yk_jam_body *body, const yk_node *statement, context at)
         write_sequence(body, otherwise, NULL, at);
         return;
     }
-    const yk_node *only = then->kind == YK_NODE_BLOCK && then->child && !then->child->next
-                              ? then->child
-                              : then;
+    const yk_node *only =
+        then->kind == YK_NODE_BLOCK && then->child && !then->child->next ? then->child : then;
     if (!has_else && (only->kind == YK_NODE_BREAK || only->kind == YK_NODE_CONTINUE)) {
         write_condition(body, condition, target_of(body, only, at), 0, at);
         return;
@@ -354,7 +355,8 @@ static void place_variable(yk_jam_body *body, const yk_node *declaration, lane_l
     variable->is_recomputed = !variable->in_memory && !symbol->type.is_real && declaration->child &&
                               !uses(scope, symbol, YK_WRITES) &&
                               yk_jam_may_recompute(body, declaration->child, from_here.first);
-    const bool may_have_pointer = variable->in_memory && (!variable->subscripts || !symbol->type.is_real);
+    const bool may_have_pointer =
+        variable->in_memory && (!variable->subscripts || !symbol->type.is_real);
     variable->has_lanes = !variable->is_recomputed &&
                           (may_have_pointer ? later.first != end : uses(later, symbol, ~0U));
     if (variable->has_lanes)

@@ -134,17 +134,24 @@ static bool names_kind(const yk_node *node, yk_symbol_kind kind)
     return node->kind == YK_NODE_NAME && node->symbol->kind == kind;
 }
 
-int yk_jam_panel_axis(const yk_jam_body *body, const yk_node *element)
+static bool is_shared(const yk_jam_body *body, const yk_node *index)
+{
+    return !yk_jam_varies(body, index) && !names_kind(index, YK_SYMBOL_INDEX);
+}
+
+yk_jam_panel yk_jam_panel_for(const yk_jam_body *body, const yk_node *element)
 {
     if (element->kind != YK_NODE_ELEMENT || element->rank != 2 || element->use != YK_READS ||
         yk_jam_param(body, element->symbol)->kind != YK_PARAM_IN)
-        return -1;
-    const yk_node *indices[] = {element->child, element->child->next};
-    const int axis = yk_node_names(indices[1], yk_jam_index(body, 0));
-    const yk_node *other = indices[1 - axis];
-    const bool follows_loop = !yk_jam_varies(body, other) && names_kind(other, YK_SYMBOL_LOCAL) &&
-                              !names_kind(other, YK_SYMBOL_INDEX);
-    return yk_node_names(indices[axis], yk_jam_index(body, 0)) && follows_loop ? axis : -1;
+        return YK_NO_PANEL;
+    const yk_node *first = element->child, *last = first->next;
+    if (yk_node_names(first, yk_jam_index(body, 0)) && is_shared(body, last))
+        return YK_LANES_FIRST;
+    if (body->kernel->rank == 1 || !is_shared(body, first) || !names_kind(first, YK_SYMBOL_LOCAL))
+        return YK_NO_PANEL;
+    if (yk_node_names(last, yk_jam_index(body, 0)))
+        return YK_LANES_LAST;
+    return yk_node_names(last, yk_jam_index(body, 1)) ? YK_ROWS_LAST : YK_NO_PANEL;
 }
 
 void yk_jam_write_name(yk_jam_body *body, const yk_symbol *symbol, const char *suffix)
@@ -183,12 +190,17 @@ static yk_token *write_variable(yk_jam_body *body, const yk_symbol *symbol, yk_t
     return name + 1;
 }
 
-static yk_token *write_packed(yk_jam_body *body, const yk_node *element, int axis)
+static yk_token *write_packed(yk_jam_body *body, const yk_node *element, yk_jam_panel panel)
 {
     const char *name = yk_jam_param(body, element->symbol)->name;
-    fprintf(body->out, "%s_yk_panel%d[(", name, axis);
-    yk_jam_write_text(body, (axis == 0 ? element->child->next : element->child)->text);
-    fprintf(body->out, ") - %s_yk_first%d][yk_l] ", name, axis);
+    const yk_node *shared = panel == YK_LANES_FIRST ? element->child->next : element->child;
+    fprintf(body->out, "%s_yk_panel%d[(", name, panel);
+    yk_jam_write_text(body, shared->text);
+    fprintf(body->out, ") - %s_yk_first%d", name, panel);
+    if (panel == YK_ROWS_LAST)
+        fprintf(body->out, " + yk_strip * %s_yk_count%d][yk_in_strip + yk_r] ", name, panel);
+    else
+        fputs("][yk_l] ", body->out);
     return token_at(body, element->own.end);
 }
 
@@ -196,11 +208,11 @@ static void write_tokens(yk_jam_body *body, yk_token *token, const yk_token *end
 {
     while (token < end) {
         const yk_node *node = *node_at(body, token);
-        const int axis = node && body->shape.packs ? yk_jam_panel_axis(body, node) : -1;
-        if (axis >= 0 && body->panels[node->symbol->position] >> axis & 1) {
-            token = write_packed(body, node, axis);
-        } else if (node && node->kind != YK_NODE_ELEMENT &&
-                   node->symbol->kind <= YK_SYMBOL_LOCAL) {
+        const yk_jam_panel panel =
+            node && body->shape.packs ? yk_jam_panel_for(body, node) : YK_NO_PANEL;
+        if (panel != YK_NO_PANEL && body->panels[node->symbol->position] >> panel & 1) {
+            token = write_packed(body, node, panel);
+        } else if (node && node->kind != YK_NODE_ELEMENT && node->symbol->kind <= YK_SYMBOL_LOCAL) {
             token = write_variable(body, node->symbol, token);
         } else {
             const bool is_joined = token[1].start == token->start + token->length;

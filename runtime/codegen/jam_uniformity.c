@@ -45,13 +45,12 @@ static bool has_jump(const yk_node *statement)
     return yk_jam_jumps(statement, YK_NODE_BREAK) || yk_jam_jumps(statement, YK_NODE_CONTINUE);
 }
 
-static bool reduces_at(const yk_jam_body *body, const yk_node *node)
+static bool has_element(const yk_jam_body *body, const yk_node *node, yk_param_kind kind)
 {
     YK_EACH_CHILD(child, node)
-    if (reduces_at(body, child))
+    if (has_element(body, child, kind))
         return true;
-    return node->kind == YK_NODE_ELEMENT &&
-           yk_jam_param(body, node->symbol)->kind == YK_PARAM_ARRAY_REDUCTION;
+    return node->kind == YK_NODE_ELEMENT && yk_jam_param(body, node->symbol)->kind == kind;
 }
 
 /* A macro's do-while is no loop. One that reduces into an array cannot be vectorised across lanes,
@@ -63,7 +62,7 @@ bool yk_jam_has_loop(const yk_jam_body *body, const yk_node *node)
     YK_EACH_CHILD(child, node)
     if (yk_jam_has_loop(body, child))
         return true;
-    return node->kind == YK_NODE_LOOP && !reduces_at(body, node) &&
+    return node->kind == YK_NODE_LOOP && !has_element(body, node, YK_PARAM_ARRAY_REDUCTION) &&
            (node->child->kind != YK_NODE_INTEGER || node->child->number != 0);
 }
 
@@ -80,9 +79,10 @@ bool yk_jam_is_split(const yk_jam_body *body, const yk_node *statement)
         if (is_for(statement))
             return yk_jam_has_loop(body, statement->child->next);
         return !statement->text.begin || *statement->text.begin == '{';
-    case YK_NODE_IF:
+    case YK_NODE_IF: /* compilers do badly with a load under a mask */
         return !yk_jam_varies(body, statement->child) || yk_jam_has_loop(body, statement) ||
-               has_jump(statement);
+               has_jump(statement) || has_element(body, statement->child->next, YK_PARAM_IN) ||
+               has_element(body, statement->child->next->next, YK_PARAM_IN);
     case YK_NODE_LOOP:
         return yk_jam_has_loop(body, statement);
     default:

@@ -91,9 +91,9 @@ TEST_CASE("cg solves a file's system, and stays put once it is exact", "[apps]")
     CHECK_THAT(steps.verify(), Mentions("the true residual is"));
 }
 
-TEST_CASE("corr gives the cosines on ragged panels, and on tall and narrow tables", "[apps]")
+TEST_CASE("corr gives the cosines on ragged blocks, and on tall and narrow tables", "[apps]")
 {
-    const std::string size = GENERATE("263x135", "3x2", "200001x5", "263x135 --blocked");
+    const std::string size = GENERATE("263x135", "3x2", "200001x5");
     CHECK(verified_result("corr --steps 2 --size " + size)["correlation"].number() ==
           Approx(std::cos(0.3)).epsilon(1e-5));
 }

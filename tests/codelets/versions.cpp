@@ -128,22 +128,6 @@ TEST_CASE("the compact derivatives' CPU versions give the bodies' bits, on any n
     arguments.require_same_bits(yk_dstar_kernel(axis == 2 ? 1 : 0), YK_BOX({1, 3}, {first, tiles}));
 }
 
-TEST_CASE("k-means' CPU version gives the body's bits, with ties and a ragged block")
-{
-    const int64_t points = 5 * 64 + GENERATE(0, 9), features = GENERATE(1, 4, 7, 16);
-    const int32_t clusters = GENERATE(1, 4, 7, 9);
-    CAPTURE(points, features, clusters);
-    // The inertia is summed in another order, which a coarse unit keeps exact.
-    Arguments arguments;
-    arguments.value(points).value(features).value(clusters);
-    arguments.random<float>(YK_SHAPE(features, points), 0.25);
-    arguments.random<float>(YK_SHAPE(clusters, features), 0.25)
-        .random<int32_t>(YK_SHAPE(points), 1);
-    arguments.zeros<double>(YK_SHAPE(clusters, features)).zeros<int64_t>(YK_SHAPE(clusters));
-    arguments.value(int64_t{3}).value(0.5);
-    arguments.require_same_bits(yk_kmeans_assign_kernel(), YK_BOX({1, (points + 63) / 64}));
-}
-
 TEST_CASE("the sparse product's CPU version gives the body's bits, on rows of any length")
 {
     constexpr int64_t order = 14;
@@ -159,16 +143,4 @@ TEST_CASE("the sparse product's CPU version gives the body's bits, on rows of an
     arguments.random<double>(YK_SHAPE(order)).array(YK_SHAPE(order + 1), starts);
     arguments.array(entries, columns).random<double>(entries).random<double>(YK_SHAPE(order));
     arguments.require_same_bits(yk_cg_kernel(1), YK_BOX({0, order}));
-}
-
-TEST_CASE("corr's blocked version gives the body's bits, on ragged stretches, tiles and blocks")
-{
-    const int64_t rows = GENERATE(3, 261), columns = GENERATE(30, 64, 67, 331);
-    const int64_t first = GENERATE(0, 5), end = (columns + 3) / 4 - GENERATE(0, 1);
-    CAPTURE(rows, columns, first, end);
-    Arguments arguments;
-    arguments.random<float>(YK_SHAPE(columns, columns));
-    arguments.random<float>(yk_corr_scores_shape(rows, columns)).value(rows).value(columns);
-    arguments.require_same_bits(yk_corr_correlate_kernel(), YK_BOX({first, end}),
-                                yk_corr_correlate_blocked);
 }

@@ -133,7 +133,7 @@ TEST_CASE("sparselu gives the known determinant", "[apps]")
           Approx(3548.940414410).epsilon(1e-12));
 }
 
-TEST_CASE("sparselu takes blocks wider than a strip", "[apps]")
+TEST_CASE("sparselu takes wide blocks", "[apps]")
 {
     CHECK(verified_result("sparselu --size 5 --tile 71")["gflops"].number() > 0);
 }

@@ -100,14 +100,12 @@ YK_API yk_shape yk_corr_scores_shape(int64_t rows, int64_t columns);
 YK_API yk_status yk_corr_standardise(yk_runtime *runtime, yk_array *table, yk_array *scores);
 YK_API const yk_kernel *yk_corr_standardise_kernel(void);
 /* Element (j, k) of the square float matrix gets Pearson's correlation of columns j and k if k > j,
- * 1 if k = j, and else 0. An iteration is four values of j, so the load is a triangle. */
+ * 1 if k = j, and else 0. So the load is a triangle. */
 YK_API yk_status yk_corr_correlate(yk_runtime *runtime, yk_array *scores, yk_array *correlations);
 YK_API const yk_kernel *yk_corr_correlate_kernel(void);
 /* As yk_corr_correlate, by a copy of its kernel to which you have added versions. */
 YK_API yk_status yk_corr_correlate_with(yk_runtime *runtime, const yk_kernel *kernel,
                                         yk_array *scores, yk_array *correlations);
-/* A CPU version for such a copy. It gives the body's bits, several times sooner with AVX2. */
-YK_API yk_status yk_corr_correlate_blocked(const yk_launch *launch);
 
 /* A molecule in water, for GEM's analytical solution of the linearised Poisson-Boltzmann equation.
  * Lengths are in angstroms. */
@@ -121,7 +119,7 @@ typedef struct yk_gem_model {
 
 /* The potential at each vertex of a molecule's surface, in elementary charges per angstrom. All
  * arrays are double. A row of `atoms` is x, y, z, charge and radius, and one of `vertices` is x, y,
- * z and the outward unit normal. An iteration is 64 vertices. */
+ * z and the outward unit normal. */
 YK_API yk_status yk_gem(yk_runtime *runtime, const yk_gem_model *model, yk_array *atoms,
                         yk_array *vertices, yk_array *potentials);
 YK_API const yk_kernel *yk_gem_kernel(void);
