@@ -1,12 +1,12 @@
 # Gives device_args and device_deps.
 sources += files('cpu/c_compiler.c', 'cpu/loader.c', 'cpu/toolchain.c', 'kernel_cache.c')
 sources += files('cpu/host_memory.c', 'launch.c')
-sources += files('cpu/variants.c')
 opencl_args = ['-DCL_TARGET_OPENCL_VERSION=120']
 device_args = opencl_args
 
 if simulated
   sources += files('simulated/accelerator.c', 'simulated/cores.c', 'simulated/node.c')
+  sources += files('simulated/no_variants.c')
   device_args += '-DYK_SIMULATED'
   simgrid_dep = dependency('simgrid', include_type: 'system')
   device_deps = [simgrid_dep]
@@ -16,6 +16,9 @@ endif
 
 sources += files('backend.c', 'copy.c', 'cpu/cpu.c', 'geometry.c', 'operation.c', 'program.c',
   'run.c', 'staging.c', 'strides.c', 'tuning.c')
+
+sources += files('cpu/duel.c', 'cpu/search.c', 'cpu/specialiser.c',
+  'cpu/variant_set.c', 'cpu/variants.c')
 
 starpu_has_opencl = cc.get_define('STARPU_USE_OPENCL',
   prefix: '#include <starpu_config.h>', dependencies: starpu_dep) != ''

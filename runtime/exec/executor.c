@@ -54,8 +54,11 @@ yk_status yk_executor_start(yk_survey *survey, yk_machine *machine, const yk_con
     made->has_accelerators = machine->device_count > machine->core_count;
     made->prefetch = config->prefetch;
     made->starpu_places = starpu_policy != NULL;
-    yk_status status = yk_starpu_start(survey, machine, starpu_policy, made->starpu_workers);
+    yk_status status = yk_specialiser_create(machine, store, &made->specialiser);
+    if (status == YK_OK)
+        status = yk_starpu_start(survey, machine, starpu_policy, made->starpu_workers);
     if (status != YK_OK) {
+        yk_specialiser_destroy(made->specialiser);
         free(made);
         return status;
     }
@@ -78,6 +81,7 @@ void yk_executor_stop(yk_executor *executor)
     if (executor->workers)
         yk_workers_dismiss(executor);
     yk_starpu_tasks_end();
+    yk_specialiser_destroy(executor->specialiser);
     for (int device = machine->core_count; device < machine->device_count; device++) {
         const yk_backend *backend = yk_executor_backend(executor, device);
         yk_context *context = executor->contexts[yk_memory_of(machine, device)];
@@ -118,6 +122,16 @@ void yk_executor_take_copy_usage(yk_executor *executor, yk_usage *totals)
 }
 
 /* ---- Kernels ---- */
+
+void yk_executor_add_kernel(yk_executor *executor, yk_kernel_info *kernel)
+{
+    yk_specialiser_add(executor->specialiser, kernel);
+}
+
+void yk_executor_explain(yk_executor *executor)
+{
+    yk_specialiser_explain(executor->specialiser);
+}
 
 /* A user's file is built once for all devices of one model. */
 static const yk_program *find_twin(const yk_machine *machine, yk_kernel_info *kernel, int device)

@@ -32,6 +32,12 @@ void yk_executor_stop(yk_executor *executor);
 /* If YOKE_CUDA_CHECK is set, compiles a kernel's body for CUDA, which needs no GPU. */
 yk_status yk_executor_check_kernel(const yk_kernel_info *kernel);
 
+/* After the kernel's analysis and before its first loop. The kernel must outlive the executor. */
+void yk_executor_add_kernel(yk_executor *executor, yk_kernel_info *kernel);
+
+/* With nothing in flight: fills in whether each kernel was specialised, and how its fusions did. */
+void yk_executor_explain(yk_executor *executor);
+
 /* Builds a variant of a kernel for an accelerator, and counts that in `usage`. */
 yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
                             int device, yk_usage *usage);

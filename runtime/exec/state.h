@@ -3,6 +3,7 @@
 #define YOKE_EXEC_STATE_H
 
 #include "backend/backend.h"
+#include "backend/cpu/variants.h"
 #include "base/status.h"
 #include "exec/executor.h"
 #include "exec/queues/waiting.h"
@@ -15,6 +16,7 @@ typedef struct yk_policies yk_policies;
 struct yk_executor {
     const yk_machine *machine;
     yk_store *store; /* or NULL */
+    yk_specialiser *specialiser;
     yk_workers *workers;
     yk_policies *policies;
     yk_context *contexts[YK_MAX_MEMORIES];

@@ -18,6 +18,7 @@ enum {
 
 typedef struct yk_program yk_program;
 typedef struct yk_analysis yk_analysis;
+typedef struct yk_cpu_variants yk_cpu_variants;
 
 typedef struct yk_kernel_info {
     yk_kernel source;
@@ -41,6 +42,7 @@ typedef struct yk_kernel_info {
     /* Bit r is set if the body gives that parameter r indices. */
     unsigned index_counts[YK_MAX_PARAMS];
     /* The executor fills these in as they are needed, and frees them. */
+    yk_cpu_variants *cpu_variants;
     bool runs_a_version[YK_MAX_MEMORIES]; /* in place of the body */
     yk_program *programs[YK_MAX_MEMORIES][YK_VARIANTS];
 } yk_kernel_info;

@@ -1,22 +1,168 @@
-#include "backend/cpu/variants.h"
+/* Calls one loop, or fused ones, through their variants. */
+#include "backend/cpu/specialiser.h"
 
 #include "backend/launch.h"
+#include "base/numbers.h"
+#include "base/status.h"
+
+#include <string.h>
+
+_Static_assert((int)YK_MOST_FUSED_LOOPS == (int)YK_C_MOST_LOOPS, "a set holds any fusion");
+
+/* What loops that run one by one leave to each other stays in a core's private cache. */
+enum {
+    STRIP_BYTES = 128 * 1024,
+    MOST_STRIPS_OF_FLOAT_SUM = 64 /* each rounds the partial result once more */
+};
+
+/* ---- One loop ---- */
+
+/* Compilers work out constants as if rounding to nearest, and each works out different ones. */
+static bool may_be_specialised(const yk_loop *loop)
+{
+    yk_cpu_variants *variants = loop->kernel->cpu_variants;
+    if (!variants || !variants->plain)
+        return false;
+    unsigned refusals = 0;
+    if (loop->options.fp_mode != 0 && !loop->kernel->allows_fma)
+        refusals |= YK_ROUNDS_OTHERWISE;
+    if (loop->options.reproducible && variants->body.has_real_reduction)
+        refusals |= YK_IS_REPRODUCIBLE;
+    if (refusals && refusals & ~atomic_load_explicit(&variants->refusals, memory_order_relaxed))
+        variants->refusals |= refusals;
+    return refusals == 0;
+}
+
+static yk_status call_compiled_in(const yk_loop *const *loops, const yk_launch *launches, int count,
+                                  bool in_tile, bool is_best)
+{
+    (void)count, (void)in_tile, (void)is_best;
+    return yk_launch_call(loops[0]->kernel->cpu, launches);
+}
 
 yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile)
 {
-    (void)in_tile;
-    return yk_launch_call(loop->kernel->cpu, launch);
+    static const uint32_t none_dead = 0;
+    yk_variant_set *set = NULL;
+    if (may_be_specialised(loop))
+        set = launch->aliased ? yk_variant_set_for(&loop, 1, &none_dead)
+                              : loop->kernel->cpu_variants->plain;
+    return set ? yk_variant_set_call(set, &loop, launch, in_tile, call_compiled_in)
+               : yk_launch_call(loop->kernel->cpu, launch);
+}
+
+/* ---- Fused loops, one by one ---- */
+
+/* How many of a launch's iterations make a strip. */
+static int64_t strip_iterations(const yk_loop *const *loops, int count, int64_t iterations)
+{
+    int64_t bytes = 1, least = 1;
+    for (int loop = 0; loop < count; loop++)
+        for (int index = 0; index < loops[loop]->operand_count; index++) {
+            const yk_param *param = loops[loop]->operands[index].param;
+            bytes += yk_param_is_array(param) ? yk_type_size(param->type) : 0;
+            if (param->kind == YK_PARAM_ARRAY_REDUCTION || loops[loop]->writes_scalar ||
+                (yk_param_reduces(param) && loops[loop]->options.reproducible))
+                return iterations;
+            if (yk_c_is_widened(param))
+                least = yk_ceil_div(iterations, MOST_STRIPS_OF_FLOAT_SUM);
+        }
+    return yk_max(least, yk_ceil_div(STRIP_BYTES / bytes, 256) * 256);
+}
+
+typedef struct strips {
+    const yk_loop *const *loops;
+    int count;
+    bool in_tile, is_best;
+    int64_t iterations; /* of a strip */
+    yk_launch launches[YK_MOST_FUSED_LOOPS];
+} strips;
+
+/* The loops get variants of their own only once it is sure that they will not run as one. */
+static yk_status run_strip(strips *of, const yk_box *range)
+{
+    for (int loop = 0; loop < of->count; loop++) {
+        yk_launch *launch = &of->launches[loop];
+        launch->range = *range;
+        YK_TRY(of->is_best
+                   ? yk_cpu_call(of->loops[loop], launch, of->in_tile || loop + 1 < of->count)
+                   : yk_launch_call(of->loops[loop]->kernel->cpu, launch));
+    }
+    return YK_OK;
+}
+
+static int64_t iterations_from(const yk_box *range, const int64_t *steps, int axis)
+{
+    int64_t product = 1;
+    for (; axis < range->rank; axis++)
+        product = yk_saturating_product(
+            product, yk_ceil_div(yk_span_length(range->axis[axis]), steps[axis]));
+    return product;
+}
+
+static yk_status run_strips(strips *of, yk_box range, int axis)
+{
+    const int64_t *steps = of->launches->step;
+    if (iterations_from(&range, steps, axis) <= of->iterations + of->iterations / 2)
+        return run_strip(of, &range);
+    const int64_t thickness = of->iterations / iterations_from(&range, steps, axis + 1);
+    const int64_t length = yk_max(thickness, 1) * steps[axis], end = range.axis[axis].end;
+    for (int64_t begin = range.axis[axis].begin; begin < end; begin += length) {
+        range.axis[axis] = (yk_span){begin, yk_min(begin + length - steps[axis] + 1, end)};
+        YK_TRY(thickness > 0 ? run_strip(of, &range) : run_strips(of, range, axis + 1));
+    }
+    return YK_OK;
+}
+
+static yk_status call_one_by_one(const yk_loop *const *loops, const yk_launch *launches, int count,
+                                 bool in_tile, bool is_best)
+{
+    const int64_t iterations = iterations_from(&launches->range, launches->step, 0);
+    strips of = {.loops = loops,
+                 .count = count,
+                 .in_tile = in_tile,
+                 .is_best = is_best,
+                 .iterations = strip_iterations(loops, count, iterations)};
+    memcpy(of.launches, launches, (size_t)count * sizeof *launches);
+    return run_strips(&of, launches->range, 0);
+}
+
+/* ---- Fused loops, as one ---- */
+
+/* The first kernel that cannot be compiled with the others, or NULL. */
+static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int count)
+{
+    int operands = 0;
+    for (int loop = 0; loop < count; loop++) {
+        const yk_kernel_info *kernel = loops[loop]->kernel;
+        const yk_cpu_variants *variants = kernel->cpu_variants;
+        operands += loops[loop]->operand_count;
+        if (!variants || !variants->plain || operands > YK_C_MOST_OPERANDS ||
+            kernel->source.overloaded_math != loops[0]->kernel->source.overloaded_math ||
+            variants->body.has_unsigned_char !=
+                loops[0]->kernel->cpu_variants->body.has_unsigned_char)
+            return kernel;
+    }
+    return NULL;
 }
 
 yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t *dead)
 {
-    (void)loops, (void)count, (void)dead;
+    const yk_kernel_info *unfusable = find_unfusable(loops, count);
+    if (!unfusable)
+        return yk_variant_set_for(loops, count, dead);
+    for (int loop = 0; loop < count; loop++)
+        if (loops[loop]->kernel->cpu_variants)
+            loops[loop]->kernel->cpu_variants->unfusable = unfusable;
     return NULL;
 }
 
 yk_status yk_fusion_call(yk_fusion *fusion, const yk_loop *const *loops, const yk_launch *launches,
                          bool in_tile)
 {
-    (void)fusion;
-    return yk_cpu_call(loops[0], launches, in_tile);
+    yk_variant_set *set = fusion;
+    for (int loop = 0; loop < set->loops.count; loop++)
+        if (!may_be_specialised(loops[loop]))
+            return call_one_by_one(loops, launches, set->loops.count, in_tile, true);
+    return yk_variant_set_call(set, loops, launches, in_tile, call_one_by_one);
 }

@@ -1,0 +1,32 @@
+/* What the generator of C needs to know of a kernel's body. */
+#ifndef YOKE_CODEGEN_C_BODY_H
+#define YOKE_CODEGEN_C_BODY_H
+
+#include "model/kernel.h"
+
+typedef struct yk_c_body {
+    /* Why no variant is sure to give the compiled-in body's bits; empty if there is no reason. */
+    char obstacle[sizeof((yk_optimisation *)0)->detail];
+    /* Each has a bit for a parameter. */
+    uint32_t read, written;
+    uint32_t off_centre;  /* it has an element that is not at the loop's indices, or an address */
+    uint32_t across_rows; /* it has one that does not move by one with the last index alone */
+    uint32_t repeated;    /* it has more than one YK_AT */
+    bool has_loop;
+    bool has_memory;       /* other than elements and constant tables, such as a local array */
+    bool interleaves;      /* it may store to neighbouring places of that memory */
+    bool subtracts;        /* outside an element's indices */
+    bool has_narrow_types; /* of under eight bytes */
+    bool orders_calls;     /* its result may follow the order in which arguments are evaluated */
+    bool has_real_reduction;
+    /* Of the program. Each is false if unknown. */
+    bool is_by_gcc, is_by_clang, has_signed_char, has_unsigned_char;
+} yk_c_body;
+
+/* Errors: MEMORY. */
+yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body);
+
+/* Whether the body or a shared block has one of `words`, which have blanks between them. */
+bool yk_c_mentions(const yk_kernel *kernel, const char *words);
+
+#endif

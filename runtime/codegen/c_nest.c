@@ -1,0 +1,302 @@
+/* The loop nest that runs bodies as they are. A row is cut into vectors of YK_LANES iterations,
+ * each a loop of constant length that the compiler turns into straight code. */
+#include "codegen/c_source.h"
+
+#include "model/type.h"
+
+enum {
+    /* Vectors after which a float sum's lanes are emptied into doubles, to keep it accurate. */
+    BLOCK = 32,
+    /* Vectors that a row must have to repay one more for its alignment. */
+    LEAST_ALIGNED = 4
+};
+
+/* Which of a vector's iterations a loop runs. */
+typedef enum extent {
+    WHOLE,
+    MASKED, /* the first yk_part, by a condition */
+    PART    /* the first yk_part, by its length */
+} extent;
+
+static int last_axis(const yk_c_writer *to)
+{
+    return to->loops->rank - 1;
+}
+
+static bool has_bit(uint64_t mask, const yk_c_loops *loops, const yk_c_operand *operand)
+{
+    return mask >> yk_c_number(loops, operand) & 1;
+}
+
+/* ---- An iteration ---- */
+
+/* The element of an array that is at the iteration's indices, or at the start of its row. */
+static void write_centre(const yk_c_writer *to, const yk_c_operand *operand, const char *last)
+{
+    const int extra = operand->rank - to->loops->rank;
+    fprintf(to->out, "yk_data%d[yk_at%d(, yk_layout%d", operand->owner, operand->rank,
+            operand->owner);
+    for (int axis = 0; axis < operand->rank - 1; axis++)
+        if (axis < extra)
+            fputs(", 0", to->out);
+        else
+            fprintf(to->out, ", yk_index%d", axis - extra);
+    fprintf(to->out, ", %s%d)]", last, last_axis(to));
+}
+
+static void write_body(const yk_c_writer *to, int loop, uint64_t in_variables)
+{
+    const yk_c_loops *loops = to->loops;
+    fputs("{\n", to->out);
+    yk_c_write_names(to, loop, in_variables);
+    for (int axis = 0; axis < loops->rank; axis++)
+        fprintf(to->out, "const int64_t %s = yk_index%d;\n",
+                loops->kernels[loop]->source.indices[axis], axis);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->loop == loop && operand->param->kind == YK_PARAM_REDUCTION)
+        fprintf(to->out, "%s %s = yk_partial%d;\n", yk_type_name(operand->param->type),
+                operand->param->name, operand->owner);
+    fprintf(to->out, "do { %s } while (0);\n", loops->kernels[loop]->body);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->loop == loop && operand->param->kind == YK_PARAM_REDUCTION)
+        fprintf(to->out, "yk_partial%d = %s;\n", operand->owner, operand->param->name);
+    fputs("}\n", to->out);
+}
+
+/* An element in a variable starts with its old value, in case a body reads it or leaves it. If a
+ * body surely assigns it first, the compiler drops the load. */
+static void write_iteration(const yk_c_writer *to, int row, uint64_t streamed)
+{
+    const yk_c_loops *loops = to->loops;
+    const uint64_t in_variables = yk_c_temporaries(loops) | streamed;
+    const int last = last_axis(to);
+    fputs("{\n", to->out);
+    if (last > 0)
+        fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + (yk_row + %d) * yk_step%d;\n",
+                last - 1, last - 1, row, last - 1);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (has_bit(in_variables, loops, operand)) {
+        fprintf(to->out, "%s yk_element%d = ", yk_type_name(operand->param->type), operand->owner);
+        write_centre(to, operand, "yk_index");
+        fputs(";\n", to->out);
+    }
+    for (int loop = 0; loop < loops->count; loop++)
+        write_body(to, loop, in_variables);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (has_bit(streamed, loops, operand))
+        fprintf(to->out, "yk_buffer%d[yk_lane] = yk_element%d;\n", operand->owner, operand->owner);
+    fputs("}\n", to->out);
+}
+
+/* ---- A vector ---- */
+
+static const char *lanes_of(const yk_c_operand *reduction)
+{
+    return yk_c_is_widened(reduction->param) ? "yk_lanes" : "yk_totals";
+}
+
+/* Both compilers would unroll a short loop before they try to vectorise it. */
+static void write_pragmas(const yk_c_writer *to, bool is_vector)
+{
+    const bool is_independent = yk_c_may_assert_independence(to->loops);
+    if (to->recipe->family == YK_GCC) {
+        fputs(is_independent ? "#pragma GCC ivdep\n" : "", to->out);
+        fputs(is_vector ? "#pragma GCC unroll 1\n" : "", to->out);
+        return;
+    }
+    fputs(is_independent ? "#pragma clang loop vectorize(assume_safety)\n" : "", to->out);
+    if (is_vector)
+        fputs("#pragma clang loop unroll(disable) interleave_count(1) vectorize_width(YK_LANES)\n",
+              to->out);
+}
+
+static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t streamed)
+{
+    const yk_c_loops *loops = to->loops;
+    const int last = last_axis(to);
+    write_pragmas(to, which != PART);
+    fprintf(to->out,
+            "for (int64_t yk_lane = 0; yk_lane < %s; yk_lane++) {\n"
+            "const int64_t yk_index%d = yk_begin%d + (yk_first + yk_lane) * yk_step%d;\n",
+            which == PART ? "yk_part" : "YK_LANES", last, last, last);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->param->kind == YK_PARAM_REDUCTION)
+        fprintf(to->out, "%s yk_partial%d = %s%d[yk_lane];\n", yk_type_name(operand->param->type),
+                operand->owner, lanes_of(operand), operand->owner);
+    fputs(which == MASKED ? "if (yk_lane < yk_part) {\n" : "{\n", to->out);
+    for (int row = 0; row < rows; row++)
+        write_iteration(to, row, streamed);
+    fputs("}\n", to->out);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->param->kind == YK_PARAM_REDUCTION)
+        fprintf(to->out, "%s%d[yk_lane] = yk_partial%d;\n", lanes_of(operand), operand->owner,
+                operand->owner);
+    fputs("}\n", to->out);
+}
+
+/* An array that is aligned differently from the first gets ordinary stores. */
+static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *operand)
+{
+    fputs("{ char *yk_to = (char *)(&", to->out);
+    write_centre(to, operand, "yk_begin");
+    fputs(" + yk_first);\n", to->out);
+    const int64_t bytes = to->lanes * yk_type_size(operand->param->type);
+    for (int at = 0; at < bytes; at += to->recipe->vector_bytes)
+        fprintf(
+            to->out,
+            "{ yk_vector yk_x; __builtin_memcpy(&yk_x, (char *)yk_buffer%d + %d, sizeof yk_x);\n"
+            "if ((uintptr_t)yk_to %% sizeof yk_x) __builtin_memcpy(yk_to + %d, &yk_x, sizeof "
+            "yk_x);\n"
+            "else __asm__(\"vmovntps %%1, %%0\" : \"=m\"(*(yk_vector *)(yk_to + %d)) : "
+            "\"v\"(yk_x)); }\n",
+            operand->owner, at, at, at);
+    fputs("}\n", to->out);
+}
+
+static void write_vector(const yk_c_writer *to, int rows)
+{
+    const yk_c_loops *loops = to->loops;
+    const uint64_t streamed = to->recipe->streams ? yk_c_streamable(loops) : 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    if (has_bit(streamed, loops, operand))
+        fprintf(to->out, "%s yk_buffer%d[YK_LANES] __attribute__((aligned(64)));\n",
+                yk_type_name(operand->param->type), operand->owner);
+    write_lanes(to, WHOLE, rows, streamed);
+    YK_EACH_C_OPERAND(operand, loops)
+    if (has_bit(streamed, loops, operand))
+        write_streaming_stores(to, operand);
+}
+
+/* ---- A row ---- */
+
+/* The array whose vectors are aligned, or NULL. */
+static const yk_c_operand *aligned_operand(const yk_c_writer *to)
+{
+    const yk_c_loops *loops = to->loops;
+    const uint64_t usable = ~loops->across_rows & ~yk_c_temporaries(loops);
+    const uint64_t choices[] = {to->recipe->streams ? yk_c_streamable(loops) : 0,
+                                loops->written & usable, loops->read & usable};
+    for (int index = 0; to->recipe->aligns && index < 3; index++)
+        if (choices[index])
+            return &loops->operands[__builtin_ctzll(choices[index])];
+    return NULL;
+}
+
+/* yk_head is the number of iterations before the first aligned vector. */
+static void write_head(const yk_c_writer *to)
+{
+    const yk_c_operand *operand = aligned_operand(to);
+    const int last = last_axis(to);
+    if (!operand) {
+        fputs("const int64_t yk_head = 0;\n", to->out);
+        return;
+    }
+    if (last > 0)
+        fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", last - 1,
+                last - 1, last - 1);
+    fprintf(to->out, "const int64_t yk_head = yk_length < %d * YK_LANES ? 0 : -(uintptr_t)&",
+            LEAST_ALIGNED);
+    write_centre(to, operand, "yk_begin");
+    fprintf(to->out, " %% %d / sizeof *yk_data%d;\n", to->recipe->vector_bytes, operand->owner);
+}
+
+static void write_whole_row(const yk_c_writer *to, int rows)
+{
+    fputs("const int64_t yk_first = 0, yk_part = yk_length;\n", to->out);
+    write_lanes(to, PART, rows, 0);
+}
+
+static void write_overlapping_row(const yk_c_writer *to, int rows)
+{
+    fputs("if (yk_length < YK_LANES) {\n", to->out);
+    write_whole_row(to, rows);
+    fputs("} else for (int64_t yk_at = yk_head ? yk_head - YK_LANES : 0; yk_at < yk_length; "
+          "yk_at += YK_LANES) {\n"
+          "const int64_t yk_from = yk_at < 0 ? 0 : yk_at;\n"
+          "const int64_t yk_first = yk_from < yk_length - YK_LANES ? yk_from : yk_length - "
+          "YK_LANES;\n",
+          to->out);
+    write_vector(to, rows);
+    fputs("}\n", to->out);
+}
+
+/* Writes `format` for each float sum, with its number in place of each $. */
+static bool write_for_float_sums(const yk_c_writer *to, const char *format)
+{
+    bool found = false;
+    YK_EACH_C_OPERAND(operand, to->loops)
+    if (operand->param->kind == YK_PARAM_REDUCTION && yk_c_is_widened(operand->param)) {
+        for (const char *at = format; *at; at++)
+            if (*at == '$')
+                fprintf(to->out, "%d", operand->owner);
+            else
+                fputc(*at, to->out);
+        found = true;
+    }
+    return found;
+}
+
+static void write_row_with_tail(const yk_c_writer *to, int rows)
+{
+    fputs("for (int64_t yk_first = 0; yk_first < yk_length;) {\n", to->out);
+    const bool has_blocks = write_for_float_sums(to, "float yk_lanes$[YK_LANES] = {0};\n");
+    fputs("if (yk_first >= yk_head) {\nint64_t yk_vectors = (yk_length - yk_first) / YK_LANES;\n",
+          to->out);
+    if (has_blocks)
+        fprintf(to->out, "if (yk_vectors > %d) yk_vectors = %d;\n", BLOCK / rows, BLOCK / rows);
+    fputs("for (; yk_vectors > 0; yk_vectors--, yk_first += YK_LANES) {\n", to->out);
+    write_vector(to, rows);
+    fputs("}\n}\nconst int64_t yk_part = yk_first < yk_head ? yk_head : yk_length - yk_first;\n"
+          "if (yk_part > 0 && yk_part < YK_LANES) {\n",
+          to->out);
+    write_lanes(to, to->recipe->tail == YK_TAIL_MASKED ? MASKED : PART, rows, 0);
+    fputs("yk_first += yk_part;\n}\n", to->out);
+    write_for_float_sums(to, "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
+                             "yk_totals$[yk_lane] += yk_lanes$[yk_lane];\n");
+    fputs("}\n", to->out);
+}
+
+static void write_row(const yk_c_writer *to, int rows)
+{
+    const yk_c_recipe *recipe = to->recipe;
+    write_head(to);
+    if (recipe->tail == YK_TAIL_OVERLAPS)
+        write_overlapping_row(to, rows);
+    else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns ||
+             yk_c_has(to->loops, YK_PARAM_REDUCTION))
+        write_row_with_tail(to, rows);
+    else
+        write_whole_row(to, rows);
+}
+
+static void write_rows(const yk_c_writer *to, int rows)
+{
+    fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, last_axis(to) - 1,
+            rows);
+    write_row(to, rows);
+    fputs("}\n", to->out);
+}
+
+void yk_c_write_nest(const yk_c_writer *to)
+{
+    const int rank = to->loops->rank;
+    fprintf(to->out, "const int64_t yk_length = yk_count%d;\n", last_axis(to));
+    if (to->recipe->streams)
+        fprintf(to->out, "typedef float yk_vector __attribute__((vector_size(%d)));\n",
+                to->recipe->vector_bytes);
+    fputs(rank == 3 ? "for (int64_t yk_plane = 0; yk_plane < yk_count0; yk_plane++) {\n"
+                      "const int64_t yk_index0 = yk_begin0 + yk_plane * yk_step0;\n"
+                    : "{\n",
+          to->out);
+    if (rank == 1) {
+        write_row(to, 1);
+    } else {
+        fputs("int64_t yk_row = 0;\n", to->out);
+        if (to->recipe->rows > 1)
+            write_rows(to, to->recipe->rows);
+        write_rows(to, 1);
+    }
+    fputs("}\n", to->out);
+    if (to->recipe->streams)
+        fputs("__asm__ volatile(\"sfence\" ::: \"memory\");\n", to->out);
+}
