@@ -2,7 +2,10 @@
  * each a loop of constant length that the compiler turns into straight code. */
 #include "codegen/c_source.h"
 
+#include "model/token.h"
 #include "model/type.h"
+
+#include <string.h>
 
 enum {
     /* Vectors after which a float sum's lanes are emptied into doubles, to keep it accurate. */
@@ -26,6 +29,63 @@ static int last_axis(const yk_c_writer *to)
 static bool has_bit(uint64_t mask, const yk_c_loops *loops, const yk_c_operand *operand)
 {
     return mask >> yk_c_number(loops, operand) & 1;
+}
+
+/* ---- Reductions ---- */
+
+static bool is_float_sum(const yk_param *param)
+{
+    return param->kind == YK_PARAM_REDUCTION && yk_c_is_widened(param);
+}
+
+/* '<' for a minimum of reals, '>' for a maximum, and otherwise 0. */
+static char comparison_of(const yk_param *param)
+{
+    if (param->kind != YK_PARAM_REDUCTION || param->type < YK_F32)
+        return 0;
+    const char *rest = yk_tokens_match(param->reduction->text, "( ( ( yk_b");
+    rest = rest ? rest + strspn(rest, " ") : "";
+    if (*rest != '<' && *rest != '>')
+        return 0;
+    const char *end = yk_tokens_match(rest + 1 + strspn(rest + 1, " "),
+                                      "yk_a ) | ( yk_b ! = yk_b ) ) ? yk_b : yk_a )");
+    return end && !*end ? *rest : 0;
+}
+
+static bool is_real_extreme(const yk_param *param)
+{
+    return comparison_of(param) != 0;
+}
+
+/* Writes `format` for each operand that passes `test`, with its number in place of each $. Returns
+ * whether there is any. */
+static bool write_for_each(const yk_c_writer *to, bool (*test)(const yk_param *),
+                           const char *format)
+{
+    bool found = false;
+    YK_EACH_C_OPERAND(operand, to->loops)
+    if (test(operand->param)) {
+        for (const char *at = format; *at; at++)
+            if (*at == '$')
+                fprintf(to->out, "%d", operand->owner);
+            else
+                fputc(*at, to->out);
+        found = true;
+    }
+    return found;
+}
+
+/* A minimum or maximum keeps its NaNs in lanes of their own, so that the next vector waits for one
+ * instruction and not for three. */
+static void write_partial(const yk_c_writer *to, const yk_c_operand *operand)
+{
+    const char *type = yk_type_name(operand->param->type), *name = operand->param->name;
+    fprintf(to->out, "%s %s = yk_partial%d;\n", type, name, operand->owner);
+    if (is_real_extreme(operand->param))
+        fprintf(to->out,
+                "#define %s_yk_combine(yk_a, ...) ({ const %s yk_b = (__VA_ARGS__); "
+                "yk_nan%d = yk_b != yk_b ? yk_b : yk_nan%d; yk_b %c yk_a ? yk_b : yk_a; })\n",
+                name, type, operand->owner, operand->owner, comparison_of(operand->param));
 }
 
 /* ---- An iteration ---- */
@@ -54,12 +114,12 @@ static void write_body(const yk_c_writer *to, int loop, uint64_t in_variables)
                 loops->kernels[loop]->source.indices[axis], axis);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->loop == loop && operand->param->kind == YK_PARAM_REDUCTION)
-        fprintf(to->out, "%s %s = yk_partial%d;\n", yk_type_name(operand->param->type),
-                operand->param->name, operand->owner);
+        write_partial(to, operand);
     fprintf(to->out, "do { %s } while (0);\n", loops->kernels[loop]->body);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->loop == loop && operand->param->kind == YK_PARAM_REDUCTION)
-        fprintf(to->out, "yk_partial%d = %s;\n", operand->owner, operand->param->name);
+        fprintf(to->out, "yk_partial%d = %s;\n#undef %s_yk_combine\n", operand->owner,
+                operand->param->name, operand->param->name);
     fputs("}\n", to->out);
 }
 
@@ -95,7 +155,6 @@ static const char *lanes_of(const yk_c_operand *reduction)
     return yk_c_is_widened(reduction->param) ? "yk_lanes" : "yk_totals";
 }
 
-/* Both compilers would unroll a short loop before they try to vectorise it. */
 static void write_pragmas(const yk_c_writer *to, bool is_vector)
 {
     const bool is_independent = yk_c_may_assert_independence(to->loops);
@@ -106,8 +165,7 @@ static void write_pragmas(const yk_c_writer *to, bool is_vector)
     }
     fputs(is_independent ? "#pragma clang loop vectorize(assume_safety)\n" : "", to->out);
     if (is_vector)
-        fputs("#pragma clang loop unroll(disable) interleave_count(1) vectorize_width(YK_LANES)\n",
-              to->out);
+        fputs("#pragma clang loop interleave_count(1) vectorize_width(YK_LANES)\n", to->out);
 }
 
 static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t streamed)
@@ -118,15 +176,17 @@ static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t 
     fprintf(to->out,
             "for (int64_t yk_lane = 0; yk_lane < %s; yk_lane++) {\n"
             "const int64_t yk_index%d = yk_begin%d + (yk_first + yk_lane) * yk_step%d;\n",
-            which == PART ? "yk_part" : "YK_LANES", last, last, last);
+            which == PART ? "yk_part" : "yk_width", last, last, last);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind == YK_PARAM_REDUCTION)
         fprintf(to->out, "%s yk_partial%d = %s%d[yk_lane];\n", yk_type_name(operand->param->type),
                 operand->owner, lanes_of(operand), operand->owner);
+    write_for_each(to, is_real_extreme, "__typeof__(yk_partial$) yk_nan$ = yk_nans$[yk_lane];\n");
     fputs(which == MASKED ? "if (yk_lane < yk_part) {\n" : "{\n", to->out);
     for (int row = 0; row < rows; row++)
         write_iteration(to, row, streamed);
     fputs("}\n", to->out);
+    write_for_each(to, is_real_extreme, "yk_nans$[yk_lane] = yk_nan$;\n");
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind == YK_PARAM_REDUCTION)
         fprintf(to->out, "%s%d[yk_lane] = yk_partial%d;\n", lanes_of(operand), operand->owner,
@@ -153,10 +213,12 @@ static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *op
     fputs("}\n", to->out);
 }
 
-static void write_vector(const yk_c_writer *to, int rows)
+/* So many whole ones as yk_vectors says, from yk_first. */
+static void write_vectors(const yk_c_writer *to, int rows)
 {
     const yk_c_loops *loops = to->loops;
     const uint64_t streamed = to->recipe->streams ? yk_c_streamable(loops) : 0;
+    fputs("for (; yk_vectors > 0; yk_vectors--, yk_first += YK_LANES) {\n", to->out);
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(streamed, loops, operand))
         fprintf(to->out, "%s yk_buffer%d[YK_LANES] __attribute__((aligned(64)));\n",
@@ -165,6 +227,7 @@ static void write_vector(const yk_c_writer *to, int rows)
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(streamed, loops, operand))
         write_streaming_stores(to, operand);
+    fputs("}\n", to->out);
 }
 
 /* ---- A row ---- */
@@ -210,49 +273,32 @@ static void write_overlapping_row(const yk_c_writer *to, int rows)
 {
     fputs("if (yk_length < YK_LANES) {\n", to->out);
     write_whole_row(to, rows);
-    fputs("} else for (int64_t yk_at = yk_head ? yk_head - YK_LANES : 0; yk_at < yk_length; "
-          "yk_at += YK_LANES) {\n"
-          "const int64_t yk_from = yk_at < 0 ? 0 : yk_at;\n"
-          "const int64_t yk_first = yk_from < yk_length - YK_LANES ? yk_from : yk_length - "
-          "YK_LANES;\n",
+    fputs("} else for (int64_t yk_done = 0; yk_done < yk_length;) {\n"
+          "int64_t yk_first = yk_done < yk_length - YK_LANES ? yk_done : yk_length - YK_LANES;\n"
+          "int64_t yk_vectors = yk_done < yk_head ? 1 : (yk_length - yk_first) / YK_LANES;\n"
+          "yk_done = yk_done < yk_head ? yk_head : yk_first + yk_vectors * YK_LANES;\n",
           to->out);
-    write_vector(to, rows);
+    write_vectors(to, rows);
     fputs("}\n", to->out);
-}
-
-/* Writes `format` for each float sum, with its number in place of each $. */
-static bool write_for_float_sums(const yk_c_writer *to, const char *format)
-{
-    bool found = false;
-    YK_EACH_C_OPERAND(operand, to->loops)
-    if (operand->param->kind == YK_PARAM_REDUCTION && yk_c_is_widened(operand->param)) {
-        for (const char *at = format; *at; at++)
-            if (*at == '$')
-                fprintf(to->out, "%d", operand->owner);
-            else
-                fputc(*at, to->out);
-        found = true;
-    }
-    return found;
 }
 
 static void write_row_with_tail(const yk_c_writer *to, int rows)
 {
     fputs("for (int64_t yk_first = 0; yk_first < yk_length;) {\n", to->out);
-    const bool has_blocks = write_for_float_sums(to, "float yk_lanes$[YK_LANES] = {0};\n");
+    const bool has_blocks = write_for_each(to, is_float_sum, "float yk_lanes$[YK_LANES] = {0};\n");
     fputs("if (yk_first >= yk_head) {\nint64_t yk_vectors = (yk_length - yk_first) / YK_LANES;\n",
           to->out);
     if (has_blocks)
         fprintf(to->out, "if (yk_vectors > %d) yk_vectors = %d;\n", BLOCK / rows, BLOCK / rows);
-    fputs("for (; yk_vectors > 0; yk_vectors--, yk_first += YK_LANES) {\n", to->out);
-    write_vector(to, rows);
-    fputs("}\n}\nconst int64_t yk_part = yk_first < yk_head ? yk_head : yk_length - yk_first;\n"
+    write_vectors(to, rows);
+    fputs("}\nconst int64_t yk_part = yk_first < yk_head ? yk_head : yk_length - yk_first;\n"
           "if (yk_part > 0 && yk_part < YK_LANES) {\n",
           to->out);
     write_lanes(to, to->recipe->tail == YK_TAIL_MASKED ? MASKED : PART, rows, 0);
     fputs("yk_first += yk_part;\n}\n", to->out);
-    write_for_float_sums(to, "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
-                             "yk_totals$[yk_lane] += yk_lanes$[yk_lane];\n");
+    write_for_each(to, is_float_sum,
+                   "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
+                   "yk_totals$[yk_lane] += yk_lanes$[yk_lane];\n");
     fputs("}\n", to->out);
 }
 
@@ -281,6 +327,17 @@ void yk_c_write_nest(const yk_c_writer *to)
 {
     const int rank = to->loops->rank;
     fprintf(to->out, "const int64_t yk_length = yk_count%d;\n", last_axis(to));
+    /* Both compilers would unroll a short loop before they try to vectorise it. gcc has a pragma
+     * against that. clang's would keep the loop for good, so it learns the length only just before
+     * it vectorises, which is when it gives up on __builtin_constant_p. */
+    fputs(to->recipe->family == YK_GCC
+              ? "const int64_t yk_width = YK_LANES;\n"
+              : "const int64_t yk_width = YK_LANES + __builtin_constant_p(yk_begin0);\n",
+          to->out);
+    write_for_each(to, is_real_extreme,
+                   "__typeof__(yk_totals$) yk_nans$;\n"
+                   "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
+                   "yk_nans$[yk_lane] = yk_identity$;\n");
     if (to->recipe->streams)
         fprintf(to->out, "typedef float yk_vector __attribute__((vector_size(%d)));\n",
                 to->recipe->vector_bytes);
@@ -297,6 +354,9 @@ void yk_c_write_nest(const yk_c_writer *to)
         write_rows(to, 1);
     }
     fputs("}\n", to->out);
+    write_for_each(to, is_real_extreme,
+                   "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
+                   "yk_totals$[yk_lane] = yk_add$(yk_totals$[yk_lane], yk_nans$[yk_lane]);\n");
     if (to->recipe->streams)
         fputs("__asm__ volatile(\"sfence\" ::: \"memory\");\n", to->out);
 }
