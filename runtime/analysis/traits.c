@@ -1,0 +1,357 @@
+/* Iterations are independent, but a compiler that is told so believes it of all memory, of which it
+ * then gives the lanes of a vector one copy. It may also move a store that it has grouped with its
+ * neighbour in memory past another access of the same iteration. So a body runs in lockstep only if
+ * - it accesses the arrays that it writes at the last index plus a uniform offset, and
+ * - all its other stores have uniform addresses. gcc keeps those in registers, or else leaves the
+ *   loop scalar.
+ * A value is uniform if it is the same for all iterations of a row. */
+#include "analysis/traits.h"
+
+#include "analysis/lexer.h"
+#include "model/kernel.h"
+
+/* Bounds the walks through variables' definitions. */
+enum {
+    MOST_STEPS = 100000
+};
+
+typedef struct counter {
+    const yk_symbol *symbol;
+    const struct counter *outer;
+} counter;
+
+typedef struct search {
+    const yk_kernel *kernel;
+    const yk_syntax *syntax;
+    const counter *counters; /* of the enclosing loops, if they are uniform */
+    int steps_left;
+    bool stores_indirectly, computes_pointers;
+} search;
+
+#define EACH_NODE(node, syntax)                                                                \
+    for (const yk_node *node = (syntax)->nodes; node < (syntax)->nodes + (syntax)->node_count; \
+         node++)
+
+static bool calls_one_of(const yk_node *node, const char *names)
+{
+    const yk_symbol *function = node->kind == YK_NODE_CALL ? node->child->symbol : NULL;
+    return function &&
+           yk_lexeme_is_in(&(yk_lexeme){.text = function->name, .length = function->length}, names);
+}
+
+/* ---- Uniform values ---- */
+
+/* A variable's initialiser, if nothing changes the variable; else NULL. */
+static const yk_node *lasting_value(const search *search, const yk_symbol *variable)
+{
+    if (variable->kind != YK_SYMBOL_LOCAL && variable->kind != YK_SYMBOL_STATIC)
+        return NULL;
+    if (variable->type.is_const)
+        return variable->definition;
+    if (variable->escapes || variable->type.is_array)
+        return NULL;
+    EACH_NODE(node, search->syntax)
+    if (yk_node_names(node, variable) && node->use != YK_READS)
+        return NULL;
+    return variable->definition;
+}
+
+static bool is_uniform(search *search, const yk_node *value);
+
+static bool name_is_uniform(search *search, const yk_symbol *symbol)
+{
+    if (symbol->kind == YK_SYMBOL_INDEX)
+        return symbol->position < search->kernel->rank - 1;
+    if (symbol->kind == YK_SYMBOL_PARAM)
+        return search->kernel->params[symbol->position].kind == YK_PARAM_VALUE;
+    for (const counter *each = search->counters; each; each = each->outer)
+        if (each->symbol == symbol)
+            return true;
+    const yk_node *value = lasting_value(search, symbol);
+    return symbol->kind == YK_SYMBOL_ENUMERATOR || symbol->kind == YK_SYMBOL_FUNCTION ||
+           symbol->kind == YK_SYMBOL_STANDARD || (value && is_uniform(search, value));
+}
+
+static bool is_uniform(search *search, const yk_node *value)
+{
+    if (--search->steps_left < 0 || value->kind == YK_NODE_ASSIGN || value->kind >= YK_NODE_BLOCK)
+        return false;
+    if (value->kind == YK_NODE_NAME)
+        return name_is_uniform(search, value->symbol);
+    YK_EACH_CHILD(child, value)
+    if (!is_uniform(search, child))
+        return false;
+    return true;
+}
+
+/* Whether it is the last index plus a uniform offset. */
+static bool follows_row(search *search, const yk_node *value)
+{
+    if (--search->steps_left < 0)
+        return false;
+    if (value->kind == YK_NODE_NAME && value->symbol->kind == YK_SYMBOL_INDEX)
+        return value->symbol->position == search->kernel->rank - 1;
+    if (value->kind == YK_NODE_NAME) {
+        const yk_node *definition = lasting_value(search, value->symbol);
+        return definition && follows_row(search, definition);
+    }
+    if (value->kind == YK_NODE_CAST)
+        return follows_row(search, value->child);
+    if (value->kind != YK_NODE_BINARY ||
+        (value->operation != YK_OP_ADD && value->operation != YK_OP_SUBTRACT))
+        return false;
+    const yk_node *left = value->child, *right = left->next;
+    if (value->operation == YK_OP_ADD && is_uniform(search, left))
+        return follows_row(search, right);
+    return follows_row(search, left) && is_uniform(search, right);
+}
+
+/* The variable that a `for` starts at a uniform value and only moves by uniform steps, or NULL. */
+static const yk_symbol *counter_of(search *search, const yk_node *block)
+{
+    const yk_node *start = block->child, *loop = start ? start->next : NULL;
+    if (block->kind != YK_NODE_BLOCK || !loop || loop->kind != YK_NODE_LOOP || loop->next)
+        return NULL;
+    const yk_node *condition = loop->child, *step = condition->next;
+    if (step->kind != YK_NODE_ASSIGN || step->child->kind != YK_NODE_NAME)
+        return NULL;
+    const yk_symbol *symbol = step->child->symbol;
+    if (start->kind == YK_NODE_BLOCK && start->child && !start->child->next)
+        start = start->child;
+    const yk_node *first = NULL;
+    if (start->kind == YK_NODE_DECLARATION && start->symbol == symbol)
+        first = start->child;
+    else if (start->kind == YK_NODE_ASSIGN && start->operation == YK_OP_NONE &&
+             yk_node_names(start->child, symbol))
+        first = start->child->next;
+    const bool is_steady = first && !symbol->escapes && is_uniform(search, first) &&
+                           is_uniform(search, step->child->next) &&
+                           !yk_node_uses(condition, symbol, YK_WRITES) &&
+                           !yk_node_uses(step->next, symbol, YK_WRITES);
+    return is_steady ? symbol : NULL;
+}
+
+/* ---- Lockstep ---- */
+
+/* Whether it is a variable, or a member or an element of one at uniform subscripts. */
+static bool is_uniform_place(search *search, const yk_node *place)
+{
+    for (; place->kind == YK_NODE_SUBSCRIPT || place->kind == YK_NODE_MEMBER; place = place->child)
+        if (place->kind == YK_NODE_SUBSCRIPT && !is_uniform(search, place->child->next))
+            return false;
+    return place->kind == YK_NODE_NAME;
+}
+
+static bool element_allows_lockstep(search *search, const yk_node *element)
+{
+    if (!yk_param_writes(&search->kernel->params[element->symbol->position]))
+        return true;
+    YK_EACH_CHILD(index, element)
+    if (!(index->next ? is_uniform(search, index) : follows_row(search, index)))
+        return false;
+    return element->use <= YK_UPDATES;
+}
+
+/* Whether a shared function is given a pointer that is no name and no address. */
+static bool passes_computed_pointer(const yk_node *call)
+{
+    const yk_symbol *function = call->child->symbol;
+    if (!function || function->kind != YK_SYMBOL_FUNCTION || !function->definition)
+        return false;
+    const yk_node *argument = call->child->next;
+    for (const yk_node *declared = function->definition->child->next; declared && argument;
+         declared = declared->next, argument = argument->next) {
+        const yk_symbol *param = declared->symbol;
+        if ((function->overload || !param || param->type.is_pointer || param->type.is_array) &&
+            argument->kind != YK_NODE_NAME && argument->kind != YK_NODE_ADDRESS)
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_pointer(const yk_symbol *symbol)
+{
+    return symbol && (symbol->type.is_pointer || symbol->type.is_auto);
+}
+
+static bool node_allows_lockstep(search *search, const yk_node *node)
+{
+    switch (node->kind) {
+    case YK_NODE_ELEMENT:
+        return element_allows_lockstep(search, node);
+    case YK_NODE_ASSIGN:
+        if (node->child->kind == YK_NODE_ELEMENT)
+            return true;
+        search->stores_indirectly |= node->child->kind != YK_NODE_NAME;
+        search->computes_pointers |= may_be_pointer(node->child->symbol);
+        return is_uniform_place(search, node->child);
+    case YK_NODE_DECLARATION:
+        search->computes_pointers |= node->child && may_be_pointer(node->symbol);
+        return !node->symbol || !node->symbol->type.is_reference || node->symbol->type.is_const;
+    case YK_NODE_MEMBER:
+        search->computes_pointers |= may_be_pointer(node->symbol);
+        return true;
+    case YK_NODE_ADDRESS:
+        search->computes_pointers |=
+            node->child->kind != YK_NODE_ELEMENT && !is_uniform_place(search, node->child);
+        return true;
+    case YK_NODE_CALL:
+        search->computes_pointers |= passes_computed_pointer(node);
+        YK_EACH_CHILD(argument, node)
+        if (argument->use == YK_TOUCHES && argument->kind != YK_NODE_ELEMENT &&
+            !is_uniform_place(search, argument))
+            return false;
+        return !calls_one_of(node, "memcpy memmove memset __builtin_memcpy");
+    default:
+        return node->kind != YK_NODE_OPAQUE;
+    }
+}
+
+static bool allows_lockstep(search *search, const yk_node *node)
+{
+    const counter *const outer = search->counters;
+    const counter own = {counter_of(search, node), outer};
+    search->counters = &own;
+    bool allows = node_allows_lockstep(search, node);
+    YK_EACH_CHILD(child, node)
+    allows = allows && allows_lockstep(search, child);
+    search->counters = outer;
+    return allows;
+}
+
+/* ---- Variables in memory ---- */
+
+static bool is_literal(const yk_node *value)
+{
+    if (value->kind == YK_NODE_NAME || value->kind == YK_NODE_ELEMENT)
+        return value->symbol->kind == YK_SYMBOL_ENUMERATOR;
+    YK_EACH_CHILD(child, value)
+    if (!is_literal(child))
+        return false;
+    return true;
+}
+
+static bool may_need_memory(const yk_node *node)
+{
+    const yk_symbol *declared = node->kind == YK_NODE_DECLARATION ? node->symbol : NULL;
+    if (declared && declared->type.is_array)
+        return !declared->type.is_const || !node->child || !is_literal(node->child);
+    if (declared)
+        return declared->type.is_reference;
+    if (node->kind == YK_NODE_LIST)
+        return false;
+    YK_EACH_CHILD(child, node)
+    if (child->kind == YK_NODE_LIST)
+        return true;
+    /* The functions are those of C++ that take references. */
+    return node->kind == YK_NODE_MEMBER || calls_one_of(node, "min max clamp minmax swap") ||
+           (node->kind != YK_NODE_ELEMENT && node->use >= YK_TOUCHES);
+}
+
+/* ---- Interleaved stores ---- */
+
+static bool is_same(const yk_node *one, const yk_node *other)
+{
+    if (one->kind != other->kind || one->operation != other->operation ||
+        one->symbol != other->symbol ||
+        (one->kind == YK_NODE_INTEGER && one->number != other->number))
+        return false;
+    for (one = one->child, other = other->child; one && other; one = one->next, other = other->next)
+        if (!is_same(one, other))
+            return false;
+    return one == other;
+}
+
+static const yk_node *last_child(const yk_node *node)
+{
+    for (node = node->child; node->next;)
+        node = node->next;
+    return node;
+}
+
+/* The array or pointer that it stores a number into, if that may be a real one; else NULL. */
+static const yk_symbol *stored_into(const yk_kernel *kernel, const yk_node *node)
+{
+    if (!(node->use & YK_WRITES) || !node->child)
+        return NULL;
+    if (node->kind == YK_NODE_ELEMENT)
+        return kernel->params[node->symbol->position].type >= YK_F32 ? node->symbol : NULL;
+    return node->kind == YK_NODE_SUBSCRIPT ? node->child->symbol : NULL;
+}
+
+/* An element's last index, as a constant plus a term that may be NULL. */
+typedef struct last_index {
+    const yk_node *term;
+    uint64_t constant;
+} last_index;
+
+static last_index last_index_of(search *search, const yk_node *element)
+{
+    last_index index = {last_child(element), 0};
+    while (--search->steps_left > 0) {
+        const yk_node *term = index.term;
+        const yk_node *value =
+            term->kind == YK_NODE_NAME ? lasting_value(search, term->symbol) : NULL;
+        const bool adds = term->kind == YK_NODE_BINARY && term->operation == YK_OP_ADD;
+        const bool subtracts = term->kind == YK_NODE_BINARY && term->operation == YK_OP_SUBTRACT;
+        if (term->kind == YK_NODE_INTEGER)
+            return (last_index){NULL, index.constant + (uint64_t)term->number};
+        if (value) {
+            index.term = value;
+        } else if ((adds || subtracts) && term->child->next->kind == YK_NODE_INTEGER) {
+            const uint64_t number = (uint64_t)term->child->next->number;
+            index = (last_index){term->child, index.constant + (adds ? number : -number)};
+        } else {
+            break;
+        }
+    }
+    return index;
+}
+
+static bool are_neighbours(last_index one, last_index other)
+{
+    return (one.constant == other.constant + 1 || other.constant == one.constant + 1) &&
+           (one.term && other.term ? is_same(one.term, other.term) : one.term == other.term);
+}
+
+/* Whether it stores to neighbours in memory, such as the parts of a complex number. */
+static bool interleaves(search *search)
+{
+    const yk_kernel *kernel = search->kernel;
+    const yk_syntax *syntax = search->syntax;
+    EACH_NODE(one, syntax)
+    {
+        const yk_symbol *array = stored_into(kernel, one);
+        for (const yk_node *other = syntax->nodes; array && other < one; other++)
+            if (stored_into(kernel, other) == array &&
+                are_neighbours(last_index_of(search, one), last_index_of(search, other)))
+                return true;
+    }
+    return false;
+}
+
+yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,
+                                 const yk_outside *outside)
+{
+    yk_body_traits traits = {0};
+    bool needs_memory = false, subtracts = false, fuses = false;
+    EACH_NODE(node, syntax)
+    {
+        if (node->kind == YK_NODE_ELEMENT && node->use >= YK_TOUCHES)
+            traits.pointed_at |= 1U << node->symbol->position;
+        if (node->kind == YK_NODE_NAME && node->use >= YK_TOUCHES &&
+            node->symbol->type.is_reference)
+            traits.pointed_at = ~0U;
+        needs_memory |= may_need_memory(node);
+        subtracts |= node->operation == YK_OP_SUBTRACT;
+        fuses |= calls_one_of(node, "fma fmaf");
+    }
+    search search = {.kernel = kernel, .syntax = syntax, .steps_left = MOST_STEPS};
+    if (!outside->used && allows_lockstep(&search, syntax->body) &&
+        allows_lockstep(&search, syntax->shared) &&
+        !(search.stores_indirectly && search.computes_pointers))
+        traits.of_launches = YK_LAUNCH_LOCKSTEP | (needs_memory ? 0 : YK_LAUNCH_IN_REGISTERS);
+    else if (subtracts && !fuses && interleaves(&search))
+        traits.of_launches = YK_LAUNCH_INTERLEAVED;
+    return traits;
+}

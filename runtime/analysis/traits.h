@@ -1,0 +1,15 @@
+/* What a body's text allows the code that is compiled into the program to assume. */
+#ifndef YOKE_ANALYSIS_TRAITS_H
+#define YOKE_ANALYSIS_TRAITS_H
+
+#include "analysis/outside.h"
+
+typedef struct yk_body_traits {
+    unsigned of_launches; /* yk_launch_trait bits */
+    uint32_t pointed_at;  /* a bit for each array that it may access through a pointer */
+} yk_body_traits;
+
+yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,
+                                 const yk_outside *outside);
+
+#endif
