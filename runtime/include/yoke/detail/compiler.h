@@ -14,35 +14,88 @@ extern "C++" {
 #define YK_INLINE_ static inline __attribute__((always_inline, unused))
 
 /* Contraction into fused multiply-adds is off here and on devices, so that a value does not depend
- * on where the split happened to put it. */
+ * on where the split happened to put it. YK_TUNED_ also lets both sides of a condition be computed,
+ * which changes no value but may raise a floating-point exception. */
 #ifdef __clang__
+#define YK_FAMILY_ "clang"
 #define YK_TUNED_ __attribute__((noinline, flatten))
+#define YK_CAUTIOUS_ YK_TUNED_
+#define YK_SCALAR_ YK_TUNED_
 #define YK_UNTUNED_ __attribute__((noinline, cold, optnone))
-#define YK_KEEP_ROLLED_
+#define YK_KEEP_MATH_FLAGS_(integer)
+/* Compilers would unroll a short loop before they try to vectorise it, and then fail to. */
+#define YK_KEEP_ROLLED_ _Pragma("clang loop unroll(disable)")
 #define YK_NO_CONTRACTION_ _Pragma("clang fp contract(off)")
 #define YK_SHARED_BEGIN_ _Pragma("STDC FP_CONTRACT OFF")
 #define YK_SHARED_END_ _Pragma("STDC FP_CONTRACT DEFAULT")
+/* Asking lifts the limit of 8 run-time overlap checks to 128. An interleaved loop would leave up to
+ * four vectors' worth of each row to scalar code. */
+#define YK_VECTORISE_ _Pragma("clang loop vectorize(enable) interleave_count(1)")
+#define YK_KEEP_SCALAR_ _Pragma("clang loop vectorize(disable) unroll(disable)")
+/* The promise covers local variables in memory too, of which all lanes would share one copy. */
+#define YK_LOCKSTEP_ _Pragma("clang loop vectorize(assume_safety) interleave_count(1)")
+#define YK_LOCKSTEP_NEEDS_ (YK_LAUNCH_LOCKSTEP | YK_LAUNCH_IN_REGISTERS)
+/* Not every body can be vectorised. The optimiser's warning has no place that a macro can mark. */
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
-#define YK_TUNED_ __attribute__((noinline, flatten, optimize("O3", "fp-contract=off")))
+#define YK_FAMILY_ "gcc"
+#define YK_TUNED_ \
+    __attribute__((noinline, flatten, optimize("O3", "fp-contract=off", "no-trapping-math")))
+#define YK_CAUTIOUS_ __attribute__((noinline, flatten, optimize("O3", "fp-contract=off")))
+#define YK_SCALAR_ \
+    __attribute__((noinline, flatten, optimize("O2", "fp-contract=off", "no-tree-vectorize")))
 /* Not O0, after which gcc 12 keeps a frame pointer in the rest of the file. */
 #define YK_UNTUNED_ __attribute__((noinline, cold, optimize("Og", "fp-contract=off")))
-/* gcc would unroll a short loop before it tries to vectorise it, and then fail to. */
+/* A function with no floating-point operation takes its flags from what is inlined into it. */
+#define YK_KEEP_MATH_FLAGS_(integer) const double yk_operation YK_UNUSED_ = (double)(integer);
 #define YK_KEEP_ROLLED_ _Pragma("GCC unroll 1")
 #define YK_NO_CONTRACTION_
 #define YK_SHARED_BEGIN_
 #define YK_SHARED_END_
+#define YK_VECTORISE_
+#define YK_KEEP_SCALAR_
+/* Without it, gcc gives up on a loop that needs over 10 run-time overlap checks. */
+#define YK_LOCKSTEP_ _Pragma("GCC ivdep")
+#define YK_LOCKSTEP_NEEDS_ YK_LAUNCH_LOCKSTEP
+#endif
+
+/* These releases of gcc fuse the products of interleaved complex numbers even so, wherever the
+ * target has the instruction. */
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
+#define YK_MISCOMPILED_ YK_LAUNCH_INTERLEAVED
+#else
+#define YK_MISCOMPILED_ 0
+#endif
+
+/* The settings that code compiled at run time must share with the body, to give its bits. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || __FINITE_MATH_ONLY__ > 0 || __FLT_EVAL_METHOD__ == 1 ||    \
+    __FLT_EVAL_METHOD__ == 2
+#define YK_MATH_MODE_ " fast-math"
+#else
+#define YK_MATH_MODE_ ""
+#endif
+#ifdef __CHAR_UNSIGNED__
+#define YK_COMPILED_AS_ YK_FAMILY_ YK_MATH_MODE_ " unsigned-char"
+#else
+#define YK_COMPILED_AS_ YK_FAMILY_ YK_MATH_MODE_ " signed-char"
 #endif
 
 /* x86-64's baseline has 128-bit vectors only, so the body is compiled for wider ones too. */
 #ifdef __x86_64__
-#define YK_EACH_TARGET_(f, kernel, params)                                                   \
-    f(kernel, params, avx512, __attribute__((target("avx2,fma,avx512f,avx512dq,avx512vl"))), \
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))              \
-        f(kernel, params, avx2, __attribute__((target("avx2,fma"))),                         \
-          __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))                   \
-            f(kernel, params, baseline, , 1)
+#define YK_USUAL_TARGET_ __attribute__((target("avx2,fma")))
+#define YK_HAS_USUAL_TARGET_ (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define YK_AVX512_ __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")))
+#define YK_HAS_AVX512_                                                           \
+    (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && \
+     __builtin_cpu_supports("avx512vl"))
+/* Whether this thread has an invalid operation, a division by zero or an overflow raise a signal.
+ */
+#define YK_TRAPS_ ((__builtin_ia32_stmxcsr() & 0x680) != 0x680)
 #else
-#define YK_EACH_TARGET_(f, kernel, params) f(kernel, params, baseline, , 1)
+#define YK_USUAL_TARGET_
+#define YK_HAS_USUAL_TARGET_ true
+#define YK_TRAPS_ false
 #endif
 
 /* A square root that may set errno is a call, and stops vectorisation. So a body's sqrt and sqrtf
@@ -76,6 +129,27 @@ static inline YK_UNUSED_ float yk_sqrtf_(float x)
     return YK_SQRTF_(x);
 }
 
+/* On x86-64, gcc calls the C library for fmin and fmax. A body's are these, which give the other
+ * operand for a NaN, and the second of two equal ones. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define YK_DEFINE_EXTREME_(T, name, is_beyond)            \
+    static inline YK_UNUSED_ T yk_##name##_(T x, T y)     \
+    {                                                     \
+        const T extreme = x is_beyond y ? x : y;          \
+        return __builtin_isunordered(y, y) ? x : extreme; \
+    }
+#else
+#define YK_DEFINE_EXTREME_(T, name, is_beyond)        \
+    static inline YK_UNUSED_ T yk_##name##_(T x, T y) \
+    {                                                 \
+        return __builtin_##name(x, y);                \
+    }
+#endif
+YK_DEFINE_EXTREME_(double, fmin, <)
+YK_DEFINE_EXTREME_(double, fmax, >)
+YK_DEFINE_EXTREME_(float, fminf, <)
+YK_DEFINE_EXTREME_(float, fmaxf, >)
+
 /* clang-format off */
 #define YK_SHADOWING_(...) \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
@@ -96,13 +170,25 @@ YK_INLINE_ long double sqrt(long double x) { return sqrtl(x); }
 YK_INLINE_ double sqrt(double x) { return yk_sqrt_(x); }
 YK_INLINE_ float sqrt(float x) { return yk_sqrtf_(x); }
 YK_INLINE_ float sqrtf(float x) { return yk_sqrtf_(x); }
+#define YK_OVERLOAD_EXTREME_(name) \
+    template <class yk_T, class yk_U> \
+    YK_INLINE_ auto name(const yk_T &x, const yk_U &y) -> decltype(std::name(x, y)) { \
+        using yk_R = decltype(std::name(x, y)); \
+        return sizeof(yk_R) == sizeof(float) ? yk_R(yk_##name##f_(float(x), float(y))) \
+             : sizeof(yk_R) == sizeof(double) ? yk_R(yk_##name##_(double(x), double(y))) : std::name(x, y); \
+    } \
+    YK_INLINE_ float name##f(float x, float y) { return yk_##name##f_(x, y); }
+YK_OVERLOAD_EXTREME_(fmin)
+YK_OVERLOAD_EXTREME_(fmax)
 }
 }
-#define YK_OWN_SQRT_ namespace std = yk_body_; using yk_body_::sqrt; using yk_body_::sqrtf;
+#define YK_OWN_MATH_ \
+    namespace std = yk_body_; using yk_body_::sqrt; using yk_body_::sqrtf; \
+    using yk_body_::fmin; using yk_body_::fminf; using yk_body_::fmax; using yk_body_::fmaxf;
 #else
-#define YK_OWN_SQRT_ \
-    YK_SHADOWING_(double (*const sqrt)(double) YK_UNUSED_ = yk_sqrt_; \
-                  float (*const sqrtf)(float) YK_UNUSED_ = yk_sqrtf_;)
+#define YK_OWN_(name) __typeof__(yk_##name##_) *const name YK_UNUSED_ = yk_##name##_;
+#define YK_OWN_MATH_ \
+    YK_SHADOWING_(YK_OWN_(sqrt) YK_OWN_(sqrtf) YK_OWN_(fmin) YK_OWN_(fminf) YK_OWN_(fmax) YK_OWN_(fmaxf))
 #endif
 /* clang-format on */
 

@@ -2,7 +2,7 @@
 #ifndef YOKE_DETAIL_KERNEL_DESCRIPTION_H
 #define YOKE_DETAIL_KERNEL_DESCRIPTION_H
 
-#include <yoke/detail/kernel_macros.h>
+#include <yoke/detail/cpu_versions.h>
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): most of these arguments are declarators */
@@ -14,8 +14,9 @@
     static const char name##_yk_origin[] YK_UNUSED_ = YK_HERE_;
 
 #define YK_BODY_PART_(K, ...) \
-    {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, NULL, 0, NULL}, \
+    {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, YK_COMPILED_AS_, 0, NULL}, \
     {YK_PART_ORIGIN, NULL, YK_HERE_, #K, 0, NULL}, \
+    {YK_PART_PERIODIC, K##_yk_periodic, NULL, NULL, 0, NULL}, \
     {YK_PART_CHECKED, K##_yk_checked, NULL, NULL, 0, NULL},
 #define YK_PARTS_(parts) YK_FOR_EACH_(YK_PART_, , , YK_UNWRAP_ parts)
 #define YK_PART_(a, b, part) YK_PART_OF_KIND_ part

@@ -1,4 +1,4 @@
-/* How YK_KERNEL becomes CPU functions. Not for direct use.
+/* What the parameters and indices of a YK_KERNEL become on the CPU. Not for direct use.
  *
  * The body's text is kept after macro expansion, so the user's own macros work on devices. YK_AT
  * and YK_REDUCE therefore expand to names that the device code generator declares too. */
@@ -12,29 +12,53 @@
 
 /* ---- Indexing ---- */
 
+/* Which of an element's indices wrap around the view's box. */
+enum {
+    YK_WRAPS_NONE_,
+    YK_WRAPS_OUTER_,
+    YK_WRAPS_ALL_
+};
+
+/* Scalars only, which compilers keep in registers more readily than an array's elements. */
 typedef struct yk_layout_ {
     int64_t offset, stride0, stride1, stride2;
+    int wraps;
+    yk_span axis0, axis1, axis2, axis3;
 } yk_layout_;
+
+YK_INLINE_ int64_t yk_wrap_(bool wraps, yk_span axis, int64_t index)
+{
+    const int64_t period = axis.end - axis.begin;
+    return wraps ? index + (period & (index - axis.begin) >> 63) -
+                       (period & (axis.end - 1 - index) >> 63)
+                 : index;
+}
 
 YK_INLINE_ int64_t yk_at1(int site YK_UNUSED_, yk_layout_ at, int64_t i)
 {
-    return at.offset + i;
+    return at.offset + yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis0, i);
 }
 
 YK_INLINE_ int64_t yk_at2(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j)
 {
-    return at.offset + i * at.stride0 + j;
+    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis1, j);
 }
 
 YK_INLINE_ int64_t yk_at3(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k)
 {
-    return at.offset + i * at.stride0 + j * at.stride1 + k;
+    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis2, k);
 }
 
 YK_INLINE_ int64_t yk_at4(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k,
                           int64_t l)
 {
-    return at.offset + i * at.stride0 + j * at.stride1 + k * at.stride2 + l;
+    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
+           yk_wrap_(at.wraps, at.axis2, k) * at.stride2 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis3, l);
 }
 
 /* A launch's axes, counted from the fastest. A loop with fewer than three has one iteration on each
@@ -43,9 +67,9 @@ typedef struct yk_walk_ {
     int64_t begin, step, count;
 } yk_walk_;
 
-YK_INLINE_ yk_walk_ yk_walk_axis_(const yk_launch *launch, int from_last)
+YK_INLINE_ yk_walk_ yk_walk_axis_(const yk_launch *launch, int rank, int from_last)
 {
-    const int axis = launch->range.rank - 1 - from_last;
+    const int axis = rank - 1 - from_last;
     yk_walk_ walk = {0, 1, 1};
     if (axis >= 0) {
         walk.begin = launch->range.axis[axis].begin;
@@ -214,9 +238,30 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_NEEDS_LANES_SCALAR(...) | 1
 #define YK_NEEDS_LANES_BINS(...)
 
+#define YK_MAY_WRAP_IN 1
+#define YK_MAY_WRAP_INOUT 1
+#define YK_MAY_WRAP_OUT 0
+#define YK_MAY_WRAP_SCRATCH 0
+#define YK_MAY_WRAP_ARRAY_REDUCTION 0
+
+/* Whether iterations may meet in a parameter's memory, its elements' size, and whether it is an
+ * array reduction. */
+#define YK_IS_SHARED_ARRAY(K, kind, ...) | (YK_PARAM_##kind == YK_PARAM_SCRATCH)
+#define YK_IS_SHARED_VALUE(...)
+#define YK_IS_SHARED_SCALAR(...)
+#define YK_IS_SHARED_BINS(...) | 1
+#define YK_SIZE_BIT_ARRAY(K, kind, T, ...) | (int)sizeof(T)
+#define YK_SIZE_BIT_VALUE(...)
+#define YK_SIZE_BIT_SCALAR(...)
+#define YK_SIZE_BIT_BINS(...)
+#define YK_LIST_IF_BINS_ARRAY(...)
+#define YK_LIST_IF_BINS_VALUE(...)
+#define YK_LIST_IF_BINS_SCALAR(...)
+#define YK_LIST_IF_BINS_BINS(...) ()
+
 #define YK_NEW_LANES_(T, lanes, identity) \
-    T lanes[YK_LANES_]; \
-    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+    T lanes[yk_lanes]; \
+    for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
         lanes[yk_lane] = (T)(identity);
 
 #define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
@@ -230,8 +275,11 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 
 #define YK_BEFORE_LOOP_ARRAY(K, kind, T, n, ...) \
     YK_POINTER_##kind(T, n) \
-    const yk_layout_ n##_yk_layout YK_UNUSED_ = {YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], \
-                                                YK_VIEW_(K, n).stride[1], YK_VIEW_(K, n).stride[2]};
+    const yk_layout_ n##_yk_layout YK_UNUSED_ = { \
+        YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
+        YK_VIEW_(K, n).stride[2], YK_MAY_WRAP_##kind ? yk_wraps : YK_WRAPS_NONE_, \
+        YK_VIEW_(K, n).box.axis[0], YK_VIEW_(K, n).box.axis[1], YK_VIEW_(K, n).box.axis[2], \
+        YK_VIEW_(K, n).box.axis[3]};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
@@ -259,143 +307,20 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_AFTER_BLOCK_ARRAY(...)
 #define YK_AFTER_BLOCK_VALUE(...)
 #define YK_AFTER_BLOCK_SCALAR(K, kind, T, n, f, identity, W) \
-    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) \
+    for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
         n##_yk_totals[yk_lane] = K##_yk_add_##n(n##_yk_totals[yk_lane], (W)n##_yk_lanes[yk_lane]);
 #define YK_AFTER_BLOCK_BINS(...)
 
 #define YK_AFTER_LOOP_ARRAY(...)
 #define YK_AFTER_LOOP_VALUE(...)
 #define YK_AFTER_LOOP_SCALAR(K, kind, T, n, ...) \
-    for (int yk_lane = 0; yk_lane < YK_LANES_; yk_lane++) { \
+    for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) { \
         const T yk_total = (T)n##_yk_totals[yk_lane]; \
         K##_yk_merge_##n((T *)YK_VIEW_(K, n).data + YK_VIEW_(K, n).offset + \
                              YK_VIEW_(K, n).box.axis[0].begin, \
                          &yk_total, 1); \
     }
 #define YK_AFTER_LOOP_BINS(...)
-
-/* ---- The CPU version ---- */
-
-#define YK_INDICES_1(k) \
-    const int64_t k YK_UNUSED_ = yk_inner.begin + (yk_first + yk_lane) * yk_inner_step;
-#define YK_INDICES_2(j, k) \
-    const int64_t j YK_UNUSED_ = yk_middle.begin + yk_row * yk_middle.step; YK_INDICES_1(k)
-#define YK_INDICES_3(i, j, k) \
-    const int64_t i YK_UNUSED_ = yk_outer.begin + yk_plane * yk_outer.step; YK_INDICES_2(j, k)
-#define YK_INDICES_(...) YK_JOIN_(YK_INDICES_, YK_COUNT_(__VA_ARGS__))(__VA_ARGS__)
-
-/* Compilers quote the line with the body under an error in it, so that line has the usual cure. */
-#define YK_ITERATIONS_(count, K, indices, params, ...) \
-    for (int64_t yk_lane = 0; yk_lane < (count); yk_lane++) { \
-        YK_INDICES_ indices \
-        YK_EACH_PARAM_(YK_BEFORE_BODY_, K, params) \
-        do { __VA_ARGS__ } while (0); /* in a body, an array's element is YK_AT(name, indices...) */ \
-        YK_EACH_PARAM_(YK_AFTER_BODY_, K, params) \
-    }
-
-#define YK_LOOP_NEST_(K, indices, params, ...) \
-    YK_INLINE_ void K##_yk_nest(const yk_launch *yk_call, const int64_t yk_inner_step \
-                                YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
-    { \
-        YK_NO_CONTRACTION_ \
-        const yk_walk_ yk_outer = yk_walk_axis_(yk_call, 2); \
-        const yk_walk_ yk_middle = yk_walk_axis_(yk_call, 1); \
-        const yk_walk_ yk_inner = yk_walk_axis_(yk_call, 0); \
-        const bool yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
-        const int64_t yk_block = yk_reduces ? YK_BLOCK_ : yk_inner.count; \
-        YK_OWN_SQRT_ \
-        YK_EACH_PARAM_(YK_BEFORE_LOOP_, K, params) \
-        for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) \
-            for (int64_t yk_row = 0; yk_row < yk_middle.count; yk_row++) \
-                for (int64_t yk_first = 0; yk_first < yk_inner.count;) { \
-                    const int64_t yk_end = yk_inner.count - yk_first < yk_block \
-                                               ? yk_inner.count : yk_first + yk_block; \
-                    YK_EACH_PARAM_(YK_BEFORE_BLOCK_, K, params) \
-                    for (; yk_reduces && yk_end - yk_first >= YK_LANES_; yk_first += YK_LANES_) { \
-                        YK_KEEP_ROLLED_ YK_ITERATIONS_(YK_LANES_, K, indices, params, __VA_ARGS__) \
-                    } \
-                    YK_ITERATIONS_(yk_end - yk_first, K, indices, params, __VA_ARGS__) \
-                    yk_first = yk_end; \
-                    YK_EACH_PARAM_(YK_AFTER_BLOCK_, K, params) \
-                } \
-        YK_EACH_PARAM_(YK_AFTER_LOOP_, K, params) \
-    }
-
-#define YK_DEFINE_TARGET_(K, params, target, attribute, supported) \
-    static YK_TUNED_ attribute void K##_yk_##target(const yk_launch *yk_call \
-                                                    YK_EACH_PARAM_(YK_RESTRICT_, K, params)) \
-    { \
-        if (yk_inner_step_(yk_call) == 1) \
-            K##_yk_nest(yk_call, 1 YK_EACH_PARAM_(YK_PASS_, K, params)); \
-        else \
-            K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_PASS_, K, params)); \
-    }
-
-#define YK_CALL_TARGET_(K, params, target, attribute, supported) \
-    else if (supported) K##_yk_##target(yk_call YK_EACH_PARAM_(YK_FETCH_, K, params));
-
-/* ---- The checked version: one iteration, in which the checker's functions hide yk_at1 to 4 ---- */
-
-#define YK_CHECKED_HEAD_(K, kind, T, n, pointer, qualifier) \
-    enum { n##_yk_layout = K##_yk_position_##n }; \
-    qualifier T *const pointer YK_UNUSED_ = (T *)YK_VIEW_(K, n).data; \
-    YK_POINTER_##kind(T, n)
-#define YK_BEFORE_CHECKED_ARRAY(K, kind, T, n, qualifier, ...) \
-    YK_CHECKED_HEAD_(K, kind, T, n, n##_yk_base, qualifier)
-#define YK_BEFORE_CHECKED_VALUE YK_BEFORE_LOOP_VALUE
-#define YK_BEFORE_CHECKED_SCALAR(K, kind, T, n, ...) YK_COMBINER_(K, T, n) T n = *(T *)YK_VIEW_(K, n).data;
-#define YK_BEFORE_CHECKED_BINS(K, kind, T, n, ...) \
-    YK_COMBINER_(K, T, n) YK_CHECKED_HEAD_(K, kind, T, n, n##_yk_partial, )
-
-#define YK_AFTER_CHECKED_ARRAY(...)
-#define YK_AFTER_CHECKED_VALUE(...)
-#define YK_AFTER_CHECKED_SCALAR(K, kind, T, n, ...) *(T *)YK_VIEW_(K, n).data = n;
-#define YK_AFTER_CHECKED_BINS(...)
-
-#define YK_CHECKED_AT_(a, b, at) \
-    __typeof__(yk_call->checker->at) yk_##at YK_UNUSED_ = yk_call->checker->at;
-#define YK_CHECKED_INDEX_(a, b, index) const int64_t index YK_UNUSED_ = (yk_span_at++)->begin;
-
-#define YK_CHECKED_VERSION_(K, indices, params, ...) \
-    static YK_UNTUNED_ void K##_yk_iteration(const yk_launch *yk_call) \
-    { \
-        YK_NO_CONTRACTION_ \
-        YK_SHADOWING_(YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4)) \
-        const yk_span *yk_span_at = yk_call->range.axis; \
-        YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
-        YK_EACH_PARAM_(YK_BEFORE_CHECKED_, K, params) \
-        do { __VA_ARGS__ } while (0); \
-        YK_EACH_PARAM_(YK_AFTER_CHECKED_, K, params) \
-    } \
-    static yk_status K##_yk_checked(const yk_launch *yk_call) \
-    { \
-        K##_yk_iteration(yk_call); \
-        return YK_OK; \
-    }
-
-/* ---- Both ---- */
-
-#define YK_BODY_VERSION_(K, indices, params, ...) \
-    YK_EACH_PARAM_(YK_CHECK_TYPE_, K, params) \
-    enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
-    YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
-    YK_LOOP_NEST_(K, indices, params, __VA_ARGS__) \
-    YK_CHECKED_VERSION_(K, indices, params, __VA_ARGS__) \
-    YK_EACH_TARGET_(YK_DEFINE_TARGET_, K, params) \
-    static YK_TUNED_ void K##_yk_aliased(const yk_launch *yk_call \
-                                         YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
-    { \
-        K##_yk_nest(yk_call, yk_inner_step_(yk_call) YK_EACH_PARAM_(YK_PASS_PLAIN_, K, params)); \
-    } \
-    static yk_status K##_yk_cpu(const yk_launch *yk_call) \
-    { \
-        YK_EACH_PARAM_(YK_WIDEN_, K, params) \
-        if (yk_call->aliased) \
-            K##_yk_aliased(yk_call YK_EACH_PARAM_(YK_FETCH_, K, params)); \
-        YK_EACH_TARGET_(YK_CALL_TARGET_, K, params) \
-        YK_EACH_PARAM_(YK_NARROW_, K, params) \
-        return YK_OK; \
-    }
 
 /* ---- Lists that are too long ---- */
 
