@@ -1,7 +1,9 @@
-/* Iterations that read past a periodic end form a boundary. They run on small staged copies that
- * have the other end's values in place, so that the kernel needs neither padding nor a modulo. */
+/* Iterations that read past a periodic end form a boundary. They run in place, by the version of
+ * the body that wraps its indices. Where that cannot serve, they run on small staged copies that
+ * have the other end's values beside them. */
 #include "backend/cpu/cpu.h"
 
+#include "analysis/analysis.h"
 #include "backend/cpu/host_memory.h"
 #include "backend/cpu/variants.h"
 #include "backend/launch.h"
@@ -14,7 +16,9 @@
 /* Staged copies of about this size stay in a core's private cache. */
 enum {
     STAGE_BYTES = 256 * 1024,
-    SLAB_ITERATIONS = 512 * 1024,
+    STAGED_SLAB_ITERATIONS = 512 * 1024,
+    SLAB_ITERATIONS = 32 * 1024,
+    STACK_SCRATCH_BYTES = 16 * 1024,
     CACHE_LINE = 64
 };
 
@@ -40,7 +44,7 @@ static yk_status call_kernel(const yk_run *run, const yk_range *range, const yk_
     return yk_cpu_call(run->loop, &launch, run->in_tile);
 }
 
-/* ---- Periodic boundaries ---- */
+/* ---- Staged boundaries ---- */
 
 typedef struct boundary {
     const yk_run *run;
@@ -173,68 +177,205 @@ static yk_status run_boundary(const yk_run *run, const yk_box *numbers, const yk
     return status;
 }
 
+/* ---- Boundaries in place ---- */
+
+/* NULL if a hand-written version replaces the body, or the kernel has no such part. */
+static yk_version_function periodic_version(const yk_kernel_info *kernel)
+{
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return NULL;
+#endif
+    yk_version_function found = NULL;
+    for (int index = 0; kernel->analysis && index < kernel->source.part_count; index++) {
+        const yk_part *part = &kernel->source.parts[index];
+        if (part->kind == YK_PART_CPU)
+            return NULL;
+        found = part->kind == YK_PART_PERIODIC ? part->function : found;
+    }
+    return found;
+}
+
+static bool passes_end(yk_span span, int64_t extent)
+{
+    return span.begin < 0 || span.end > extent;
+}
+
+static bool axis_can_wrap(const yk_run *run, int index, int axis)
+{
+    const yk_operand *operand = &run->loop->operands[index];
+    const yk_span span = run->places[index].view.box.axis[axis];
+    const int64_t extent = operand->access.array.shape.extent[axis];
+    if (run->loop->kernel->analysis->traits.pointed_at >> index & 1 ||
+        operand->access.flags & YK_RELATIVE || span.begin < -extent || span.end > 2 * extent)
+        return false;
+    if (operand->param->kind != YK_PARAM_INOUT)
+        return operand->param->kind == YK_PARAM_IN;
+    /* What an iteration reads past an end must not show what the iteration has written. */
+    yk_range first = run->range;
+    for (int each = 0; each < first.box.rank; each++)
+        first.box.axis[each].end = first.box.axis[each].begin + 1;
+    return yk_span_length(yk_operand_hull(operand, &first).axis[axis]) < extent;
+}
+
+/* Gives each array's view the box that its indices wrap around, or returns false. A reproducible
+ * reduction's rounding follows the boxes that are staged. */
+static bool make_wrapping_views(const yk_run *run, const yk_view *views, yk_view *wrapping)
+{
+    const yk_loop *loop = run->loop;
+    if (loop->variant & YK_ALIASED || loop->has_function ||
+        (loop->options.reproducible && yk_kernel_reduces(&loop->kernel->source)))
+        return false;
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        wrapping[index] = views[index];
+        for (int axis = 0; yk_param_is_array(operand->param) && axis < views[index].box.rank;
+             axis++) {
+            const int64_t extent = operand->access.array.shape.extent[axis];
+            const bool wraps = passes_end(run->places[index].view.box.axis[axis], extent);
+            if (wraps && !axis_can_wrap(run, index, axis))
+                return false;
+            wrapping[index].box.axis[axis] =
+                wraps ? (yk_span){0, extent} : (yk_span){INT64_MIN / 4, INT64_MAX / 4};
+        }
+    }
+    yk_launch_restore_indices(loop, wrapping);
+    return true;
+}
+
+/* A run that reads past periodic ends. Its boxes are of iteration numbers. */
+typedef struct periodic_run {
+    const yk_run *run;
+    const yk_view *views, *wrapping_views;
+    yk_version_function wrapping; /* NULL if the boundaries are staged */
+    yk_box interior;
+    yk_box within_rows; /* the iterations that pass no end of an array's last axis */
+} periodic_run;
+
+/* Runs the part of `outer` that is not in `inner`. */
+static yk_status run_around(const periodic_run *self, const yk_box *outer, const yk_box *inner,
+                            bool within_rows)
+{
+    yk_box boxes[YK_MAX_REMAINDERS];
+    const int count = yk_box_is_empty(outer) ? 0 : yk_box_subtract(outer, inner, boxes);
+    for (int index = 0; index < count; index++) {
+        if (!self->wrapping) {
+            YK_TRY(run_boundary(self->run, &boxes[index], self->views));
+            continue;
+        }
+        const yk_range range = yk_range_part(&self->run->range, &boxes[index]);
+        yk_launch launch = yk_launch_make(self->run->loop, &range, self->wrapping_views);
+        if (!within_rows)
+            launch.traits &= ~(unsigned)YK_LAUNCH_LOCKSTEP;
+        YK_TRY(yk_launch_call(self->wrapping, &launch));
+    }
+    return YK_OK;
+}
+
 /* ---- Chunks ---- */
 
-static yk_status run_slab(const yk_run *run, const yk_box *slab, const yk_box *interior,
-                          const yk_view *views)
+static yk_status run_slab(const periodic_run *self, const yk_box *slab)
 {
-    const yk_box inside = yk_box_intersection(slab, interior);
+    const yk_box inside = yk_box_intersection(slab, &self->interior);
     if (!yk_box_is_empty(&inside)) {
-        const yk_range range = yk_range_part(&run->range, &inside);
-        YK_TRY(call_kernel(run, &range, views));
+        const yk_range range = yk_range_part(&self->run->range, &inside);
+        YK_TRY(call_kernel(self->run, &range, self->views));
     }
-    yk_box boundaries[YK_MAX_REMAINDERS];
-    const int count = yk_box_subtract(slab, &inside, boundaries);
-    for (int index = 0; index < count; index++)
-        YK_TRY(run_boundary(run, &boundaries[index], views));
-    return YK_OK;
+    if (!self->wrapping)
+        return run_around(self, slab, &inside, false);
+    const yk_box rows = yk_box_intersection(slab, &self->within_rows);
+    YK_TRY(run_around(self, &rows, &inside, true));
+    return run_around(self, slab, &rows, false);
 }
 
 /* A boundary at the rows' ends touches a cache line or two of every row. So the boundary runs slab
  * by slab, while those lines are still there from the interior. */
-static int64_t slab_thickness(const yk_box *numbers, const yk_box *interior)
+static int64_t slab_thickness(const periodic_run *self, const yk_box *numbers)
 {
     const int last = numbers->rank - 1;
     const int64_t slices = numbers->axis[0].end;
-    if (last == 0 || yk_box_is_empty(interior) ||
-        yk_span_length(interior->axis[last]) == numbers->axis[last].end)
+    if (last == 0 || yk_box_is_empty(&self->interior) ||
+        yk_span_length(self->interior.axis[last]) == numbers->axis[last].end)
         return slices;
-    return yk_clamp(SLAB_ITERATIONS / (yk_box_volume(numbers) / slices), 1, slices);
+    const int64_t iterations = self->wrapping ? SLAB_ITERATIONS : STAGED_SLAB_ITERATIONS;
+    return yk_clamp(iterations / (yk_box_volume(numbers) / slices), 1, slices);
 }
 
-static yk_status run_interior_and_boundaries(const yk_run *run, const yk_view *views)
+static void find_interior(periodic_run *self)
 {
-    if (!run->crosses_period)
-        return call_kernel(run, &run->range, views);
+    const yk_run *run = self->run;
+    for (int index = 0; index < run->loop->operand_count; index++) {
+        const yk_operand *operand = &run->loop->operands[index];
+        if (!yk_param_is_array(operand->param))
+            continue;
+        yk_access_keep_interior(&operand->access, &run->range, &self->interior);
+        yk_access rows = operand->access;
+        for (int axis = 0; axis < rows.array.shape.rank - 1; axis++)
+            rows.array.periodic[axis] = false;
+        yk_access_keep_interior(&rows, &run->range, &self->within_rows);
+    }
+}
+
+static yk_status run_periodic(const yk_run *run, const yk_view *views)
+{
     const yk_box numbers = yk_range_numbers(&run->range);
-    yk_box interior = numbers, slab = numbers;
-    for (int index = 0; index < run->loop->operand_count; index++)
-        if (yk_param_is_array(run->loop->operands[index].param))
-            yk_access_keep_interior(&run->loop->operands[index].access, &run->range, &interior);
-    const int64_t thickness = slab_thickness(&numbers, &interior);
+    yk_view wrapping_views[YK_MAX_PARAMS];
+    periodic_run self = {run, views, wrapping_views, NULL, numbers, numbers};
+    find_interior(&self);
+    if (yk_box_contains(&self.interior, &numbers))
+        return call_kernel(run, &run->range, views);
+    self.wrapping = periodic_version(run->loop->kernel);
+    if (self.wrapping && !make_wrapping_views(run, views, wrapping_views))
+        self.wrapping = NULL;
+    const int64_t thickness = slab_thickness(&self, &numbers);
+    yk_box slab = numbers;
     for (yk_span *span = &slab.axis[0]; span->begin < numbers.axis[0].end;
          span->begin = span->end) {
         span->end = yk_min(span->begin + thickness, numbers.axis[0].end);
-        YK_TRY(run_slab(run, &slab, &interior, views));
+        YK_TRY(run_slab(&self, &slab));
     }
     return YK_OK;
 }
 
-yk_status yk_cpu_run_on(const yk_run *run, yk_view *views)
+static yk_status run_range(const yk_run *run, const yk_view *views)
 {
+    return run->crosses_period ? run_periodic(run, views) : call_kernel(run, &run->range, views);
+}
+
+static int64_t scratch_bytes(const yk_operand *operand)
+{
+    return operand->param->kind == YK_PARAM_SCRATCH
+               ? whole_lines(operand->scratch_count * yk_type_size(operand->param->type))
+               : 0;
+}
+
+static yk_status run_with_scratch(const yk_run *run, yk_view *views, int64_t bytes)
+{
+    _Alignas(CACHE_LINE) char on_stack[STACK_SCRATCH_BYTES];
+    void *on_heap = NULL;
+    if (bytes > STACK_SCRATCH_BYTES)
+        YK_TRY(allocate(bytes, &on_heap));
+    char *space = on_heap ? on_heap : on_stack;
     const yk_operand *operands = run->loop->operands;
-    yk_status status = YK_OK;
-    for (int index = 0; status == YK_OK && index < run->loop->operand_count; index++)
-        if (operands[index].param->kind == YK_PARAM_SCRATCH)
-            status =
-                allocate(operands[index].scratch_count * yk_type_size(operands[index].param->type),
-                         &views[index].data);
-    if (status == YK_OK)
-        status = run_interior_and_boundaries(run, views);
+    for (int index = 0; index < run->loop->operand_count; index++)
+        if (operands[index].param->kind == YK_PARAM_SCRATCH) {
+            views[index].data = space;
+            space += scratch_bytes(&operands[index]);
+        }
+    const yk_status status = run_range(run, views);
     for (int index = 0; index < run->loop->operand_count; index++)
         if (operands[index].param->kind == YK_PARAM_SCRATCH)
-            free(views[index].data);
+            views[index].data = NULL;
+    free(on_heap);
     return status;
+}
+
+yk_status yk_cpu_run_on(const yk_run *run, yk_view *views)
+{
+    int64_t bytes = 0;
+    for (int index = 0; index < run->loop->operand_count; index++)
+        bytes = yk_saturating_sum(bytes, scratch_bytes(&run->loop->operands[index]));
+    return bytes > 0 ? run_with_scratch(run, views, bytes) : run_range(run, views);
 }
 
 yk_status yk_cpu_run(const yk_run *run)
