@@ -5,7 +5,6 @@
  * launches in every step, each of which waits for the interior. */
 #include "kernel_list.h"
 #include "shapes.h"
-#include "x86/versions.h"
 
 #include <yoke/cluster_codelets.h>
 
@@ -14,16 +13,6 @@
 enum {
     LEAST_NODES = 5
 };
-
-static yk_status cavity_step_without_avx512(const yk_launch *launch)
-{
-    return avx2_or_body(IF_X86(cavity_step_by_avx2), yk_cavity_kernel(0), launch);
-}
-
-static yk_status cavity_step_on_cpu(const yk_launch *launch)
-{
-    return avx512_or(IF_X86(cavity_step_by_avx512), cavity_step_without_avx512, launch);
-}
 
 /* clang-format off */
 YK_SHARED(cavity_stencil,
@@ -38,48 +27,40 @@ YK_SHARED(cavity_stencil,
         return both;
     }
 
-    /* Ones and zeros that tell how near a node is to the walls along one axis. They are factors
-     * rather than conditions, so that the loop vectorises. */
+    /* How near a node is to the walls along one axis. */
     typedef struct place {
-        double first, second, second_last, last;
+        int64_t from_first, to_last;
     } place;
-
-    /* gcc would turn a comparison back into a branch. */
-    static inline double same(int64_t index, int64_t other)
-    {
-        return (double)(int32_t)((((uint32_t)index ^ (uint32_t)other) - 1) >> 31);
-    }
 
     static inline place place_of(int64_t index, int64_t nodes)
     {
-        const place at = {same(index, 2), same(index, 3), same(index, nodes - 2),
-                          same(index, nodes - 1)};
+        const place at = {index - 2, nodes - 1 - index};
         return at;
     }
 
-    static inline double chosen(double condition, double if_one, double if_zero)
+    static inline double chosen(bool condition, double if_true, double if_false)
     {
-        return fma(condition, if_one, (1 - condition) * if_zero);
+        return condition ? if_true : if_false;
     }
 
     /* The pressure is linear from beyond a wall to the second node inside. */
     static inline sides near_pressures(sides stored, double here, place at)
     {
-        return sides_of(chosen(at.first, fma(2.0, here, -stored.ahead), stored.behind),
-                        chosen(at.last, fma(2.0, here, -stored.behind), stored.ahead));
+        return sides_of(chosen(at.from_first == 0, fma(2.0, here, -stored.ahead), stored.behind),
+                        chosen(at.to_last == 0, fma(2.0, here, -stored.behind), stored.ahead));
     }
 
     static inline sides far_pressures(sides stored, sides near, double here, place at)
     {
-        return sides_of(chosen(at.first + at.second, fma(2.0, near.behind, -here), stored.behind),
-                        chosen(at.last + at.second_last, fma(2.0, near.ahead, -here), stored.ahead));
+        return sides_of(chosen(at.from_first <= 1, fma(2.0, near.behind, -here), stored.behind),
+                        chosen(at.to_last <= 1, fma(2.0, near.ahead, -here), stored.ahead));
     }
 
     /* No heat passes a wall where t0 = (4 t1 - t2) / 3. */
     static inline sides insulated(sides stored, double here, place at)
     {
-        return sides_of(chosen(at.first, fma(4.0, here, -stored.ahead) * (1.0 / 3), stored.behind),
-                        chosen(at.last, fma(4.0, here, -stored.behind) * (1.0 / 3), stored.ahead));
+        return sides_of(chosen(at.from_first == 0, fma(4.0, here, -stored.ahead) * (1.0 / 3), stored.behind),
+                        chosen(at.to_last == 0, fma(4.0, here, -stored.behind) * (1.0 / 3), stored.ahead));
     }
 
     /* The pressure's fourth difference, times twice the speed of its waves. */
@@ -125,7 +106,7 @@ YK_KERNEL_WITH(cavity_step, (z, y, x),
                 (in, double, p), (in, double, t), (in, double, u), (in, double, v), (in, double, w),
                 (value, int64_t, nodes), (value, double, dt), (value, double, convection),
                 (value, double, viscous), (value, double, thermal)),
-               ((uses, cavity_stencil), (cpu, cavity_step_on_cpu), (flop, 250)), {
+               ((uses, cavity_stencil), (flop, 250)), {
     const place at_x = place_of(x, nodes), at_y = place_of(y, nodes), at_z = place_of(z, nodes);
     const double speed_squared = fma(HERE(w), HERE(w), fma(HERE(v), HERE(v), HERE(u) * HERE(u)));
     const double beta_squared = (speed_squared + 0.1 + fabs(speed_squared - 0.1)) / 2;
@@ -146,7 +127,7 @@ YK_KERNEL_WITH(cavity_step, (z, y, x),
                            insulated(SIDES(Z_OF, t, 1), HERE(t), at_z), thermal);
 })
 
-/* Adding 0 leaves no negative zero, whose sign the step's versions would treat differently. */
+/* Adding 0 leaves no negative zero. */
 YK_KERNEL(cavity_ramp, (z, y, x), ((out, double, f), (value, double, height), (value, double, h)), {
     HERE(f) = height * (0.5 - (double)(x - 1) * h) + 0.0;
 })

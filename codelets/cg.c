@@ -3,7 +3,6 @@
 #include "costs.h"
 #include "kernel_list.h"
 #include "shapes.h"
-#include "x86/versions.h"
 
 #include <yoke/codelets.h>
 
@@ -21,11 +20,6 @@ static void two_per_entry(const yk_launch *launch, yk_cost *cost)
     cost->flop = 2 * cost_elements(launch, 3);
 }
 
-static yk_status cg_multiply_on_cpu(const yk_launch *launch)
-{
-    return avx2_or_body(IF_X86(cg_multiply_by_avx2), yk_cg_kernel(1), launch);
-}
-
 YK_KERNEL_WITH(cg_start, (i),
                ((out, double, z), (out, double, r), (out, double, p), (in, double, b),
                 (sum, double, rho)), ((flop, 2)), {
@@ -38,7 +32,7 @@ YK_KERNEL_WITH(cg_start, (i),
 
 YK_KERNEL_WITH(cg_multiply, (i),
                ((out, double, q), (in, int64_t, starts), (in, int32_t, columns), (in, double, values),
-                (in, double, p)), ((cpu, cg_multiply_on_cpu), (cost, two_per_entry)), {
+                (in, double, p)), ((cost, two_per_entry)), {
     /* Four sums hide the latency of an addition. */
     double first = 0, second = 0, third = 0, fourth = 0;
     int64_t entry = YK_AT(starts, i);

@@ -2,70 +2,81 @@
  * on a periodic line. The matrix is the same for all lines, so the host factorises it once, and a
  * line then takes one sweep forward and one back. */
 #include "compact.h"
-#include "compact_lines.h"
 #include "costs.h"
 #include "shapes.h"
-#include "tiles.h"
-#include "x86/versions.h"
 
 #include <yoke/cluster_codelets.h>
 
 #include <inttypes.h>
 #include <string.h>
 
-#define ROW_PITCH (&YK_AT(scheme, 1, 0) - &YK_AT(scheme, 0, 0))
-#define ON_LINE(f, n) (axis == 0 ? &YK_AT(f, n, other, left) : &YK_AT(f, other, n, left))
-
 static void two_sweeps(const yk_launch *launch, yk_cost *cost)
 {
     cost->flop = 17 * cost_elements(launch, 0);
 }
 
-static yk_status compact_slow_axis_on_cpu(const yk_launch *launch)
-{
-    return avx2_or_body(IF_X86(compact_slow_axis_by_avx2), compact_slow_axis_kernel(), launch);
-}
-
-static yk_status compact_fast_axis_on_cpu(const yk_launch *launch)
-{
-    return avx2_or_body(IF_X86(compact_fast_axis_by_avx2), compact_fast_axis_kernel(), launch);
-}
-
 /* clang-format off */
-/* For axis 0 or 1. `other` is the index on the other one of them. */
-YK_KERNEL_WITH(compact_slow_axis, (other, tile),
-               ((out, double, slope), (in, double, field), (in, double, scheme),
-                (value, int64_t, axis), (value, int64_t, points), (value, int64_t, width)),
-               ((uses, tiles_helpers), (uses, compact_lines), (cpu, compact_slow_axis_on_cpu),
-                (cost, two_sweeps)), {
-    const int64_t left = tile * NEAR_LINES;
-    const pitches from = {ON_LINE(field, 1) - ON_LINE(field, 0), 1};
-    const pitches to = {ON_LINE(slope, 1) - ON_LINE(slope, 0), 1};
-    solve_lines(&YK_AT(scheme, 0, 0), ROW_PITCH, points, smaller(NEAR_LINES, width - left),
-                ON_LINE(field, 0), from, ON_LINE(slope, 0), to);
-})
+YK_SHARED(compact_columns,
+    /* A row of the scheme starts with the weights of the field's five values around a point. Going
+     * forward, y(n) = that sum - LOWER y(n - 1), and the last slope is the sum of TO_LAST y(n).
+     * Going back, slope(n) = y(n) - UPPER slope(n + 1) - FROM_LAST the last slope. */
+    enum { LOWER = 5, TO_LAST, UPPER, FROM_LAST };
+)
 
-YK_KERNEL_WITH(compact_fast_axis, (i, tile),
-               ((out, double, slope), (in, double, field), (in, double, scheme),
-                (value, int64_t, points), (value, int64_t, height)),
-               ((uses, tiles_helpers), (uses, compact_lines), (cpu, compact_fast_axis_on_cpu),
-                (cost, two_sweeps)), {
-    const int64_t top = tile * FAR_LINES;
-    const pitches from = {1, &YK_AT(field, i, top + 1, 0) - &YK_AT(field, i, top, 0)};
-    const pitches to = {1, &YK_AT(slope, i, top + 1, 0) - &YK_AT(slope, i, top, 0)};
-    solve_lines(&YK_AT(scheme, 0, 0), ROW_PITCH, points, smaller(FAR_LINES, height - top),
-                &YK_AT(field, i, top, 0), from, &YK_AT(slope, i, top, 0), to);
-})
+/* An iteration solves one line, whose n-th point in array f is AT(f, n). KEPT(n) holds y(n) between
+ * the sweeps. The line wraps; one that is not periodic has zeros for the weights beyond its ends. */
+#define SOLVE_LINE(AT, KEPT) { \
+    double far_behind = AT(field, points - 2), behind = AT(field, points - 1); \
+    double here = AT(field, 0), ahead = AT(field, 1), carried = 0, last = 0; \
+    for (int64_t n = 0; n < points; n++) { \
+        const double far_ahead = AT(field, n + 2 < points ? n + 2 : n + 2 - points); \
+        double sum = YK_AT(scheme, n, 0) * far_behind; \
+        sum = fma(YK_AT(scheme, n, 1), behind, sum); \
+        sum = fma(YK_AT(scheme, n, 2), here, sum); \
+        sum = fma(YK_AT(scheme, n, 3), ahead, sum); \
+        sum = fma(YK_AT(scheme, n, 4), far_ahead, sum); \
+        carried = fma(-YK_AT(scheme, n, LOWER), carried, sum); \
+        KEPT(n) = carried; \
+        last = fma(YK_AT(scheme, n, TO_LAST), carried, last); \
+        far_behind = behind; \
+        behind = here; \
+        here = ahead; \
+        ahead = far_ahead; \
+    } \
+    AT(slope, points - 1) = last; \
+    for (int64_t n = points - 2; n >= 0; n--) { \
+        carried = fma(-YK_AT(scheme, n, UPPER), carried, \
+                      fma(-YK_AT(scheme, n, FROM_LAST), last, KEPT(n))); \
+        AT(slope, n) = carried; \
+    } \
+}
+
+#define LINE_PARAMETERS \
+    (out, double, slope), (in, double, field), (in, double, scheme), (value, int64_t, points)
+#define LINE_PARTS ((uses, compact_columns), (cost, two_sweeps))
+#define ALONG_I(f, n) YK_AT(f, n, j, k)
+#define ALONG_J(f, n) YK_AT(f, i, n, k)
+#define ALONG_K(f, n) YK_AT(f, i, j, n)
+#define KEPT_ALONG_I(n) ALONG_I(slope, n)
+#define KEPT_ALONG_J(n) ALONG_J(slope, n)
+#define KEPT_IN_SCRATCH(n) forward[n]
+
+YK_KERNEL_WITH(compact_along_i, (j, k), (LINE_PARAMETERS), LINE_PARTS,
+               SOLVE_LINE(ALONG_I, KEPT_ALONG_I))
+
+YK_KERNEL_WITH(compact_along_j, (i, k), (LINE_PARAMETERS), LINE_PARTS,
+               SOLVE_LINE(ALONG_J, KEPT_ALONG_J))
+
+/* Neighbouring lines are far apart in memory here, so each element is touched only once. */
+YK_KERNEL_WITH(compact_along_k, (i, j), (LINE_PARAMETERS, (scratch, double, forward)), LINE_PARTS,
+               SOLVE_LINE(ALONG_K, KEPT_IN_SCRATCH))
 /* clang-format on */
 
-const yk_kernel *compact_slow_axis_kernel(void)
+const yk_kernel *compact_kernel(int axis)
 {
-    return &compact_slow_axis;
-}
-
-const yk_kernel *compact_fast_axis_kernel(void)
-{
-    return &compact_fast_axis;
+    static const yk_kernel *const kernels[] = {&compact_along_i, &compact_along_j,
+                                               &compact_along_k};
+    return kernels[axis];
 }
 
 /* ---- The factorisation ---- */
@@ -158,27 +169,21 @@ yk_status yk_compact_factorise(int64_t points, double spacing, bool periodic, do
 
 /* ---- The loops ---- */
 
-static yk_status along_slow_axis(yk_runtime *runtime, yk_array *scheme, int axis, yk_shape grid,
-                                 yk_array *field, yk_array *slope)
+static yk_status solve_lines(yk_runtime *runtime, yk_array *scheme, int axis, yk_shape grid,
+                             yk_array *field, yk_array *slope)
 {
-    yk_axis lines[3] = {yk_follow(0), yk_follow(0), yk_tiles(1, NEAR_LINES)};
-    lines[axis] = yk_whole();
-    return YK_FOR(runtime, &compact_slow_axis,
-                  YK_BOX({0, grid.extent[1 - axis]}, {0, tiles_count(grid.extent[2], NEAR_LINES)}),
-                  yk_overwrite(yk_clipped(yk_map(slope, 3, lines))),
-                  yk_clipped(yk_map(field, 3, lines)), yk_all(scheme), yk_int(axis),
-                  yk_int(grid.extent[axis]), yk_int(grid.extent[2]));
-}
-
-static yk_status along_fast_axis(yk_runtime *runtime, yk_array *scheme, yk_shape grid,
-                                 yk_array *field, yk_array *slope)
-{
-    const yk_axis lines[3] = {yk_follow(0), yk_tiles(1, FAR_LINES), yk_whole()};
-    return YK_FOR(runtime, &compact_fast_axis,
-                  YK_BOX({0, grid.extent[0]}, {0, tiles_count(grid.extent[1], FAR_LINES)}),
-                  yk_overwrite(yk_clipped(yk_map(slope, 3, lines))),
-                  yk_clipped(yk_map(field, 3, lines)), yk_all(scheme), yk_int(grid.extent[2]),
-                  yk_int(grid.extent[1]));
+    const int outer = axis == 0 ? 1 : 0, inner = axis == 2 ? 1 : 2;
+    yk_axis line[3];
+    line[axis] = yk_whole();
+    line[outer] = yk_follow(0);
+    line[inner] = yk_follow(1);
+    const yk_box lines = YK_BOX({0, grid.extent[outer]}, {0, grid.extent[inner]});
+    const yk_arg to = yk_overwrite(yk_map(slope, 3, line)), from = yk_map(field, 3, line);
+    const yk_arg points = yk_int(grid.extent[axis]);
+    if (axis == 2)
+        return YK_FOR(runtime, &compact_along_k, lines, to, from, yk_all(scheme), points,
+                      yk_scratch(grid.extent[axis]));
+    return YK_FOR(runtime, compact_kernel(axis), lines, to, from, yk_all(scheme), points);
 }
 
 yk_status yk_compact_derivative(yk_runtime *runtime, yk_array *scheme, int axis, yk_array *field,
@@ -194,6 +199,5 @@ yk_status yk_compact_derivative(yk_runtime *runtime, yk_array *scheme, int axis,
                        __func__, axis, LEAST_POINTS);
     YK_TRY(
         shape_require(__func__, "scheme", scheme, YK_SHAPE(grid.extent[axis], YK_COMPACT_COLUMNS)));
-    return axis == 2 ? along_fast_axis(runtime, scheme, grid, field, slope)
-                     : along_slow_axis(runtime, scheme, axis, grid, field, slope);
+    return solve_lines(runtime, scheme, axis, grid, field, slope);
 }

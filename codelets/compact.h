@@ -4,7 +4,6 @@
 
 #include <yoke.h>
 
-const yk_kernel *compact_slow_axis_kernel(void);
-const yk_kernel *compact_fast_axis_kernel(void);
+const yk_kernel *compact_kernel(int axis);
 
 #endif

@@ -51,11 +51,8 @@ YK_KERNEL_WITH(dstar_inflow, (i, j, k),
 
 const yk_kernel *yk_dstar_kernel(int index)
 {
-    const yk_kernel *const kernels[] = {compact_slow_axis_kernel(),
-                                        compact_fast_axis_kernel(),
-                                        &dstar_update,
-                                        &dstar_inflow,
-                                        &wave_fill,
+    const yk_kernel *const kernels[] = {compact_kernel(0), compact_kernel(1), compact_kernel(2),
+                                        &dstar_update,     &dstar_inflow,     &wave_fill,
                                         &wave_compare};
     return KERNEL_AT(kernels, index);
 }

@@ -2,8 +2,8 @@
 codelets_x86_dep = declare_dependency(sources: files('choose.c'))
 if host_machine.cpu_family() == 'x86_64'
   versions = []
-  foreach extension, names : {'avx2': ['cavity.c', 'cg.c', 'compact.c', 'corr.c', 'kmeans.c'],
-                                'avx512dq': ['cavity.c', 'corr.c']}
+  foreach extension, names : {'avx2': ['corr.c', 'kmeans.c'],
+                                'avx512dq': ['corr.c']}
     versions += static_library('yoke-codelets-' + extension, names,
       c_args: ['-m' + extension, '-DYK_CODELETS_FOR_' + extension.to_upper(), '-mfma', '-ffp-contract=off'],
       override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],

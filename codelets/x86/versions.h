@@ -14,9 +14,8 @@
 /* It is given no step and no aliased box, and passes on to `body` what else does not suit it. */
 typedef yk_status x86_version(const yk_launch *launch, yk_version_function body);
 
-x86_version cavity_step_by_avx2, cg_multiply_by_avx2, compact_slow_axis_by_avx2,
-    compact_fast_axis_by_avx2, corr_correlate_by_avx2, kmeans_assign_by_avx2;
-x86_version cavity_step_by_avx512, corr_correlate_by_avx512;
+x86_version corr_correlate_by_avx2, kmeans_assign_by_avx2;
+x86_version corr_correlate_by_avx512;
 
 /* Runs `version` if it is not NULL and suits the core and the launch, and else the kernel's body.
  */

@@ -74,7 +74,7 @@ enum {
 YK_API yk_status yk_compact_factorise(int64_t points, double spacing, bool periodic,
                                       double *scheme);
 /* The derivative of `field` along one axis, with that table as the array `scheme`. The loop runs
- * over the other two axes, and each iteration solves whole lines. */
+ * over the other two axes, and each iteration solves one line. */
 YK_API yk_status yk_compact_derivative(yk_runtime *runtime, yk_array *scheme, int axis,
                                        yk_array *field, yk_array *slope);
 
