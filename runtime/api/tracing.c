@@ -38,6 +38,7 @@ yk_status yk_tracing_finish(yk_runtime *runtime, yk_status run)
     yk_message_keep(&message);
     yk_recorder_leave(runtime->recorder);
     runtime->recorder = NULL;
+    yk_executor_explain(runtime->executor);
     YK_EACH(yk_kernel_info *const, kernel, runtime->kernels)
         yk_trace_add_loop(runtime->trace, (*kernel)->source.name, (*kernel)->optimisations);
     const yk_run_facts facts = {runtime->defaults.scheduler, yk_simulated_machine_name(),

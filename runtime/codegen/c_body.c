@@ -27,6 +27,7 @@ typedef struct examination {
     bool *followed; /* for each symbol */
     uint32_t seen;  /* the parameters that have had an element */
     yk_c_body *body;
+    bool in_function;
 } examination;
 
 __attribute__((format(printf, 2, 3))) static void object(yk_c_body *body, const char *format, ...)
@@ -113,6 +114,13 @@ static bool is_exact(const char *name, size_t length)
            (strchr("fl", name[length - 1]) && yk_list_has(exact_functions, name, length - 1));
 }
 
+static bool is_extreme(const yk_symbol *function)
+{
+    return yk_list_has("fmin fmax fminf fmaxf __builtin_fmin __builtin_fmax __builtin_fminf "
+                       "__builtin_fmaxf",
+                       function->name, (size_t)function->length);
+}
+
 static bool may_change_arguments(const yk_symbol *function)
 {
     for (const yk_node *param = function->definition->child->next; param; param = param->next)
@@ -129,15 +137,21 @@ static void note_name(examination *of, const yk_symbol *symbol)
     if (symbol->kind == YK_SYMBOL_STANDARD && !is_exact(symbol->name, (size_t)symbol->length))
         object(of->body, "it uses %.*s, whose result may depend on the compiler", symbol->length,
                symbol->name);
+    if (symbol->kind == YK_SYMBOL_STANDARD && is_extreme(symbol))
+        of->body->keeps_compiler |=
+            of->in_function || !of->body->has_own_extremes || *symbol->name == '_';
     if (symbol->kind != YK_SYMBOL_FUNCTION && symbol->kind != YK_SYMBOL_STATIC)
         return;
     for (; symbol && !of->followed[symbol - of->syntax->symbols]; symbol = symbol->overload) {
         of->followed[symbol - of->syntax->symbols] = true;
         if (!symbol->definition)
             continue;
-        of->body->orders_calls |= symbol->kind == YK_SYMBOL_FUNCTION && !symbol->type.is_void &&
+        of->body->keeps_compiler |= symbol->kind == YK_SYMBOL_FUNCTION && !symbol->type.is_void &&
                                   may_change_arguments(symbol);
+        const bool was_in_function = of->in_function;
+        of->in_function = true;
         visit(of, symbol->definition, false);
+        of->in_function = was_in_function;
     }
 }
 
@@ -200,7 +214,7 @@ static void visit_unnamed(examination *of)
     }
     if (opaque > reductions)
         of->body->has_memory = of->body->interleaves = of->body->subtracts =
-            of->body->orders_calls = true;
+            of->body->keeps_compiler = true;
 }
 
 /* ---- The kernel ---- */
@@ -228,11 +242,13 @@ static void note_description(const yk_kernel_info *info, yk_c_body *body)
     const yk_kernel *kernel = &info->source;
     body->is_by_gcc = was_built_with(kernel, "gcc");
     body->is_by_clang = was_built_with(kernel, "clang");
+#ifdef __x86_64__
+    body->has_own_extremes = body->is_by_gcc;
+#endif
     body->has_signed_char = was_built_with(kernel, "signed-char");
     body->has_unsigned_char = was_built_with(kernel, "unsigned-char");
     body->has_narrow_types =
         yk_c_mentions(kernel, "float int unsigned int32_t uint32_t short char bool _Bool");
-    body->interleaves |= body->has_loop && yk_c_mentions(kernel, "struct");
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++)
         body->has_real_reduction |= yk_param_reduces(param) && param->type >= YK_F32;
@@ -252,13 +268,14 @@ yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
     const yk_symbol *outside = kernel->analysis->outside.used;
     if (outside)
         object(body, "it uses the outside name '%.*s'", outside->length, outside->name);
+    note_description(kernel, body);
     const yk_syntax *syntax = &kernel->analysis->syntax;
-    examination of = {kernel, syntax, calloc(syntax->symbol_count, sizeof(bool)), 0, body};
+    examination of = {kernel, syntax, calloc(syntax->symbol_count, sizeof(bool)), 0, body, false};
     if (!of.followed)
         return YK_OUT_OF_MEMORY();
     visit(&of, syntax->body, false);
     visit_unnamed(&of);
     free(of.followed);
-    note_description(kernel, body);
+    body->interleaves |= body->has_loop && yk_c_mentions(&kernel->source, "struct");
     return YK_OK;
 }

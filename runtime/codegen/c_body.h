@@ -17,7 +17,10 @@ typedef struct yk_c_body {
     bool interleaves;      /* it may store to neighbouring places of that memory */
     bool subtracts;        /* outside an element's indices */
     bool has_narrow_types; /* of under eight bytes */
-    bool orders_calls;     /* its result may follow the order in which arguments are evaluated */
+    /* Only the program's own compiler is sure to give its bits. They may follow the order in which
+     * arguments are evaluated, or which of two zeros the compiler's fmin gives. */
+    bool keeps_compiler;
+    bool has_own_extremes; /* its fmin and fmax are those of yoke/detail/compiler.h */
     bool has_real_reduction;
     /* Of the program. Each is false if unknown. */
     bool is_by_gcc, is_by_clang, has_signed_char, has_unsigned_char;

@@ -1,5 +1,7 @@
 #include "codegen/c_loops.h"
 
+#include "analysis/analysis.h"
+
 static uint64_t bit_if(uint32_t mask, int position, uint64_t bit)
 {
     return mask >> position & 1 ? bit : 0;
@@ -70,21 +72,20 @@ bool yk_c_is_idempotent(const yk_c_loops *loops)
            !yk_c_has(loops, YK_PARAM_REDUCTION) && !yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION);
 }
 
-/* Vectorisers gather such accesses into groups, which changes their order within an iteration. */
+bool yk_c_may_assert_independence(const yk_c_loops *loops, unsigned traits)
+{
+    for (int loop = 0; loop < loops->count; loop++)
+        if (traits & ~loops->kernels[loop]->analysis->traits.of_launches)
+            return false;
+    /* The analysis has not looked at reads of what is written under another name. */
+    return loops->step[loops->rank - 1] == 1 && !(loops->written & loops->across_rows) &&
+           !yk_c_has(loops, YK_PARAM_SCRATCH) && !yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION);
+}
+
 static bool has_strided_stores(const yk_c_loops *loops)
 {
     const uint64_t strided = loops->step[loops->rank - 1] == 1 ? loops->across_rows : UINT64_MAX;
     return loops->written & loops->repeated & strided & ~yk_c_temporaries(loops);
-}
-
-bool yk_c_may_assert_independence(const yk_c_loops *loops)
-{
-    for (int loop = 0; loop < loops->count; loop++)
-        if (loops->bodies[loop]->has_memory ||
-            (loops->bodies[loop]->has_loop && loops->written & loops->across_rows))
-            return false;
-    return !has_strided_stores(loops) && !yk_c_has(loops, YK_PARAM_SCRATCH) &&
-           !yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION);
 }
 
 bool yk_c_tempts_contraction(const yk_c_loops *loops)

@@ -57,8 +57,9 @@ bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind);
 /* Whether running an iteration twice is the same as running it once. */
 bool yk_c_is_idempotent(const yk_c_loops *loops);
 
-/* Whether a compiler that is told that iterations are independent keeps each one's meaning. */
-bool yk_c_may_assert_independence(const yk_c_loops *loops);
+/* Whether a compiler that is told that iterations are independent keeps each one's meaning.
+ * `traits` are the yk_launch_trait bits that this compiler needs of the bodies. */
+bool yk_c_may_assert_independence(const yk_c_loops *loops, unsigned traits);
 
 /* Whether gcc's vectoriser may fuse a multiplication into an alternating addition and subtraction,
  * which version 12 does in spite of -ffp-contract=off. */

@@ -59,7 +59,7 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
 {
     for (int loop = 0; loop < loops->count; loop++) {
         const yk_c_body *body = loops->bodies[loop];
-        if (body->orders_calls && !(family == YK_GCC ? body->is_by_gcc : body->is_by_clang))
+        if (body->keeps_compiler && !(family == YK_GCC ? body->is_by_gcc : body->is_by_clang))
             return false;
     }
     return options->families[family];
@@ -116,11 +116,15 @@ static yk_c_recipe first_guess(const yk_c_loops *loops, yk_compiler_family famil
     return recipe;
 }
 
+/* clang mostly does better with straight code, and gcc with a loop inside. */
 static yk_compiler_family first_family(const yk_c_loops *loops, const yk_c_options *options)
 {
-    if (!may_use(loops, options, YK_GCC))
-        return YK_CLANG;
-    return may_use(loops, options, YK_CLANG) && yk_c_tempts_contraction(loops) ? YK_CLANG : YK_GCC;
+    bool has_loop = false;
+    for (int loop = 0; loop < loops->count; loop++)
+        has_loop |= loops->bodies[loop]->has_loop;
+    if (!may_use(loops, options, YK_GCC) || !may_use(loops, options, YK_CLANG))
+        return may_use(loops, options, YK_GCC) ? YK_GCC : YK_CLANG;
+    return has_loop && !yk_c_tempts_contraction(loops) ? YK_GCC : YK_CLANG;
 }
 
 /* Whether neighbouring rows may read the same elements. */

@@ -176,6 +176,30 @@ static yk_status write_file_scope(const yk_c_writer *to, int loop)
     return status;
 }
 
+/* Only bodies have them, so they come after the shared blocks. */
+static void write_own_extremes(const yk_c_writer *to)
+{
+    bool is_needed = false;
+    for (int loop = 0; loop < to->loops->count; loop++)
+        is_needed |= to->loops->bodies[loop]->has_own_extremes &&
+                     yk_c_mentions(&to->loops->kernels[loop]->source, "fmin fmax fminf fmaxf");
+    if (!is_needed)
+        return;
+    fputs("#define YK_EXTREME(T, name, beyond) static inline T yk_##name(T x, T y) { "
+          "const T extreme = x beyond y ? x : y; return y != y ? x : extreme; }\n"
+          "YK_EXTREME(float, fminf, <) YK_EXTREME(float, fmaxf, >)\n"
+          "#ifdef __cplusplus\n"
+          "#define YK_OVERLOAD(name, beyond) template <class T, class U> "
+          "static inline auto yk_##name(T a, U b) { const decltype(std::name(a, b)) x = a, y = b, "
+          "extreme = x beyond y ? x : y; return y != y ? x : extreme; } "
+          "namespace std { using ::yk_##name; using ::yk_##name##f; }\n"
+          "YK_OVERLOAD(fmin, <) YK_OVERLOAD(fmax, >)\n"
+          "#else\nYK_EXTREME(double, fmin, <) YK_EXTREME(double, fmax, >)\n#endif\n"
+          "#define fmin(...) yk_fmin(__VA_ARGS__)\n#define fminf(...) yk_fminf(__VA_ARGS__)\n"
+          "#define fmax(...) yk_fmax(__VA_ARGS__)\n#define fmaxf(...) yk_fmaxf(__VA_ARGS__)\n",
+          to->out);
+}
+
 /* ---- The function with the loop nest ---- */
 
 typedef struct view_name {
@@ -400,6 +424,7 @@ yk_status yk_c_generate(const yk_c_loops *loops, const yk_c_recipe *recipe, char
     bool failed = false;
     for (int loop = 0; loop < loops->count; loop++)
         failed |= write_file_scope(&to, loop) != YK_OK;
+    write_own_extremes(&to);
     write_function(&to);
     write_entry(&to);
     failed |= ferror(to.out);

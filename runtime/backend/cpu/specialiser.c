@@ -344,8 +344,8 @@ static const char *refusal_of(const yk_cpu_variants *variants)
 {
     if (variants->body.obstacle[0])
         return variants->body.obstacle;
-    if (variants->refusals & YK_ROUNDS_OTHERWISE)
-        return "its loops have their own rounding mode, or flush to zero";
+    if (variants->refusals & YK_HAS_OWN_FP_MODE)
+        return "its loops round in another direction, flush to zero or trap";
     if (variants->refusals & YK_IS_REPRODUCIBLE)
         return "a reproducible reduction keeps the compiled-in order";
     return NULL;

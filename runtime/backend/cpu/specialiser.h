@@ -7,7 +7,7 @@
 
 /* Why a loop of a kernel that has variants runs the compiled-in body. */
 enum {
-    YK_ROUNDS_OTHERWISE = 1,
+    YK_HAS_OWN_FP_MODE = 1,
     YK_IS_REPRODUCIBLE = 2
 };
 

@@ -17,15 +17,16 @@ enum {
 
 /* ---- One loop ---- */
 
-/* Compilers work out constants as if rounding to nearest, and each works out different ones. */
+/* Compilers work out constants as if rounding to nearest, and each works out different ones.
+ * A variant also computes both sides of a condition, either of which may trap. */
 static bool may_be_specialised(const yk_loop *loop)
 {
     yk_cpu_variants *variants = loop->kernel->cpu_variants;
     if (!variants || !variants->plain)
         return false;
     unsigned refusals = 0;
-    if (loop->options.fp_mode != 0 && !loop->kernel->allows_fma)
-        refusals |= YK_ROUNDS_OTHERWISE;
+    if ((loop->options.fp_mode != 0 && !loop->kernel->allows_fma) || YK_TRAPS_)
+        refusals |= YK_HAS_OWN_FP_MODE;
     if (loop->options.reproducible && variants->body.has_real_reduction)
         refusals |= YK_IS_REPRODUCIBLE;
     if (refusals && refusals & ~atomic_load_explicit(&variants->refusals, memory_order_relaxed))
@@ -129,6 +130,13 @@ static yk_status call_one_by_one(const yk_loop *const *loops, const yk_launch *l
 
 /* ---- Fused loops, as one ---- */
 
+static bool are_built_alike(const yk_cpu_variants *one, const yk_cpu_variants *other)
+{
+    return one->kernel->source.overloaded_math == other->kernel->source.overloaded_math &&
+           one->body.has_unsigned_char == other->body.has_unsigned_char &&
+           one->body.has_own_extremes == other->body.has_own_extremes;
+}
+
 /* The first kernel that cannot be compiled with the others, or NULL. */
 static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int count)
 {
@@ -138,9 +146,7 @@ static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int cou
         const yk_cpu_variants *variants = kernel->cpu_variants;
         operands += loops[loop]->operand_count;
         if (!variants || !variants->plain || operands > YK_C_MOST_OPERANDS ||
-            kernel->source.overloaded_math != loops[0]->kernel->source.overloaded_math ||
-            variants->body.has_unsigned_char !=
-                loops[0]->kernel->cpu_variants->body.has_unsigned_char)
+            !are_built_alike(variants, loops[0]->kernel->cpu_variants))
             return kernel;
     }
     return NULL;
