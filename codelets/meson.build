@@ -1,5 +1,4 @@
 codelets_include = include_directories('include')
-subdir('x86')
 subdir('cuda')
 
 codelets_library = build_target('yoke-codelets',
@@ -10,7 +9,7 @@ codelets_library = build_target('yoke-codelets',
   # shared function, which does not if it may set errno.
   c_args: ['-fopenmp-simd', '-ffp-contract=off', '-fno-math-errno'],
   include_directories: codelets_include,
-  dependencies: [yoke_dep, math_dep, codelets_x86_dep, codelets_cuda_dep],
+  dependencies: [yoke_dep, math_dep, codelets_cuda_dep],
   gnu_symbol_visibility: 'hidden',
   target_type: simulated ? 'static_library' : 'shared_library',
   kwargs: simulated ? {} : installed_library,
