@@ -5,9 +5,8 @@ codelets_library = build_target('yoke-codelets',
   'cg.c', 'corr.c', 'gem.c', 'gemm.c', 'helmholtz.c', 'himeno.c', 'kmeans.c', 'shapes.c',
   'bitonic.c', 'blackscholes.c', 'convolution.c', 'nbody.c', 'stream.c', 'sum.c', 'transpose.c',
   'advect.c', 'cavity.c', 'compact.c', 'dstar.c',
-  # Hand-written CPU versions must vectorise, and round as the bodies do. So must a square root in a
-  # shared function, which does not if it may set errno.
-  c_args: ['-fopenmp-simd', '-ffp-contract=off', '-fno-math-errno'],
+  # A square root in a shared function does not vectorise if it may set errno.
+  c_args: ['-ffp-contract=off', '-fno-math-errno'],
   include_directories: codelets_include,
   dependencies: [yoke_dep, math_dep, codelets_cuda_dep],
   gnu_symbol_visibility: 'hidden',

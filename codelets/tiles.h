@@ -4,26 +4,6 @@
 
 #include <yoke.h>
 
-/* clang-format off */
-YK_SHARED(tiles_helpers,
-    static inline int64_t smaller(int64_t x, int64_t y)
-    {
-        return x < y ? x : y;
-    }
-)
-/* clang-format on */
-
-static inline int64_t tiles_count(int64_t extent, int64_t tile_size)
-{
-    return (extent + tile_size - 1) / tile_size;
-}
-
-/* Iteration t on `loop_axis` touches tile t. Clip the access, for the last tile's sake. */
-static inline yk_axis tiles_axis(int loop_axis, int64_t tile_size)
-{
-    return yk_affine(loop_axis, tile_size, 0, tile_size - 1, 1);
-}
-
 static inline int64_t tiles_length(yk_span span)
 {
     return span.end - span.begin;

@@ -277,5 +277,6 @@ yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
     visit_unnamed(&of);
     free(of.followed);
     body->interleaves |= body->has_loop && yk_c_mentions(&kernel->source, "struct");
+    body->jam_count = body->obstacle[0] ? 0 : yk_jam_find(kernel, body->jams);
     return YK_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef YOKE_CODEGEN_C_BODY_H
 #define YOKE_CODEGEN_C_BODY_H
 
+#include "codegen/jam.h"
 #include "model/kernel.h"
 
 typedef struct yk_c_body {
@@ -24,6 +25,8 @@ typedef struct yk_c_body {
     bool has_real_reduction;
     /* Of the program. Each is false if unknown. */
     bool is_by_gcc, is_by_clang, has_signed_char, has_unsigned_char;
+    int jam_count;
+    yk_jam jams[YK_MOST_JAMS];
 } yk_c_body;
 
 /* Errors: MEMORY. */

@@ -68,8 +68,10 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
 /* How many loop nests there are that vectorise across the iterations of a body with a loop. */
 static int jam_count(const yk_c_loops *loops)
 {
-    (void)loops;
-    return 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->owner != yk_c_number(loops, operand))
+        return 0;
+    return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
 }
 
 bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
@@ -243,6 +245,8 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
     add_if(&flags, recipe->family == YK_GCC, " -fno-tree-loop-distribute-patterns");
     add_if(&flags, recipe->family == YK_GCC && !allows_fma && !lacks_fma(loops, recipe),
            " -fno-tree-slp-vectorize");
+    add_if(&flags, recipe->family == YK_GCC && recipe->jam,
+           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
     add_if(&flags, loops->bodies[0]->has_unsigned_char, " -funsigned-char");
     add_processor_flags(&flags, loops, recipe);

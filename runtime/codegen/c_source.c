@@ -290,7 +290,7 @@ static void write_result(const yk_c_writer *to, const yk_c_operand *operand)
             view_of(operand).text, type, type, number, type, number);
 }
 
-static void write_function(const yk_c_writer *to)
+static yk_status write_function(const yk_c_writer *to)
 {
     const yk_c_loops *loops = to->loops;
     fputs("static __attribute__((noinline, flatten)) int yk_nest(const yk_launch *yk_launches",
@@ -307,11 +307,15 @@ static void write_function(const yk_c_writer *to)
         write_value(to, operand);
     else if (operand->param->kind == YK_PARAM_REDUCTION)
         write_identity(to, operand);
-    yk_c_write_nest(to);
+    if (to->recipe->jam)
+        YK_TRY(yk_jam_write_nest(to));
+    else
+        yk_c_write_nest(to);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind == YK_PARAM_REDUCTION)
         write_result(to, operand);
     fputs("return 0;\n}\n", to->out);
+    return YK_OK;
 }
 
 static void write_elements_name(const yk_c_writer *to, const yk_c_operand *operand,
@@ -425,7 +429,7 @@ yk_status yk_c_generate(const yk_c_loops *loops, const yk_c_recipe *recipe, char
     for (int loop = 0; loop < loops->count; loop++)
         failed |= write_file_scope(&to, loop) != YK_OK;
     write_own_extremes(&to);
-    write_function(&to);
+    failed |= write_function(&to) != YK_OK;
     write_entry(&to);
     failed |= ferror(to.out);
     if (fclose(to.out) == 0 && !failed && *program)

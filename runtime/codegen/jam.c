@@ -2,6 +2,7 @@
 #include "codegen/jam.h"
 
 #include "base/status.h"
+#include "codegen/c_source.h"
 #include "codegen/jam_body.h"
 #include "model/type.h"
 
@@ -25,12 +26,15 @@ static int position_of(const yk_jam_body *body, const yk_param *param)
     return (int)(param - body->kernel->params);
 }
 
-/* With the parameter's name for @, its type for $, and a block's rows and lanes for ^ and ~. */
+/* With the parameter's name for @, its number for #, its type for $, and a block's rows and lanes
+ * for ^ and ~. */
 static void write_pattern(const yk_jam_body *body, const yk_param *param, const char *pattern)
 {
     for (const char *at = pattern; *at; at++) {
         if (*at == '@' || *at == '$')
             fputs(*at == '@' ? param->name : yk_type_name(param->type), body->out);
+        else if (*at == '#')
+            fprintf(body->out, "%d", position_of(body, param));
         else if (*at == '^' || *at == '~')
             fprintf(body->out, "%d", *at == '^' ? body->shape.rows : body->shape.lanes);
         else
@@ -109,7 +113,7 @@ static void write_bounds_check(FILE *out, const char *walk, int position, unsign
         if (axes >> axis & 1)
             fprintf(out,
                     "if (%s.begin < yk_views[%d].box.axis[%d].begin || %s.begin + (%s.count - 1) * "
-                    "%s.step >= yk_views[%d].box.axis[%d].end) YK_DECLINE;\n",
+                    "%s.step >= yk_views[%d].box.axis[%d].end) return 1;\n",
                     walk, position, axis, walk, walk, walk, position, axis);
 }
 
@@ -135,7 +139,7 @@ static void write_part_size(const yk_jam_body *body, const yk_param *param, yk_j
             "const int64_t %s_yk_first%d = yk_views[%d].box.axis[%d].begin, %s_yk_count%d = "
             "yk_views[%d].box.axis[%d].end - %s_yk_first%d, %s_yk_place%d = yk_bytes;\n",
             name, part, position, axis, name, part, position, axis, name, part, name, part);
-    fprintf(body->out, "if ((uint64_t)%s_yk_count%d > %d) YK_DECLINE;\n", name, part,
+    fprintf(body->out, "if ((uint64_t)%s_yk_count%d > %d) return 1;\n", name, part,
             MOST_BUFFER_BYTES);
     if (part == YK_ROWS_LAST)
         fprintf(body->out,
@@ -164,10 +168,10 @@ static void write_buffer(const yk_jam_body *body)
         if (has_part(body, param, part))
             write_part_size(body, param, part);
     fprintf(body->out,
-            "if (yk_bytes > %d) YK_DECLINE;\n"
+            "if (yk_bytes > %d) return 1;\n"
             "yk_group -= yk_group %% yk_rows;\n"
             "char *const yk_buffer = yk_bytes ? (char *)__builtin_malloc(yk_bytes + 64) : 0;\n"
-            "if (yk_bytes && !yk_buffer) YK_DECLINE;\n",
+            "if (yk_bytes && !yk_buffer) return 1;\n",
             MOST_BUFFER_BYTES);
     EACH_PARAM(param, body)
     for (yk_jam_panel part = 0; part <= YK_NO_PANEL; part++)
@@ -189,13 +193,13 @@ static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
                           " = yk_middle.begin + yk_row * yk_middle.step;\n");
     }
     write_reductions(body, "$ @_yk_lanes[^][~];\n");
-    yk_jam_open_lanes(body);
-    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = @_yk_identity;\n");
+    yk_jam_open_lanes(body, true);
+    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#;\n");
     fputs("}\n", body->out);
     yk_jam_write_body(body);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, true);
     write_reductions(body,
-                     "@_yk_totals[yk_l] = @_yk_add(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
+                     "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
     fputs("}\n}\n", body->out);
 }
 
@@ -248,8 +252,25 @@ static void write_loops(yk_jam_body *body)
     fputs("} } } }\n", body->out);
 }
 
+static void write_walks(const yk_jam_body *body)
+{
+    static const char *const names[] = {"yk_inner", "yk_middle", "yk_outer"};
+    fputs("const yk_view *const yk_views = yk_launches->start.views;\n"
+          "typedef struct { int64_t begin, step, count; } yk_walk;\n",
+          body->out);
+    for (int from_last = 0; from_last < YK_MAX_LOOP_AXES; from_last++) {
+        const int axis = body->kernel->rank - 1 - from_last;
+        if (axis >= 0)
+            fprintf(body->out, "const yk_walk %s = {yk_begin%d, yk_step%d, yk_count%d};\n",
+                    names[from_last], axis, axis, axis);
+        else
+            fprintf(body->out, "const yk_walk %s = {0, 1, 1};\n", names[from_last]);
+    }
+}
+
 static void write_launch(const yk_jam_body *body, const char *loops)
 {
+    write_walks(body);
     fprintf(body->out,
             "{\nenum { yk_rows = %d, yk_lanes = %d };\n"
             "const int64_t yk_last_lanes = yk_inner.count %% yk_lanes;\n",
@@ -265,19 +286,19 @@ static void write_launch(const yk_jam_body *body, const char *loops)
                                                               << 1);
     }
     write_buffer(body);
-    write_reductions(body, "__typeof__(@_yk_total) @_yk_totals[~];\n"
+    write_reductions(body, "__typeof__(yk_totals#[0] + 0) @_yk_totals[~];\n"
                            "for (int yk_l = 0; yk_l < ~; yk_l++) @_yk_totals[yk_l] = "
-                           "($)@_yk_identity;\n");
+                           "yk_identity#;\n");
     fputs(loops, body->out);
-    write_reductions(body, "for (int yk_l = 0; yk_l < ~; yk_l++) @_yk_total = "
-                           "@_yk_add(@_yk_total, @_yk_totals[yk_l]);\n");
+    write_reductions(body, "for (int yk_l = 0; yk_l < ~; yk_l++) yk_totals#[0] = "
+                           "yk_add#(yk_totals#[0], @_yk_totals[yk_l]);\n");
     fputs("__builtin_free(yk_buffer);\n}\n", body->out);
 }
 
 /* The loops are written first, since that finds what a launch must check. Free the body and the
  * text even after a failure. */
-static yk_status jam(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_body *body,
-                     char **loops)
+static yk_status transform(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_body *body,
+                           char **loops)
 {
     size_t length = 0;
     YK_TRY(yk_jam_analyse(kernel, shape, body));
@@ -290,21 +311,6 @@ static yk_status jam(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_bo
     write_loops(body);
     const bool failed = ferror(body->out);
     return fclose(body->out) != 0 || failed || !*loops ? YK_OUT_OF_MEMORY() : YK_OK;
-}
-
-yk_status yk_jam_write(FILE *out, const yk_kernel_info *kernel, yk_jam_shape shape)
-{
-    yk_jam_body body;
-    char *loops = NULL;
-    const yk_status status = jam(kernel, shape, &body, &loops);
-    body.out = out;
-    if (status == YK_OK && body.declined)
-        fputs("YK_DECLINE;\n", out);
-    else if (status == YK_OK)
-        write_launch(&body, loops);
-    free(loops);
-    yk_jam_free(&body);
-    return status;
 }
 
 /* ---- Shapes ---- */
@@ -321,39 +327,66 @@ static bool transposes(const yk_jam_body *body, const yk_node *node)
     return false;
 }
 
-static bool is_worth_timing(const yk_kernel_info *kernel, yk_jam_shape shape)
-{
-    yk_jam_body body;
-    char *loops = NULL;
-    const bool is_worth = jam(kernel, shape, &body, &loops) == YK_OK && !body.declined &&
-                          (!shape.packs || has_panels(&body)) &&
-                          (yk_jam_has_loop(&body, body.syntax->body) ||
-                           (shape.rows > 1 && transposes(&body, body.syntax->body)));
-    free(loops);
-    yk_jam_free(&body);
-    return is_worth;
-}
-
-static int count_lanes(const yk_kernel *kernel, int vector_bytes)
+/* AVX-512 has 32 registers, and the others have 16 or need more for a row. */
+static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes)
 {
     int bytes = sizeof(double);
     for (int index = 0; index < kernel->param_count; index++)
         if (yk_param_is_array(&kernel->params[index]) && kernel->params[index].type == YK_F32)
             bytes = sizeof(float);
-    const int lanes = BLOCK_VECTORS * vector_bytes / bytes;
-    return lanes > LEAST_LANES ? lanes : LEAST_LANES;
+    const int lanes = BLOCK_VECTORS * vector_bytes / bytes, rows = vector_bytes == 64 ? 4 : 2;
+    return (yk_jam_shape){jam.has_rows ? rows : 1, lanes > LEAST_LANES ? lanes : LEAST_LANES,
+                          jam.packs};
 }
 
-int yk_jam_shapes(const yk_kernel_info *kernel, int vector_bytes,
-                  yk_jam_shape shapes[YK_MOST_JAM_SHAPES])
+static bool may_gain(const yk_kernel_info *kernel, yk_jam jam)
 {
-    const int lanes = count_lanes(&kernel->source, vector_bytes);
-    const int rows = kernel->source.rank == 1 ? 1 : vector_bytes >= 64 ? 4 : 2;
-    const yk_jam_shape candidates[] = {
-        {rows, lanes, true}, {rows, lanes, false}, {1, lanes, false}};
+    const yk_jam_body body = {.kernel = &kernel->source, .syntax = &kernel->analysis->syntax};
+    return yk_jam_has_loop(&body, body.syntax->body) ||
+           (jam.has_rows && transposes(&body, body.syntax->body));
+}
+
+/* What the widest vectors allow, narrower ones do too. */
+static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
+{
+    yk_jam_body body;
+    char *loops = NULL;
+    const bool found =
+        transform(kernel, shape_of(&kernel->source, jam, 64), &body, &loops) == YK_OK &&
+        !body.declined && (!jam.packs || has_panels(&body));
+    free(loops);
+    yk_jam_free(&body);
+    return found;
+}
+
+int yk_jam_find(const yk_kernel_info *kernel, yk_jam jams[YK_MOST_JAMS])
+{
+    const bool has_rows = kernel->source.rank > 1;
+    const yk_jam candidates[YK_MOST_JAMS] = {{has_rows, true}, {has_rows, false}, {false, false}};
     int count = 0;
-    for (int index = 0; kernel->analysis && index < (rows > 1 ? 3 : 2); index++)
-        if (is_worth_timing(kernel, candidates[index]))
-            shapes[count++] = candidates[index];
+    for (int index = 0; index < 2 + has_rows; index++)
+        if (may_gain(kernel, candidates[index]) && is_possible(kernel, candidates[index]))
+            jams[count++] = candidates[index];
     return count;
+}
+
+yk_status yk_jam_write_nest(const yk_c_writer *to)
+{
+    const yk_kernel_info *kernel = to->loops->kernels[0];
+    const yk_jam jam = to->loops->bodies[0]->jams[to->recipe->jam - 1];
+    yk_jam_body body;
+    char *loops = NULL;
+    const yk_status status =
+        transform(kernel, shape_of(&kernel->source, jam, to->recipe->vector_bytes), &body, &loops);
+    body.out = to->out;
+    fputs("{\n", to->out);
+    yk_c_write_names(to, 0, 0);
+    if (status == YK_OK && !body.declined)
+        write_launch(&body, loops);
+    else
+        fputs("return 1;\n", to->out);
+    fputs("}\n", to->out);
+    free(loops);
+    yk_jam_free(&body);
+    return status;
 }

@@ -8,36 +8,23 @@
 
 #include "model/kernel.h"
 
-#include <stdio.h>
-
-YK_BEGIN_DECLS
-
-typedef struct yk_jam_shape {
-    int rows, lanes; /* of a block: along the last index but one, and along the last */
-    bool packs;      /* it first copies the inputs that its loops read into dense panels */
-} yk_jam_shape;
+/* A block has lanes along the last index. */
+typedef struct yk_jam {
+    bool has_rows; /* several, along the index before */
+    bool packs;    /* the inputs that its loops read are first copied into dense panels */
+} yk_jam;
 
 enum {
-    YK_MOST_JAM_SHAPES = 3
+    YK_MOST_JAMS = 3
 };
 
-/* Gives the shapes that are worth timing, the likeliest first. There are none if the body has
- * nothing to gain, if it has anything that is not sure to keep its meaning, or without memory. */
-int yk_jam_shapes(const yk_kernel_info *kernel, int vector_bytes,
-                  yk_jam_shape shapes[YK_MOST_JAM_SHAPES]);
+/* Gives those that are worth timing, the likeliest first. There are none if the body has nothing to
+ * gain, if it has anything that is not sure to keep its meaning, or without memory. */
+int yk_jam_find(const yk_kernel_info *kernel, yk_jam jams[YK_MOST_JAMS]);
 
-/* Writes a statement that runs a launch with no aliased box. It needs these names:
- *
- *   those in the body's text
- *   yk_outer, yk_middle, yk_inner   each axis's `begin`, `step` and `count`
- *   yk_views                        the launch's views
- *   X_yk_identity                   of a scalar reduction X,
- *   X_yk_total, X_yk_add            and the variable that gets its result, and how
- *   YK_DECLINE                      a statement that leaves the whole launch to other code
- *
- * Errors: MEMORY. */
-yk_status yk_jam_write(FILE *out, const yk_kernel_info *kernel, yk_jam_shape shape);
+struct yk_c_writer;
 
-YK_END_DECLS
+/* The loop nest for one loop with no aliased box, by its recipe's jam. Errors: MEMORY. */
+yk_status yk_jam_write_nest(const struct yk_c_writer *to);
 
 #endif

@@ -7,8 +7,15 @@
 #define YOKE_CODEGEN_JAM_BODY_H
 
 #include "analysis/syntax.h"
-#include "codegen/jam.h"
+#include "model/kernel.h"
 #include "model/tokenizer.h"
+
+#include <stdio.h>
+
+typedef struct yk_jam_shape {
+    int rows, lanes;
+    bool packs;
+} yk_jam_shape;
 
 /* A dense copy of a part of a matrix, by the place of the block's index in the elements. */
 typedef enum yk_jam_panel {
@@ -114,8 +121,9 @@ void yk_jam_write_initialiser(yk_jam_body *body, const yk_node *declaration);
 
 /* ---- jam_statements.c ---- */
 
-/* Opens the loops over the block's rows and lanes, with one brace. */
-void yk_jam_open_lanes(yk_jam_body *body);
+/* Opens the loops over the block's rows and lanes, with one brace. Unrolled rows can stay in
+ * registers, but take longer to compile. */
+void yk_jam_open_lanes(yk_jam_body *body, bool unrolls);
 void yk_jam_write_body(yk_jam_body *body);
 
 #endif

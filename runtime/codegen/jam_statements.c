@@ -48,12 +48,12 @@ static bool declares(lane_loop loop, const yk_node *declaration)
     return false;
 }
 
-void yk_jam_open_lanes(yk_jam_body *body)
+void yk_jam_open_lanes(yk_jam_body *body, bool unrolls)
 {
     fprintf(body->out,
-            "_Pragma(\"GCC unroll 16\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
+            "_Pragma(\"GCC unroll %d\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
             "for (int64_t yk_l = 0; yk_l < %s; yk_l++) {\n",
-            body->rows, body->lanes);
+            unrolls ? body->shape.rows : 1, body->rows, body->lanes);
 }
 
 static void write_indices(yk_jam_body *body)
@@ -145,7 +145,7 @@ static void write_lane_loop(yk_jam_body *body, lane_loop loop, context at)
     const yk_symbol *symbols = body->syntax->symbols, *end = symbols + body->syntax->symbol_count;
     const bool is_condition = loop.if_true != loop.if_false;
     const bool is_speculative = at.is_masked && speculate(body, loop);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, !at.is_slow_path && !is_condition);
     write_indices(body);
     fprintf(body->out, "const int32_t yk_was_off = %s; int32_t yk_now_off = 0;\n",
             at.is_masked ? "yk_off[yk_r][yk_l]" : "0");
@@ -177,7 +177,7 @@ static void write_condition(yk_jam_body *body, const yk_node *condition, int if_
 
 static void write_mask_change(yk_jam_body *body, int from, int to)
 {
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fprintf(body->out,
             "const int32_t yk_was_off = yk_off[yk_r][yk_l]; "
             "yk_off[yk_r][yk_l] = yk_was_off == %d ? %d : yk_was_off; }\n",
@@ -188,7 +188,7 @@ static void write_mask_change(yk_jam_body *body, int from, int to)
 static void count_active_lanes(yk_jam_body *body)
 {
     fputs("{ int32_t yk_active = 0;\n", body->out);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fputs("yk_active += yk_off[yk_r][yk_l] == 0; }\n", body->out);
 }
 
@@ -427,7 +427,7 @@ static void write_sequence(yk_jam_body *body, const yk_node *first, const yk_nod
 void yk_jam_write_body(yk_jam_body *body)
 {
     fprintf(body->out, "int32_t yk_off[%d][%d];\n", body->shape.rows, body->shape.lanes);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fputs("yk_off[yk_r][yk_l] = 0; }\n", body->out);
     write_sequence(body, body->syntax->body->child, NULL, (context){0});
 }
