@@ -147,7 +147,7 @@ static void note_name(examination *of, const yk_symbol *symbol)
         if (!symbol->definition)
             continue;
         of->body->keeps_compiler |= symbol->kind == YK_SYMBOL_FUNCTION && !symbol->type.is_void &&
-                                  may_change_arguments(symbol);
+                                    may_change_arguments(symbol);
         const bool was_in_function = of->in_function;
         of->in_function = true;
         visit(of, symbol->definition, false);

@@ -157,7 +157,9 @@ static const char *lanes_of(const yk_c_operand *reduction)
 
 static void write_pragmas(const yk_c_writer *to, bool is_vector)
 {
-    const bool is_independent = yk_c_may_assert_independence(to->loops, YK_LAUNCH_LOCKSTEP | (to->recipe->family == YK_GCC ? 0 : YK_LAUNCH_IN_REGISTERS));
+    const bool is_independent = yk_c_may_assert_independence(
+        to->loops,
+        YK_LAUNCH_LOCKSTEP | (to->recipe->family == YK_GCC ? 0 : YK_LAUNCH_IN_REGISTERS));
     if (to->recipe->family == YK_GCC) {
         fputs(is_independent ? "#pragma GCC ivdep\n" : "", to->out);
         fputs(is_vector ? "#pragma GCC unroll 1\n" : "", to->out);
