@@ -11,6 +11,11 @@
 namespace bench
 {
 
+bool Command::has(const std::string &app) const
+{
+    return std::count(apps.begin(), apps.end(), app) > 0;
+}
+
 static bool parse_count(std::string_view text, int &count)
 {
     const char *end = text.data() + text.size();
@@ -32,7 +37,7 @@ static std::optional<Command> parse(int argc, char **argv, const Command &defaul
     for (int index = 1; index < argc; index++) {
         const std::string word = argv[index];
         int *count = count_named(word, command);
-        if (std::count(defaults.apps.begin(), defaults.apps.end(), word) > 0)
+        if (defaults.has(word))
             command.apps.push_back(word);
         else if (count == nullptr || ++index == argc || !parse_count(argv[index], *count))
             return std::nullopt;

@@ -11,6 +11,8 @@ struct Command {
     int pairs; // 0 for a benchmark that has no use for pairs
     std::vector<std::string> apps;
     int tasks = 0; // 0 for a benchmark of a fixed size
+
+    bool has(const std::string &app) const;
 };
 
 // Runs `benchmark` on `defaults` as the arguments change them; apps are chosen among the default

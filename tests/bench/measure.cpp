@@ -10,6 +10,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 namespace bench
 {
@@ -85,6 +86,9 @@ const char *verdict(bool met)
 void print_row(const std::string &measure, const std::string &target, const std::string &figure,
                bool met)
 {
+    static bool has_heading = false;
+    if (!std::exchange(has_heading, true))
+        std::puts("| Measure | Target | Figure | |\n|---|---|---|---|");
     std::printf("| %s | %s | %s | %s |\n", measure.c_str(), target.c_str(), figure.c_str(),
                 met ? "met" : "**missed**");
 }

@@ -25,7 +25,7 @@ std::string describe_ratios(std::vector<double> ratios, std::optional<double> ta
 
 const char *verdict(bool met);
 
-// Prints a row of speed.sh's Markdown table.
+// Prints a row of a Markdown table, and before the first its heading.
 void print_row(const std::string &measure, const std::string &target, const std::string &figure,
                bool met);
 // As printf would print it.

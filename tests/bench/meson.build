@@ -1,11 +1,14 @@
 # `meson test --benchmark --verbose` builds and runs these. Add `--test-args='--pairs 11'` for a
 # rough figure sooner.
 bench_include = include_directories('.')
+plain_loops = static_library('bench_plain_loops', 'plain_loops.c', dependencies: yoke_dep,
+  override_options: ['optimization=2'], build_by_default: false)
 bench_dep = declare_dependency(
   link_with: static_library('bench_support',
-    'command.cpp', 'measure.cpp', 'on_yoke.cpp', 'peer_module.cpp', 'workload.cpp',
+    'command.cpp', 'loops_on_yoke.cpp', 'measure.cpp', 'on_yoke.cpp', 'peer_module.cpp', 'race.cpp',
+    'remote.cpp', 'sides.cpp', 'workload.cpp',
     cpp_args: '-DPEER_MODULE_FOLDER="@0@"'.format(meson.current_build_dir()),
-    dependencies: codelets_dep, build_by_default: false),
+    link_with: plain_loops, dependencies: codelets_dep, build_by_default: false),
   include_directories: bench_include,
   dependencies: [codelets_dep, dependency('threads'), dependency('dl')],
 )
@@ -42,22 +45,30 @@ foreach name, extra_deps : benchmarks
     args: [meson.project_build_root(), name, program.full_path()], env: bench_env, timeout: 3600)
 endforeach
 
-# The table of speed.sh. Its programs load their peers as modules: see peer_module.hpp.
+# The tables of speed.sh. Its programs load their peers as modules: see peer_module.hpp.
 if openmp_dep.found()
-  speed_programs = []
   # A set's 'openmp' files are built with each compiler, and its 'tbb' files, if any, with oneTBB.
-  loop_peers = files('peers/advect.cpp', 'peers/cavity.cpp', 'peers/cg.cpp', 'peers/corr.cpp',
-    'peers/dstar.cpp', 'peers/gem.cpp', 'peers/gemm.cpp', 'peers/helmholtz.cpp', 'peers/himeno.cpp',
-    'peers/kmeans.cpp', 'peers/triad.cpp')
-  peer_sets = {'loop_peers': {'openmp': loop_peers, 'tbb': loop_peers}}
+  peer_sets = {'loop_peers': {'openmp': files('peers/advect.cpp', 'peers/cavity.cpp',
+    'peers/cg.cpp', 'peers/corr.cpp', 'peers/dstar.cpp', 'peers/elementwise.cpp', 'peers/gem.cpp',
+    'peers/gemm.cpp', 'peers/kmeans.cpp', 'peers/stencils.cpp')}}
+
+  speed_programs = [executable('versus_openmp',
+    'versus_openmp.cpp', 'science_on_yoke.cpp', 'versions.cpp',
+    cpp_args: '-DPYTHON_PEERS="@0@"'.format(meson.current_source_dir() / 'peers/python/serve.py'),
+    dependencies: [bench_dep, apps_dep], build_by_default: false)]
+
+  yoke_side = executable('yoke_side', 'yoke_side.cpp', dependencies: bench_dep,
+    build_by_default: false)
+  launch_args = ['-DYOKE_SIDE="@0@"'.format(yoke_side.full_path())]
+  bench_mpirun = find_program('mpirun', required: false)
+  if mpi_dep.found() and bench_mpirun.found()
+    launch_args += '-DMPIRUN="@0@"'.format(bench_mpirun.full_path())
+  endif
+  speed_programs += executable('under_conditions', 'under_conditions.cpp', cpp_args: launch_args,
+    dependencies: bench_dep, build_by_default: false)
+
   # It adds to `speed_programs` and `peer_sets`.
   subdir('overheads')
-
-  speed_programs += executable('versus_openmp', 'versus_openmp.cpp', 'science_on_yoke.cpp', 'turns.cpp',
-    cpp_args: cpp.get_supported_arguments('-Wno-unknown-pragmas', '-Wno-psabi'),
-    dependencies: [bench_dep, apps_dep], build_by_default: false)
-  speed_programs += executable('peak_memory', 'peak_memory.cpp', dependencies: bench_dep,
-    build_by_default: false)
 
   tbb_dep = dependency('tbb', include_type: 'system', required: false)
   clang = find_program('clang++', required: false)
@@ -92,7 +103,7 @@ if openmp_dep.found()
     endif
   endforeach
 
-  alias_target('speed', speed_programs, peer_modules)
+  alias_target('speed', speed_programs, yoke_side, peer_modules)
   program_paths = []
   foreach program : speed_programs
     program_paths += program.full_path()

@@ -1,5 +1,6 @@
 #include "on_yoke.hpp"
 
+#include "loops_on_yoke.hpp"
 #include "problems.hpp"
 
 #include <yoke/cluster_codelets.h>
@@ -62,7 +63,8 @@ class Himeno : public YokeWorkload
   public:
     Himeno(Runtime started, int scale) : YokeWorkload(std::move(started))
     {
-        const yk_shape grid = YK_SHAPE(scale * himeno::planes, himeno::rows, himeno::columns);
+        const int64_t side = scaled(himeno::rows, 3, scale);
+        const yk_shape grid = YK_SHAPE(side, side, 2 * side);
         std::vector<yk_array *> fields;
         for (const float value : himeno::coefficients)
             fields.push_back(create<float>(grid, constant(value)));
@@ -71,15 +73,15 @@ class Himeno : public YokeWorkload
                          {fields[7], fields[8], fields[9]},
                          fields[10],
                          fields[11]};
-        pressure_ = create<float>(grid, himeno::pressure);
-        next_ = create<float>(grid, himeno::pressure);
+        pressure_ = create<float>(grid, himeno::pressure(side));
+        next_ = create<float>(grid, himeno::pressure(side));
         gosa_ = create_scalar(YK_F64);
         check(yk_kernel_prepare(runtime(), yk_himeno_kernel()));
     }
 
     Result result() override
     {
-        return {read<double>(gosa_), read<float>(pressure_)};
+        return outputs(read<double>(gosa_), read<float>(pressure_));
     }
 
   private:
@@ -132,8 +134,9 @@ class Helmholtz : public YokeWorkload
   public:
     Helmholtz(Runtime started, int scale) : YokeWorkload(std::move(started))
     {
-        const yk_shape grid = YK_SHAPE(scale * helmholtz::n, helmholtz::n);
-        f_ = create<double>(grid, helmholtz::source);
+        const int64_t side = scaled(helmholtz::n, 2, scale);
+        const yk_shape grid = YK_SHAPE(side, side);
+        f_ = create<double>(grid, helmholtz::source(side));
         u_ = create<double>(grid, constant(0.0));
         next_ = create<double>(grid, constant(0.0));
         squares_ = create_scalar(YK_F64);
@@ -142,7 +145,7 @@ class Helmholtz : public YokeWorkload
 
     Result result() override
     {
-        return {read<double>(squares_), read<double>(u_)};
+        return outputs(read<double>(squares_), read<double>(u_));
     }
 
   private:
@@ -251,6 +254,10 @@ std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, Runtime runtime, i
         return std::make_unique<Himeno>(std::move(runtime), scale);
     if (app == "helmholtz")
         return std::make_unique<Helmholtz>(std::move(runtime), scale);
+    if (app == "jacobi")
+        return jacobi_on_yoke(std::move(runtime), scale);
+    if (app == "wave")
+        return wave_on_yoke(std::move(runtime), scale);
     if (app == "gemm")
         return gemm_on_yoke(std::move(runtime), gemm::n, yk_gemm_kernel());
     if (app == "kmeans")

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <string>
+#include <type_traits>
 
 namespace bench
 {
@@ -56,7 +57,7 @@ class YokeWorkload : public Workload
 
 std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, const char *devices,
                                       const char *scheduler = nullptr);
-// `scale` multiplies the planes of himeno and advect, helmholtz's rows and kmeans' points.
+// `scale` multiplies the points, but for gemm's.
 std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, Runtime runtime, int scale = 1);
 std::unique_ptr<YokeWorkload> advect_on_yoke(Runtime runtime, int64_t n, int scale);
 std::unique_ptr<YokeWorkload> gemm_on_yoke(Runtime runtime, int64_t n, const yk_kernel *kernel);
@@ -105,7 +106,10 @@ template <class T> std::vector<double> read(yk_array *array)
         whole.axis[axis].end = shape.extent[axis];
     std::vector<T> values(yk_box_volume(&whole));
     check(yk_array_gather(array, whole, YK_ALL_RANKS, values.data()));
-    return {values.begin(), values.end()};
+    if constexpr (std::is_same_v<T, double>)
+        return values;
+    else
+        return {values.begin(), values.end()};
 }
 
 } // namespace bench

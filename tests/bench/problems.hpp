@@ -17,10 +17,22 @@ struct SparseMatrix {
 
 constexpr int large_scale = 10;
 
+// An extent of a grid whose `axes` axes have all grown alike, to `scale` times the points.
+constexpr int64_t scaled(int64_t extent, int axes, int scale)
+{
+    const auto power = [axes](int64_t base) {
+        return axes == 2 ? base * base : base * base * base;
+    };
+    int64_t grown = extent;
+    while (power(grown) < scale * power(extent))
+        grown++;
+    return grown;
+}
+
 // What is not known at compile time.
 struct Problem {
-    int scale;           // 1 or large_scale: multiplies himeno's, helmholtz's and kmeans' elements
-    SparseMatrix matrix; // cg's
+    int scale; // 1 or large_scale: multiplies the points of kmeans and of the large stencils
+    SparseMatrix matrix;        // cg's
     std::vector<double> scheme; // dstar's, from yk_compact_factorise
 };
 
@@ -49,17 +61,18 @@ inline float noise(int64_t index, uint64_t stream)
 namespace himeno
 {
 constexpr int64_t planes = 128, rows = 128, columns = 256;
-constexpr int64_t points = planes * rows * columns;
 constexpr float omega = 0.8F;
 constexpr int coefficient_count = 12;
 // a0 to a3, b0 to b2, c0 to c2, bnd and wrk1
 constexpr float coefficients[coefficient_count] = {1, 1, 1, 1.0F / 6, 0, 0, 0, 1, 1, 1, 1, 0};
 
-// A longer grid repeats it. Larger values would round so coarsely that the residual was noise.
-inline float pressure(int64_t index)
+// Of a grid whose extents are `side`, `side` and twice that.
+inline auto pressure(int64_t side)
 {
-    const int64_t plane = index / (rows * columns) % planes;
-    return static_cast<float>(plane * plane) / ((planes - 1) * (planes - 1));
+    return [side](int64_t index) {
+        const int64_t plane = index / (2 * side * side) % side;
+        return static_cast<float>(plane * plane) / static_cast<float>((side - 1) * (side - 1));
+    };
 }
 } // namespace himeno
 
@@ -81,17 +94,65 @@ namespace helmholtz
 constexpr int64_t n = 4000;
 constexpr double alpha = 0.0543, spacing = 2.0 / (n - 1);
 
-inline double source(int64_t index)
+inline auto source(int64_t side)
 {
-    const auto bump = [](int64_t node) {
-        const double x = -1 + spacing * static_cast<double>(node);
-        return 1 - x * x;
+    return [side](int64_t index) {
+        const auto bump = [side](int64_t node) {
+            const double x = -1 + 2 * static_cast<double>(node) / static_cast<double>(side - 1);
+            return 1 - x * x;
+        };
+        const double x = bump(index / side), y = bump(index % side);
+        return -alpha * x * y - 2 * x - 2 * y;
     };
-    const double x = bump(index / n % n);
-    const double y = bump(index % n);
-    return -alpha * x * y - 2 * x - 2 * y;
 }
 } // namespace helmholtz
+
+namespace jacobi
+{
+constexpr int64_t n = 4000, small_n = 256;
+
+inline double initial(int64_t index)
+{
+    return noise(index, 0);
+}
+} // namespace jacobi
+
+// Acoustics to eighth order, inside a fixed border.
+namespace wave
+{
+constexpr int64_t n = 256, radius = 4;
+
+inline float initial(int64_t index)
+{
+    return noise(index, 0);
+}
+
+// The square of the Courant number. Up to 0.2 is stable.
+inline float speed(int64_t index)
+{
+    return 0.075F + 0.025F * noise(index, 1);
+}
+} // namespace wave
+
+// Lattice Boltzmann on D2Q9, inside a fixed border. The directions are rest, east, north, west,
+// south, and the diagonals from north-east on.
+namespace lattice
+{
+constexpr int64_t side = 1024 + 2, cells = side * side, directions = 9;
+constexpr float omega = 1.25F;
+
+inline float initial(int64_t index)
+{
+    const int64_t direction = index / cells;
+    const float weight = direction == 0 ? 4.0F / 9 : direction < 5 ? 1.0F / 9 : 1.0F / 36;
+    return weight * (1 + 0.1F * noise(index, 0));
+}
+
+inline int32_t is_wall(int64_t index)
+{
+    return noise(index, 1) > 0.8F;
+}
+} // namespace lattice
 
 namespace gemm
 {
@@ -190,10 +251,22 @@ inline double initial(int field, int64_t index)
 }
 } // namespace dstar
 
-// Each array is several times the size of a last-level cache.
-namespace triad
+// The input of the elementwise loops.
+inline auto operand(uint64_t which)
 {
-constexpr int64_t n = 20000000;
-} // namespace triad
+    return [which](int64_t index) { return static_cast<double>(noise(index, which)); };
+}
+
+// Four loops with three temporaries.
+namespace chain
+{
+constexpr int64_t n = 8000000;
+} // namespace chain
+
+namespace stream
+{
+// A pass multiplies the first array by 2s + s^2, which is 1 for this s.
+constexpr double scalar = 0.41421356237309505;
+} // namespace stream
 
 } // namespace bench

@@ -255,7 +255,7 @@ void report_memory(const Command &command)
     const std::string &app = command.apps[0];
     const Megabytes small = largest_use(app, 1), large = largest_use(app, 3);
     const double factor = (large.peak - small.peak) / (large.share - small.share);
-    std::printf("%s: %.1f for a share of %.1f, and %.1f for %.1f with three times the planes\n",
+    std::printf("%s: %.1f for a share of %.1f, and %.1f for %.1f with three times the points\n",
                 contest_for(app).title, small.peak, small.share, large.peak, large.share);
     std::printf("  %.3f of the share, plus %.1f  target %.2f %s\n", factor,
                 small.peak - factor * small.share, target, verdict(factor <= target));

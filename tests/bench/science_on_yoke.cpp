@@ -50,7 +50,7 @@ class Cg : public YokeWorkload
 class Corr : public YokeWorkload
 {
   public:
-    explicit Corr(const yk_kernel *kernel) : YokeWorkload(start_yoke("cpu")), kernel_(kernel)
+    Corr() : YokeWorkload(start_yoke("cpu"))
     {
     }
 
@@ -63,10 +63,9 @@ class Corr : public YokeWorkload
     void submit_pass() override
     {
         check(yk_corr_standardise(runtime(), table_, scores_));
-        check(yk_corr_correlate_with(runtime(), kernel_, scores_, correlations_));
+        check(yk_corr_correlate(runtime(), scores_, correlations_));
     }
 
-    const yk_kernel *kernel_;
     yk_array *table_ = create<float>(YK_SHAPE(corr::n, corr::n), corr::table);
     yk_array *scores_ = create<float>(yk_corr_scores_shape(corr::n, corr::n), constant(0.0F));
     yk_array *correlations_ = create<float>(YK_SHAPE(corr::n, corr::n), constant(0.0F));
@@ -194,9 +193,9 @@ std::unique_ptr<YokeWorkload> cg_on_yoke(const Problem &problem)
     return std::make_unique<Cg>(problem.matrix);
 }
 
-std::unique_ptr<YokeWorkload> corr_on_yoke(const yk_kernel *kernel)
+std::unique_ptr<YokeWorkload> corr_on_yoke(const Problem & /*problem*/)
 {
-    return std::make_unique<Corr>(kernel);
+    return std::make_unique<Corr>();
 }
 
 std::unique_ptr<YokeWorkload> gem_on_yoke(const Problem & /*problem*/)

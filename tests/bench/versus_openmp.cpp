@@ -1,13 +1,13 @@
-// The loop apps on Yoke's CPU workers, beside hand-written versions in the same process. Prints
-// rows of speed.sh's table.
+// Loops on Yoke's cores, beside OpenMP, Numba and Devito. Prints the first table of speed.sh, and
+// after it, on stderr, the intervals and times.
 #include "command.hpp"
-#include "graphs/blas.h"
+#include "loops_on_yoke.hpp"
 #include "measure.hpp"
-#include "on_yoke.hpp"
-#include "peers/field.hpp"
+#include "race.hpp"
+#include "remote.hpp"
 #include "science_on_yoke.hpp"
-#include "turns.hpp"
 #include "variant.h"
+#include "versions.hpp"
 
 extern "C" {
 #include "sparse/nas.h"
@@ -16,82 +16,31 @@ extern "C" {
 #include <yoke/cluster_codelets.h>
 #include <yoke/codelets.h>
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
 
 using namespace bench;
 
 namespace
 {
 
+enum Trait {
+    app = 1,
+    by_hand = 2,     // it has a peer that is tuned by hand
+    in_python = 4,   // and peers in peers/python
+    hand_target = 8, // the target is against the peer that is tuned by hand
+    slow = 16        // one pass outlasts a sample, so there are fewer rounds
+};
+
 struct Contest {
-    std::string app, title;
-    std::function<std::unique_ptr<YokeWorkload>(const Problem &)> make_yoke;
-    int passes; // in a sample, which should last about a tenth of a second
-    // The peers fuse multiplies with adds and Yoke does not, so they round differently.
-    double tolerance;
-    bool is_long = false; // one pass outlasts a sample, so there are fewer rounds
+    Loop loop;
+    int traits;
+    std::function<std::unique_ptr<YokeWorkload>()> make_yoke;
+    std::string peer = loop.name;
 };
-
-auto scalable(const char *app)
-{
-    return [app](const Problem &problem) { return on_yoke(app, start_yoke("cpu"), problem.scale); };
-}
-
-std::unique_ptr<YokeWorkload> usual_gemm(const Problem & /*problem*/)
-{
-    return gemm_on_yoke(start_yoke("cpu"), gemm::usual_n, yk_gemm_kernel());
-}
-
-std::unique_ptr<YokeWorkload> usual_gemm_with_blas(const Problem & /*problem*/)
-{
-    static app_variant variant;
-    check(app_variant_of_gemm(&variant));
-    return gemm_on_yoke(start_yoke("cpu"), gemm::usual_n, &variant.kernel);
-}
-
-std::unique_ptr<YokeWorkload> usual_corr(const Problem & /*problem*/)
-{
-    return corr_on_yoke(yk_corr_correlate_kernel());
-}
-
-std::unique_ptr<YokeWorkload> usual_corr_blocked(const Problem & /*problem*/)
-{
-    static app_variant variant;
-    check(app_variant_of_corr(&variant));
-    return corr_on_yoke(&variant.kernel);
-}
-
-std::unique_ptr<YokeWorkload> usual_advect(const Problem & /*problem*/)
-{
-    return advect_on_yoke(start_yoke("cpu"), advect::usual_n, 1);
-}
-
-const Contest himeno_contest = {"himeno", "himeno M", scalable("himeno"), 8, 2e-3};
-const Contest helmholtz_contest = {"helmholtz", "helmholtz 4000", scalable("helmholtz"), 6, 1e-9};
-const Contest kmeans_contest = {"kmeans", "kmeans 1,000,000", scalable("kmeans"), 8, 1e-6};
-const Contest blas_contest = {"gemm", "gemm 1200 `--blas`", usual_gemm_with_blas, 3, 1e-5};
-const Contest blocked_contest = {"corr", "corr 3000 `--blocked`", usual_corr_blocked, 1, 1e-5,
-                                 true};
-const std::vector<Contest> contests = {
-    himeno_contest,
-    helmholtz_contest,
-    {"gemm", "gemm 1200", usual_gemm, 2, 1e-5},
-    kmeans_contest,
-    {"cg", "cg, NAS class A", cg_on_yoke, 4, 1e-9},
-    {"corr", "corr 3000", usual_corr, 1, 1e-5, true},
-    {"gem", "gem 258,800", gem_on_yoke, 1, 1e-11, true},
-    {"advect", "advect 128", usual_advect, 50, 1e-11},
-    {"cavity", "cavity 33", cavity_on_yoke, 6, 1e-9},
-    {"dstar", "dstar 48", dstar_on_yoke, 6, 1e-10},
-};
-
-const std::vector<PeerModule> &modules()
-{
-    static const std::vector<PeerModule> loaded = PeerModule::load("loop_peers");
-    return loaded;
-}
 
 Problem make_usual_problem()
 {
@@ -111,194 +60,184 @@ const Problem &usual_problem()
     return problem;
 }
 
-int fewer(int rounds)
+// Each of these gives a Contest's make_yoke.
+template <class Make, class... Arguments> auto on_cores(Make make, Arguments... arguments)
 {
-    return (rounds + 3) / 4;
+    return [=] { return make(start_yoke("cpu"), arguments...); };
 }
 
-// Yoke comes first.
-std::vector<Side> with_openmp(std::unique_ptr<Workload> yoke, const std::string &app)
+auto by_name(const char *name)
 {
-    std::vector<Side> sides;
-    sides.push_back({"Yoke", std::move(yoke)});
-    for (const PeerModule &module : modules())
-        if (module.is_openmp())
-            sides.push_back(peer_side(module, app, usual_problem()));
-    return sides;
+    return [name] { return on_yoke(name, "cpu"); };
 }
 
-std::string describe(const std::vector<double> &ratios, const std::vector<Side> &sides)
+auto given_problem(std::unique_ptr<YokeWorkload> (*make)(const Problem &))
 {
-    std::string text = describe_ratios(ratios) + "; ms a pass:";
-    for (const Side &side : sides)
-        text += formatted("%s %s %.*f", &side == &sides.front() ? "" : ",", side.name.c_str(),
-                          median(side.seconds) < 0.01 ? 2 : 1, 1e3 * median(side.seconds));
-    return text;
+    return [make] { return make(usual_problem()); };
 }
 
-// ---- The rows ----
-
-void against_openmp(const Contest &contest, int rounds)
+std::unique_ptr<YokeWorkload> gemm_with_blas()
 {
-    std::vector<Side> sides = with_openmp(contest.make_yoke(usual_problem()), contest.app);
-    if (!modules().back().is_openmp())
-        sides.push_back(peer_side(modules().back(), contest.app, usual_problem()));
-    take_turns(sides, contest.passes, contest.is_long ? fewer(rounds) : rounds);
-    require_agreement(sides, contest.tolerance);
-    const std::vector<double> ratios = speed_ratios(sides[0], fastest_openmp(sides));
-    print_row(contest.title, "at least 0.97 of OpenMP", describe(ratios, sides),
-              median(ratios) >= 0.97);
+    static app_variant variant;
+    check(app_variant_of_gemm(&variant));
+    return gemm_on_yoke(start_yoke("cpu"), gemm::usual_n, &variant.kernel);
 }
 
-// STREAM counts the bytes that the loop names, and not the read that precedes a write. So do both.
-void against_triad(int rounds)
+Contest stream_contest(int power, const char *title, int passes, double target)
 {
-    constexpr double himeno_bytes =
-        56.0 * (himeno::planes - 2) * (himeno::rows - 2) * (himeno::columns - 2);
-    constexpr double triad_bytes = 24.0 * triad::n;
-    std::vector<Side> sides = with_openmp(on_yoke("himeno", "cpu"), "triad");
-    take_turns(sides, 4, rounds);
-    const Side &peer = fastest_openmp(sides);
-    require_agreement(peer.workload->result(), {std::vector<double>(triad::n, 7)}, 0);
-    std::vector<double> ratios = speed_ratios(sides[0], peer);
-    for (double &ratio : ratios)
-        ratio *= himeno_bytes / triad_bytes;
-    print_row("himeno M, at 56 B a point", "at least 0.75 of STREAM triad",
-              describe_ratios(ratios) + formatted("; GB/s: Yoke %.1f, triad %.1f",
-                                                  himeno_bytes / median(sides[0].seconds) / 1e9,
-                                                  triad_bytes / median(peer.seconds) / 1e9),
-              median(ratios) >= 0.75);
+    return {{formatted("stream-%d", power), title, passes, 1e-9, target},
+            0,
+            on_cores(stream_on_yoke, int64_t{1} << power),
+            formatted("stream_%d", power)};
 }
 
-std::vector<double> field_after(std::unique_ptr<Workload> helmholtz, int sweeps)
+const std::vector<Contest> contests = {
+    {jacobi_loop, by_hand | in_python, by_name("jacobi")},
+    {helmholtz_loop, app | by_hand | in_python, by_name("helmholtz")},
+    {himeno_loop, app | by_hand | in_python, by_name("himeno")},
+    {wave_loop, by_hand | in_python, by_name("wave")},
+    {{"chain", "Four elementwise loops", 6, 1e-12, 2.0}, by_hand, on_cores(chain_on_yoke, false)},
+    {{"discard", "The same with dead temporaries", 6, 1e-12, 0.95},
+     by_hand | hand_target,
+     on_cores(chain_on_yoke, true)},
+    {{"lattice", "Masked D2Q9 lattice 1024²", 20, 1e-4, 0.95}, by_hand, on_cores(lattice_on_yoke)},
+    stream_contest(25, "STREAM at 2²⁵, a wait after each kernel", 2, 1.0),
+    stream_contest(19, "STREAM at 2¹⁹", 200, 0.9),
+    stream_contest(15, "STREAM at 2¹⁵", 2000, 0.7),
+    {{"residual", "Jacobi 256², reading each residual", 4000, 1e-9, 0.9},
+     in_python,
+     on_cores(residual_on_yoke)},
+    {{"gemm", "GEMM 1200", 1, 1e-5, 0.95},
+     app | by_hand,
+     on_cores(gemm_on_yoke, gemm::usual_n, yk_gemm_kernel())},
+    {{"gemm-blas", "GEMM 1200 `--blas`", 1, 1e-5, 0.95}, by_hand, gemm_with_blas, "gemm"},
+    {kmeans_loop, app | by_hand, by_name("kmeans")},
+    {{"cg", "CG, NAS class A", 4, 1e-9, 0.95}, app | by_hand, given_problem(cg_on_yoke)},
+    {{"corr", "CORR 3000", 1, 1e-5, 0.95}, app | by_hand | slow, given_problem(corr_on_yoke)},
+    {{"gem", "GEM 258,800", 1, 1e-11, 0.95}, app | by_hand | slow, given_problem(gem_on_yoke)},
+    {{"advect", "Advection 128³", 50, 1e-11, 0.95},
+     app | by_hand,
+     on_cores(advect_on_yoke, advect::usual_n, 1)},
+    {{"cavity", "Cavity 33³", 6, 1e-9, 0.95}, app | by_hand, given_problem(cavity_on_yoke)},
+    {{"dstar", "DSTAR 48³", 6, 1e-10, 0.95}, app | by_hand, given_problem(dstar_on_yoke)},
+};
+
+// speed.sh names an interpreter that has both, if it can.
+void add_python_peers(Race &race, const std::string &loop)
 {
-    helmholtz->run(sweeps);
-    return helmholtz->result().back();
+    const char *python = std::getenv("BENCH_PYTHON");
+    if (python == nullptr || *python == '\0')
+        return;
+    for (const char *package : {"numba", "devito"})
+        race.add("Python", package,
+                 std::make_shared<RemoteWorkload>(std::vector<std::string>{
+                     python, "-B", PYTHON_PEERS, package, loop, std::to_string(worker_count())}));
 }
 
-// Only `auto` tiles.
-void tiled_across_sweeps(int rounds)
+Race run_race(const Contest &contest, int rounds)
 {
-    constexpr int sweeps = 100;
-    const std::vector<double> untiled = field_after(on_yoke("helmholtz", "cpu", "static"), sweeps);
-    const bool same_bits = field_after(on_yoke("helmholtz", "cpu"), sweeps) == untiled;
-
-    std::vector<Side> sides = with_openmp(on_yoke("helmholtz", "cpu"), "helmholtz");
-    take_turns(sides, sweeps, fewer(rounds));
-    require_agreement(sides, helmholtz_contest.tolerance);
-    const std::vector<double> ratios = speed_ratios(sides[0], fastest_openmp(sides));
-    print_row("helmholtz 4000, 100 sweeps, tiled across sweeps",
-              "at least 1.8 times OpenMP, with the untiled bits",
-              describe(ratios, sides) + (same_bits ? "; the same bits" : "; OTHER BITS"),
-              same_bits && median(ratios) >= 1.8);
+    Race race(contest.loop);
+    race.add_openmp("OpenMP", contest.peer, usual_problem());
+    if (contest.traits & by_hand)
+        race.add_openmp("by hand", contest.peer + "_by_hand", usual_problem());
+    if (contest.traits & in_python)
+        add_python_peers(race, contest.peer);
+    fill_cache(contest.loop, contest.make_yoke);
+    race.add("Yoke", "", contest.make_yoke());
+    race.run(contest.traits & slow ? (rounds + 1) / 2 : rounds);
+    race.compare_results();
+    return race;
 }
 
-class ThreadedBlas : public Workload
+class Table
 {
   public:
-    explicit ThreadedBlas(int threads) : threads_(threads)
+    explicit Table(int rounds) : rounds_(rounds)
     {
+        std::puts("| Loop | Yoke ran | Target | The same loops in OpenMP | OpenMP tuned by hand | "
+                  "Numba or Devito |\n|---|---|---|---|---|---|");
     }
 
-    void run(int passes) override
+    // An app with a hand-written version gets a second row, for its plain body.
+    void add(const Contest &contest)
     {
-        blas_set_threads(threads_);
-        for (int pass = 0; pass < passes; pass++)
-            blas_multiply(n, n, n, gemm::alpha, {a_.data(), n}, {b_.data(), n}, gemm::beta,
-                          {c_.data(), n});
-        blas_set_threads(1);
+        watch_kernels(false);
+        double speed = add_row(contest);
+        if ((contest.traits & app) == 0)
+            return;
+        if (ran_hand_written_version()) {
+            watch_kernels(true);
+            speed = add_row(contest);
+        }
+        app_speeds_.push_back(speed);
     }
 
-    Result result() override
+    void finish() const
     {
-        return {c_.values()};
+        const auto is_app = [](const Contest &contest) { return (contest.traits & app) != 0; };
+        const auto apps = std::count_if(contests.begin(), contests.end(), is_app);
+        if (apps == static_cast<ptrdiff_t>(app_speeds_.size())) {
+            double mean = 1;
+            for (const double speed : app_speeds_)
+                mean *= std::pow(speed, 1.0 / static_cast<double>(apps));
+            std::printf("| The %td apps' geometric mean | body | 1.25 | %s | | |\n", apps,
+                        figure_cell(formatted("%.2f", mean), mean >= 1.25).c_str());
+        }
+        std::fprintf(stderr, "\n%s", details_.c_str());
     }
 
   private:
-    static constexpr int n = gemm::usual_n;
-    int threads_;
-    Field<float> a_{gemm::usual_n * n, 0, gemm::a}, b_{gemm::usual_n * n, 1, gemm::b};
-    Field<float> c_{gemm::usual_n * n, 2, gemm::c};
-};
-
-void against_openblas(int rounds)
-{
-    auto yoke = blas_contest.make_yoke(usual_problem());
-    const int cores = yk_device_count(yoke->runtime());
-    std::vector<Side> sides;
-    sides.push_back({"Yoke", std::move(yoke)});
-    sides.push_back({"OpenBLAS", std::make_unique<ThreadedBlas>(cores)});
-    take_turns(sides, blas_contest.passes, rounds);
-    require_agreement(sides, blas_contest.tolerance);
-    const std::vector<double> ratios = speed_ratios(sides[0], sides[1]);
-    print_row(blas_contest.title, "at least 0.9 of threaded OpenBLAS", describe(ratios, sides),
-              median(ratios) >= 0.9);
-}
-
-const PeerModule &faster_compiler(const Contest &contest)
-{
-    std::vector<Side> sides = with_openmp(contest.make_yoke(usual_problem()), contest.app);
-    take_turns(sides, contest.passes / 2, 5);
-    return *fastest_openmp(sides).module;
-}
-
-// With one peer, since each takes up to 4 GB.
-void ten_times_larger(const Contest &contest, int rounds)
-{
-    const std::string title = contest.app + ", ten times the usual size";
-    const char *target = "time within 1.2 of OpenMP's";
-    if (sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) < (int64_t{14} << 30)) {
-        print_row(title, target, "not run: it needs 14 GB of memory", false);
-        return;
+    // Returns the speed over that of the same loops.
+    double add_row(const Contest &contest)
+    {
+        const Race race = run_race(contest, rounds_);
+        const char *ran = ran_hand_written_version() ? "hand-written" : "body";
+        const std::string judged = contest.traits & hand_target ? "by hand" : "OpenMP";
+        const auto cell = [&](const std::string &family) -> std::string {
+            if (find_best(race.sides(), family) == nullptr)
+                return "";
+            const double speed = median(race.speeds("Yoke", family));
+            return figure_cell(formatted("%.2f", speed),
+                               family != judged || speed >= contest.loop.target) +
+                   " ";
+        };
+        std::printf("| %s | %s | %.2f%s | %s| %s| %s|\n", contest.loop.title.c_str(), ran,
+                    contest.loop.target, contest.traits & hand_target ? " of fusing by hand" : "",
+                    cell("OpenMP").c_str(), cell("by hand").c_str(), cell("Python").c_str());
+        details_ += contest.loop.name + ", " + ran + ": " +
+                    describe_ratios(race.speeds("Yoke", judged)) + "; " + race.describe_times() +
+                    "\n";
+        return median(race.speeds("Yoke", "OpenMP"));
     }
-    const PeerModule &module = faster_compiler(contest);
-    const Problem problem = {large_scale, {}, {}};
-    std::vector<Side> sides;
-    sides.push_back({"Yoke", contest.make_yoke(problem)});
-    sides.push_back(peer_side(module, contest.app, problem));
-    take_turns(sides, 2, fewer(rounds));
-    require_agreement(sides, contest.tolerance);
-    const std::vector<double> time_ratios = speed_ratios(sides[1], sides[0]);
-    print_row(title, target, describe(time_ratios, sides), median(time_ratios) <= 1.2);
-}
 
-struct Row {
-    std::string name;
-    std::function<void(int rounds)> print;
+    int rounds_;
+    std::vector<double> app_speeds_;
+    std::string details_;
 };
 
-std::vector<Row> all_rows()
+void print_table(const Command &command)
 {
-    std::vector<Row> rows;
-    const auto add = [&](std::string name, auto print, const Contest &contest) {
-        rows.push_back(
-            {std::move(name), [print, &contest](int rounds) { print(contest, rounds); }});
-    };
+    use_fresh_cache();
+    Table table(command.pairs);
+    std::string failures;
     for (const Contest &contest : contests)
-        add(contest.app, against_openmp, contest);
-    add("corr-blocked", against_openmp, blocked_contest);
-    add("gemm-blas", against_openmp, blas_contest);
-    rows.push_back({"openblas", against_openblas});
-    rows.push_back({"bandwidth", against_triad});
-    rows.push_back({"tiled", tiled_across_sweeps});
-    for (const Contest *contest : {&himeno_contest, &helmholtz_contest, &kmeans_contest})
-        add(contest->app + "-large", ten_times_larger, *contest);
-    return rows;
-}
-
-void print_rows(const Command &command)
-{
-    for (const Row &row : all_rows())
-        if (std::count(command.apps.begin(), command.apps.end(), row.name) > 0)
-            row.print(command.pairs);
+        try {
+            if (command.has(contest.loop.name))
+                table.add(contest);
+        } catch (const std::exception &error) {
+            failures += "\n" + contest.loop.name + ": " + error.what();
+        }
+    table.finish();
+    if (!failures.empty())
+        throw std::runtime_error(failures);
 }
 
 } // namespace
 
 int main(int argc, char **argv)
 {
-    Command defaults = {25, {}};
-    for (const Row &row : all_rows())
-        defaults.apps.push_back(row.name);
-    return run_command(argc, argv, defaults, print_rows);
+    Command defaults = {9, {}};
+    for (const Contest &contest : contests)
+        defaults.apps.push_back(contest.loop.name);
+    return run_command(argc, argv, defaults, print_table);
 }

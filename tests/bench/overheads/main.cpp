@@ -1,4 +1,5 @@
-// What the runtime itself costs: the rows of speed.sh's table where there is little else to time.
+// What the runtime itself costs: the rows of speed.sh's last table, where there is little else to
+// time.
 #include "command.hpp"
 #include "rows.hpp"
 #include "sides.hpp"
@@ -11,11 +12,11 @@ const struct {
     void (*print)(int rounds);
 } rows[] = {
     {"empty-loop", bench::empty_loop_row},
-    {"jacobi", bench::jacobi_row},
-    {"tiled-conditions", bench::helmholtz_conditions_row},
+    {"jacobi-256", bench::jacobi_row},
     {"metg", bench::metg_row},
     {"metg-repeated", bench::repeated_metg_row},
     {"trisolve", bench::trisolve_row},
+    {"openblas", bench::openblas_row},
 #ifdef OVERHEADS_OPENCL
     {"opencl", bench::opencl_row},
 #endif

@@ -4,10 +4,11 @@ peer_sets += {'overhead_peers': {
   'tbb': files('peers/empty_loop.cpp'),
 }}
 
-overhead_sources = files('conditions.cpp', 'empty_loop.cpp', 'helmholtz.cpp', 'idle.cpp',
-  'jacobi.cpp', 'main.cpp', 'metg.cpp', 'plain_starpu.cpp', 'sides.cpp',
+overhead_sources = files('conditions.cpp', 'empty_loop.cpp', 'idle.cpp',
+  'jacobi.cpp', 'main.cpp', 'metg.cpp', 'openblas.cpp', 'plain_starpu.cpp',
   'stencil.cpp', 'trisolve.cpp')
-overhead_args = ['-ffp-contract=off'] + cpp.get_supported_arguments('-march=native')
+overhead_args = ['-ffp-contract=off'] + cpp.get_supported_arguments('-march=native',
+  '-Wno-unknown-pragmas', '-Wno-psabi')
 if opencl_dep.found()
   overhead_sources += files('jacobi_opencl.cpp', 'plain_opencl.cpp')
   overhead_args += ['-DOVERHEADS_OPENCL', opencl_args]
@@ -20,5 +21,5 @@ speed_programs += executable('overheads', overhead_sources,
 
 # It does not link StarPU itself, so it can run on a libyoke that is built for more workers.
 speed_programs += executable('many_workers',
-  'conditions.cpp', 'jacobi.cpp', 'many_workers.cpp', 'sides.cpp',
+  'conditions.cpp', 'jacobi.cpp', 'many_workers.cpp',
   dependencies: bench_dep, build_by_default: false)

@@ -6,10 +6,10 @@ namespace bench
 
 void empty_loop_row(int rounds);
 void jacobi_row(int rounds);
-void helmholtz_conditions_row(int rounds);
 void metg_row(int rounds);
 void repeated_metg_row(int rounds);
 void trisolve_row(int rounds);
+void openblas_row(int rounds);
 void opencl_row(int rounds);
 void idle_row(int rounds);
 

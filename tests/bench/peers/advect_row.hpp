@@ -1,5 +1,5 @@
-// The arithmetic that advection's peers share, in the form of Yoke's CPU version: sums of nine
-// points, which neighbours along a row share.
+// The arithmetic of advection's tuned peers: sums of nine points, which neighbours along a row
+// share.
 #pragma once
 
 #include "problems.hpp"

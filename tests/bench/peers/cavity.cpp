@@ -1,4 +1,5 @@
-// The cavity with its walls' values stored, so that the stencil is the same at every node.
+// The cavity with its walls' values stored, so that the stencil is the same at every node. By hand,
+// its rows are padded to whole vectors.
 #include "peers/field.hpp"
 #include "peers/peers.hpp"
 
@@ -13,8 +14,17 @@ namespace
 
 using namespace cavity;
 
-// Rows are padded, and shifted so that the first node inside the wall starts a vector.
-constexpr int64_t row = (side + 7) / 8 * 8, plane = row * side, shift = 6;
+struct Dense {
+    static constexpr int64_t row = side, plane = row * side, shift = 0, row_end = nodes;
+};
+
+// The first node inside the wall starts a vector. The last wall is computed too, and then restored,
+// since that makes a whole number of vectors.
+struct Padded {
+    static constexpr int64_t row = (side + 7) / 8 * 8, plane = row * side, shift = 6,
+                             row_end = nodes + 1;
+};
+
 constexpr double convection = dt / (2 * h);
 
 struct Fields {
@@ -32,19 +42,21 @@ inline double damping(const double *p, int64_t pitch, double velocity, double be
     return (std::abs(velocity) + std::sqrt(velocity * velocity + 4 * beta_squared)) * fourth;
 }
 
+template <class Layout>
 inline double carried(const double *f, double u, double v, double w, double diffusivity)
 {
+    constexpr int64_t row = Layout::row, plane = Layout::plane;
     const double weight = diffusivity * dt / (h * h);
     const double neighbours = (f[-1] + f[1]) + (f[-row] + f[row]) + (f[-plane] + f[plane]);
     return (1 - 6 * weight) * f[0] + weight * neighbours -
            convection * (u * across(f, 1) + v * across(f, row) + w * across(f, plane));
 }
 
-// The last wall is computed too, and then restored, since that makes a whole number of vectors.
-void step_row(const Fields now, const Fields next, int64_t start)
+template <class Layout> void step_row(const Fields now, const Fields next, int64_t start)
 {
+    constexpr int64_t row = Layout::row, plane = Layout::plane;
 #pragma omp simd
-    for (int64_t at = start + 2; at <= start + nodes; at++) {
+    for (int64_t at = start + 2; at < start + Layout::row_end; at++) {
         const double u = now.u[at], v = now.v[at], w = now.w[at], *p = now.p + at;
         const double speed_squared = u * u + v * v + w * w;
         const double beta_squared = speed_squared > 0.1 ? speed_squared : 0.1;
@@ -53,14 +65,16 @@ void step_row(const Fields now, const Fields next, int64_t start)
         const double damped = damping(p, 1, u, beta_squared) + damping(p, row, v, beta_squared) +
                               damping(p, plane, w, beta_squared);
         next.p[at] = *p - convection * (beta_squared * divergence + 0.01 * damped);
-        next.u[at] = carried(now.u + at, u, v, w, viscosity) - convection * across(p, 1);
-        next.v[at] = carried(now.v + at, u, v, w, viscosity) - convection * across(p, row);
-        next.w[at] = carried(now.w + at, u, v, w, viscosity) - convection * across(p, plane) +
-                     dt * now.t[at];
-        next.t[at] = carried(now.t + at, u, v, w, diffusivity);
+        next.u[at] = carried<Layout>(now.u + at, u, v, w, viscosity) - convection * across(p, 1);
+        next.v[at] = carried<Layout>(now.v + at, u, v, w, viscosity) - convection * across(p, row);
+        next.w[at] = carried<Layout>(now.w + at, u, v, w, viscosity) -
+                     convection * across(p, plane) + dt * now.t[at];
+        next.t[at] = carried<Layout>(now.t + at, u, v, w, diffusivity);
     }
-    next.u[start + nodes] = next.v[start + nodes] = next.w[start + nodes] = 0;
-    next.t[start + nodes] = -0.5;
+    if (Layout::row_end > nodes) {
+        next.u[start + nodes] = next.v[start + nodes] = next.w[start + nodes] = 0;
+        next.t[start + nodes] = -0.5;
+    }
 }
 
 inline void extend_pressure(double *wall, int64_t inwards)
@@ -79,11 +93,12 @@ void fill_wall_row(const Fields f, int64_t start, int64_t inwards)
     }
 }
 
-void step_plane(const Fields now, const Fields next, int64_t z)
+template <class Layout> void step_plane(const Fields now, const Fields next, int64_t z)
 {
+    constexpr int64_t row = Layout::row, plane = Layout::plane;
     for (int64_t y = 2; y < nodes; y++) {
         const int64_t start = z * plane + y * row;
-        step_row(now, next, start);
+        step_row<Layout>(now, next, start);
         extend_pressure(next.p + start + 1, 1);
         extend_pressure(next.p + start + nodes, -1);
     }
@@ -101,8 +116,9 @@ struct Largest {
     }
 };
 
-double largest_change(const double *before, const double *now, int64_t z)
+template <class Layout> double largest_change(const double *before, const double *now, int64_t z)
 {
+    constexpr int64_t row = Layout::row, plane = Layout::plane;
     double largest = 0;
     for (int64_t y = 2; y < nodes; y++) {
         const int64_t start = z * plane + y * row;
@@ -115,7 +131,7 @@ double largest_change(const double *before, const double *now, int64_t z)
     return largest;
 }
 
-class Cavity : public Workload
+template <class Layout> class Cavity : public Workload
 {
   public:
     void run(int passes) override
@@ -125,7 +141,7 @@ class Cavity : public Workload
                 take_step();
             change_ = parallel_sum<Largest>(2, nodes, [&](int64_t z, Largest &largest) {
                 for (const auto field : {&Fields::t, &Fields::u, &Fields::v, &Fields::w})
-                    largest += {largest_change(other_.*field, now_.*field, z)};
+                    largest += {largest_change<Layout>(other_.*field, now_.*field, z)};
             });
         }
     }
@@ -140,6 +156,8 @@ class Cavity : public Workload
     }
 
   private:
+    static constexpr int64_t row = Layout::row, plane = Layout::plane, shift = Layout::shift;
+
     double *create(double height)
     {
         const auto ramp = [height](int64_t index) {
@@ -156,7 +174,7 @@ class Cavity : public Workload
 
     void take_step()
     {
-        parallel_for(2, nodes, [&](int64_t z) { step_plane(now_, other_, z); });
+        parallel_for(2, nodes, [&](int64_t z) { step_plane<Layout>(now_, other_, z); });
         parallel_for(0, 2, [&](int64_t top) {
             for (int64_t y = 2; y < nodes; y++)
                 fill_wall_row(other_, (top ? nodes : 1) * plane + y * row, top ? -plane : plane);
@@ -173,7 +191,12 @@ class Cavity : public Workload
 
 PEER_EXPORT Workload *peer_cavity(const Problem & /*problem*/)
 {
-    return new Cavity;
+    return new Cavity<Dense>;
+}
+
+PEER_EXPORT Workload *peer_cavity_by_hand(const Problem & /*problem*/)
+{
+    return new Cavity<Padded>;
 }
 
 } // namespace bench

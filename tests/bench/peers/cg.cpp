@@ -1,4 +1,5 @@
-// NAS CG, with each dot product fused into the loop before it: three loops to a step.
+// NAS CG in five loops to a step, and by hand in three, with each dot product fused into the loop
+// before it.
 #include "peers/field.hpp"
 #include "peers/peers.hpp"
 
@@ -25,6 +26,13 @@ template <class Term> double sum_over(int64_t order, Term term)
     });
 }
 
+template <class Body> void for_each(int64_t order, Body body)
+{
+#pragma omp parallel for simd schedule(static) firstprivate(body)
+    for (int64_t i = 0; i < order; i++)
+        body(i);
+}
+
 // Four sums hide the latency of an addition.
 double row_times(const double *values, const int32_t *columns, int64_t count, const double *p)
 {
@@ -41,7 +49,7 @@ double row_times(const double *values, const int32_t *columns, int64_t count, co
     return (first + second) + (third + fourth);
 }
 
-class Cg : public Workload
+template <bool by_hand> class Cg : public Workload
 {
   public:
     explicit Cg(const SparseMatrix &matrix)
@@ -72,15 +80,34 @@ class Cg : public Workload
             return x[i] * x[i];
         });
         for (int step = 0; step < cg::steps; step++)
-            rho = take_step(rho);
+            rho = by_hand ? take_fused_step(rho) : take_step(rho);
         overlap_ = sum_over(order_, [=](int64_t i) { return x[i] * z[i]; });
         const double squares = sum_over(order_, [=](int64_t i) { return z[i] * z[i]; });
         const double scale = 1 / std::sqrt(squares);
-        parallel_for(0, order_, [=](int64_t i) { x[i] = z[i] * scale; });
+        for_each(order_, [=](int64_t i) { x[i] = z[i] * scale; });
     }
 
     // Takes r.r, and returns the new one.
     double take_step(double rho) const
+    {
+        double *z = z_.data(), *r = r_.data(), *p = p_.data(), *q = q_.data();
+        const int64_t *starts = starts_.data();
+        const int32_t *columns = columns_.data();
+        const double *values = values_.data();
+        parallel_for(0, order_, [=](int64_t i) {
+            q[i] = row_times(values + starts[i], columns + starts[i], starts[i + 1] - starts[i], p);
+        });
+        const double curvature = sum_over(order_, [=](int64_t i) { return p[i] * q[i]; });
+        for_each(order_, [=, alpha = rho / curvature](int64_t i) {
+            z[i] += alpha * p[i];
+            r[i] -= alpha * q[i];
+        });
+        const double new_rho = sum_over(order_, [=](int64_t i) { return r[i] * r[i]; });
+        for_each(order_, [=, beta = new_rho / rho](int64_t i) { p[i] = r[i] + beta * p[i]; });
+        return new_rho;
+    }
+
+    double take_fused_step(double rho) const
     {
         double *z = z_.data(), *r = r_.data(), *p = p_.data(), *q = q_.data();
         const int64_t *starts = starts_.data();
@@ -95,8 +122,7 @@ class Cg : public Workload
             r[i] -= alpha * q[i];
             return r[i] * r[i];
         });
-        parallel_for(0, order_,
-                     [=, beta = new_rho / rho](int64_t i) { p[i] = r[i] + beta * p[i]; });
+        for_each(order_, [=, beta = new_rho / rho](int64_t i) { p[i] = r[i] + beta * p[i]; });
         return new_rho;
     }
 
@@ -114,7 +140,12 @@ class Cg : public Workload
 
 PEER_EXPORT Workload *peer_cg(const Problem &problem)
 {
-    return new Cg(problem.matrix);
+    return new Cg<false>(problem.matrix);
+}
+
+PEER_EXPORT Workload *peer_cg_by_hand(const Problem &problem)
+{
+    return new Cg<true>(problem.matrix);
 }
 
 } // namespace bench

@@ -1,4 +1,5 @@
-// The correlation matrix as a blocked product of packed panels, over the upper triangle alone.
+// The upper triangle of the correlation matrix: as a dot product for each element, and by hand as a
+// blocked product of packed panels.
 #include "peers/peers.hpp"
 #include "peers/tile.hpp"
 
@@ -17,8 +18,9 @@ constexpr int64_t panels = (n + tile_columns - 1) / tile_columns, padded = panel
 constexpr int64_t block_panels = 5, block_columns = block_panels * tile_columns;
 static_assert(n % tile_depth == 0, "there is no code for a ragged slice");
 
-// A whole block at once, so that the table is read in long runs.
-void standardise(const float *table, int64_t left, float *scores)
+// A whole block at once, so that the table is read in long runs. The scores go in panels of
+// `panel_width` columns, each row after row. With a width of 1 they are the table transposed.
+template <int64_t panel_width> void standardise(const float *table, int64_t left, float *scores)
 {
     const int64_t width = std::min(block_columns, n - left);
     double mean[block_columns] = {}, scale[block_columns] = {};
@@ -33,9 +35,9 @@ void standardise(const float *table, int64_t left, float *scores)
     for (int64_t k = 0; k < width; k++)
         scale[k] = scale[k] > 0 ? 1 / std::sqrt(scale[k]) : 0;
     for (int64_t i = 0; i < n; i++)
-        for (int64_t first = 0; first < width; first += tile_columns) {
-            float *row = scores + (left + first) * n + i * tile_columns - first;
-            for (int64_t k = first; k < std::min(first + tile_columns, width); k++)
+        for (int64_t first = 0; first < width; first += panel_width) {
+            float *row = scores + (left + first) * n + i * panel_width - first;
+            for (int64_t k = first; k < std::min(first + panel_width, width); k++)
                 row[k] = static_cast<float>((table[i * n + left + k] - mean[k]) * scale[k]);
         }
 }
@@ -57,7 +59,20 @@ void correlate(const float *scores, int64_t top, float *correlations)
     }
 }
 
-class Corr : public Workload
+void correlate_row(const float *scores, int64_t j, float *correlations)
+{
+    std::fill_n(correlations, j, 0.0F);
+    correlations[j] = 1;
+    for (int64_t k = j + 1; k < n; k++) {
+        float sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < n; i++)
+            sum += scores[j * n + i] * scores[k * n + i];
+        correlations[k] = sum;
+    }
+}
+
+template <bool by_hand> class Corr : public Workload
 {
   public:
     void run(int passes) override
@@ -65,11 +80,17 @@ class Corr : public Workload
         constexpr int64_t blocks = (panels + block_panels - 1) / block_panels;
         for (int pass = 0; pass < passes; pass++) {
             parallel_for(0, blocks, [&](int64_t block) {
-                standardise(table_.data(), block * block_columns, scores_.data());
+                standardise<by_hand ? tile_columns : 1>(table_.data(), block * block_columns,
+                                                        scores_.data());
             });
-            parallel_for_dynamic(0, blocks, [&](int64_t block) {
-                correlate(scores_.data(), block * block_columns, correlations_.data());
-            });
+            if (by_hand)
+                parallel_for_dynamic(0, blocks, [&](int64_t block) {
+                    correlate(scores_.data(), block * block_columns, correlations_.data());
+                });
+            else
+                parallel_for_dynamic(0, n, [&](int64_t j) {
+                    correlate_row(scores_.data(), j, correlations_.data() + j * padded);
+                });
         }
     }
 
@@ -88,7 +109,12 @@ class Corr : public Workload
 
 PEER_EXPORT Workload *peer_corr(const Problem & /*problem*/)
 {
-    return new Corr;
+    return new Corr<false>;
+}
+
+PEER_EXPORT Workload *peer_corr_by_hand(const Problem & /*problem*/)
+{
+    return new Corr<true>;
 }
 
 } // namespace bench

@@ -1,5 +1,5 @@
-// DSTAR's periodic numerics, in the app's four loops. A plane's lines are solved side by side, and
-// those along the fast axis are transposed to that end.
+// DSTAR's periodic numerics, in the app's four loops. A plane's lines are solved side by side. By
+// hand, those along the fast axis are transposed for that.
 #include "peers/field.hpp"
 #include "peers/peers.hpp"
 
@@ -23,13 +23,13 @@ enum {
     from_last
 };
 
-// Solves n lines that are neighbours in memory, and whose points are `pitch` apart.
-template <int64_t pitch>
+// Solves n lines that are `gap` apart, and whose points are `pitch` apart.
+template <int64_t pitch, int64_t gap = 1>
 void solve_lines(const double *__restrict scheme, const double *__restrict field,
                  double *__restrict slope)
 {
     alignas(64) double last[n] = {};
-    alignas(64) static constexpr double zeros[n] = {};
+    alignas(64) static constexpr double zeros[n * gap] = {};
     for (int64_t point = 0; point < n; point++) {
         const double *row = scheme + point * scheme_columns;
         const auto at = [&](int64_t by) { return field + (point + n + by) % n * pitch; };
@@ -37,19 +37,21 @@ void solve_lines(const double *__restrict scheme, const double *__restrict field
         double *y = slope + point * pitch;
         const double *carried = point > 0 ? y - pitch : zeros;
 #pragma omp simd
-        for (int64_t k = 0; k < n; k++) {
+        for (int64_t line = 0; line < n; line++) {
+            const int64_t k = line * gap;
             y[k] = row[near_weight] * (ahead[k] - behind[k]) +
                    row[far_weight] * (far_ahead[k] - far_behind[k]) - row[lower] * carried[k];
-            last[k] += row[to_last] * y[k];
+            last[line] += row[to_last] * y[k];
         }
     }
-    std::memcpy(slope + (n - 1) * pitch, last, sizeof last);
+    for (int64_t line = 0; line < n; line++)
+        slope[(n - 1) * pitch + line * gap] = last[line];
     for (int64_t point = n - 2; point >= 0; point--) {
         const double *row = scheme + point * scheme_columns;
         double *y = slope + point * pitch;
 #pragma omp simd
-        for (int64_t k = 0; k < n; k++)
-            y[k] = y[k] - row[from_last] * last[k] - row[upper] * y[k + pitch];
+        for (int64_t line = 0; line < n; line++)
+            y[line * gap] -= row[from_last] * last[line] + row[upper] * y[line * gap + pitch];
     }
 }
 
@@ -68,7 +70,7 @@ void transpose(const double *__restrict from, double *__restrict to)
         }
 }
 
-void solve_fast_lines(const double *scheme, const double *field, double *slope)
+void solve_transposed(const double *scheme, const double *field, double *slope)
 {
     alignas(64) double turned[plane], turned_slope[plane];
     transpose(field, turned);
@@ -87,7 +89,7 @@ struct Carried {
     Field<double> slope_z{n * plane, 4, constant(0.0)};
 };
 
-void advance(const double *scheme, const Carried &field, int stage)
+template <auto solve_fast_lines> void advance(const double *scheme, const Carried &field, int stage)
 {
     constexpr double keeps[] = {0, -5.0 / 9, -153.0 / 128},
                      weights[] = {1.0 / 3, 15.0 / 16, 8.0 / 15};
@@ -108,7 +110,7 @@ void advance(const double *scheme, const Carried &field, int stage)
     });
 }
 
-class Dstar : public Workload
+template <auto solve_fast_lines> class Dstar : public Workload
 {
   public:
     explicit Dstar(std::vector<double> scheme) : scheme_(std::move(scheme))
@@ -121,7 +123,7 @@ class Dstar : public Workload
     {
         for (int stage = 0; stage < 3 * passes; stage++)
             for (const Carried &field : fields_)
-                advance(scheme_.data(), field, stage % 3);
+                advance<solve_fast_lines>(scheme_.data(), field, stage % 3);
     }
 
     Result result() override
@@ -141,7 +143,12 @@ class Dstar : public Workload
 
 PEER_EXPORT Workload *peer_dstar(const Problem &problem)
 {
-    return new Dstar(problem.scheme);
+    return new Dstar<solve_lines<1, n>>(problem.scheme);
+}
+
+PEER_EXPORT Workload *peer_dstar_by_hand(const Problem &problem)
+{
+    return new Dstar<solve_transposed>(problem.scheme);
 }
 
 } // namespace bench

@@ -1,4 +1,5 @@
-// GEMM as BLAS libraries do it: packed panels, in slices that fit the caches.
+// GEMM a row at a time, and by hand as BLAS libraries do it: packed panels, in slices that fit the
+// caches.
 #include "peers/peers.hpp"
 #include "peers/tile.hpp"
 
@@ -27,7 +28,41 @@ void pack_rows(const float *a, float *panel)
             panel[k * tile_rows + i] = a[i * n + k];
 }
 
+void multiply_row(const float *__restrict a, const float *__restrict b, float *__restrict c)
+{
+    alignas(64) float sums[n] = {};
+    for (int64_t k = 0; k < n; k++)
+#pragma omp simd
+        for (int64_t j = 0; j < n; j++)
+            sums[j] += a[k] * b[k * n + j];
+#pragma omp simd
+    for (int64_t j = 0; j < n; j++)
+        c[j] = gemm::alpha * sums[j] + gemm::beta * c[j];
+}
+
 class Gemm : public Workload
+{
+  public:
+    void run(int passes) override
+    {
+        for (int pass = 0; pass < passes; pass++)
+            parallel_for(0, n, [&](int64_t i) {
+                multiply_row(a_.data() + i * n, b_.data(), c_.data() + i * n);
+            });
+    }
+
+    Result result() override
+    {
+        return {c_.values()};
+    }
+
+  protected:
+    Field<float> a_{n * n, 0, gemm::a};
+    Field<float> b_{n * n, 1, gemm::b};
+    Field<float> c_{n * n, 2, gemm::c};
+};
+
+class PackedGemm : public Gemm
 {
   public:
     void run(int passes) override
@@ -39,11 +74,6 @@ class Gemm : public Workload
                     multiply_slice(block * block_rows, k);
             });
         }
-    }
-
-    Result result() override
-    {
-        return {c_.values()};
     }
 
   private:
@@ -59,9 +89,6 @@ class Gemm : public Workload
                               k == 0 ? gemm::beta : 1, c_.data() + (top + i) * n + left, n);
     }
 
-    Field<float> a_{n * n, 0, gemm::a};
-    Field<float> b_{n * n, 1, gemm::b};
-    Field<float> c_{n * n, 2, gemm::c};
     Field<float> b_panels_{n * n, 3, constant(0.0F)};
 };
 
@@ -70,6 +97,11 @@ class Gemm : public Workload
 PEER_EXPORT Workload *peer_gemm(const Problem & /*problem*/)
 {
     return new Gemm;
+}
+
+PEER_EXPORT Workload *peer_gemm_by_hand(const Problem & /*problem*/)
+{
+    return new PackedGemm;
 }
 
 } // namespace bench

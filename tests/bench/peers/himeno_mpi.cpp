@@ -34,7 +34,8 @@ class Himeno : public Slabs
     Field<float> initial_pressure(int slot) const
     {
         const int64_t first = origin() * rows * columns;
-        return {points(), slot, [first](int64_t index) { return himeno::pressure(first + index); }};
+        return {points(), slot,
+                [first](int64_t index) { return himeno::pressure(rows)(first + index); }};
     }
 
     void *input_plane(int64_t plane) override

@@ -8,11 +8,11 @@ namespace bench::himeno
 {
 
 // Sweeps the row whose first element is at `start`, and returns the sum of its squared residuals.
-inline float sweep_row(const std::vector<Field<float>> &fields, const float *pressures,
-                       float *results, int64_t start)
+template <int64_t side = rows>
+float sweep_row(const std::vector<Field<float>> &fields, const float *pressures, float *results,
+                int64_t start)
 {
-    constexpr int64_t i = rows * columns;
-    constexpr int64_t j = columns;
+    constexpr int64_t j = 2 * side, i = side * j;
     const auto row = [&](int slot) -> const float * { return fields[slot].data() + start; };
     const float *a0 = row(0), *a1 = row(1), *a2 = row(2), *a3 = row(3);
     const float *b0 = row(4), *b1 = row(5), *b2 = row(6);
@@ -23,7 +23,7 @@ inline float sweep_row(const std::vector<Field<float>> &fields, const float *pre
 
     float squares = 0;
 #pragma omp simd reduction(+ : squares)
-    for (int64_t k = 1; k < columns - 1; k++) {
+    for (int64_t k = 1; k < j - 1; k++) {
         const float total = a0[k] * p[k + i] + a1[k] * p[k + j] + a2[k] * p[k + 1] +
                             b0[k] * (p[k + i + j] - p[k + i - j] - p[k - i + j] + p[k - i - j]) +
                             b1[k] * (p[k + j + 1] - p[k + j - 1] - p[k - j + 1] + p[k - j - 1]) +

@@ -1,4 +1,5 @@
-// k-means with a vector of points measured against eight centres at a time, all in registers.
+// k-means as a loop that labels and one that tallies. By hand they are one, and a vector of points
+// is measured against eight centres at a time, all in registers.
 #include "peers/field.hpp"
 #include "peers/peers.hpp"
 #include "problems.hpp"
@@ -74,7 +75,50 @@ void assign(const float *__restrict data, const float *centres, int32_t *__restr
     }
 }
 
-template <int64_t count> class Kmeans : public Workload
+template <int64_t count>
+Tally assign_in_one_loop(const float *data, const float *centres, int32_t *labels)
+{
+    return parallel_sum<Tally>(0, count / lanes, [=](int64_t at, Tally &partial) {
+        assign<count>(data + at * lanes, centres, labels + at * lanes, partial);
+    });
+}
+
+template <int64_t count>
+Tally assign_in_two_loops(const float *data, const float *centres, int32_t *labels)
+{
+    int64_t moved = 0;
+    double inertia = 0;
+#pragma omp parallel for simd schedule(static) reduction(+ : moved, inertia)
+    for (int64_t point = 0; point < count; point++) {
+        float least = std::numeric_limits<float>::infinity();
+        int32_t label = 0;
+#pragma GCC unroll 8
+        for (int32_t cluster = 0; cluster < clusters; cluster++) {
+            float distance = 0;
+#pragma GCC unroll 16
+            for (int64_t f = 0; f < features; f++) {
+                const float gap = data[f * count + point] - centres[cluster * features + f];
+                distance += gap * gap;
+            }
+            label = distance < least ? cluster : label;
+            least = distance < least ? distance : least;
+        }
+        moved += labels[point] != label;
+        labels[point] = label;
+        inertia += least;
+    }
+    auto tally = parallel_sum<Tally>(0, count, [=](int64_t point, Tally &partial) {
+        const int32_t label = labels[point];
+        partial.sizes[label]++;
+        for (int64_t f = 0; f < features; f++)
+            partial.sums[label * features + f] += data[f * count + point];
+    });
+    tally.moved = moved;
+    tally.inertia = inertia;
+    return tally;
+}
+
+template <int64_t count, bool by_hand> class Kmeans : public Workload
 {
   public:
     void run(int passes) override
@@ -94,9 +138,8 @@ template <int64_t count> class Kmeans : public Workload
         const float *data = points_.data();
         float *centres = centres_.data();
         int32_t *labels = labels_.data();
-        const auto tally = parallel_sum<Tally>(0, count / lanes, [=](int64_t at, Tally &partial) {
-            assign<count>(data + at * lanes, centres, labels + at * lanes, partial);
-        });
+        const Tally tally = by_hand ? assign_in_one_loop<count>(data, centres, labels)
+                                    : assign_in_two_loops<count>(data, centres, labels);
         for (int64_t at = 0; at < clusters * features; at++)
             if (const int64_t members = tally.sizes[at / features]; members > 0)
                 centres[at] = static_cast<float>(tally.sums[at] / static_cast<double>(members));
@@ -116,8 +159,13 @@ template <int64_t count> class Kmeans : public Workload
 PEER_EXPORT Workload *peer_kmeans(const Problem &problem)
 {
     if (problem.scale == 1)
-        return new Kmeans<points>;
-    return new Kmeans<large_scale * points>;
+        return new Kmeans<points, false>;
+    return new Kmeans<large_scale * points, false>;
+}
+
+PEER_EXPORT Workload *peer_kmeans_by_hand(const Problem & /*problem*/)
+{
+    return new Kmeans<points, true>;
 }
 
 } // namespace bench

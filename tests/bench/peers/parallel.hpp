@@ -1,10 +1,8 @@
-// Parallel loops on OpenMP, or on oneTBB where PEER_TBB is defined, so that a peer has one source.
+// Parallel loops on OpenMP. The plainest runs on oneTBB where PEER_TBB is defined.
 #pragma once
 
 #ifdef PEER_TBB
-#include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_reduce.h>
 #endif
 
 #include <cstdint>
@@ -23,26 +21,6 @@ template <class Body> void parallel_for(int64_t begin, int64_t end, Body body)
     tbb::parallel_for(begin, end, body, tbb::static_partitioner());
 }
 
-// For a few long iterations, handed out as threads come free.
-template <class Body> void parallel_for_dynamic(int64_t begin, int64_t end, Body body)
-{
-    tbb::parallel_for(begin, end, body, tbb::simple_partitioner());
-}
-
-// Calls body(index, partial) in equal shares. A Sum starts as Sum{} and has +=.
-template <class Sum, class Body> Sum parallel_sum(int64_t begin, int64_t end, Body body)
-{
-    const auto add_share = [&](const tbb::blocked_range<int64_t> &share, const Sum &before) {
-        Sum partial = before;
-        for (int64_t index = share.begin(); index < share.end(); index++)
-            body(index, partial);
-        return partial;
-    };
-    const auto join = [](Sum left, const Sum &right) { return left += right; };
-    return tbb::parallel_reduce(tbb::blocked_range<int64_t>(begin, end), Sum{}, add_share, join,
-                                tbb::static_partitioner());
-}
-
 #else
 
 template <class Body> void parallel_for(int64_t begin, int64_t end, Body body)
@@ -52,6 +30,7 @@ template <class Body> void parallel_for(int64_t begin, int64_t end, Body body)
         body(index);
 }
 
+// For iterations that are handed out as threads come free.
 template <class Body> void parallel_for_dynamic(int64_t begin, int64_t end, Body body)
 {
 #pragma omp parallel for schedule(dynamic) firstprivate(body)
@@ -59,6 +38,7 @@ template <class Body> void parallel_for_dynamic(int64_t begin, int64_t end, Body
         body(index);
 }
 
+// Calls body(index, partial) in equal shares. A Sum starts as Sum{} and has +=.
 template <class Sum, class Body> Sum parallel_sum(int64_t begin, int64_t end, Body body)
 {
     Sum total{};
