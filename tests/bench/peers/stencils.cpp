@@ -242,22 +242,22 @@ PEER_EXPORT Workload *peer_residual(const Problem & /*problem*/)
 
 PEER_EXPORT Workload *peer_jacobi_by_hand(const Problem & /*problem*/)
 {
-    return new TiledSweeps<LargeJacobi<1>>({20, 8, 1024, 8});
+    return new TiledSweeps<LargeJacobi<1>>({20, 4, 1040, 8});
 }
 
 PEER_EXPORT Workload *peer_helmholtz_by_hand(const Problem & /*problem*/)
 {
-    return new TiledSweeps<Helmholtz<1>>({20, 8, 1024, 8});
+    return new TiledSweeps<Helmholtz<1>>({20, 2, 1040, 8});
 }
 
 PEER_EXPORT Workload *peer_himeno_by_hand(const Problem & /*problem*/)
 {
-    return new TiledSweeps<Himeno<1>>({10, 4, 16, 1});
+    return new TiledSweeps<Himeno<1>>({20, 2, 25, 1});
 }
 
 PEER_EXPORT Workload *peer_wave_by_hand(const Problem & /*problem*/)
 {
-    return new TiledSweeps<Wave<1>>({5, 8, 32, 4});
+    return new TiledSweeps<Wave<1>>({10, 4, 50, 4});
 }
 
 PEER_EXPORT Workload *peer_lattice_by_hand(const Problem & /*problem*/)

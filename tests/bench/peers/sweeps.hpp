@@ -65,7 +65,7 @@ template <class Stencil> class TiledSweeps : public Sweeps<Stencil>
 
     void run_group(int sweeps)
     {
-        const int64_t strips = (last - first + tiles_.slant * (sweeps - 1) - 1) / tiles_.width + 1;
+        const int64_t strips = (last + tiles_.slant * (sweeps - 1) - 1) / tiles_.width + 1;
         const int64_t length =
             (last - first + Stencil::radius * (sweeps - 1) - 1) / tiles_.height + 1;
         double sum = 0;
@@ -73,7 +73,7 @@ template <class Stencil> class TiledSweeps : public Sweeps<Stencil>
         for (int64_t strip = 0; strip < strips; strip++)
             for (int64_t tile = 0; tile < length; tile++) {
 #pragma omp ordered depend(sink : strip - 1, tile)
-                sum += run_tile(sweeps, first + tile * tiles_.height, first + strip * tiles_.width);
+                sum += run_tile(sweeps, first + tile * tiles_.height, strip * tiles_.width);
 #pragma omp ordered depend(source)
             }
         this->sum_ = sum;

@@ -12,7 +12,6 @@ from devito.types import Symbol
 from numpy.typing import DTypeLike
 from problems import DIAGONAL, SIDE, SMALL_SIDE, WEIGHT, Array, Workload
 
-MOST_PASSES = 10000
 
 
 class Allocator(AbstractMemoryAllocator):
@@ -35,7 +34,7 @@ class Sweeps:
         )
         self.u.data_with_halo[:] = initial
         self.sums: Any = None
-        self.parity = self.last_step = 0
+        self.parity = 0
 
     def field(self, name: str, values: Array | float) -> Any:
         field = Function(name=name, grid=self.grid, space_order=self.radius, allocator=Allocator())
@@ -49,51 +48,50 @@ class Sweeps:
     def neighbours(self) -> Any:
         return self.at(-1, 0) + self.at(1, 0) + self.at(0, -1) + self.at(0, 1)
 
-    def compile(self, equations: list[Any], blocks: tuple[int, ...] = ()) -> Sweeps:
-        """`blocks` are the sizes on the outer axes, which were the fastest of a search on Zen 5."""
-        options = {"blocklevels": 1 if blocks else 0, "blockrelax": bool(blocks)}
-        self.operator = Operator(equations, language="openmp", opt=("advanced", options))
-        self.blocks = {f"{axis}0_blk0_size": size for axis, size in zip("xy", blocks)}
+    def compile(self, equations: list[Any], block: tuple[int, ...]) -> Sweeps:
+        """The callers' blocks were the fastest of a search on Zen 5."""
+        self.operator = Operator(equations, opt=("advanced", {"blockrelax": True}))
+        self.blocks = {f"{axis}0_blk0_size": size for axis, size in zip("xyz", block)}
         return self
 
-    def relax(self, change: Any, factor: float, blocks: tuple[int, ...] = ()) -> Sweeps:
+    def relax(self, change: Any, factor: float, block: tuple[int, ...]) -> Sweeps:
         """Adds `factor` times `change` to u, and sums the squares of `change`."""
-        time = self.grid.time_dim
-        self.sums = Function(name="sums", dimensions=(time,), shape=(MOST_PASSES,), dtype=np.float64)
-        kept = Symbol(name="change", dtype=self.grid.dtype)
+        step, dtype = self.grid.stepping_dim, self.grid.dtype
+        self.sums = TimeFunction(name="sums", dimensions=(step,), shape=(2,), dtype=np.float64)
+        kept, total = Symbol(name="change", dtype=dtype), Symbol(name="total", dtype=np.float64)
         equations = [
+            Eq(total, 0, implicit_dims=step),
             Eq(kept, change),
             Eq(self.u.forward, self.u + factor * kept),
-            Inc(self.sums, kept * kept, implicit_dims=(time, *self.grid.dimensions)),
+            Inc(total, kept * kept, implicit_dims=self.u.dimensions),
+            Eq(self.sums.forward, total),
         ]
-        return self.compile(equations, blocks)
+        return self.compile(equations, block)
 
     def run(self, passes: int) -> None:
-        if self.sums is not None:
-            self.sums.data[:] = 0
-        self.last_step = self.parity + passes - 1
-        self.operator.apply(time_m=self.parity, time_M=self.last_step, **self.blocks)
+        self.operator.apply(time_m=self.parity, time_M=self.parity + passes - 1, **self.blocks)
         self.parity = (self.parity + passes) % 2
 
     def result(self) -> list[Array]:
-        sums = [] if self.sums is None else [np.array([self.sums.data[self.last_step]])]
+        sums = [] if self.sums is None else [np.array([self.sums.data[self.parity]])]
         return [*sums, np.asarray(self.u.data_with_halo[self.parity])]
 
 
 def jacobi() -> Sweeps:
     sweeps = Sweeps(problems.noise((SIDE, SIDE), 0).astype(np.float64))
-    return sweeps.compile([Eq(sweeps.u.forward, sweeps.neighbours() / 4)])
+    return sweeps.compile([Eq(sweeps.u.forward, sweeps.neighbours() / 4)], (128, SIDE - 2))
 
 
 def residual() -> Sweeps:
     sweeps = Sweeps(problems.noise((SMALL_SIDE, SMALL_SIDE), 0).astype(np.float64))
-    return sweeps.relax(sweeps.neighbours() / 4 - sweeps.u, 1)
+    return sweeps.relax(sweeps.neighbours() / 4 - sweeps.u, 1, (128, 256))
 
 
 def helmholtz() -> Sweeps:
     sweeps = Sweeps(np.zeros((SIDE, SIDE)))
     f = sweeps.field("f", problems.helmholtz_source())
-    return sweeps.relax(sweeps.neighbours() * (WEIGHT / DIAGONAL) + sweeps.u - f / DIAGONAL, -1)
+    correction = sweeps.neighbours() * (WEIGHT / DIAGONAL) + sweeps.u - f / DIAGONAL
+    return sweeps.relax(correction, -1, (128, SIDE - 2))
 
 
 def himeno() -> Sweeps:
@@ -106,7 +104,7 @@ def himeno() -> Sweeps:
     total += b1 * (p(0, 1, 1) - p(0, 1, -1) - p(0, -1, 1) + p(0, -1, -1))
     total += b2 * (p(1, 0, 1) - p(1, 0, -1) - p(-1, 0, 1) + p(-1, 0, -1))
     total += c0 * p(-1, 0, 0) + c1 * p(0, -1, 0) + c2 * p(0, 0, -1) + source
-    return sweeps.relax((total * a3 - sweeps.u) * boundary, problems.OMEGA)
+    return sweeps.relax((total * a3 - sweeps.u) * boundary, problems.OMEGA, (63, 126, 254))
 
 
 def wave() -> Sweeps:
@@ -116,7 +114,7 @@ def wave() -> Sweeps:
     laplacian = problems.WAVE_WEIGHTS[0] * u
     for by, weight in enumerate(problems.WAVE_WEIGHTS[1:], 1):
         laplacian += weight * sum(at(d, 0, 0) + at(0, d, 0) + at(0, 0, d) for d in (-by, by))
-    return sweeps.compile([Eq(u.forward, 2 * u - u.backward + speed * laplacian)], (64, 32))
+    return sweeps.compile([Eq(u.forward, 2 * u - u.backward + speed * laplacian)], (64, 32, 256))
 
 
 def make(loop: str) -> Workload:

@@ -74,10 +74,9 @@ def helmholtz(u: Array, out: Array, f: Array) -> float:
     return squares
 
 
-@serial
-def himeno_row(p: Array, out: Array, fields: tuple[Array, ...], i: int, j: int) -> float:
+@njit(fastmath=True, inline="always")
+def himeno_changes(p: Array, fields: tuple[Array, ...], i: int, j: int, changes: Array) -> None:
     a0, a1, a2, a3, b0, b1, b2, c0, c1, c2, boundary, source = fields
-    squares = np.float32(0)
     for before in range(COLUMNS - 2):
         k, after = before + 1, before + 2
         xy = p[i + 1, j + 1, k] - p[i + 1, j - 1, k] - p[i - 1, j + 1, k] + p[i - 1, j - 1, k]
@@ -88,18 +87,28 @@ def himeno_row(p: Array, out: Array, fields: tuple[Array, ...], i: int, j: int) 
         total += b0[i, j, k] * xy + b1[i, j, k] * yz + b2[i, j, k] * xz
         total += c0[i, j, k] * p[i - 1, j, k] + c1[i, j, k] * p[i, j - 1, k]
         total += c2[i, j, k] * p[i, j, before] + source[i, j, k]
-        change = (total * a3[i, j, k] - p[i, j, k]) * boundary[i, j, k]
-        out[i, j, k] = p[i, j, k] + OMEGA * change
-        squares += change * change
-    return float(squares)
+        changes[before] = (total * a3[i, j, k] - p[i, j, k]) * boundary[i, j, k]
+
+
+@serial
+def himeno_plane(p: Array, out: Array, fields: tuple[Array, ...], i: int) -> float:
+    changes = np.empty(COLUMNS - 2, np.float32)
+    gosa = 0.0
+    for j in range(1, ROWS - 1):
+        himeno_changes(p, fields, i, j, changes)
+        squares = np.float32(0)
+        for k in range(COLUMNS - 2):
+            out[i, j, k + 1] = p[i, j, k + 1] + OMEGA * changes[k]
+            squares += changes[k] * changes[k]
+        gosa += float(squares)
+    return gosa
 
 
 @parallel
 def himeno(p: Array, out: Array, fields: tuple[Array, ...]) -> float:
     gosa = 0.0
     for i in prange(1, PLANES - 1):
-        for j in range(1, ROWS - 1):
-            gosa += himeno_row(p, out, fields, i, j)
+        gosa += himeno_plane(p, out, fields, i)
     return gosa
 
 

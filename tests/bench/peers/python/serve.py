@@ -39,6 +39,7 @@ def main(package: str, loop: str, threads: str, path: str) -> None:
         OMP_PROC_BIND="true",
         NUMBA_NUM_THREADS=threads,
         NUMBA_THREADING_LAYER="omp",
+        DEVITO_ARCH="gcc",
         DEVITO_LANGUAGE="openmp",
         DEVITO_LOGGING="WARNING",
     )
