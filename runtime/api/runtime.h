@@ -80,7 +80,8 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments);
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop);
 
-/* On success the runtime owns the share. `key` is that of the whole loop, or NULL; it is changed.
+/* The runtime owns the share, even after a failure. `key` is that of the whole loop, or NULL; it is
+ * changed.
  */
 yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 
@@ -95,7 +96,7 @@ static inline void yk_array_borrow(yk_array *array)
 }
 
 /* Frees an array that no command uses, with its allocations. */
-void yk_array_discard(yk_runtime *runtime, yk_array *array);
+void yk_array_remove(yk_runtime *runtime, yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the
  * next wait. */
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode);
