@@ -5,19 +5,48 @@
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
 #include "plan/dependencies/order.h"
+#include "plan/memory/coherence.h"
 
-yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
+static yk_status await_with_command(yk_array *array, const yk_box *box, yk_mode mode)
 {
     yk_runtime *runtime = array->runtime;
     yk_in_flight *work = NULL;
-    YK_TRY(yk_runtime_check(runtime));
     YK_TRY(yk_in_flight_begin(runtime, &work));
     YK_TRY(yk_in_flight_submit(
         runtime,
         yk_planner_guard(&runtime->planner, yk_plan_host_use(&work->batch, array, box, mode))));
     yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
     yk_in_flight_wait(runtime);
+    return YK_OK;
+}
+
+/* A command shows the wait in a trace, and fetches data while a device is still at work. Otherwise
+ * one is planned only if something turns out to be on a device. */
+static yk_status await(yk_array *array, const yk_box *box, yk_mode mode)
+{
+    yk_runtime *runtime = array->runtime;
+    yk_window_flush(runtime);
+    if (runtime->recorder || yk_box_is_empty(box) || yk_devices_may_be_busy(runtime))
+        return await_with_command(array, box, mode);
+    yk_requirement use = {array, *box, mode & YK_OUT, -1};
+    yk_command host = {.kind = YK_COMMAND_JOIN, .requirements = {.items = &use, .count = 1}};
+    YK_TRY(yk_in_flight_wait_for_users(runtime, &host));
+    if (!yk_coherence_is_needless(&host))
+        return await_with_command(array, box, mode);
+    return use.writes ? yk_planner_guard(&runtime->planner, yk_array_note_write(array, box))
+                      : YK_OK;
+}
+
+yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
+{
+    yk_runtime *runtime = array->runtime;
+    YK_TRY(yk_runtime_check(runtime));
+    yk_caller_arrive(runtime->executor);
+    const yk_status status = await(array, box, mode);
+    yk_caller_depart(runtime->executor);
+    YK_TRY(status);
     const bool failed = yk_executor_has_failed(runtime->executor);
     yk_in_flight_retire(runtime, failed ? runtime->in_flight.count : 0, YK_WAIT_FOR_RESULTS);
     return failed ? yk_executor_failure(runtime->executor) : YK_OK;

@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
 #include "exec/simulated/hooks.h"
 
 #include "plan/dependencies/order.h"
@@ -242,8 +243,7 @@ static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, y
 static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
 {
     yk_window_flush(runtime);
-    const bool ahead = runtime->machine.device_count > runtime->machine.core_count &&
-                       !yk_executor_is_all_short(runtime->executor);
+    const bool ahead = yk_devices_may_be_busy(runtime);
     if (!ahead)
         yk_in_flight_finish(runtime);
     yk_in_flight *work = NULL;
@@ -268,8 +268,10 @@ static yk_status finish(yk_runtime *runtime, yk_returning returning)
         YK_TRY(yk_in_flight_drain(runtime));
         return yk_runtime_check(runtime);
     }
+    yk_caller_arrive(runtime->executor);
     const yk_status status = return_arrays(runtime, returning == YK_RETURN_ALL);
     const yk_status failure = yk_in_flight_drain(runtime);
+    yk_caller_depart(runtime->executor);
     return failure != YK_OK ? failure : status;
 }
 

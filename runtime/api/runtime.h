@@ -94,6 +94,12 @@ static inline void yk_array_borrow(yk_array *array)
     }
 }
 
+static inline bool yk_devices_may_be_busy(const yk_runtime *runtime)
+{
+    return runtime->machine.device_count > runtime->machine.core_count &&
+           !yk_executor_is_all_short(runtime->executor);
+}
+
 /* Frees an array that no command uses, with its allocations. */
 void yk_array_remove(yk_runtime *runtime, yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the

@@ -1,11 +1,15 @@
 #include "api/runtime.h"
+#include "base/prefetch.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
+#include "plan/dependencies/order.h"
 #include "plan/estimate.h"
 #include "plan/partition/observe.h"
 #include "trace/record/usage.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -117,6 +121,8 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
 {
     const yk_plan *plan = work->cached->plan;
     double task_seconds = 0;
+    for (size_t index = 0; index < plan->tally_count; index++)
+        yk_prefetch_to_write(&plan->tallies[index]);
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
     for (yk_run_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
@@ -174,7 +180,10 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
              (next = unfinished_of(&runtime->in_flight.items[index]));) {
             if (runtime->recorder && start < 0)
                 start = yk_recorder_now();
-            yk_executor_wait(runtime->executor, next);
+            if (end - first == runtime->in_flight.count)
+                yk_caller_wait_for_all(runtime->executor, next);
+            else
+                yk_executor_wait(runtime->executor, next);
         }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
@@ -183,6 +192,27 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
 void yk_in_flight_wait(yk_runtime *runtime)
 {
     wait_for(runtime, runtime->in_flight.count - 1, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+}
+
+/* Whether the command can end only after all other work in flight. */
+static bool is_last_of_all(const yk_runtime *runtime, const yk_command *command)
+{
+    return runtime->in_flight.count == 1 &&
+           (runtime->in_flight.items[0].cached || command->kind == YK_COMMAND_COMBINE);
+}
+
+/* The host's use is over before later work is planned, so that work need not know of it. */
+yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
+{
+    yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
+    const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
+    YK_EACH(const yk_link, user, host->after)
+        if (is_last_of_all(runtime, user->command))
+            yk_caller_wait_for_all(runtime->executor, user->command);
+        else
+            yk_executor_wait(runtime->executor, user->command);
+    free(host->after.items);
+    return status;
 }
 
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
@@ -210,16 +240,21 @@ void yk_in_flight_collect(yk_runtime *runtime)
 
 void yk_in_flight_finish(yk_runtime *runtime)
 {
+    if (runtime->window.entries.count + runtime->in_flight.count == 0)
+        return;
+    yk_caller_arrive(runtime->executor);
     yk_window_flush(runtime);
     yk_in_flight_update_paths(runtime, 0);
     yk_in_flight_retire(runtime, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+    yk_caller_depart(runtime->executor);
 }
 
 yk_status yk_in_flight_drain(yk_runtime *runtime)
 {
     yk_in_flight_finish(runtime);
     const yk_status failure = yk_executor_failure(runtime->executor);
-    runtime->planner.broken |= !yk_executor_recover(runtime->executor);
+    if (failure != YK_OK)
+        runtime->planner.broken |= !yk_executor_recover(runtime->executor);
     return runtime->ranks ? yk_comm_failure() : failure;
 }
 

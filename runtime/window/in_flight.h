@@ -44,6 +44,10 @@ void yk_in_flight_finish(yk_runtime *runtime);
 /* The same, but it returns the failure of a command, if there was one. */
 yk_status yk_in_flight_drain(yk_runtime *runtime);
 
+/* Waits for the commands that `host` would follow. That is a join with one requirement, which is in
+ * no batch and never runs. The window must be empty. */
+yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host);
+
 /* Waits for the newest batch alone. */
 void yk_in_flight_wait(yk_runtime *runtime);
 

@@ -1,10 +1,19 @@
 /* The submitting thread's waits. While all commands are short, it runs those of the worker on its
- * own core, since switching between the two threads would take longer than the commands do. */
+ * own core, since switching between the two threads would take longer than the commands do. It does
+ * the same for one long loop on cores, if it waits for all of that at once. */
+#include "exec/queues/caller.h"
+
 #include "base/clock.h"
 #include "exec/queues/worker_state.h"
 
 #include <math.h>
 #include <string.h>
+
+enum {
+    /* A caller that submits a long loop and does not wait at once has kept a core from that loop.
+     * It then leaves this many to the worker. */
+    ABSTENTIONS = 64
+};
 
 /* Workers that are not bound leave the caller a core of its own. */
 void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_machine *machine)
@@ -19,10 +28,25 @@ void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_mach
     }
 }
 
+int yk_workers_local(const yk_executor *executor)
+{
+    const int cpu = YK_MAY_SPIN ? sched_getcpu() : -1;
+    return cpu >= 0 && cpu < CPU_SETSIZE ? executor->workers->worker_of_cpu[cpu] : -1;
+}
+
+/* ---- Covering a worker ---- */
+
+static bool may_help(const yk_workers *workers)
+{
+    return YK_MAY_SPIN && (workers->long_commands == 0 || workers->caller_runs_long);
+}
+
 bool yk_caller_covers(const yk_workers *workers, int worker, double seconds)
 {
-    return workers->callers_worker == worker && workers->long_commands == 0 &&
-           yk_clock_seconds() - workers->caller_seen < seconds;
+    if (workers->callers_worker != worker || !may_help(workers))
+        return false;
+    const double seen = workers->caller_seen;
+    return seen == INFINITY || yk_clock_seconds() - seen < seconds;
 }
 
 static void move_caller(yk_executor *executor, int worker)
@@ -36,31 +60,71 @@ static void move_caller(yk_executor *executor, int worker)
         yk_workers_wake(executor, before);
 }
 
-static bool may_help(const yk_workers *workers)
-{
-    return YK_MAY_SPIN && workers->long_commands == 0;
-}
-
 /* Returns the worker that the caller now covers, or -1. */
-static int cover(yk_executor *executor, double seen)
+static int cover(yk_executor *executor)
 {
-    yk_workers *workers = executor->workers;
-    const int cpu = may_help(workers) ? sched_getcpu() : -1;
-    const int worker = cpu >= 0 && cpu < CPU_SETSIZE ? workers->worker_of_cpu[cpu] : -1;
-    atomic_store_explicit(&workers->caller_seen, seen, memory_order_relaxed);
+    const int worker = may_help(executor->workers) ? yk_workers_local(executor) : -1;
     move_caller(executor, worker);
     return worker;
 }
 
-void yk_workers_expect(yk_executor *executor, int long_commands)
+/* Idle workers read that line, so it is written only to change it. */
+static void set_runs_long(yk_workers *workers, bool runs_long)
 {
-    if (long_commands > 0)
-        executor->workers->long_commands += long_commands;
+    if (workers->caller_runs_long != runs_long)
+        workers->caller_runs_long = runs_long;
+}
+
+void yk_caller_arrive(yk_executor *executor)
+{
+    yk_workers *workers = executor->workers;
+    if (workers->caller_arrivals++ > 0)
+        return;
+    if (workers->caller_runs_long && yk_clock_seconds() - workers->caller_seen > YK_AWAY_SECONDS)
+        workers->caller_abstains = ABSTENTIONS;
+    atomic_store_explicit(&workers->caller_seen, INFINITY, memory_order_relaxed);
+}
+
+void yk_caller_depart(yk_executor *executor)
+{
+    yk_workers *workers = executor->workers;
+    if (--workers->caller_arrivals > 0)
+        return;
+    if (workers->long_commands == 0)
+        set_runs_long(workers, false);
+    atomic_store_explicit(&workers->caller_seen, yk_clock_seconds(), memory_order_relaxed);
+}
+
+/* ---- Submitting ---- */
+
+static bool will_run_long(yk_workers *workers, bool are_chunks)
+{
+    if (!YK_MAY_SPIN || !are_chunks || workers->long_commands > 0)
+        return false;
+    if (workers->caller_abstains == 0)
+        return true;
+    workers->caller_abstains--;
+    return false;
+}
+
+void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_t count,
+                       int long_commands, bool are_chunks)
+{
+    yk_workers *workers = executor->workers;
     /* A worker that plans a window which the caller has left behind covers nobody. */
-    if (!yk_is_worker_thread())
-        cover(executor, yk_clock_seconds());
+    const bool is_caller = !yk_is_worker_thread();
+    if (is_caller)
+        yk_caller_arrive(executor);
+    set_runs_long(workers, is_caller && long_commands > 0 && will_run_long(workers, are_chunks));
+    if (long_commands > 0)
+        workers->long_commands += long_commands;
+    if (is_caller)
+        cover(executor);
     else
         move_caller(executor, -1);
+    yk_commands_start(executor, commands, count);
+    if (is_caller)
+        yk_caller_depart(executor);
 }
 
 bool yk_executor_is_all_short(const yk_executor *executor)
@@ -68,31 +132,30 @@ bool yk_executor_is_all_short(const yk_executor *executor)
     return executor->workers->long_commands == 0;
 }
 
-/* Any command that it meets is short, so none that it need not wait for holds it up. */
+/* ---- Waiting ---- */
+
+/* Any command that it meets is short or is needed, so no other holds it up. */
 static bool help_until(yk_executor *executor, bool (*test)(const void *), const void *context)
 {
-    const int worker = cover(executor, INFINITY);
+    const int worker = cover(executor);
     /* A caller that is cleaning up after an error has yet to return its message. */
     yk_kept_message message;
     yk_message_keep(&message);
     bool passed = false;
     for (yk_idleness idle = {0}; !(passed = test(context));)
-        if (worker >= 0 && yk_workers_run(executor, worker))
+        if (worker >= 0 && yk_workers_run(executor, worker, YK_CALLER))
             idle = (yk_idleness){0};
         else if (!yk_workers_linger(executor, worker, &idle))
             break;
-    atomic_store_explicit(&executor->workers->caller_seen, yk_clock_seconds(),
-                          memory_order_relaxed);
     yk_message_set(message.text);
     return passed;
 }
 
-static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(const void *),
-                     const void *context)
+static void sleep_until(yk_executor *executor, const void *awaited, bool (*test)(const void *),
+                        const void *context)
 {
     yk_workers *workers = executor->workers;
-    if (test(context) || (may_help(workers) && help_until(executor, test, context)))
-        return;
+    set_runs_long(workers, false);
     move_caller(executor, -1);
     yk_condition *condition = &workers->callers_condition;
     starpu_pthread_mutex_lock(&condition->lock);
@@ -103,6 +166,20 @@ static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(co
     starpu_pthread_mutex_unlock(&condition->lock);
 }
 
+static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(const void *),
+                     const void *context, bool needs_all)
+{
+    yk_workers *workers = executor->workers;
+    if (test(context))
+        return;
+    yk_caller_arrive(executor);
+    if (!needs_all)
+        set_runs_long(workers, false);
+    if (!may_help(workers) || !help_until(executor, test, context))
+        sleep_until(executor, awaited, test, context);
+    yk_caller_depart(executor);
+}
+
 static bool has_finished(const void *command)
 {
     return yk_command_has_finished(command);
@@ -110,13 +187,18 @@ static bool has_finished(const void *command)
 
 void yk_executor_wait(yk_executor *executor, const yk_command *command)
 {
-    wait_for(executor, command, has_finished, command);
+    wait_for(executor, command, has_finished, command, false);
+}
+
+void yk_caller_wait_for_all(yk_executor *executor, const yk_command *command)
+{
+    wait_for(executor, command, has_finished, command, true);
 }
 
 void yk_executor_wait_until(yk_executor *executor, bool (*test)(const void *context),
                             const void *context)
 {
-    wait_for(executor, executor->workers, test, context);
+    wait_for(executor, executor->workers, test, context, false);
 }
 
 void yk_workers_notify_caller(yk_executor *executor, const yk_command *command)

@@ -17,12 +17,22 @@
 typedef struct release {
     yk_executor *executor;
     int waker;
-    bool holds_turn;   /* the waker's, so one follower can skip its queue */
-    yk_command *next;  /* that follower */
-    yk_fifo immediate; /* for any worker, and so for this thread */
+    bool holds_turn;  /* the waker's, so one follower can skip its queue */
+    yk_command *next; /* that follower */
+    yk_runner runner;
+    const yk_command *successor; /* of the command that has run */
+    yk_command *held;            /* a follower that this thread has yet to unblock; see `hold` */
+    yk_fifo immediate;           /* for any worker, and so for this thread */
     yk_fifo for_devices, for_policies;
+    /* For the worker on a submitting thread's core, which may take that core once it is woken. */
+    yk_fifo for_local;
+    bool is_submission;
+    int local;
     bool has_news; /* a policy's task has ended */
 } release;
+
+/* Between chunks of one size, a longer wait is rare or is lost in their time. */
+static const double hold_seconds = 4e-6;
 
 /* In place of a list of followers, once the command has reached that milestone. */
 static yk_link closed;
@@ -68,6 +78,8 @@ static void route(release *ready, yk_command *command)
 {
     if (command->worker == YK_ANY_WORKER)
         yk_fifo_push(&ready->immediate, command);
+    else if (ready->is_submission && command->worker == ready->local)
+        yk_fifo_push(&ready->for_local, command);
     else if (command->worker != ready->waker || !keep_as_next(ready, command))
         yk_workers_push(ready->executor, command);
 }
@@ -89,16 +101,41 @@ static void make_ready(release *ready, yk_command *command)
 static void unblock(release *ready, yk_command *command)
 {
     yk_command_state *state = &command->state;
-    const int all = (int)command->after.count;
-    if (state->blockers_reset && all > 1) {
-        if (__atomic_sub_fetch(&state->blockers, 1, __ATOMIC_ACQ_REL) > 0)
-            return;
-        __atomic_store_n(&state->blockers, all, __ATOMIC_RELAXED);
-    } else if (!state->blockers_reset &&
-               __atomic_sub_fetch(&state->blockers, 1, __ATOMIC_ACQ_REL) > 0) {
+    if (state->blocker_count != 1 && __atomic_sub_fetch(&state->blockers, 1, __ATOMIC_ACQ_REL) > 0)
         return;
-    }
+    if (state->blocker_count > 1)
+        __atomic_store_n(&state->blockers, state->blocker_count, __ATOMIC_RELAXED);
     make_ready(ready, command);
+}
+
+/* The last predecessor to end passes a command on, which takes several transfers between caches if
+ * another thread is to run the command or waits for it. So in a cached plan that thread holds its
+ * own count back for a moment, and is the last. Only one thread ever wants a given command. */
+static bool hold(release *ready, yk_command *command)
+{
+    if (!YK_MAY_SPIN || !ready->holds_turn || ready->runner == YK_THIEF || ready->held)
+        return false;
+    if (command != ready->successor &&
+        !(ready->runner == YK_CALLER && command->worker == YK_ANY_WORKER))
+        return false;
+    ready->held = command->after.count > 1 ? command : NULL;
+    return ready->held;
+}
+
+static void unblock_held(release *ready, double *now)
+{
+    yk_command *command = ready->held;
+    const yk_command_state *state = &command->state;
+    ready->held = NULL;
+    for (const double limit = *now + hold_seconds; !ready->next && *now < limit;
+         *now = yk_clock_seconds()) {
+        yk_prefetch_to_write(state);
+        if (state->blocker_count == 0 || __atomic_load_n(&state->blockers, __ATOMIC_RELAXED) == 1 ||
+            !yk_workers_is_free(ready->executor, ready->waker, ready->waker))
+            break;
+        yk_pause();
+    }
+    unblock(ready, command);
 }
 
 /* ---- Ending ---- */
@@ -124,7 +161,8 @@ static void unblock_all(release *ready, yk_link *link)
     while (link) {
         yk_command *follower = link->follower;
         link = link->next;
-        unblock(ready, follower);
+        if (!hold(ready, follower))
+            unblock(ready, follower);
     }
 }
 
@@ -246,6 +284,10 @@ static void finish_release(release *ready)
         yk_device_push(ready->executor, command);
     if (ready->for_policies.first || ready->has_news)
         yk_placement_update(ready->executor, ready->for_policies, ready->waker);
+    ready->for_policies = (yk_fifo){0};
+    ready->has_news = false;
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&ready->for_local));)
+        yk_workers_push(ready->executor, command);
 }
 
 static const yk_command *second_after(const yk_command *command)
@@ -268,7 +310,8 @@ __attribute__((always_inline)) static inline void fetch_ahead(const yk_command *
     yk_prefetch(second->run.launch, second->run.launch_bytes);
 }
 
-yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, double *now)
+yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, yk_runner runner,
+                           double *now)
 {
     if (command->worker == YK_PLACED_LATE) {
         command->worker = worker;
@@ -276,12 +319,25 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
             return NULL;
     }
     fetch_ahead(command);
+    yk_run_tally *tally = command->kind == YK_COMMAND_RUN ? command->run.tally : NULL;
+    if (tally)
+        yk_prefetch_to_write(tally);
     execute(executor, command, now);
-    if (command->kind == YK_COMMAND_RUN && command->run.tally)
-        yk_run_tally_add(command->run.tally, command);
-    release ready = {.executor = executor, .waker = worker, .holds_turn = true};
+    if (command->state.successor)
+        yk_prefetch_to_write(command->state.successor);
+    if (tally)
+        yk_run_tally_add(tally, command);
+    release ready = {.executor = executor,
+                     .waker = worker,
+                     .holds_turn = true,
+                     .runner = runner,
+                     .successor = command->state.successor};
     end(&ready, command);
     finish_release(&ready);
+    while (ready.held) {
+        unblock_held(&ready, now);
+        finish_release(&ready);
+    }
     return ready.next;
 }
 
@@ -361,7 +417,10 @@ void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_
             commands[index]->state.next = unblocked.first;
             unblocked.first = commands[index];
         }
-    release ready = {.executor = executor, .waker = -1};
+    release ready = {.executor = executor,
+                     .waker = -1,
+                     .is_submission = true,
+                     .local = yk_workers_local(executor)};
     for (yk_command *command = NULL; (command = yk_fifo_pop(&unblocked));)
         make_ready(&ready, command);
     finish_release(&ready);

@@ -32,10 +32,18 @@ void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_
 /* Fills in a run's `outcome.flop`, unless that is known. */
 void yk_command_count_flop(yk_command *command);
 
+/* The thread that holds a worker's turn. */
+typedef enum yk_runner {
+    YK_OWNER,
+    YK_CALLER, /* on the worker's core */
+    YK_THIEF
+} yk_runner;
+
 /* Runs a command from a worker's queues on this thread, which holds that worker's turn. Gives a
  * follower that is ready for the same worker and is in no queue, or NULL. `*now` is the time, and
  * is brought up to date. */
-yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, double *now);
+yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worker, yk_runner runner,
+                           double *now);
 
 /* Lets a command's followers start. After YK_ENDED the command may be gone. `waker` may be -1. */
 void yk_command_reach(yk_executor *executor, yk_command *command, yk_milestone milestone,

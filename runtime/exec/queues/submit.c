@@ -30,16 +30,27 @@ static yk_status admit(yk_executor *executor, yk_command *command)
     return needs_policy ? yk_placement_admit(executor, command) : YK_OK;
 }
 
+/* Beside a longer chunk, it costs nothing to wake the worker and then the caller. */
+static bool suits_caller(const yk_command *command)
+{
+    const double longest_seconds = 50e-3;
+    const yk_run *run = &command->run;
+    return !run->placement && !run->loop->options.is_task && run->memory == YK_HOST &&
+           yk_estimate_on_host(run) < longest_seconds;
+}
+
 yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch)
 {
     int long_commands = 0;
+    bool are_chunks = true;
     YK_EACH(yk_command *, each, batch->commands) {
         yk_simulated_spend_on_command();
         YK_TRY(admit(executor, *each));
         long_commands += (*each)->state.is_long;
+        are_chunks = are_chunks && (!(*each)->state.is_long || suits_caller(*each));
     }
-    yk_workers_expect(executor, long_commands);
-    yk_commands_start(executor, batch->commands.items, batch->commands.count);
+    yk_workers_submit(executor, batch->commands.items, batch->commands.count, long_commands,
+                      are_chunks);
     return YK_OK;
 }
 
@@ -63,12 +74,14 @@ static yk_status prepare_launch(yk_run *run)
 yk_status yk_executor_bind(yk_batch *plan)
 {
     const size_t count = plan->commands.count;
+    yk_command_state *closing = &plan->commands.items[count - 1]->state;
+    closing->closes_cores = true;
     /* Backwards, so that each list of followers is in the plan's order. */
     for (size_t index = count; index-- > 0;) {
         yk_command *command = plan->commands.items[index];
         command->state.followers_stay = index + 1 < count;
-        command->state.blockers_reset = index > 0;
-        command->state.blockers = (int)command->after.count;
+        command->state.blockers = command->state.blocker_count = (int)command->after.count;
+        closing->closes_cores &= !yk_command_is_on_device(command);
         YK_EACH(yk_link, link, command->after) {
             yk_link **list = &link->command->state.followers[yk_link_milestone(link)];
             link->next = *list;
@@ -88,6 +101,5 @@ void yk_executor_launch(yk_executor *executor, yk_batch *plan, bool is_long)
     last->finished = false;
     last->is_long = is_long;
     yk_simulated_spend_on_command();
-    yk_workers_expect(executor, is_long);
-    yk_commands_start(executor, plan->commands.items, 1);
+    yk_workers_submit(executor, plan->commands.items, 1, is_long, last->closes_cores);
 }

@@ -3,6 +3,7 @@
 #ifndef YOKE_EXEC_QUEUES_WORKER_STATE_H
 #define YOKE_EXEC_QUEUES_WORKER_STATE_H
 
+#include "exec/queues/commands.h"
 #include "exec/queues/device_thread.h"
 #include "exec/queues/workers.h"
 
@@ -23,7 +24,10 @@ typedef enum yk_sleep {
 /* NOLINTBEGIN(clang-analyzer-optin.performance.Padding) */
 typedef struct yk_worker {
     _Alignas(64) yk_shared_queue bound;
-    atomic_bool turn_taken, poked;
+    /* Comes before those. It passes a command to an idle worker with one write, and no lock. */
+    yk_command *_Atomic mailbox;
+    atomic_bool poked;
+    _Alignas(64) atomic_bool turn_taken;
     _Alignas(64) yk_shared_queue unbound;
     _Alignas(64) _Atomic yk_sleep sleep;
     atomic_bool has_task;     /* a call of yk_workers_serve is requested or running */
@@ -36,11 +40,14 @@ struct yk_workers {
     int count;
     atomic_bool dismissed;
     atomic_int callers_worker;          /* or -1 */
+    atomic_bool caller_runs_long;       /* all long commands are of a loop that it helps with */
     int16_t worker_of_cpu[CPU_SETSIZE]; /* or -1 */
     _Alignas(64) atomic_int long_commands;
     _Alignas(64) atomic_int messages;
     _Alignas(64) atomic_int sleepers;        /* those that are YK_ASLEEP, or have no task */
-    _Alignas(64) _Atomic double caller_seen; /* infinite while it waits awake */
+    _Alignas(64) _Atomic double caller_seen; /* infinite from its arrival to its departure */
+    int caller_arrivals;                     /* that have no departure yet */
+    int caller_abstains;                     /* from so many more long loops */
     _Alignas(64) atomic_uint_fast64_t window_mark;
     /* By a sleeping caller: a command, or this struct for any. */
     _Alignas(64) const void *_Atomic awaited;
@@ -52,13 +59,13 @@ struct yk_workers {
 /* One thread's present spell without work. All zeros starts one. */
 typedef struct yk_idleness {
     unsigned turns;
-    double since;
+    double since, last_in_loop;
     int victim;                /* the next worker to look at */
     const yk_command *sighted; /* at the head of that worker's queue, at the last look */
 } yk_idleness;
 
 /* Runs some of a worker's commands, if there are any and its turn is free. */
-bool yk_workers_run(yk_executor *executor, int worker);
+bool yk_workers_run(yk_executor *executor, int worker, yk_runner runner);
 
 /* Waits a moment awake, or steals work for `thief`, which is a worker whose turn this thread may
  * take, or -1. Returns false once the thread has been idle for long enough to sleep. */
@@ -66,10 +73,20 @@ bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle);
 
 void yk_workers_wake(yk_executor *executor, int worker);
 
+/* The next of the commands that are bound to it, or NULL. */
+static inline yk_command *yk_worker_first_bound(const yk_worker *worker)
+{
+    yk_command *first = worker->mailbox;
+    return first ? first : worker->bound.first;
+}
+
 static inline bool yk_worker_has_work(const yk_worker *worker)
 {
-    return worker->bound.first || worker->unbound.first || worker->poked;
+    return yk_worker_first_bound(worker) || worker->unbound.first || worker->poked;
 }
+
+/* The caller has left a worker to its commands if it has been away for this long. */
+#define YK_AWAY_SECONDS 50e-6
 
 /* Whether the caller has been on that worker's core within so many seconds, and can run its work.
  */

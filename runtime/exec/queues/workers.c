@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "exec/queues/commands.h"
 #include "exec/queues/device.h"
 #include "exec/queues/placement.h"
@@ -10,11 +11,14 @@
 
 /* Waking a thread takes tens of microseconds, so each first waits this long awake. */
 static const double spin_seconds = 100e-6;
+/* Or up to this long for the rest of a loop that the caller helps with, since another will follow.
+ */
+static const double longest_spin_seconds = 2e-3;
 /* After this long asleep, a worker stops serving until it is woken. */
 static const double sleep_seconds = 20e-3;
 /* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
- * it work, which the caller has if it has been away for longer than the second. */
-static const double look_seconds = 1e-3, away_seconds = 50e-6;
+ * it work. */
+static const double look_seconds = 1e-3;
 /* Between tests of a device that cannot wake its worker. */
 static const double poll_seconds = 20e-6;
 /* A window that has not changed for this long has been left behind. */
@@ -41,7 +45,7 @@ void yk_workers_wake(yk_executor *executor, int worker)
     yk_workers *workers = executor->workers;
     yk_worker *own = &workers->all[worker];
     if (own->sleep == YK_BEHIND_CALLER && !own->poked &&
-        yk_caller_covers(workers, worker, away_seconds))
+        yk_caller_covers(workers, worker, YK_AWAY_SECONDS))
         return;
     signal_sleeper(own);
     if (!own->has_task && !atomic_exchange(&own->has_task, true)) {
@@ -135,10 +139,30 @@ static yk_command *pop(yk_shared_queue *queue, bool even_long)
     return command;
 }
 
+static void push_bound(yk_worker *own, yk_command *command)
+{
+    yk_command *none = NULL;
+    yk_prefetch_to_write(&own->mailbox);
+    if (own->bound.first || !atomic_compare_exchange_strong(&own->mailbox, &none, command))
+        push(&own->bound, command);
+}
+
+/* With the worker's turn. */
+static yk_command *pop_bound(yk_worker *own, bool even_long)
+{
+    yk_command *command = own->mailbox;
+    if (!command)
+        return pop(&own->bound, even_long);
+    if (command->state.is_long && !even_long)
+        return NULL;
+    atomic_store_explicit(&own->mailbox, NULL, memory_order_relaxed);
+    return command;
+}
+
 void yk_workers_push(yk_executor *executor, yk_command *command)
 {
     const int worker = command->worker;
-    push(&executor->workers->all[worker].bound, command);
+    push_bound(&executor->workers->all[worker], command);
     yk_workers_wake(executor, worker);
 }
 
@@ -153,25 +177,26 @@ void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int wak
 bool yk_workers_is_free(const yk_executor *executor, int worker, int waker)
 {
     const yk_worker *own = &executor->workers->all[worker];
-    return !own->bound.first && (worker == waker || !own->turn_taken);
+    return !yk_worker_first_bound(own) && (worker == waker || !own->turn_taken);
 }
 
 /* ---- Running ---- */
 
-/* Takes a worker's turn, and runs a command from `queue` with the followers that it makes ready. */
-static bool run_from(yk_executor *executor, int worker, yk_shared_queue *queue, bool even_long)
+/* Takes a worker's turn, and runs a command with the followers that it makes ready. The command is
+ * from `deque`, or is bound to the worker if that is NULL. */
+static bool run_from(yk_executor *executor, int worker, yk_shared_queue *deque, yk_runner runner)
 {
     yk_worker *own = &executor->workers->all[worker];
-    if (!atomic_load_explicit(&queue->first, memory_order_relaxed) ||
-        !yk_spin_try(&own->turn_taken))
+    const bool even_long = runner != YK_THIEF;
+    if (!(deque ? deque->first : yk_worker_first_bound(own)) || !yk_spin_try(&own->turn_taken))
         return false;
-    yk_command *command = pop(queue, even_long);
+    yk_command *command = deque ? pop(deque, even_long) : pop_bound(own, even_long);
     const bool found = command != NULL;
     double now = found ? yk_clock_seconds() : 0;
     for (const double limit = now + chain_seconds; command && now < limit;) {
         if (command->state.is_long && !even_long)
             break;
-        command = yk_command_run(executor, command, worker, &now);
+        command = yk_command_run(executor, command, worker, runner, &now);
     }
     const bool is_unbound = command && command->worker != worker;
     if (command)
@@ -179,18 +204,17 @@ static bool run_from(yk_executor *executor, int worker, yk_shared_queue *queue, 
     own->turn_taken = false;
     if (is_unbound)
         wake_one(executor);
-    if (own->bound.first || own->unbound.first)
+    if (yk_worker_first_bound(own) || own->unbound.first)
         yk_workers_wake(executor, worker);
-    if (!own->bound.first)
+    if (!yk_worker_first_bound(own))
         yk_placement_offer_worker(executor, worker);
     return found;
 }
 
-bool yk_workers_run(yk_executor *executor, int worker)
+bool yk_workers_run(yk_executor *executor, int worker, yk_runner runner)
 {
-    yk_worker *own = &executor->workers->all[worker];
-    return run_from(executor, worker, &own->bound, true) ||
-           run_from(executor, worker, &own->unbound, true);
+    return run_from(executor, worker, NULL, runner) ||
+           run_from(executor, worker, &executor->workers->all[worker].unbound, runner);
 }
 
 /* A worker is taken to be not running if its first command has not changed between two looks. */
@@ -200,12 +224,13 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
     const int64_t looks = YK_MAY_SPIN ? yk_min(VICTIMS_PER_LOOK, workers->count) : workers->count;
     for (int64_t look = 0; look < looks; look++) {
         yk_worker *other = &workers->all[idle->victim];
-        if (thief >= 0 && run_from(executor, thief, &other->unbound, false))
+        if (thief >= 0 && run_from(executor, thief, &other->unbound, YK_THIEF))
             return true;
-        const yk_command *first = YK_MAY_SPIN && !other->turn_taken ? other->bound.first : NULL;
+        const yk_command *first = YK_MAY_SPIN ? yk_worker_first_bound(other) : NULL;
+        first = first && !other->turn_taken ? first : NULL;
         const bool is_stalled = first && first == idle->sighted;
         idle->sighted = is_stalled ? NULL : first;
-        if (is_stalled && run_from(executor, idle->victim, &other->bound, false))
+        if (is_stalled && run_from(executor, idle->victim, NULL, YK_THIEF))
             return true;
         if (idle->sighted)
             return false;
@@ -227,8 +252,12 @@ bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
     if (YK_MAY_SPIN && executor->workers->messages > 0)
         sched_yield();
     const double now = yk_clock_seconds();
-    idle->since = idle->since > 0 ? idle->since : now;
-    return YK_MAY_SPIN && now - idle->since < spin_seconds;
+    const bool is_in_loop = executor->workers->caller_runs_long;
+    if (idle->since == 0)
+        idle->since = idle->last_in_loop = now;
+    else if (is_in_loop && now - idle->since < longest_spin_seconds)
+        idle->last_in_loop = now;
+    return YK_MAY_SPIN && now - idle->last_in_loop < spin_seconds;
 }
 
 /* ---- A worker's own thread ---- */
@@ -248,7 +277,7 @@ static bool is_behind_caller(const serving *self)
 {
     return !self->own->poked && (!self->device || yk_device_is_idle(self->device)) &&
            yk_caller_covers(self->executor->workers, self->worker,
-                            yk_worker_has_work(self->own) ? away_seconds : look_seconds);
+                            yk_worker_has_work(self->own) ? YK_AWAY_SECONDS : look_seconds);
 }
 
 /* The worker that has such a task may be blocked in a host function. */
@@ -266,8 +295,8 @@ static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
     const yk_worker *own = self->own;
     if (sleep == YK_BEHIND_CALLER)
         return !is_behind_caller(self);
-    return own->poked ||
-           (!own->turn_taken && (own->bound.first || has_task_to_steal(self->executor->workers)));
+    return own->poked || (!own->turn_taken && (yk_worker_first_bound(own) ||
+                                               has_task_to_steal(self->executor->workers)));
 }
 
 /* Returns whether it slept until the end. */
@@ -349,7 +378,7 @@ static bool take_turn(serving *self, bool must_stay)
     if (self->own->poked)
         self->own->poked = false;
     const bool moved = self->device && yk_device_progress(self->device);
-    if (!yk_workers_run(self->executor, self->worker) && !moved)
+    if (!yk_workers_run(self->executor, self->worker, YK_OWNER) && !moved)
         return rest(self, must_stay);
     self->idle = (yk_idleness){.victim = self->idle.victim};
     self->has_lingered = false;

@@ -3,7 +3,7 @@
  * Each worker has a queue of the commands that are bound to it, and a deque of short tasks that any
  * core may take. Whichever thread holds a worker's turn runs that worker's commands. That is mostly
  * the worker's own thread. But an idle thread takes the turn of a worker that is not running, and
- * while all commands are short, a waiting caller takes the turn of the worker on its own core. */
+ * a waiting caller may take the turn of the worker on its own core; see caller.c. */
 #ifndef YOKE_EXEC_QUEUES_WORKERS_H
 #define YOKE_EXEC_QUEUES_WORKERS_H
 
@@ -38,8 +38,13 @@ void yk_workers_poke(yk_executor *executor, int worker);
 /* Whether the worker has no command, apart from one that is just ending if it is the `waker`. */
 bool yk_workers_is_free(const yk_executor *executor, int worker, int waker);
 
-/* On the caller, before it submits commands, of which so many may be long. */
-void yk_workers_expect(yk_executor *executor, int long_commands);
+/* The worker on this thread's core, or -1. */
+int yk_workers_local(const yk_executor *executor);
+
+/* Under the runtime's lock: starts commands, of which so many may be long. `are_chunks` says that
+ * the caller may run those while it waits for them all. */
+void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_t count,
+                       int long_commands, bool are_chunks);
 
 void yk_workers_count_long(yk_executor *executor, int change);
 void yk_workers_count_messages(yk_executor *executor, int change);
