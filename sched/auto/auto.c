@@ -3,6 +3,7 @@
  */
 #include "../builtin.h"
 #include "coupled_loops.h"
+#include "even.h"
 #include "profiler.h"
 
 #include <math.h>
@@ -40,7 +41,7 @@ typedef struct rest {
 
 typedef struct auto_state {
     yk_coupled_loop coupled; /* first; see yk_coupled_loops_join */
-    yk_slab *probe;
+    yk_slab *probe, *even;
     rest *rests;
 
     yk_profiler *profiler;
@@ -50,7 +51,7 @@ typedef struct auto_state {
     int probed_core;       /* the latest */
     double corrections;
     double profiled_seconds; /* of all chunks of the latest profiling pass */
-    bool saw_outlier;
+    bool saw_outlier, is_even;
 } auto_state;
 
 static bool has_split(const auto_state *state)
@@ -75,7 +76,7 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     if (coupled->model.loop)
         return true;
     coupled->model.workers = calloc(count, sizeof(yk_worker_model));
-    coupled->split = calloc(3 * count, sizeof(yk_slab));
+    coupled->split = calloc(4 * count, sizeof(yk_slab));
     state->rests = calloc(count, sizeof(rest));
     if (!coupled->model.workers || !coupled->split || !state->rests) {
         finish(state);
@@ -84,6 +85,8 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     coupled->model.loop = loop;
     coupled->own_best = coupled->split + count;
     state->probe = coupled->split + 2 * count;
+    state->even = coupled->split + 3 * count;
+    state->is_even = true;
     state->profiled_pass = -1;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         coupled->split[worker].end = 1;
@@ -280,9 +283,11 @@ static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_ro
 {
     yk_chunk chunk = {.box = round->remaining};
     yk_span *slab = &chunk.box.axis[round->axis];
+    const int64_t step = yk_edge_alignment(loop, split);
     for (; chunk.worker < loop->worker_count; chunk.worker++, slab->begin = slab->end) {
         const double end = split[chunk.worker].end;
-        const int64_t rounded = end < 1 ? llround(end * (double)loop->slices) : loop->slices;
+        const int64_t rounded =
+            end < 1 ? step * llround(end * (double)loop->slices / (double)step) : loop->slices;
         slab->end = rounded < loop->slices ? rounded : loop->slices;
         if (slab->end < slab->begin)
             slab->end = slab->begin;
@@ -298,7 +303,9 @@ static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_
     if (state->probing == 0)
         review(state);
     consider_probes(state, loop);
-    const yk_slab *split = state->probing > 0 ? state->probe : coupled->split;
+    state->is_even = yk_even_out(&coupled->model, coupled->split, state->is_even, state->even);
+    const yk_slab *usual = state->is_even ? state->even : coupled->split;
+    const yk_slab *split = state->probing > 0 ? state->probe : usual;
     round->await_timings =
         (state->settling > 0 || state->probing > 0) && coupled->seconds > long_seconds;
     round->steady = state->settling == 0 && state->probing == 0;
