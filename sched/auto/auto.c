@@ -2,8 +2,8 @@
  * model that the timings keep up to date, and now and then probe a device that has been left out.
  */
 #include "../builtin.h"
+#include "affinity.h"
 #include "coupled_loops.h"
-#include "even.h"
 #include "profiler.h"
 
 #include <math.h>
@@ -41,7 +41,8 @@ typedef struct rest {
 
 typedef struct auto_state {
     yk_coupled_loop coupled; /* first; see yk_coupled_loops_join */
-    yk_slab *probe, *even;
+    yk_slab *probe;
+    yk_affinity affinity;
     rest *rests;
 
     yk_profiler *profiler;
@@ -51,7 +52,7 @@ typedef struct auto_state {
     int probed_core;       /* the latest */
     double corrections;
     double profiled_seconds; /* of all chunks of the latest profiling pass */
-    bool saw_outlier, is_even;
+    bool saw_outlier;
 } auto_state;
 
 static bool has_split(const auto_state *state)
@@ -85,8 +86,7 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     coupled->model.loop = loop;
     coupled->own_best = coupled->split + count;
     state->probe = coupled->split + 2 * count;
-    state->even = coupled->split + 3 * count;
-    state->is_even = true;
+    state->affinity.split = coupled->split + 3 * count;
     state->profiled_pass = -1;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         coupled->split[worker].end = 1;
@@ -303,9 +303,9 @@ static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_
     if (state->probing == 0)
         review(state);
     consider_probes(state, loop);
-    state->is_even = yk_even_out(&coupled->model, coupled->split, state->is_even, state->even);
-    const yk_slab *usual = state->is_even ? state->even : coupled->split;
-    const yk_slab *split = state->probing > 0 ? state->probe : usual;
+    const yk_slab *split =
+        state->probing > 0 ? state->probe
+                           : yk_affinity_choose(&state->affinity, &coupled->model, coupled->split);
     round->await_timings =
         (state->settling > 0 || state->probing > 0) && coupled->seconds > long_seconds;
     round->steady = state->settling == 0 && state->probing == 0;

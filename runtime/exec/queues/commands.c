@@ -318,6 +318,8 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
         if (!prepare(executor, command))
             return NULL;
     }
+    if (command->state.followers_stay && command->state.followers[YK_ENQUEUED])
+        yk_command_reach(executor, command, YK_ENQUEUED, worker);
     fetch_ahead(command);
     yk_run_tally *tally = command->kind == YK_COMMAND_RUN ? command->run.tally : NULL;
     if (tally)

@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+enum {
+    FAN_OUT = 6
+};
+
 /* A short task costs less than a policy's decision on it. So it goes to the deque of the worker
  * that makes it ready, unless its inputs are on a device. */
 static bool skips_policy(const yk_executor *executor, const yk_command *command, double seconds)
@@ -71,6 +75,34 @@ static yk_status prepare_launch(yk_run *run)
     return YK_OK;
 }
 
+static bool can_relay(const yk_command *command)
+{
+    return command->worker >= 0 && command->after.count == 1 && !command->state.is_long;
+}
+
+/* One thread would take long to reach many cores. So a join or a combine command passes on only the
+ * first few of the short commands that wait for nothing else. Each of those passes on a few more as
+ * it starts. */
+static void fan_out(yk_command *root)
+{
+    yk_command *tree[YK_MAX_WORKERS];
+    size_t count = 0;
+    for (yk_link **place = &root->state.followers[YK_ENDED]; *place && count < YK_MAX_WORKERS;) {
+        yk_link *link = *place;
+        const bool is_in_tree = can_relay(link->follower);
+        if (is_in_tree && count >= FAN_OUT) {
+            yk_link **list = &tree[count / FAN_OUT - 1]->state.followers[YK_ENQUEUED];
+            *place = link->next;
+            link->next = *list;
+            *list = link;
+        } else {
+            place = &link->next;
+        }
+        if (is_in_tree)
+            tree[count++] = link->follower;
+    }
+}
+
 yk_status yk_executor_bind(yk_batch *plan)
 {
     const size_t count = plan->commands.count;
@@ -91,6 +123,9 @@ yk_status yk_executor_bind(yk_batch *plan)
             yk_launch_is_plain(&command->run) && !yk_is_simulated())
             YK_TRY(prepare_launch(&command->run));
     }
+    YK_EACH(yk_command *, each, plan->commands)
+        if (YK_MAY_SPIN && closing->closes_cores && (*each)->worker == YK_ANY_WORKER)
+            fan_out(*each);
     return YK_OK;
 }
 
