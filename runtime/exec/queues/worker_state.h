@@ -28,9 +28,11 @@ typedef struct yk_worker {
     yk_command *_Atomic mailbox;
     atomic_bool poked;
     _Alignas(64) atomic_bool turn_taken;
+    _Atomic double turn_seconds; /* that the latest turn lasted */
     _Alignas(64) yk_shared_queue unbound;
     _Alignas(64) _Atomic yk_sleep sleep;
     atomic_bool has_task;     /* a call of yk_workers_serve is requested or running */
+    atomic_bool looks_seldom; /* behind the caller, so the last other worker to sleep wakes it */
     bool shares_drivers_core; /* so that polling would take its device's time */
     yk_condition condition;
     yk_device_thread *thread; /* NULL if the worker is one of StarPU's */
@@ -59,7 +61,7 @@ struct yk_workers {
 /* One thread's present spell without work. All zeros starts one. */
 typedef struct yk_idleness {
     unsigned turns;
-    double since, last_in_loop;
+    double since, renewed;
     int victim;                /* the next worker to look at */
     const yk_command *sighted; /* at the head of that worker's queue, at the last look */
 } yk_idleness;

@@ -6,19 +6,23 @@
 #include "exec/queues/worker_state.h"
 #include "exec/starpu/tasks.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Waking a thread takes tens of microseconds, so each first waits this long awake. */
 static const double spin_seconds = 100e-6;
-/* Or up to this long for the rest of a loop that the caller helps with, since another will follow.
- */
+/* While the caller helps, more work will follow the rest of this. A thread then waits awake for as
+ * long as its last work took, up to this long. */
 static const double longest_spin_seconds = 2e-3;
 /* After this long asleep, a worker stops serving until it is woken. */
 static const double sleep_seconds = 20e-3;
 /* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
  * it work. */
 static const double look_seconds = 1e-3;
+/* A look takes the core from the caller for up to tens of microseconds. So looks grow this rare
+ * while the caller stays, and another worker is awake to notice such work. */
+static const double seldom_look_seconds = 10e-3;
 /* Between tests of a device that cannot wake its worker. */
 static const double poll_seconds = 20e-6;
 /* A window that has not changed for this long has been left behind. */
@@ -193,11 +197,13 @@ static bool run_from(yk_executor *executor, int worker, yk_shared_queue *deque, 
     yk_command *command = deque ? pop(deque, even_long) : pop_bound(own, even_long);
     const bool found = command != NULL;
     double now = found ? yk_clock_seconds() : 0;
-    for (const double limit = now + chain_seconds; command && now < limit;) {
+    const double start = now;
+    while (command && now < start + chain_seconds) {
         if (command->state.is_long && !even_long)
             break;
         command = yk_command_run(executor, command, worker, runner, &now);
     }
+    atomic_store_explicit(&own->turn_seconds, now - start, memory_order_relaxed);
     const bool is_unbound = command && command->worker != worker;
     if (command)
         push(is_unbound ? &own->unbound : &own->bound, command);
@@ -230,6 +236,8 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
         first = first && !other->turn_taken ? first : NULL;
         const bool is_stalled = first && first == idle->sighted;
         idle->sighted = is_stalled ? NULL : first;
+        if (is_stalled && other->sleep == YK_BEHIND_CALLER)
+            yk_workers_wake(executor, idle->victim);
         if (is_stalled && run_from(executor, idle->victim, NULL, YK_THIEF))
             return true;
         if (idle->sighted)
@@ -237,6 +245,12 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
         idle->victim = (idle->victim + 1) % workers->count;
     }
     return false;
+}
+
+static bool expects_more(const yk_workers *workers, int worker, double idle_seconds)
+{
+    return worker >= 0 && workers->callers_worker >= 0 && workers->caller_seen == INFINITY &&
+           idle_seconds < fmin(workers->all[worker].turn_seconds, longest_spin_seconds);
 }
 
 bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
@@ -252,12 +266,12 @@ bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
     if (YK_MAY_SPIN && executor->workers->messages > 0)
         sched_yield();
     const double now = yk_clock_seconds();
-    const bool is_in_loop = executor->workers->caller_runs_long;
     if (idle->since == 0)
-        idle->since = idle->last_in_loop = now;
-    else if (is_in_loop && now - idle->since < longest_spin_seconds)
-        idle->last_in_loop = now;
-    return YK_MAY_SPIN && now - idle->last_in_loop < spin_seconds;
+        idle->since = idle->renewed = now;
+    if (now - idle->renewed > spin_seconds / 2 &&
+        expects_more(executor->workers, thief, now - idle->since))
+        idle->renewed = now;
+    return YK_MAY_SPIN && now - idle->renewed < spin_seconds;
 }
 
 /* ---- A worker's own thread ---- */
@@ -271,6 +285,7 @@ typedef struct serving {
     yk_idleness idle;
     uint64_t window_mark;
     double window_seen, window_changed;
+    double seconds_behind; /* the caller, without a break */
 } serving;
 
 static bool is_behind_caller(const serving *self)
@@ -299,15 +314,25 @@ static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
                                                has_task_to_steal(self->executor->workers)));
 }
 
+/* One that is behind the caller counts too. */
+static int count_awake(const yk_workers *workers)
+{
+    return workers->count - workers->sleepers;
+}
+
 /* Returns whether it slept until the end. */
 static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
 {
     yk_workers *workers = self->executor->workers;
     yk_worker *own = self->own;
+    const int covered = workers->callers_worker;
+    if (sleep == YK_ASLEEP && covered >= 0 && workers->all[covered].looks_seldom &&
+        count_awake(workers) <= 2)
+        signal_sleeper(&workers->all[covered]);
     starpu_pthread_mutex_lock(&own->condition.lock);
     workers->sleepers += sleep == YK_ASLEEP;
     own->sleep = sleep;
-    if (workers->window_mark != 0 && seconds > look_seconds)
+    if (sleep == YK_ASLEEP && workers->window_mark != 0 && seconds > look_seconds)
         seconds = look_seconds;
     const bool slept = !workers->dismissed && !has_reason_to_stay(self, sleep) &&
                        yk_condition_wait(&own->condition, seconds);
@@ -315,6 +340,17 @@ static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
     workers->sleepers -= sleep == YK_ASLEEP;
     starpu_pthread_mutex_unlock(&own->condition.lock);
     return slept;
+}
+
+static void sleep_behind_caller(serving *self)
+{
+    const double seconds = count_awake(self->executor->workers) > 1
+                               ? fmax(look_seconds, fmin(self->seconds_behind, seldom_look_seconds))
+                               : look_seconds;
+    self->own->looks_seldom = seconds > look_seconds;
+    if (sleep_for(self, YK_BEHIND_CALLER, seconds))
+        self->seconds_behind += seconds;
+    self->own->looks_seldom = false;
 }
 
 /* Returns whether the window holds submissions. */
@@ -372,9 +408,10 @@ static bool rest(serving *self, bool must_stay)
 static bool take_turn(serving *self, bool must_stay)
 {
     if (is_behind_caller(self)) {
-        sleep_for(self, YK_BEHIND_CALLER, look_seconds);
+        sleep_behind_caller(self);
         return true;
     }
+    self->seconds_behind = 0;
     if (self->own->poked)
         self->own->poked = false;
     const bool moved = self->device && yk_device_progress(self->device);
