@@ -171,6 +171,22 @@ static const yk_command *unfinished_of(const yk_in_flight *work)
     return NULL;
 }
 
+/* A long chunk on the caller's core must not hold up results that do not need it. The newest
+ * loop's end comes after all such chunks anyway. */
+static void wait_for_command(yk_runtime *runtime, const yk_command *command, bool may_overrun)
+{
+    const yk_in_flight *newest = &runtime->in_flight.items[runtime->in_flight.count - 1];
+    const yk_command_list *commands =
+        newest->cached ? &newest->cached->plan->batch.commands : &newest->batch.commands;
+    const bool ends_newest = commands->count > 0 &&
+                             command == commands->items[commands->count - 1] &&
+                             (newest->cached || command->kind == YK_COMMAND_COMBINE);
+    if (may_overrun || ends_newest)
+        yk_caller_work_until(runtime->executor, command);
+    else
+        yk_executor_wait(runtime->executor, command);
+}
+
 /* A trace shows only the waits that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
@@ -180,10 +196,9 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
              (next = unfinished_of(&runtime->in_flight.items[index]));) {
             if (runtime->recorder && start < 0)
                 start = yk_recorder_now();
-            if (end - first == runtime->in_flight.count)
-                yk_caller_wait_for_all(runtime->executor, next);
-            else
-                yk_executor_wait(runtime->executor, next);
+            wait_for_command(runtime, next,
+                             reason != YK_WAIT_FOR_RESULTS ||
+                                 end - first == runtime->in_flight.count);
         }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
@@ -194,23 +209,13 @@ void yk_in_flight_wait(yk_runtime *runtime)
     wait_for(runtime, runtime->in_flight.count - 1, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
 }
 
-/* Whether the command can end only after all other work in flight. */
-static bool is_last_of_all(const yk_runtime *runtime, const yk_command *command)
-{
-    return runtime->in_flight.count == 1 &&
-           (runtime->in_flight.items[0].cached || command->kind == YK_COMMAND_COMBINE);
-}
-
 /* The host's use is over before later work is planned, so that work need not know of it. */
 yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
 {
     yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
     const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
     YK_EACH(const yk_link, user, host->after)
-        if (is_last_of_all(runtime, user->command))
-            yk_caller_wait_for_all(runtime->executor, user->command);
-        else
-            yk_executor_wait(runtime->executor, user->command);
+        wait_for_command(runtime, user->command, false);
     free(host->after.items);
     return status;
 }

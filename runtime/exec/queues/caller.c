@@ -1,18 +1,22 @@
 /* The submitting thread's waits. While all commands are short, it runs those of the worker on its
- * own core, since switching between the two threads would take longer than the commands do. It does
- * the same for one long loop on cores, if it waits for all of that at once. */
+ * own core, since switching between the two threads would take longer than the commands do. It also
+ * runs long chunks of loops, unless it waits for results that may not need them. */
 #include "exec/queues/caller.h"
 
 #include "base/clock.h"
 #include "exec/queues/worker_state.h"
+#include "plan/estimate.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
-    /* A caller that submits a long loop and does not wait at once has kept a core from that loop.
-     * It then leaves this many to the worker. */
-    ABSTENTIONS = 64
+    /* A caller that submits a long loop and goes away may keep its core from that loop. It then
+     * leaves this many to the worker. */
+    ABSTENTIONS = 32,
+    MOST_YIELDS = 16
 };
 
 /* Workers that are not bound leave the caller a core of its own. */
@@ -80,7 +84,7 @@ void yk_caller_arrive(yk_executor *executor)
     yk_workers *workers = executor->workers;
     if (workers->caller_arrivals++ > 0)
         return;
-    if (workers->caller_runs_long && yk_clock_seconds() - workers->caller_seen > YK_AWAY_SECONDS)
+    if (workers->caller_runs_long && yk_clock_seconds() - workers->caller_seen > YK_SHORT_SECONDS)
         workers->caller_abstains = ABSTENTIONS;
     atomic_store_explicit(&workers->caller_seen, INFINITY, memory_order_relaxed);
 }
@@ -97,27 +101,51 @@ void yk_caller_depart(yk_executor *executor)
 
 /* ---- Submitting ---- */
 
-static bool will_run_long(yk_workers *workers, bool are_chunks)
+/* The workers' stacks follow the limit, as the first thread's does. */
+static bool has_stack_of_worker(void)
 {
-    if (!YK_MAY_SPIN || !are_chunks || workers->long_commands > 0)
-        return false;
-    if (workers->caller_abstains == 0)
+    if (gettid() == getpid())
         return true;
-    workers->caller_abstains--;
-    return false;
+    pthread_attr_t attributes;
+    struct rlimit limit;
+    size_t bytes = 0;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 ||
+        pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return false;
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    return bytes >= limit.rlim_cur;
+}
+
+/* A long kernel may have large local arrays. */
+static bool has_room_for_long(void)
+{
+    static _Thread_local bool is_known, has_room;
+    has_room = is_known ? has_room : has_stack_of_worker();
+    is_known = true;
+    return has_room;
+}
+
+static bool may_run_long(const yk_workers *workers)
+{
+    return YK_MAY_SPIN && workers->long_commands > 0 && workers->unsuited_commands == 0 &&
+           workers->caller_abstains == 0 && has_room_for_long();
 }
 
 void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_t count,
-                       int long_commands, bool are_chunks)
+                       int long_commands, int unsuited_commands)
 {
     yk_workers *workers = executor->workers;
     /* A worker that plans a window which the caller has left behind covers nobody. */
     const bool is_caller = !yk_is_worker_thread();
     if (is_caller)
         yk_caller_arrive(executor);
-    set_runs_long(workers, is_caller && long_commands > 0 && will_run_long(workers, are_chunks));
-    if (long_commands > 0)
+    if (long_commands > 0) {
+        workers->unsuited_commands += unsuited_commands;
         workers->long_commands += long_commands;
+        workers->caller_abstains -= workers->caller_abstains > 0;
+    }
+    set_runs_long(workers, is_caller && may_run_long(workers));
     if (is_caller)
         cover(executor);
     else
@@ -134,10 +162,20 @@ bool yk_executor_is_all_short(const yk_executor *executor)
 
 /* ---- Waiting ---- */
 
-/* Any command that it meets is short or is needed, so no other holds it up. */
+/* The worker's thread may have lost this core in the middle of a turn, which spinning would only
+ * prolong. After that turn it leaves the rest to the caller. */
+static void let_turn_end(const yk_worker *own)
+{
+    for (int yields = 0; own->turn_taken && own->sleep == YK_AWAKE && yields < MOST_YIELDS;
+         yields++)
+        sched_yield();
+}
+
 static bool help_until(yk_executor *executor, bool (*test)(const void *), const void *context)
 {
     const int worker = cover(executor);
+    if (worker >= 0)
+        let_turn_end(&executor->workers->all[worker]);
     /* A caller that is cleaning up after an error has yet to return its message. */
     yk_kept_message message;
     yk_message_keep(&message);
@@ -167,14 +205,13 @@ static void sleep_until(yk_executor *executor, const void *awaited, bool (*test)
 }
 
 static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(const void *),
-                     const void *context, bool needs_all)
+                     const void *context, bool runs_long)
 {
     yk_workers *workers = executor->workers;
     if (test(context))
         return;
     yk_caller_arrive(executor);
-    if (!needs_all)
-        set_runs_long(workers, false);
+    set_runs_long(workers, runs_long && may_run_long(workers));
     if (!may_help(workers) || !help_until(executor, test, context))
         sleep_until(executor, awaited, test, context);
     yk_caller_depart(executor);
@@ -190,7 +227,7 @@ void yk_executor_wait(yk_executor *executor, const yk_command *command)
     wait_for(executor, command, has_finished, command, false);
 }
 
-void yk_caller_wait_for_all(yk_executor *executor, const yk_command *command)
+void yk_caller_work_until(yk_executor *executor, const yk_command *command)
 {
     wait_for(executor, command, has_finished, command, true);
 }

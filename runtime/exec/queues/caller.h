@@ -9,8 +9,8 @@
 void yk_caller_arrive(yk_executor *executor);
 void yk_caller_depart(yk_executor *executor);
 
-/* As yk_executor_wait, for a caller that goes on only once all the work in flight has finished. It
- * may therefore run its core's chunk of a long loop. */
-void yk_caller_wait_for_all(yk_executor *executor, const yk_command *command);
+/* As yk_executor_wait, but the caller may also run its core's chunks of long loops, and so return
+ * later than the command ends. */
+void yk_caller_work_until(yk_executor *executor, const yk_command *command);
 
 #endif

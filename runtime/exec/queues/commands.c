@@ -189,7 +189,7 @@ static void end(release *ready, yk_command *command)
     if (is_internal)
         return;
     if (command->state.is_long)
-        yk_workers_count_long(executor, -1);
+        yk_workers_end_long(executor, command);
     __atomic_store_n(&command->state.finished, true, __ATOMIC_SEQ_CST);
     yk_workers_notify_caller(executor, command);
 }

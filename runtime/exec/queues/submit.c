@@ -12,6 +12,9 @@ enum {
     FAN_OUT = 6
 };
 
+/* Beside a longer chunk, it costs nothing to wake the worker and then the caller. */
+static const double longest_for_caller = 20e-3;
+
 /* A short task costs less than a policy's decision on it. So it goes to the deque of the worker
  * that makes it ready, unless its inputs are on a device. */
 static bool skips_policy(const yk_executor *executor, const yk_command *command, double seconds)
@@ -31,30 +34,22 @@ static yk_status admit(yk_executor *executor, yk_command *command)
     command->state.is_long =
         !(seconds < YK_SHORT_SECONDS) || run->memory != YK_HOST ||
         (needs_policy && (executor->has_accelerators || executor->starpu_places));
+    command->state.suits_caller = !run->placement && !run->loop->options.is_task &&
+                                  run->memory == YK_HOST && seconds < longest_for_caller;
     return needs_policy ? yk_placement_admit(executor, command) : YK_OK;
-}
-
-/* Beside a longer chunk, it costs nothing to wake the worker and then the caller. */
-static bool suits_caller(const yk_command *command)
-{
-    const double longest_seconds = 50e-3;
-    const yk_run *run = &command->run;
-    return !run->placement && !run->loop->options.is_task && run->memory == YK_HOST &&
-           yk_estimate_on_host(run) < longest_seconds;
 }
 
 yk_status yk_executor_submit(yk_executor *executor, yk_batch *batch)
 {
-    int long_commands = 0;
-    bool are_chunks = true;
+    int long_commands = 0, unsuited_commands = 0;
     YK_EACH(yk_command *, each, batch->commands) {
         yk_simulated_spend_on_command();
         YK_TRY(admit(executor, *each));
         long_commands += (*each)->state.is_long;
-        are_chunks = are_chunks && (!(*each)->state.is_long || suits_caller(*each));
+        unsuited_commands += (*each)->state.is_long && !(*each)->state.suits_caller;
     }
     yk_workers_submit(executor, batch->commands.items, batch->commands.count, long_commands,
-                      are_chunks);
+                      unsuited_commands);
     return YK_OK;
 }
 
@@ -107,13 +102,13 @@ yk_status yk_executor_bind(yk_batch *plan)
 {
     const size_t count = plan->commands.count;
     yk_command_state *closing = &plan->commands.items[count - 1]->state;
-    closing->closes_cores = true;
+    closing->suits_caller = true;
     /* Backwards, so that each list of followers is in the plan's order. */
     for (size_t index = count; index-- > 0;) {
         yk_command *command = plan->commands.items[index];
         command->state.followers_stay = index + 1 < count;
         command->state.blockers = command->state.blocker_count = (int)command->after.count;
-        closing->closes_cores &= !yk_command_is_on_device(command);
+        closing->suits_caller &= !yk_command_is_on_device(command);
         YK_EACH(yk_link, link, command->after) {
             yk_link **list = &link->command->state.followers[yk_link_milestone(link)];
             link->next = *list;
@@ -124,7 +119,7 @@ yk_status yk_executor_bind(yk_batch *plan)
             YK_TRY(prepare_launch(&command->run));
     }
     YK_EACH(yk_command *, each, plan->commands)
-        if (YK_MAY_SPIN && closing->closes_cores && (*each)->worker == YK_ANY_WORKER)
+        if (YK_MAY_SPIN && closing->suits_caller && (*each)->worker == YK_ANY_WORKER)
             fan_out(*each);
     return YK_OK;
 }
@@ -136,5 +131,5 @@ void yk_executor_launch(yk_executor *executor, yk_batch *plan, bool is_long)
     last->finished = false;
     last->is_long = is_long;
     yk_simulated_spend_on_command();
-    yk_workers_submit(executor, plan->commands.items, 1, is_long, last->closes_cores);
+    yk_workers_submit(executor, plan->commands.items, 1, is_long, is_long && !last->suits_caller);
 }

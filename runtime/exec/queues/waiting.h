@@ -1,4 +1,4 @@
-/* Spinning, locking and sleeping. No wait here calls sched_yield: beside a busy process, that would
+/* Spinning, locking and sleeping. No spin here calls sched_yield: beside a busy process, that would
  * give the core away for a whole time slice. */
 #ifndef YOKE_EXEC_QUEUES_WAITING_H
 #define YOKE_EXEC_QUEUES_WAITING_H

@@ -42,9 +42,10 @@ struct yk_workers {
     int count;
     atomic_bool dismissed;
     atomic_int callers_worker;          /* or -1 */
-    atomic_bool caller_runs_long;       /* all long commands are of a loop that it helps with */
+    atomic_bool caller_runs_long;       /* it covers its worker even for long commands */
     int16_t worker_of_cpu[CPU_SETSIZE]; /* or -1 */
     _Alignas(64) atomic_int long_commands;
+    atomic_int unsuited_commands; /* those that do not suit the caller */
     _Alignas(64) atomic_int messages;
     _Alignas(64) atomic_int sleepers;        /* those that are YK_ASLEEP, or have no task */
     _Alignas(64) _Atomic double caller_seen; /* infinite from its arrival to its departure */
@@ -86,9 +87,6 @@ static inline bool yk_worker_has_work(const yk_worker *worker)
 {
     return yk_worker_first_bound(worker) || worker->unbound.first || worker->poked;
 }
-
-/* The caller has left a worker to its commands if it has been away for this long. */
-#define YK_AWAY_SECONDS 50e-6
 
 /* Whether the caller has been on that worker's core within so many seconds, and can run its work.
  */

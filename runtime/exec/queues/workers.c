@@ -18,8 +18,8 @@ static const double longest_spin_seconds = 2e-3;
 /* After this long asleep, a worker stops serving until it is woken. */
 static const double sleep_seconds = 20e-3;
 /* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
- * it work. */
-static const double look_seconds = 1e-3;
+ * it work, which the caller has if it has been away for longer than the second. */
+static const double look_seconds = 1e-3, away_seconds = 50e-6;
 /* A look takes the core from the caller for up to tens of microseconds. So looks grow this rare
  * while the caller stays, and another worker is awake to notice such work. */
 static const double seldom_look_seconds = 10e-3;
@@ -49,7 +49,7 @@ void yk_workers_wake(yk_executor *executor, int worker)
     yk_workers *workers = executor->workers;
     yk_worker *own = &workers->all[worker];
     if (own->sleep == YK_BEHIND_CALLER && !own->poked &&
-        yk_caller_covers(workers, worker, YK_AWAY_SECONDS))
+        yk_caller_covers(workers, worker, away_seconds))
         return;
     signal_sleeper(own);
     if (!own->has_task && !atomic_exchange(&own->has_task, true)) {
@@ -292,7 +292,7 @@ static bool is_behind_caller(const serving *self)
 {
     return !self->own->poked && (!self->device || yk_device_is_idle(self->device)) &&
            yk_caller_covers(self->executor->workers, self->worker,
-                            yk_worker_has_work(self->own) ? YK_AWAY_SECONDS : look_seconds);
+                            yk_worker_has_work(self->own) ? away_seconds : look_seconds);
 }
 
 /* The worker that has such a task may be blocked in a host function. */
@@ -513,9 +513,11 @@ void yk_workers_destroy(yk_executor *executor)
     free(workers);
 }
 
-void yk_workers_count_long(yk_executor *executor, int change)
+void yk_workers_end_long(yk_executor *executor, const yk_command *command)
 {
-    executor->workers->long_commands += change;
+    if (!command->state.suits_caller)
+        executor->workers->unsuited_commands--;
+    executor->workers->long_commands--;
 }
 
 void yk_workers_count_messages(yk_executor *executor, int change)

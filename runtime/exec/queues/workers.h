@@ -41,12 +41,12 @@ bool yk_workers_is_free(const yk_executor *executor, int worker, int waker);
 /* The worker on this thread's core, or -1. */
 int yk_workers_local(const yk_executor *executor);
 
-/* Under the runtime's lock: starts commands, of which so many may be long. `are_chunks` says that
- * the caller may run those while it waits for them all. */
+/* Under the runtime's lock: starts commands, of which so many may be long, and so many of those do
+ * not suit the caller. */
 void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_t count,
-                       int long_commands, bool are_chunks);
+                       int long_commands, int unsuited_commands);
 
-void yk_workers_count_long(yk_executor *executor, int change);
+void yk_workers_end_long(yk_executor *executor, const yk_command *command);
 void yk_workers_count_messages(yk_executor *executor, int change);
 
 /* The command has finished, and may be gone. */
