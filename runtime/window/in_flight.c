@@ -1,11 +1,15 @@
 #include "api/runtime.h"
+#include "base/prefetch.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
+#include "plan/dependencies/order.h"
 #include "plan/estimate.h"
 #include "plan/partition/observe.h"
 #include "trace/record/usage.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -127,6 +131,8 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
 {
     const yk_plan *plan = work->cached->plan;
     double task_seconds = 0;
+    for (size_t index = 0; index < plan->tally_count; index++)
+        yk_prefetch_to_write(&plan->tallies[index]);
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
     for (yk_run_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
@@ -183,6 +189,22 @@ static bool may_be_held(const yk_runtime *runtime, size_t index)
            runtime->in_flight.items[index].held_until > runtime->ranks->submissions;
 }
 
+/* A long chunk on the caller's core must not hold up results that do not need it. The newest
+ * loop's end comes after all such chunks anyway. */
+static void wait_for_command(yk_runtime *runtime, const yk_command *command, bool may_overrun)
+{
+    const yk_in_flight *newest = &runtime->in_flight.items[runtime->in_flight.count - 1];
+    const yk_command_list *commands =
+        newest->cached ? &newest->cached->plan->batch.commands : &newest->batch.commands;
+    const bool ends_newest = commands->count > 0 &&
+                             command == commands->items[commands->count - 1] &&
+                             (newest->cached || command->kind == YK_COMMAND_COMBINE);
+    if (may_overrun || ends_newest)
+        yk_caller_work_until(runtime->executor, command);
+    else
+        yk_executor_wait(runtime->executor, command);
+}
+
 /* A trace shows only the waits that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
@@ -193,7 +215,9 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
              (next = unfinished_of(&runtime->in_flight.items[index]));) {
             if (runtime->recorder && start < 0)
                 start = yk_recorder_now();
-            yk_executor_wait(runtime->executor, next);
+            wait_for_command(runtime, next,
+                             reason != YK_WAIT_FOR_RESULTS ||
+                                 end - first == runtime->in_flight.count);
         }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
@@ -202,6 +226,17 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
 void yk_in_flight_wait(yk_runtime *runtime)
 {
     wait_for(runtime, runtime->in_flight.count - 1, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+}
+
+/* The host's use is over before later work is planned, so that work need not know of it. */
+yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
+{
+    yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
+    const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
+    YK_EACH(const yk_link, user, host->after)
+        wait_for_command(runtime, user->command, false);
+    free(host->after.items);
+    return status;
 }
 
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
@@ -232,16 +267,21 @@ void yk_in_flight_collect(yk_runtime *runtime)
 
 void yk_in_flight_finish(yk_runtime *runtime)
 {
+    if (runtime->window.entries.count + runtime->in_flight.count == 0)
+        return;
+    yk_caller_arrive(runtime->executor);
     yk_window_flush(runtime);
     yk_in_flight_update_paths(runtime, 0);
     yk_in_flight_retire(runtime, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+    yk_caller_depart(runtime->executor);
 }
 
 yk_status yk_in_flight_drain(yk_runtime *runtime)
 {
     yk_in_flight_finish(runtime);
     const yk_status failure = yk_executor_failure(runtime->executor);
-    runtime->planner.broken |= !yk_executor_recover(runtime->executor);
+    if (failure != YK_OK)
+        runtime->planner.broken |= !yk_executor_recover(runtime->executor);
     return runtime->ranks ? yk_comm_failure() : failure;
 }
 
