@@ -4,6 +4,7 @@
 
 #include "analysis/interpreter.h"
 #include "analysis/outside.h"
+#include "analysis/traits.h"
 #include "plan/loop.h"
 
 /* The last proof of what an iteration writes. */
@@ -24,6 +25,7 @@ typedef struct yk_combination {
 struct yk_analysis {
     yk_syntax syntax;
     yk_outside outside;
+    yk_body_traits traits;
     uint32_t integers;   /* a bit for each `value` parameter of an integer type */
     yk_abstract *values; /* for the interpreter */
     yk_write_proof proof;

@@ -2,6 +2,7 @@
 #include "api/distributed_submit.h"
 #include "api/exit.h"
 #include "api/sequences.h"
+#include "api/text_kernels.h"
 #include "api/tracing.h"
 #include "api/unheard.h"
 
@@ -382,6 +383,7 @@ static void destroy(yk_runtime *runtime)
     free(runtime->kernels.items);
     free(runtime->in_flight.items);
     free(runtime);
+    yk_text_kernels_keep(false);
 }
 
 /* The drivers' own exit handlers may have run, so the devices are left as they are. */

@@ -18,6 +18,7 @@ struct yk_runtime {
     yk_machine machine;
     yk_options defaults;
     bool checking; /* see yk_config.check */
+    bool allows_fma;
     yk_planner planner;
     yk_executor *executor;
     yk_ranks *ranks; /* NULL if there is only one */

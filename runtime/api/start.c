@@ -98,6 +98,9 @@ static yk_status set_defaults(yk_runtime *runtime, const yk_config *config)
     runtime->checking = config->check;
     YK_TRY(yk_variable_switch("YOKE_REPRODUCIBLE", &runtime->defaults.reproducible));
     YK_TRY(yk_variable_switch("YOKE_CHECK", &runtime->checking));
+    runtime->allows_fma = config->allow_fma != 0;
+    YK_TRY(yk_variable_switch("YOKE_FMA", &runtime->allows_fma));
+    runtime->allows_fma &= !runtime->defaults.reproducible;
     return yk_options_check(&runtime->defaults);
 }
 

@@ -42,8 +42,10 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
         }
     *info = malloc(sizeof **info);
     yk_status status = *info ? yk_kernel_describe(kernel, *info) : YK_OUT_OF_MEMORY();
-    if (status == YK_OK)
+    if (status == YK_OK) {
+        (*info)->allows_fma = runtime->allows_fma;
         status = yk_executor_check_kernel(*info);
+    }
     if (status == YK_OK)
         status = YK_RESERVE(runtime->kernels, runtime->kernels.count + 1);
     if (status == YK_OK)
@@ -56,6 +58,7 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
     yk_kernel_note(*info, YK_TILED, false, "it was not repeated with a steady split");
     yk_kernel_note(*info, YK_FUSED, false,
                    "it was not repeated next to another loop, with no wait between");
+    yk_executor_add_kernel(runtime->executor, *info);
     return YK_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "backend/launch.h"
 
+#include "analysis/analysis.h"
 #include "backend/cpu/host_memory.h"
 #include "base/status.h"
 #include "model/callbacks.h"
@@ -91,6 +92,10 @@ yk_launch yk_launch_make(const yk_loop *loop, const yk_range *range, const yk_vi
 {
     yk_launch launch = {.range = range->box, .views = views, .aliased = loop->variant & YK_ALIASED};
     memcpy(launch.step, range->step, sizeof launch.step);
+    if (loop->kernel->analysis)
+        launch.traits = loop->kernel->analysis->traits.of_launches;
+    if (loop->options.reproducible)
+        launch.traits |= YK_LAUNCH_REPRODUCIBLE;
     return launch;
 }
 

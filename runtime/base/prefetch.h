@@ -14,4 +14,15 @@ __attribute__((always_inline)) static inline void yk_prefetch(const void *start,
         __builtin_prefetch((const char *)start + bytes - 1);
 }
 
+/* Takes one line from other cores' caches, so that a read and then a write cost one transfer.
+ * Unless told that the processor has the instruction, x86 compilers would fetch it for reading. */
+__attribute__((always_inline)) static inline void yk_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 #endif

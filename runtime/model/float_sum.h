@@ -7,12 +7,17 @@
 
 #include <yoke.h>
 
-static inline bool yk_param_is_float_array_sum(const yk_param *param)
+static inline bool yk_param_is_float_sum(const yk_param *param)
 {
-    if (param->kind != YK_PARAM_ARRAY_REDUCTION || param->type != YK_F32)
+    if (param->kind < YK_PARAM_REDUCTION || param->type != YK_F32)
         return false;
     const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
     return rest && !*rest;
+}
+
+static inline bool yk_param_is_float_array_sum(const yk_param *param)
+{
+    return param->kind == YK_PARAM_ARRAY_REDUCTION && yk_param_is_float_sum(param);
 }
 
 /* How many times larger a work-item's elements are than the parameter's own. */

@@ -40,6 +40,7 @@ static bool part_is_valid(const yk_part *part)
         return part->text;
     case YK_PART_CPU:
     case YK_PART_CHECKED:
+    case YK_PART_PERIODIC:
     case YK_PART_OPENCL:
         return part->function;
     case YK_PART_OPENCL_FILE:

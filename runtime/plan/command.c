@@ -5,13 +5,15 @@
 #include "plan/loop.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 yk_status yk_batch_add(yk_batch *batch, yk_command_kind kind, int worker, yk_command **command)
 {
     YK_TRY(YK_RESERVE(batch->commands, batch->commands.count + 1));
-    *command = calloc(1, sizeof **command);
+    *command = aligned_alloc(_Alignof(yk_command), sizeof **command);
     if (!*command)
         return YK_OUT_OF_MEMORY();
+    memset(*command, 0, sizeof **command);
     (*command)->number = batch->planner->planned++;
     (*command)->kind = kind;
     (*command)->worker = worker;

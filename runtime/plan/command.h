@@ -185,31 +185,34 @@ typedef struct yk_command_state {
     yk_link *followers[YK_MILESTONES];
     int blockers;
     bool finished;
-    bool is_long;          /* it may take long, or block, so the caller does not run it */
-    bool blockers_reset;   /* in a cached plan, whose links stay from launch to launch */
-    bool followers_stay;   /* likewise */
+    bool is_long;          /* it may take long, or block, so no other worker's thread runs it */
+    bool suits_caller;     /* though long: it is a loop's work on cores */
+    bool followers_stay;   /* in a cached plan, whose links stay from launch to launch */
     bool is_held;          /* at first; see yk_executor_release */
     bool is_watched;       /* the back end will wake the worker when the operation is over */
+    int blocker_count;     /* in a cached plan: what `blockers` starts from; else 0 */
     yk_command *successor; /* in a cached plan: the next that its worker runs, or NULL */
     yk_command *next;      /* in a queue */
     void *operation;       /* the back end's, while the device is at it */
     yk_ready_task *task;   /* of a run that a policy places */
 } yk_command_state;
 
-struct yk_command {
+/* Its predecessors' threads write the first cache line, and its own thread the second. A launch of
+ * a cached plan on cores only reads the rest. */
+struct __attribute__((aligned(64))) yk_command {
     yk_command_state state;
+    yk_outcome outcome;
+    uint64_t number;    /* in order of planning */
+    yk_path path_after; /* see yk_batch_trace_paths */
     yk_command_kind kind;
     int worker;
-    yk_outcome outcome;
     YK_VECTOR(yk_link) after;
-    uint64_t number; /* in order of planning */
-    int submission;  /* in a cached plan: the index in the window, or -1 */
+    int submission; /* in a cached plan: the index in the window, or -1 */
     YK_VECTOR(yk_requirement) requirements;
     /* These three are coherence.h's. */
     yk_command_list copies; /* planned for this command, which owns them */
     int awaited_copies;
     bool is_prepared;
-    yk_path path_after; /* see yk_batch_trace_paths */
     union {
         yk_run run; /* a combine command uses `loop` and `places` */
         yk_copy copy;

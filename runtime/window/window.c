@@ -32,6 +32,7 @@ enum {
 };
 
 static const double large_change = 0.25;
+static const double brief_seconds = 2e-3;
 /* A rank's caller shares a core with the workers and MPI, and may lose it for this long. */
 static const double longest_pause = 2e-3;
 
@@ -312,12 +313,23 @@ static bool task_can_wait(yk_signature *signature, const yk_batch *batch)
            yk_task_is_tiny(run->placement, run->loop, signature->submission.seconds);
 }
 
+/* A loop that has emptied the caches takes some 50 microseconds to plan. */
+static bool is_brief_on_cores(const yk_signature *signature)
+{
+    YK_EACH(const yk_assignment, each, signature->split)
+        if (each->memory != YK_HOST)
+            return false;
+    return signature->submission.seconds > 0 && signature->submission.seconds < brief_seconds &&
+           !yk_is_simulated();
+}
+
 /* A long loop gains nothing from a cached plan but tiles, and loses its scheduler's attention. */
 static bool loop_can_wait(const yk_machine *machine, yk_signature *signature)
 {
     signature->submission.seconds = signature->submission.history->pass_seconds;
     const char *obstacle = yk_tiling_obstacle(&signature->submission, machine);
-    const bool can_wait = !obstacle || is_short_loop(machine, signature);
+    const bool can_wait =
+        !obstacle || is_short_loop(machine, signature) || is_brief_on_cores(signature);
     yk_kernel_info *kernel = signature->submission.loop->kernel;
     yk_kernel_note_obstacle(kernel, YK_TILED, obstacle);
     yk_kernel_note_obstacle(kernel, YK_FUSED,

@@ -91,6 +91,19 @@ static yk_status run_fused(const walk *tiles, const yk_trapezoid_part *parts, in
     return YK_OK;
 }
 
+/* A float would lose a little of every tile's sum. So the sums are moved to doubles, and back. */
+static void carry_sums(const yk_trapezoid_part *part, bool back)
+{
+    for (uint32_t left = part->float_sums; left; left &= left - 1) {
+        const int index = __builtin_ctz(left);
+        const yk_view *view = &part->views[index];
+        float *partial = (float *)view->data + yk_view_position(view, &view->box);
+        const double sum = part->sums[index] + *partial;
+        *partial = back ? (float)sum : 0;
+        part->sums[index] = sum;
+    }
+}
+
 /* How many loops, from this part's on, run as one body. */
 static int count_fused(const walk *tiles, const yk_trapezoid_part *part)
 {
@@ -118,8 +131,10 @@ static yk_status run_tile(walk *tiles, const yk_box *tile)
                          : run_alone(tiles, part, &numbers));
         const double before = tiles->now;
         tiles->now = yk_clock_seconds();
-        for (int index = 0; index < count; index++)
+        for (int index = 0; index < count; index++) {
             part[index].seconds += (tiles->now - before) / count;
+            carry_sums(&part[index], false);
+        }
     }
     return YK_OK;
 }
@@ -169,6 +184,7 @@ yk_status yk_cpu_run_trapezoid(yk_trapezoid *trapezoid, const yk_trapezoid_part 
         const yk_run *run = &part->command->run;
         yk_launch_views(run, run->partials, run->partial_count, part->views);
         part->seconds = 0;
+        memset(part->sums, 0, (size_t)run->loop->operand_count * sizeof *part->sums);
     }
     walk tiles = {trapezoid, failed, .end = trapezoid->parts, .now = yk_clock_seconds()};
     while (tiles.end < end) {
@@ -183,5 +199,7 @@ yk_status yk_cpu_run_trapezoid(yk_trapezoid *trapezoid, const yk_trapezoid_part 
                         tiles.first + count_fused(&tiles, tiles.first) < tiles.end;
         YK_TRY(run_tiles(&tiles, &all, all, all.rank - 1));
     }
+    for (const yk_trapezoid_part *part = trapezoid->parts; part < end; part++)
+        carry_sums(part, true);
     return YK_OK;
 }

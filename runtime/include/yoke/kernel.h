@@ -32,6 +32,14 @@ typedef struct yk_checker {
     int64_t (*at4)(int site, int param, int64_t i, int64_t j, int64_t k, int64_t l);
 } yk_checker;
 
+typedef enum yk_launch_trait {
+    /* Neighbouring iterations may run statement by statement, as the lanes of a vector. */
+    YK_LAUNCH_LOCKSTEP = 1,
+    YK_LAUNCH_IN_REGISTERS = 2, /* no variable of the body needs an address */
+    YK_LAUNCH_INTERLEAVED = 4,  /* the body stores real numbers side by side, and calls no fma */
+    YK_LAUNCH_REPRODUCIBLE = 8  /* its reductions must not depend on the processor */
+} yk_launch_trait;
+
 /* What one call of a kernel version is to do. Yoke owns it, and may add members at the end. */
 typedef struct yk_launch {
     yk_box range; /* never empty */
@@ -43,6 +51,7 @@ typedef struct yk_launch {
     void *queue;   /* the cl_command_queue or cudaStream_t to use. Yoke waits for it. */
     void *program; /* OpenCL: the cl_program built from the version's source, if it has one */
     const yk_checker *checker; /* for a checked body; else NULL */
+    unsigned traits;           /* yk_launch_trait bits, by which a body's CPU code is chosen */
 } yk_launch;
 
 /* A version of a kernel. Several threads call it at once, perhaps one that waits in a call of
@@ -92,7 +101,11 @@ typedef enum yk_part_kind {
     YK_PART_CHECKED,
     /* For messages on the body or shared block just before it: `text` is "file:line", and `entry`
      * its name. A newline and the file's contents may follow the line's number. */
-    YK_PART_ORIGIN
+    YK_PART_ORIGIN,
+    /* `function` is the body for iterations that read past a periodic end. An index that is less
+     * than a period outside its view's box wraps around that box; under YK_LAUNCH_LOCKSTEP an
+     * element's last index does not. On x86-64 it needs AVX2 and FMA. */
+    YK_PART_PERIODIC
 } yk_part_kind;
 
 typedef struct yk_part {

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "builtin.h"
+#include "model/float_sum.h"
 #include "plan/estimate.h"
 #include "plan/partition/reduction_blocks.h"
 #include "plan/tiling/fusion.h"
@@ -59,8 +60,8 @@ const char *yk_chain_obstacle(const yk_submission *submission)
     for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
          each++)
         if (each->param->kind == YK_PARAM_ARRAY_REDUCTION &&
-            bytes_of(loop, each) > MOST_REDUCTION_BYTES)
-            return "it has a large array reduction";
+            (bytes_of(loop, each) > MOST_REDUCTION_BYTES || yk_param_is_float_sum(each->param)))
+            return "it has a large array reduction, or an array sum of floats";
     return submission->split->items[0].memory == YK_HOST ? NULL : "it runs on accelerators";
 }
 

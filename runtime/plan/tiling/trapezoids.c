@@ -1,6 +1,7 @@
 #include "plan/tiling/trapezoids.h"
 
 #include "base/status.h"
+#include "model/float_sum.h"
 #include "plan/dependencies/order.h"
 #include "plan/round.h"
 #include "plan/tiling/fusion.h"
@@ -231,7 +232,11 @@ static yk_status add_commands(yk_batch *batch, yk_trapezoid *trapezoid, int work
         part->command->run.trapezoid = trapezoid;
         part->command->submission = entry->submission;
         part->views = views;
-        views += entry->loop->operand_count;
+        part->sums = (double *)(views + entry->loop->operand_count);
+        views = (yk_view *)(part->sums + entry->loop->operand_count);
+        for (int index = 0; index < entry->loop->operand_count; index++)
+            part->float_sums |= (uint32_t)yk_param_is_float_sum(entry->loop->operands[index].param)
+                                << index;
         if (part == trapezoid->parts)
             continue;
         YK_TRY(hand_over(part->command, trapezoid->parts[0].command));
@@ -249,7 +254,8 @@ static yk_status add_trapezoid(division *work, const stretch *const *stretches, 
         return YK_OK;
     size_t bytes = sizeof(yk_trapezoid);
     YK_EACH(const yk_trapezoid_part, part, work->parts)
-        bytes += sizeof *part + (size_t)part->entry->loop->operand_count * sizeof(yk_view);
+        bytes += sizeof *part +
+                 (size_t)part->entry->loop->operand_count * (sizeof(yk_view) + sizeof(double));
     YK_TRY(YK_RESERVE(chain->trapezoids, chain->trapezoids.count + 1));
     yk_trapezoid *made = calloc(1, bytes);
     if (!made)
