@@ -16,11 +16,11 @@ enum {
     YK_MOST_CHAINED_LOOPS = 128
 };
 
-typedef enum yk_side {
+typedef enum yk_chain_side {
     YK_BELOW,
     YK_ABOVE,
     YK_SIDES
-} yk_side;
+} yk_chain_side;
 
 typedef struct yk_chained_loop {
     yk_loop *loop;
@@ -34,7 +34,7 @@ typedef struct yk_chained_loop {
     bool joins_previous; /* in one body */
     uint32_t dead;       /* a bit for each operand whose values are not read after this loop */
     /* Of the first loop of a fused body; the executor looks the body up. */
-    struct yk_fusion *fusion;
+    struct yk_variant_set *fusion;
 } yk_chained_loop;
 
 /* What the chain's loops do with an array. */
