@@ -27,7 +27,7 @@ test('random programs in compiled variants', property_test, args: '~[starpu]', s
 if opencl_dep.found()
   test('random chains beside a device', chains_test, args: '[suite]', suite: 'mixed', timeout: 300,
     is_parallel: false,
-    env: test_env + {'TEST_DEVICES': 'cpu:1,opencl:1', 'TEST_SCALE': '20', 'TEST_PROGRAMS': '6',
+    env: test_env + {'TEST_DEVICES': 'cpu:1,opencl:2', 'TEST_SCALE': '20', 'TEST_PROGRAMS': '6',
                      'TEST_CACHE_BYTES': '100000'})
 endif
 
