@@ -1,4 +1,5 @@
 # Gives device_args and device_deps.
+sources += files('cpu/compilation.c')
 sources += files('cpu/c_compiler.c', 'cpu/loader.c', 'cpu/toolchain.c', 'kernel_cache.c')
 sources += files('cpu/host_memory.c', 'launch.c')
 sources += files('cpu/tiles.c')

@@ -1,7 +1,7 @@
 # Running the system's compiler, the kernel cache, and kernels from text.
 compiler_sources = files('subject.c')
-foreach name : ['backend/cpu/c_compiler', 'backend/cpu/loader', 'backend/cpu/toolchain',
-                'backend/kernel_cache', 'base/subprocess', 'base/whole_file']
+foreach name : ['backend/cpu/c_compiler', 'backend/cpu/compilation', 'backend/cpu/loader',
+                'backend/cpu/toolchain', 'backend/kernel_cache', 'base/subprocess', 'base/whole_file']
   compiler_sources += files('../../runtime' / name + '.c')
 endforeach
 compiler_subject = executable('compiler_subject', compiler_sources,
