@@ -11,9 +11,11 @@ if simulated
 endif
 sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'library.c',
   'origin.c', 'source.c', 'text.c', 'translate.c')
+sources += files('c_body.c', 'c_loops.c', 'c_nest.c', 'c_recipe.c', 'c_source.c')
 if opencl_dep.found()
   sources += files('prelude_opencl.c')
 endif
 if cuda_dep.found()
   sources += files('prelude_cuda.c')
 endif
+sources += files('jam.c', 'jam_speculation.c', 'jam_statements.c', 'jam_text.c', 'jam_uniformity.c')
