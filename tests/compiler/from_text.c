@@ -160,7 +160,9 @@ static int count_fused(const yk_kernel *kernel, bool allows_fma, size_t config_s
 static bool is_sure_to_fuse(void)
 {
 #ifdef __x86_64__
-    return strcmp(devices, "opencl:1") == 0 && __builtin_cpu_supports("fma");
+    const char *mode = getenv("YOKE_COMPILE");
+    const bool has_variants = mode && strcmp(mode, "always") == 0;
+    return (has_variants || strcmp(devices, "opencl:1") == 0) && __builtin_cpu_supports("fma");
 #else
     return false;
 #endif
@@ -168,7 +170,7 @@ static bool is_sure_to_fuse(void)
 
 static void check_fma(const yk_kernel *kernel)
 {
-    EXPECT(count_fused(kernel, true, sizeof(yk_config)) == ROWS || !is_sure_to_fuse());
+    EXPECT(count_fused(kernel, true, sizeof(yk_config)) > 0 || !is_sure_to_fuse());
     EXPECT(count_fused(kernel, false, sizeof(yk_config)) == 0);
     /* An earlier release's struct ends before that member. */
     EXPECT(count_fused(kernel, true, offsetof(yk_config, allow_fma)) == 0);

@@ -12,7 +12,8 @@ compiler_subject = executable('compiler_subject', compiler_sources,
 from_text = executable('from_text', 'from_text.c', dependencies: yoke_dep)
 
 foreach suite, devices : device_suites
-  test('kernels from text', from_text, args: devices, suite: suite, env: test_env, timeout: 120)
+  test('kernels from text', from_text, args: devices, suite: suite, timeout: 120,
+    env: test_env + (suite == 'cpu' ? {'YOKE_COMPILE': 'always'} : {}))
 endforeach
 
 compiler_python = find_program('python3', required: false)

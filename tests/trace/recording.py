@@ -109,6 +109,16 @@ class Contents(Case):
         printed = self.yoke(words, ranks=2, devices=MIXED, YOKE_REPORT="1").stderr
         self.assertIn(printed[printed.index("Yoke: ") :], self.yoke("report t.json").stdout)
 
+    def test_summary_and_report_say_what_was_done_for_each_loop(self):
+        words = "run himeno --size XS --steps 8 --trace t.json"
+        settings = {"YOKE_REPORT": "1", "YOKE_COMPILE": "always", "YOKE_COMPILER": "false"}
+        printed = self.yoke(words, ranks=2, devices="cpu:1", **settings).stderr
+        loops = printed[printed.index("\nloop ") :]
+        self.assertRegex(
+            loops, r"\nhimeno +.*tiled.*: .+\n.*fused.*: .+\n +not specialised: .*fail"
+        )
+        self.assertIn(loops, self.yoke("report t.json").stdout)
+
     def test_an_accelerators_core_is_no_further_worker(self):
         """On so small a grid, `auto` has the accelerator's worker compute on its core."""
         words = "run himeno --size XS --steps 40 --trace t.json"
