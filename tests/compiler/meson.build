@@ -1,7 +1,7 @@
 # Running the system's compiler, the kernel cache, and kernels from text.
 compiler_sources = files('subject.c')
-foreach name : ['backend/cpu/c_compiler', 'backend/cpu/loader', 'backend/cpu/toolchain',
-                'backend/kernel_cache', 'base/subprocess', 'base/whole_file']
+foreach name : ['backend/cpu/c_compiler', 'backend/cpu/compilation', 'backend/cpu/loader',
+                'backend/cpu/toolchain', 'backend/kernel_cache', 'base/subprocess', 'base/whole_file']
   compiler_sources += files('../../runtime' / name + '.c')
 endforeach
 compiler_subject = executable('compiler_subject', compiler_sources,
@@ -12,7 +12,8 @@ compiler_subject = executable('compiler_subject', compiler_sources,
 from_text = executable('from_text', 'from_text.c', dependencies: yoke_dep)
 
 foreach suite, devices : device_suites
-  test('kernels from text', from_text, args: devices, suite: suite, env: test_env, timeout: 120)
+  test('kernels from text', from_text, args: devices, suite: suite, timeout: 120,
+    env: test_env + (suite == 'cpu' ? {'YOKE_COMPILE': 'always'} : {}))
 endforeach
 
 compiler_python = find_program('python3', required: false)
