@@ -45,7 +45,8 @@ yk_interpreter yk_interpreter_for(const yk_loop *loop, uint32_t known);
 /* Of the numbers that the loop gives for `params`, a bit for each. */
 uint64_t yk_hash_numbers(const yk_loop *loop, uint32_t params);
 
-/* Has the old values of each `out` fetched, unless the loop is sure to replace them all unread. */
-yk_status yk_keep_unwritten_values(yk_loop *loop);
+/* Has the old values of each `out` fetched, unless the loop is sure to replace them all unread.
+ * Unless they would travel, the proof rests on none of the loop's numbers, and so is made once. */
+yk_status yk_keep_unwritten_values(yk_loop *loop, bool would_travel);
 
 #endif

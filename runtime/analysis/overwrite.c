@@ -61,13 +61,19 @@ static void prove_with_fewest(const yk_loop *loop, yk_write_proof *proof)
     prove(loop, needed, proof);
 }
 
-static yk_status update_proof(const yk_loop *loop, yk_analysis *analysis)
+static yk_status update_proof(const yk_loop *loop, yk_analysis *analysis, bool uses_numbers)
 {
     yk_write_proof *proof = &analysis->proof;
     if (!proof->pool.items)
         proof->pool.items = malloc(2 * sizeof(yk_write_set) * PROOF_WRITES);
     if (!proof->pool.items)
         return YK_OUT_OF_MEMORY();
+    if (!uses_numbers) {
+        if (analysis->proof_attempts == 0)
+            prove(loop, 0, proof);
+        analysis->proof_attempts = 1;
+        return YK_OK;
+    }
     /* The first numbers may be unusual ones, such as a length of 0. */
     if (!proof->written && analysis->proof_attempts < MOST_ATTEMPTS) {
         analysis->proof_attempts++;
@@ -105,7 +111,7 @@ static bool is_in_doubt(const yk_operand *operand)
            !(operand->access.flags & YK_OVERWRITE);
 }
 
-yk_status yk_keep_unwritten_values(yk_loop *loop)
+yk_status yk_keep_unwritten_values(yk_loop *loop, bool would_travel)
 {
     yk_analysis *analysis = loop->kernel->analysis;
     const yk_write_set *written = NULL;
@@ -115,14 +121,14 @@ yk_status yk_keep_unwritten_values(yk_loop *loop)
     for (int index = 0; index < loop->operand_count; index++)
         has_doubt |= is_in_doubt(&loop->operands[index]);
     if (has_doubt && analysis) {
-        YK_TRY(update_proof(loop, analysis));
+        YK_TRY(update_proof(loop, analysis, would_travel));
         written = written_by_range(&analysis->proof, &loop->range);
     }
     for (int index = 0; index < loop->operand_count; index++)
         if (is_in_doubt(&loop->operands[index]) &&
             !(written && is_overwritten(loop, index, written))) {
             loop->operands[index].reads = true;
-            loop->kernel->fetched_outputs |= 1U << index;
+            loop->kernel->fetched_outputs |= (uint32_t)would_travel << index;
         }
     return YK_OK;
 }

@@ -76,12 +76,12 @@ static yk_status check_accesses(yk_runtime *runtime, const yk_loop *loop)
                : yk_check_samples(loop, may_fetch_for_doubts(runtime, loop), copy_for_check);
 }
 
-/* Cores work on the host's arrays in place. */
+/* Cores work on the host's arrays in place, so there only a fused loop's stores depend on it. */
 static yk_status keep_unwritten_values(const yk_runtime *runtime, yk_loop *loop)
 {
-    return runtime->ranks || runtime->machine.device_count > runtime->machine.core_count
-               ? yk_keep_unwritten_values(loop)
-               : YK_OK;
+    const bool travels =
+        runtime->ranks || runtime->machine.device_count > runtime->machine.core_count;
+    return travels || !loop->options.is_task ? yk_keep_unwritten_values(loop, travels) : YK_OK;
 }
 
 /* A recorded loop comes here again when it is replayed. */

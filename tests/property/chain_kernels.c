@@ -43,6 +43,10 @@ static yk_status scale_by_box(const yk_launch *launch)
         const double x = YK_AT(a, __VA_ARGS__); \
         YK_AT(to, __VA_ARGS__) = x * YK_AT(b, __VA_ARGS__) / (1 + x * x) + salt; \
     }) \
+    YK_KERNEL(mask##rank, (__VA_ARGS__), ((in, double, from), (out, double, to)), { \
+        if (YK_AT(from, __VA_ARGS__) > 0.45) \
+            YK_AT(to, __VA_ARGS__) = 0.1; \
+    }) \
     YK_KERNEL(update##rank, (__VA_ARGS__), \
               ((in, double, from), (inout, double, to), (sum, int64_t, total)), { \
         YK_AT(to, __VA_ARGS__) = 0.5 * YK_AT(to, __VA_ARGS__) + 0.3 * YK_AT(from, __VA_ARGS__); \
@@ -81,8 +85,8 @@ YK_KERNEL(line3, (i, j), ((inout, double, u), (value, int64_t, length)), {
 const chain_kernels *chain_kernels_of_rank(int rank)
 {
     static const chain_kernels all[] = {
-        {&stencil1, &product1, &update1, &relax1, &scale1, NULL, NULL},
-        {&stencil2, &product2, &update2, &relax2, &scale2, &face2, &line2},
-        {&stencil3, &product3, &update3, &relax3, &scale3, &face3, &line3}};
+        {&stencil1, &product1, &mask1, &update1, &relax1, &scale1, NULL, NULL},
+        {&stencil2, &product2, &mask2, &update2, &relax2, &scale2, &face2, &line2},
+        {&stencil3, &product3, &mask3, &update3, &relax3, &scale3, &face3, &line3}};
     return &all[rank - 1];
 }

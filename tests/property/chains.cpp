@@ -20,6 +20,7 @@ using Index = std::array<int64_t, 3>;
 enum class Kind {
     STENCIL,
     PRODUCT,
+    MASK,
     UPDATE,
     RELAX,
     SCALE,
@@ -161,7 +162,7 @@ class Program
         loop.from = random_.one_in(4) ? loop.from : loop.to;
     }
 
-    // One that only the next loop reads, or also a stencil after that.
+    // The next loop reads it. So may a stencil, and a loop after one that changes a part of it.
     void add_temporary(std::vector<Loop> &step)
     {
         Loop writer = random_loop(random_.one_in(2) ? Kind::PRODUCT : Kind::STENCIL),
@@ -172,6 +173,10 @@ class Program
         step.insert(step.end(), {writer, reader});
         if (has_stencil)
             step.push_back(stencil);
+        if (random_.one_in(2)) {
+            writer.kind = Kind::MASK;
+            step.insert(step.end(), {random_loop(Kind::RELAX), writer, reader});
+        }
         if (!random_.one_in(3))
             step.push_back(random_loop(Kind::DISCARD));
     }
@@ -180,7 +185,7 @@ class Program
     {
         std::vector<Loop> step = {random_loop(Kind::STENCIL), random_loop(Kind::SCALE)};
         for (int64_t left = random_.between(0, 6); left > 0; left--) {
-            const auto kind = Kind(random_.below(rank_ == 1 ? 6 : 8));
+            const auto kind = Kind(random_.below(rank_ == 1 ? 7 : 9));
             if (kind == Kind::DISCARD)
                 add_temporary(step);
             else
@@ -241,6 +246,8 @@ class Program
             return YK_FOR(runtime_, kernels_.relax, loop.range,
                           yk_in_place(around(loop.to, p, {-p[0], -p[1], -p[2]})), yk_int(p[0]),
                           yk_int(p[1]), yk_int(p[2]), yk_steps(steps));
+        case Kind::MASK:
+            return YK_FOR(runtime_, kernels_.mask, loop.range, from, to);
         case Kind::SCALE:
             return YK_FOR(runtime_, kernels_.scale, loop.range, from, to);
         case Kind::FACE:
@@ -294,6 +301,8 @@ class Program
                        ? old
                        : 0.45 *
                              (at(loop.to, index, loop.first, -1) + at(loop.to, index, loop.first));
+        case Kind::MASK:
+            return x > 0.45 ? 0.1 : old;
         case Kind::SCALE:
             return 0.7 * x;
         case Kind::FACE:

@@ -262,6 +262,7 @@ yk_status yk_chain_create(const yk_submission *largest, const yk_machine *machin
     made->whole = loop->range.box;
     made->least_row = yk_clamp(machine->inner_cache_bytes / 512, 2, LEAST_ROW);
     made->largest_bytes = yk_loop_bytes(loop);
+    made->largest_seconds = largest->seconds;
     take_workers(made, largest);
     for (int axis = 0; axis < made->whole.rank; axis++) {
         const yk_span home = made->geometry.home.axis[axis], whole = made->whole.axis[axis];
@@ -398,6 +399,38 @@ static bool needs_much_of_the_last(const yk_loop_chain *chain, const yk_chained_
     return true;
 }
 
+static double work_of(const yk_submission *submission)
+{
+    return submission->seconds * (double)submission->split->count;
+}
+
+/* Such a loop may run on any one of the chain's cores. */
+static bool is_small(const yk_loop_chain *chain, const yk_submission *submission)
+{
+    return yk_loop_bytes(submission->loop) <= chain->largest_bytes / 8 &&
+           (work_of(submission) <= chain->largest_seconds / 8 || submission->split->count == 1);
+}
+
+static int count_cores(const yk_assignments *split)
+{
+    int count = 0;
+    for (size_t index = 0; index < split->count; index++)
+        count += split->items[index].memory == YK_HOST &&
+                 (index == 0 || split->items[index].device != split->items[index - 1].device);
+    return count;
+}
+
+/* Tiles would have to step through all the positions in between. */
+static bool is_far_off(const yk_loop_chain *chain, const yk_chained_loop *entry)
+{
+    for (int axis = 0; axis < chain->whole.rank; axis++) {
+        const yk_span whole = chain->whole.axis[axis], own = entry->positions.axis[axis];
+        if (yk_max(whole.begin - own.begin, own.end - whole.end) > yk_span_length(whole))
+            return true;
+    }
+    return false;
+}
+
 static bool may_use_workers(const yk_loop_chain *chain, const yk_submission *submission)
 {
     const uint64_t *allowed = submission->history->key.device_bits;
@@ -418,8 +451,7 @@ static bool takes_much_from_devices(const yk_loop_chain *chain, const yk_chained
         const yk_box part = yk_box_intersection(&each->chunk.box, &home);
         taken += each->memory != YK_HOST ? yk_box_volume(&part) : 0;
     }
-    return taken > yk_box_volume(&home) / 16 &&
-           yk_loop_bytes(entry->loop) > chain->largest_bytes / 8;
+    return taken > yk_box_volume(&home) / 16;
 }
 
 static const char *clash_with(const yk_loop_chain *chain, const yk_chained_loop *entry,
@@ -428,8 +460,12 @@ static const char *clash_with(const yk_loop_chain *chain, const yk_chained_loop 
     const yk_loop *loop = entry->loop;
     if (chain->loops.count == YK_MOST_CHAINED_LOOPS)
         return "it follows too many small loops";
+    if (is_far_off(chain, entry))
+        return "the loop beside it has a very different range";
     if (!may_use_workers(chain, submission) ||
-        takes_much_from_devices(chain, entry, submission->split))
+        (!is_small(chain, submission) &&
+         (count_cores(submission->split) > chain->worker_count ||
+          takes_much_from_devices(chain, entry, submission->split))))
         return "the loop beside it runs on other devices";
     YK_EACH(const yk_chained_loop, earlier, chain->loops) {
         if (yk_loop_uses_result_of(loop, earlier->loop))
@@ -441,10 +477,10 @@ static const char *clash_with(const yk_loop_chain *chain, const yk_chained_loop 
 }
 
 static void note_lopsided(const yk_loop_chain *chain, const yk_chained_loop *entry,
-                          yk_chain_geometry *geometry)
+                          const yk_submission *submission, yk_chain_geometry *geometry)
 {
     const yk_box own = yk_box_intersection(&entry->positions, &chain->whole);
-    if (yk_loop_bytes(entry->loop) <= chain->largest_bytes / 8)
+    if (is_small(chain, submission))
         return;
     for (int axis = 0; axis < own.rank; axis++)
         geometry->is_lopsided[axis] |=
@@ -479,7 +515,7 @@ yk_status yk_chain_add(yk_loop_chain *chain, const yk_submission *submission, co
     if (*refusal)
         return YK_OK;
     yk_skew_find(chain, &entry, &geometry);
-    note_lopsided(chain, &entry, &geometry);
+    note_lopsided(chain, &entry, submission, &geometry);
     if (chain->loops.count > 0 && needs_much_of_the_last(chain, &entry))
         *refusal = "its iterations need much of what the loop beside it writes";
     else if (!fit_margins(chain, &entry, &geometry) || !choose_grid(chain, &entry, &geometry))

@@ -71,6 +71,7 @@ typedef struct yk_loop_chain {
     bool is_tiled;                    /* else its loops are only fused */
     int64_t least_row;                /* that is worth cutting the last axis into */
     int64_t largest_bytes, all_bytes; /* that the largest loop touches, and each loop in turn */
+    double largest_seconds;           /* that it takes each core */
     int worker_count, workers[YK_MAX_WORKERS];
     float share_ends[YK_MAX_WORKERS]; /* each worker's, as parts of the home */
     YK_VECTOR(yk_chained_loop) loops;

@@ -69,6 +69,10 @@ static yk_status find_tiled(const yk_submission *first, size_t count, const yk_m
         return YK_OK;
     const char *refusal = NULL;
     YK_TRY(gather(first, count, largest, machine, chain, &refusal));
+    if ((*chain)->loops.count <= (size_t)(largest - first) && largest > first) {
+        give_up(chain);
+        return find_tiled(first, (size_t)(largest - first), machine, untiled, chain);
+    }
     const bool is_large =
         yk_chain_bytes(*chain) / (*chain)->worker_count >= machine->inner_cache_bytes;
     const char *obstacle =
@@ -95,7 +99,10 @@ static yk_status find_fused(const yk_submission *first, size_t count, const yk_m
         yk_kernel_note_obstacle(first->loop->kernel, YK_FUSED, obstacle);
         return YK_OK;
     }
-    YK_TRY(gather(first, fused, first, machine, chain, &obstacle));
+    const yk_submission *widest = first;
+    for (const yk_submission *each = first; each < first + fused; each++)
+        widest = each->split->count > widest->split->count ? each : widest;
+    YK_TRY(gather(first, fused, widest, machine, chain, &obstacle));
     if ((*chain)->loops.count < 2)
         give_up(chain);
     return YK_OK;
