@@ -257,7 +257,7 @@ void yk_in_flight_collect(yk_runtime *runtime)
 
 void yk_in_flight_finish(yk_runtime *runtime)
 {
-    if (runtime->window.entries.count + runtime->in_flight.count == 0)
+    if (yk_window_is_empty(&runtime->window) && runtime->in_flight.count == 0)
         return;
     yk_caller_arrive(runtime->executor);
     yk_window_flush(runtime);

@@ -22,7 +22,7 @@ typedef struct release {
     yk_command *next; /* that follower */
     yk_runner runner;
     const yk_command *successor; /* of the command that has run */
-    yk_command *held;            /* a follower that this thread has yet to unblock; see `hold` */
+    yk_command *claimed;         /* a follower that this thread has yet to unblock; see `claim` */
     yk_fifo immediate;           /* for any worker, and so for this thread */
     yk_fifo for_devices, for_policies;
     /* For the worker on a submitting thread's core, which may take that core once it is woken. */
@@ -33,7 +33,7 @@ typedef struct release {
 } release;
 
 /* Between chunks of one size, a longer wait is rare or is lost in their time. */
-static const double hold_seconds = 4e-6;
+static const double claim_seconds = 4e-6;
 
 /* In place of a list of followers, once the command has reached that milestone. */
 static yk_link closed;
@@ -112,23 +112,23 @@ static void unblock(release *ready, yk_command *command)
 /* The last predecessor to end passes a command on, which takes several transfers between caches if
  * another thread is to run the command or waits for it. So in a cached plan that thread holds its
  * own count back for a moment, and is the last. Only one thread ever wants a given command. */
-static bool hold(release *ready, yk_command *command)
+static bool claim(release *ready, yk_command *command)
 {
-    if (!YK_MAY_SPIN || !ready->holds_turn || ready->runner == YK_THIEF || ready->held)
+    if (!YK_MAY_SPIN || !ready->holds_turn || ready->runner == YK_THIEF || ready->claimed)
         return false;
     if (command != ready->successor &&
         !(ready->runner == YK_CALLER && command->worker == YK_ANY_WORKER))
         return false;
-    ready->held = command->after.count > 1 ? command : NULL;
-    return ready->held;
+    ready->claimed = command->after.count > 1 ? command : NULL;
+    return ready->claimed;
 }
 
-static void unblock_held(release *ready, double *now)
+static void unblock_claimed(release *ready, double *now)
 {
-    yk_command *command = ready->held;
+    yk_command *command = ready->claimed;
     const yk_command_state *state = &command->state;
-    ready->held = NULL;
-    for (const double limit = *now + hold_seconds; !ready->next && *now < limit;
+    ready->claimed = NULL;
+    for (const double limit = *now + claim_seconds; !ready->next && *now < limit;
          *now = yk_clock_seconds()) {
         yk_prefetch_to_write(state);
         if (state->blocker_count == 0 || __atomic_load_n(&state->blockers, __ATOMIC_RELAXED) == 1 ||
@@ -162,7 +162,7 @@ static void unblock_all(release *ready, yk_link *link)
     while (link) {
         yk_command *follower = link->follower;
         link = link->next;
-        if (!hold(ready, follower))
+        if (!claim(ready, follower))
             unblock(ready, follower);
     }
 }
@@ -366,8 +366,8 @@ yk_command *yk_command_run(yk_executor *executor, yk_command *command, int worke
                      .successor = command->state.successor};
     end(&ready, command);
     finish_release(&ready);
-    while (ready.held) {
-        unblock_held(&ready, now);
+    while (ready.claimed) {
+        unblock_claimed(&ready, now);
         finish_release(&ready);
     }
     return ready.next;

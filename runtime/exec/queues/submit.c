@@ -35,8 +35,9 @@ static yk_status admit(yk_executor *executor, yk_command *command)
     command->state.is_long =
         !(seconds < YK_SHORT_SECONDS) || run->memory != YK_HOST || run->trapezoid ||
         (needs_policy && (executor->has_accelerators || executor->starpu_places));
-    command->state.suits_caller = !run->placement && !run->loop->options.is_task &&
-                                  run->memory == YK_HOST && seconds < longest_for_caller;
+    command->state.suits_caller = !run->placement && !run->trapezoid &&
+                                  !run->loop->options.is_task && run->memory == YK_HOST &&
+                                  seconds < longest_for_caller;
     return needs_policy ? yk_placement_admit(executor, command) : YK_OK;
 }
 
