@@ -127,6 +127,94 @@ TEST_CASE("a persistent array stays on its device across waits, and comes home a
     CHECK(x == counting(500, 81));
 }
 
+namespace
+{
+
+std::atomic<int64_t> gated_index, long_iterations;
+
+// Each chunk takes too long to count as short. The one that has `gated_index` waits at the gate.
+yk_status count_slowly(const yk_launch *launch)
+{
+    const yk_span span = launch->range.axis[0];
+    while (span.begin <= gated_index && gated_index < span.end && !gate_open)
+        std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
+    for (int64_t i = span.begin; i < span.end; i++)
+        static_cast<int32_t *>(launch->views[0].data)[launch->views[0].offset + i]++;
+    long_iterations += span.end - span.begin;
+    return YK_OK;
+}
+
+// clang-format off
+YK_NATIVE_KERNEL(slow_count, (i), ((inout, int32_t, x)), ((cpu, count_slowly)))
+YK_KERNEL(mix, (i), ((in, int32_t, x), (out, int32_t, y), (value, int64_t, last), (sum, int64_t, total)), {
+    YK_AT(y, i) = (int32_t)((YK_AT(x, i - 1) + 2 * YK_AT(x, i + 1) + last) % 1009);
+    total += YK_AT(y, i);
+})
+// clang-format on
+
+} // namespace
+
+// If the caller kept its core's chunk, or ran one that it does not need, this would hang and time
+// out.
+TEST_CASE("a caller that has helped with a long loop may leave, or wait for a part", "[cpu]")
+{
+    const int64_t needed = GENERATE(0, 99);
+    std::vector<int32_t> x = counting(101), expected = x;
+    Runtime runtime("static", "cpu:2");
+    yk_array *array = runtime.wrap(x);
+    int64_t iterations = long_iterations = 0;
+    const auto submit = [&](int count) {
+        REQUIRE_OK(YK_FOR(runtime, &slow_count, YK_BOX({0, count}), yk_own(array)));
+        iterations += count;
+        for (int i = 0; i < count; i++)
+            expected[i]++;
+    };
+    const auto wait_after_each = [&] {
+        for (int pass = 0; pass < 40; pass++) {
+            submit(100);
+            REQUIRE_OK(yk_wait(runtime));
+        }
+    };
+    gated_index = -1;
+    wait_after_each();
+    submit(100);
+    while (long_iterations < iterations)
+        std::this_thread::sleep_for(std::chrono::microseconds(300));
+
+    wait_after_each();
+    gated_index = 99 - needed;
+    gate_open = false;
+    submit(101);
+    REQUIRE_OK(yk_wait_for_box(array, YK_BOX({needed, needed + 1})));
+    CHECK(x[needed] == expected[needed]);
+    gate_open = true;
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(x == expected);
+}
+
+TEST_CASE("short loops that pass on a sum match a serial run, on two cores and on four", "[cpu]")
+{
+    const int count = 1000, passes_per_read = GENERATE(1, 7);
+    std::vector<int32_t> x[2] = {counting(count, 7), counting(count, 11)}, serial[2] = {x[0], x[1]};
+    Runtime runtime("static", GENERATE("cpu:2", "cpu:4"));
+    yk_array *arrays[2] = {runtime.wrap(x[0]), runtime.wrap(x[1])};
+    yk_array *totals[2] = {runtime.scalar<int64_t>(), runtime.scalar<int64_t>()};
+    int64_t total = 0;
+    for (int pass = 0; pass < 140; pass++) {
+        const int from = pass % 2, to = 1 - from;
+        REQUIRE_OK(YK_FOR(runtime, &mix, YK_BOX({1, count - 1}), yk_halo(arrays[from], 1),
+                          yk_own(arrays[to]), yk_all(totals[from]), yk_all(totals[to])));
+        for (int i = 1; i < count - 1; i++)
+            serial[to][i] = int32_t((serial[from][i - 1] + 2 * serial[from][i + 1] + total) % 1009);
+        total = std::accumulate(serial[to].begin() + 1, serial[to].end() - 1, int64_t(0));
+        if (pass % passes_per_read == 0)
+            REQUIRE(get<int64_t>(totals[to]) == total);
+    }
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK((x[0] == serial[0] && x[1] == serial[1]));
+}
+
 TEST_CASE("a loop can be held to some of the devices")
 {
     std::vector<int32_t> x = counting(90);

@@ -394,6 +394,31 @@ TEST_CASE("noise does not keep auto's data moving")
     CHECK(moved < 0.015 * 300 * 0.01);
 }
 
+TEST_CASE("short loops on cores keep even slabs, through noise and a false profile")
+{
+    test::Random random(3);
+    Loop loop(4, std::vector<double>(4, 20e-6), 40960);
+    loop.info.repeats = true;
+    loop.cost_before = falling;
+    loop.pass();
+    loop.cost_before = [](double position) { return position; };
+    loop.noise = [&] { return 1 + double(random.between(-200, 200)) / 1000; };
+    for (int pass = 0; pass < 200; pass++)
+        REQUIRE(loop.pass() == Shares(4, 0.25));
+}
+
+TEST_CASE("a short loop leaves even slabs for a slow core, with aligned edges, and comes back")
+{
+    Loop loop(2, {20e-6, 60e-6}, 40001);
+    loop.info.repeats = true;
+    CHECK(loop.after(30)[0] == Approx(0.75).margin(0.02));
+    CHECK(loop.chunks[0].box.axis[0].end % 64 == 0);
+    loop.seconds = {20e-6, 22e-6};
+    loop.after(100);
+    loop.info.now += 2;
+    CHECK(loop.after(30)[0] == Approx(0.5).margin(0.001));
+}
+
 TEST_CASE("auto caps a share at the device's memory, unless nobody could take the rest")
 {
     Loop capped(1, {1, 0.1});

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    FAN_OUT = 6
+    FAN_OUT = 3
 };
 
 /* Beside a longer chunk, it costs nothing to wake the worker and then the caller. */
