@@ -1,7 +1,5 @@
 #include "plain_loops.h"
 
-__attribute__((weak)) yk_status yk_array_discard(yk_array *array); /* TEMPORARY */
-
 #define MEAN \
     (0.25 * (YK_AT(u, i - 1, j) + YK_AT(u, i + 1, j) + YK_AT(u, i, j - 1) + YK_AT(u, i, j + 1)))
 
@@ -140,10 +138,10 @@ yk_status chain_pass(yk_runtime *runtime, const chain_arrays *arrays, bool disca
     YK_TRY(YK_FOR(runtime, &chain_p, all, yk_own(p), yk_own(a), yk_own(b), yk_own(c)));
     YK_TRY(YK_FOR(runtime, &chain_q, all, yk_own(q), yk_own(p), yk_own(a)));
     YK_TRY(YK_FOR(runtime, &chain_r, all, yk_own(r), yk_own(q), yk_own(b), yk_own(p)));
-    if (discards_temporaries && yk_array_discard)
+    if (discards_temporaries)
         YK_TRY(yk_array_discard(p));
     YK_TRY(YK_FOR(runtime, &chain_d, all, yk_own(arrays->d), yk_own(r), yk_own(q), yk_own(c)));
-    if (discards_temporaries && yk_array_discard) {
+    if (discards_temporaries) {
         YK_TRY(yk_array_discard(q));
         YK_TRY(yk_array_discard(r));
     }

@@ -67,7 +67,6 @@ constexpr int lanes = 8;
 constexpr int lanes = 4;
 #endif
 using Floats = float __attribute__((vector_size(lanes * sizeof(float))));
-using Integers = int32_t __attribute__((vector_size(lanes * sizeof(int32_t))));
 
 inline Floats load(const float *from)
 {

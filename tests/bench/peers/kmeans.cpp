@@ -1,5 +1,5 @@
-// k-means as a loop that labels and one that tallies. By hand they are one, and a vector of points
-// is measured against eight centres at a time, all in registers.
+// k-means as a loop that labels and one that tallies. By hand both run on a block of points while
+// it is in the cache.
 #include "peers/field.hpp"
 #include "peers/peers.hpp"
 #include "problems.hpp"
@@ -12,34 +12,6 @@ namespace
 {
 
 using namespace kmeans;
-
-constexpr int group_centres = 8;
-static_assert(points % lanes == 0 && clusters % group_centres == 0, "there is no ragged code");
-
-struct Nearest {
-    Integers centre;
-    Floats distance;
-};
-
-template <int64_t count> Nearest find_nearest(const float *first_point, const float *centres)
-{
-    Nearest nearest = {Integers{}, Floats{} + std::numeric_limits<float>::infinity()};
-    for (int32_t group = 0; group < clusters; group += group_centres) {
-        Floats distance[group_centres] = {};
-        for (int64_t f = 0; f < features; f++)
-            for (int c = 0; c < group_centres; c++) {
-                const Floats gap =
-                    load(first_point + f * count) - centres[(group + c) * features + f];
-                distance[c] += gap * gap;
-            }
-        for (int c = 0; c < group_centres; c++) {
-            const Integers nearer = distance[c] < nearest.distance;
-            nearest.centre = nearer ? Integers{} + (group + c) : nearest.centre;
-            nearest.distance = nearer ? distance[c] : nearest.distance;
-        }
-    }
-    return nearest;
-}
 
 struct Tally {
     double sums[clusters * features] = {};
@@ -59,37 +31,15 @@ struct Tally {
     }
 };
 
+// The inner loops are unrolled so that the one over points vectorises.
 template <int64_t count>
-void assign(const float *__restrict data, const float *centres, int32_t *__restrict labels,
-            Tally &__restrict tally)
-{
-    const Nearest nearest = find_nearest<count>(data, centres);
-    for (int lane = 0; lane < lanes; lane++) {
-        const int32_t label = nearest.centre[lane];
-        tally.moved += labels[lane] != label;
-        labels[lane] = label;
-        tally.inertia += nearest.distance[lane];
-        tally.sizes[label]++;
-        for (int64_t f = 0; f < features; f++)
-            tally.sums[label * features + f] += data[f * count + lane];
-    }
-}
-
-template <int64_t count>
-Tally assign_in_one_loop(const float *data, const float *centres, int32_t *labels)
-{
-    return parallel_sum<Tally>(0, count / lanes, [=](int64_t at, Tally &partial) {
-        assign<count>(data + at * lanes, centres, labels + at * lanes, partial);
-    });
-}
-
-template <int64_t count>
-Tally assign_in_two_loops(const float *data, const float *centres, int32_t *labels)
+void label_points(const float *data, const float *centres, int32_t *labels, int64_t length,
+                  Tally &tally)
 {
     int64_t moved = 0;
     double inertia = 0;
-#pragma omp parallel for simd schedule(static) reduction(+ : moved, inertia)
-    for (int64_t point = 0; point < count; point++) {
+#pragma omp simd reduction(+ : moved, inertia)
+    for (int64_t point = 0; point < length; point++) {
         float least = std::numeric_limits<float>::infinity();
         int32_t label = 0;
 #pragma GCC unroll 8
@@ -107,15 +57,39 @@ Tally assign_in_two_loops(const float *data, const float *centres, int32_t *labe
         labels[point] = label;
         inertia += least;
     }
-    auto tally = parallel_sum<Tally>(0, count, [=](int64_t point, Tally &partial) {
+    tally.moved += moved;
+    tally.inertia += inertia;
+}
+
+template <int64_t count>
+void tally_points(const float *data, const int32_t *labels, int64_t length, Tally &tally)
+{
+    for (int64_t point = 0; point < length; point++) {
         const int32_t label = labels[point];
-        partial.sizes[label]++;
+        tally.sizes[label]++;
         for (int64_t f = 0; f < features; f++)
-            partial.sums[label * features + f] += data[f * count + point];
-    });
-    tally.moved = moved;
-    tally.inertia = inertia;
-    return tally;
+            tally.sums[label * features + f] += data[f * count + point];
+    }
+}
+
+template <int64_t count, bool fused>
+Tally assign(const float *data, const float *centres, int32_t *labels)
+{
+    constexpr int64_t block = 1600;
+    static_assert(count % block == 0, "there is no code for a ragged block");
+    const auto label = [=](int64_t at, Tally &tally) {
+        label_points<count>(data + at * block, centres, labels + at * block, block, tally);
+    };
+    const auto add = [=](int64_t at, Tally &tally) {
+        tally_points<count>(data + at * block, labels + at * block, block, tally);
+    };
+    if (fused)
+        return parallel_sum<Tally>(0, count / block, [=](int64_t at, Tally &tally) {
+            label(at, tally);
+            add(at, tally);
+        });
+    auto tally = parallel_sum<Tally>(0, count / block, label);
+    return tally += parallel_sum<Tally>(0, count / block, add);
 }
 
 template <int64_t count, bool by_hand> class Kmeans : public Workload
@@ -138,8 +112,7 @@ template <int64_t count, bool by_hand> class Kmeans : public Workload
         const float *data = points_.data();
         float *centres = centres_.data();
         int32_t *labels = labels_.data();
-        const Tally tally = by_hand ? assign_in_one_loop<count>(data, centres, labels)
-                                    : assign_in_two_loops<count>(data, centres, labels);
+        const Tally tally = assign<count, by_hand>(data, centres, labels);
         for (int64_t at = 0; at < clusters * features; at++)
             if (const int64_t members = tally.sizes[at / features]; members > 0)
                 centres[at] = static_cast<float>(tally.sums[at] / static_cast<double>(members));

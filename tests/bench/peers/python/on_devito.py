@@ -13,7 +13,6 @@ from numpy.typing import DTypeLike
 from problems import DIAGONAL, SIDE, SMALL_SIDE, WEIGHT, Array, Workload
 
 
-
 class Allocator(AbstractMemoryAllocator):
     def alloc(
         self, shape: tuple[int, ...], dtype: DTypeLike, padding: int = 0
