@@ -1,5 +1,7 @@
 """The stencils in Devito. A grid is the points that change, and a halo is the fixed border."""
 
+# mypy: disable-error-code="import-untyped"
+
 from __future__ import annotations
 
 from typing import Any

@@ -12,7 +12,7 @@ from problems import DIAGONAL, RADIUS, SIDE, SMALL_SIDE, WAVE_SIDE, WEIGHT, Arra
 
 PLANES, ROWS, COLUMNS = problems.HIMENO_SHAPE
 OMEGA = np.float32(problems.OMEGA)
-W0, W1, W2, W3, W4 = np.float32(problems.WAVE_WEIGHTS)
+W0, W1, W2, W3, W4 = map(np.float32, problems.WAVE_WEIGHTS)
 WAVE_BLOCK = 32  # rows
 
 parallel = njit(parallel=True, fastmath=True, error_model="numpy")
