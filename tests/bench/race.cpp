@@ -44,9 +44,9 @@ void Race::add_openmp(const std::string &family, const std::string &name, const 
     }
 }
 
-void Race::run(int rounds)
+void Race::run(int rounds, int untimed)
 {
-    take_turns(sides_, 1);
+    take_turns(sides_, untimed);
     for (Side &side : sides_)
         side.figures.clear();
     take_turns(sides_, rounds);
@@ -113,7 +113,13 @@ void use_fresh_cache()
     setenv("XDG_CACHE_HOME", scratch_folder().c_str(), 1);
 }
 
-// The first sample mostly compiles. The others let Yoke time its variants and tiles.
+static ptrdiff_t cached_kernels()
+{
+    std::error_code absent;
+    return std::distance(
+        std::filesystem::directory_iterator(scratch_folder() / "yoke" / "kernels", absent), {});
+}
+
 void fill_cache(const Loop &loop, const std::function<std::shared_ptr<Workload>()> &make)
 {
     const bool is_default = std::getenv("YOKE_COMPILE") == nullptr;
@@ -122,10 +128,15 @@ void fill_cache(const Loop &loop, const std::function<std::shared_ptr<Workload>(
     const std::shared_ptr<Workload> workload = make();
     if (is_default)
         unsetenv("YOKE_COMPILE");
-    workload->run(loop.passes);
-    double seconds = 0;
-    for (int sample = 0; sample < 3 || seconds < 1; sample++)
+    constexpr double most_seconds = 15;
+    double seconds = 0, last_compiled = 0;
+    for (int sample = 0; seconds < most_seconds && (sample < 3 || seconds < last_compiled + 1);
+         sample++) {
+        const ptrdiff_t before = cached_kernels();
         seconds += seconds_to_run(*workload, loop.passes);
+        if (cached_kernels() != before)
+            last_compiled = seconds;
+    }
 }
 
 std::string figure_cell(const std::string &figure, bool met)

@@ -37,8 +37,8 @@ class Race
     // Adds peer_`name` as each compiler built it, or as the one that is named.
     void add_openmp(const std::string &family, const std::string &name, const Problem &problem,
                     const std::string &compiler = "");
-    // A first round is not timed.
-    void run(int rounds);
+    // In the untimed rounds, which come first, Yoke plans its loops and tries its tiles.
+    void run(int rounds, int untimed = 3);
     // Throws unless they all agree.
     void compare_results() const;
 
@@ -65,8 +65,8 @@ const std::filesystem::path &scratch_folder();
 // Gives Yoke its default history, and an empty cache folder in place of the user's.
 void use_fresh_cache();
 
-// Runs a workload of `make` under YOKE_COMPILE=wait, so that later ones start as a program does
-// that has run before.
+// Runs a workload of `make` under YOKE_COMPILE=wait until it has compiled nothing for a second, so
+// that later ones start as a program does that has run before.
 void fill_cache(const Loop &loop, const std::function<std::shared_ptr<Workload>()> &make);
 
 // A cell of a table, which is bold if it misses its target.

@@ -39,6 +39,7 @@ struct Launch {
     Words prefix; // of the command
     int processes = 1;
     int scale = 1;
+    bool has_other_workers = false; // so the plain run leaves no history for it
 };
 
 // Those that this machine allows.
@@ -50,11 +51,13 @@ std::map<std::string, Launch> conditions()
 #ifdef MPIRUN
     launches["ranks"] = {{"env", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
                           MPIRUN, "-np", "2", "--bind-to", "none"},
-                         2};
+                         2,
+                         1,
+                         true};
 #endif
     if (has_opencl_device())
         launches["accelerator"] = {
-            {"env", formatted("YOKE_DEVICES=cpu:%d,opencl:1", worker_count())}};
+            {"env", formatted("YOKE_DEVICES=cpu:%d,opencl:1", worker_count())}, 1, 1, true};
     return launches;
 }
 
@@ -114,7 +117,7 @@ class Row
         race.add("Yoke", "", yoke);
         for (const auto &[name, launch] : conditions())
             if (wants(name))
-                race.add(name, "", start_warm(launch));
+                race.add(name, "", launch.has_other_workers ? start_warm(launch) : start(launch));
         race.run(command_.pairs);
         megabytes_ = yoke->own_megabytes();
         race.compare_results();

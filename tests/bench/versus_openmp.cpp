@@ -144,7 +144,10 @@ Race run_race(const Contest &contest, int rounds)
         add_python_peers(race, contest.peer);
     fill_cache(contest.loop, contest.make_yoke);
     race.add("Yoke", "", contest.make_yoke());
-    race.run(contest.traits & slow ? (rounds + 1) / 2 : rounds);
+    if (contest.traits & slow)
+        race.run((rounds + 1) / 2, 1);
+    else
+        race.run(rounds);
     race.compare_results();
     return race;
 }
