@@ -1,5 +1,7 @@
 """The stencils in Devito. A grid is the points that change, and a halo is the fixed border."""
 
+# mypy: disable-error-code="import-untyped"
+
 from __future__ import annotations
 
 from typing import Any
@@ -11,7 +13,6 @@ from devito.data.allocators import AbstractMemoryAllocator
 from devito.types import Symbol
 from numpy.typing import DTypeLike
 from problems import DIAGONAL, SIDE, SMALL_SIDE, WEIGHT, Array, Workload
-
 
 
 class Allocator(AbstractMemoryAllocator):
