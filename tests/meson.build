@@ -40,6 +40,7 @@ test('planner and schedulers', unit_test, suite: 'unit', timeout: 120)
 
 subdir('api')
 subdir('language')
+subdir('bodies')
 subdir('property')
 subdir('codelets')
 subdir('apps')

@@ -219,6 +219,20 @@ static bool allows_lockstep(search *search, const yk_node *node)
     return allows;
 }
 
+/* The reductions' expressions come last. They are opaque, and only call a shared function. */
+static bool shared_blocks_allow_lockstep(search *search)
+{
+    int left = 0;
+    YK_EACH_CHILD(declaration, search->syntax->shared)
+    left++;
+    for (int index = 0; index < search->kernel->param_count; index++)
+        left -= yk_param_reduces(&search->kernel->params[index]);
+    YK_EACH_CHILD(declaration, search->syntax->shared)
+    if (left-- > 0 && !allows_lockstep(search, declaration))
+        return false;
+    return true;
+}
+
 /* ---- Variables in memory ---- */
 
 static bool is_literal(const yk_node *value)
@@ -238,6 +252,8 @@ static bool may_need_memory(const yk_node *node)
         return !declared->type.is_const || !node->child || !is_literal(node->child);
     if (declared)
         return declared->type.is_reference;
+    if (node->kind == YK_NODE_NAME)
+        return node->symbol->kind == YK_SYMBOL_LOCAL && node->use >= YK_TOUCHES;
     if (node->kind == YK_NODE_LIST)
         return false;
     YK_EACH_CHILD(child, node)
@@ -348,7 +364,7 @@ yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *synta
     }
     search search = {.kernel = kernel, .syntax = syntax, .steps_left = MOST_STEPS};
     if (!outside->used && allows_lockstep(&search, syntax->body) &&
-        allows_lockstep(&search, syntax->shared) &&
+        shared_blocks_allow_lockstep(&search) &&
         !(search.stores_indirectly && search.computes_pointers))
         traits.of_launches = YK_LAUNCH_LOCKSTEP | (needs_memory ? 0 : YK_LAUNCH_IN_REGISTERS);
     else if (subtracts && !fuses && interleaves(&search))

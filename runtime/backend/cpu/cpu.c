@@ -218,7 +218,7 @@ static bool axis_can_wrap(const yk_run *run, int index, int axis)
     return yk_span_length(yk_operand_hull(operand, &first).axis[axis]) < extent;
 }
 
-/* Gives each array's view the box that its indices wrap around, or returns false. A reproducible
+/* Makes the views that YK_PART_PERIODIC expects, or returns false. A reproducible
  * reduction's rounding follows the boxes that are staged. */
 static bool make_wrapping_views(const yk_run *run, const yk_view *views, yk_view *wrapping)
 {
@@ -226,20 +226,19 @@ static bool make_wrapping_views(const yk_run *run, const yk_view *views, yk_view
     if (loop->variant & YK_ALIASED || loop->has_function ||
         (loop->options.reproducible && yk_kernel_reduces(&loop->kernel->source)))
         return false;
+    memcpy(wrapping, views, (size_t)loop->operand_count * sizeof *views);
+    yk_launch_restore_indices(loop, wrapping);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        wrapping[index] = views[index];
         for (int axis = 0; yk_param_is_array(operand->param) && axis < views[index].box.rank;
              axis++) {
             const int64_t extent = operand->access.array.shape.extent[axis];
             const bool wraps = passes_end(run->places[index].view.box.axis[axis], extent);
             if (wraps && !axis_can_wrap(run, index, axis))
                 return false;
-            wrapping[index].box.axis[axis] =
-                wraps ? (yk_span){0, extent} : (yk_span){INT64_MIN / 4, INT64_MAX / 4};
+            wrapping[index].box.axis[axis] = (yk_span){0, wraps ? extent : 0};
         }
     }
-    yk_launch_restore_indices(loop, wrapping);
     return true;
 }
 

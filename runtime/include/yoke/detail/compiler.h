@@ -39,8 +39,11 @@ extern "C++" {
 #pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define YK_FAMILY_ "gcc"
-#define YK_TUNED_ \
-    __attribute__((noinline, flatten, optimize("O3", "fp-contract=off", "no-trapping-math")))
+/* A function with other flags is inlined only by `flatten`, which passes over gcc's clones. */
+#define YK_TUNED_                                                                     \
+    __attribute__((noinline, flatten,                                                 \
+                   optimize("O3", "fp-contract=off", "no-trapping-math", "no-ipa-cp", \
+                            "no-ipa-sra", "no-version-loops-for-strides")))
 #define YK_CAUTIOUS_ __attribute__((noinline, flatten, optimize("O3", "fp-contract=off")))
 #define YK_SCALAR_ \
     __attribute__((noinline, flatten, optimize("O2", "fp-contract=off", "no-tree-vectorize")))

@@ -10,17 +10,6 @@
 
 /* ---- Loop nests ---- */
 
-#define YK_MOST_LANES_ 64
-
-/* Nonzero in the first `count` lanes. gcc would turn a comparison into a shorter, scalar loop. */
-YK_INLINE_ const int32_t *yk_first_lanes_(int64_t count)
-{
-    static const int32_t masks[2 * YK_MOST_LANES_] = {
-        1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
-        1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    return masks + YK_MOST_LANES_ - count;
-}
-
 #define YK_INDICES_1(k) \
     const int64_t k YK_UNUSED_ = yk_inner.begin + (yk_first + yk_lane) * yk_inner_step;
 #define YK_INDICES_2(j, k) \
@@ -40,7 +29,7 @@ YK_INLINE_ const int32_t *yk_first_lanes_(int64_t count)
 
 /* Defines the function K_yk_`name`, whose arguments but the pointers are meant to be constants.
  * `hint` goes before the loops to vectorise. With `yk_masks`, a row ends in one more vector, of which
- * only some lanes run. */
+ * only the lanes in `yk_runs` run; gcc would turn a comparison there into a shorter, scalar loop. */
 #define YK_LOOP_NEST_(name, hint, K, indices, params, ...) \
     YK_INLINE_ void K##_yk_##name(const yk_launch *yk_call, const int64_t yk_inner_step, \
                                   const int yk_lanes, const bool yk_masks, const int yk_wraps YK_UNUSED_ \
@@ -70,10 +59,10 @@ YK_INLINE_ const int32_t *yk_first_lanes_(int64_t count)
                         yk_first += yk_count; \
                     } \
                     if ((yk_masks || yk_reduces) && yk_lanes > 1 && yk_first < yk_end) { \
-                        const int32_t *const yk_runs = yk_first_lanes_(yk_end - yk_first); \
+                        const uint64_t yk_runs = yk_masks ? ((uint64_t)1 << (yk_end - yk_first)) - 1 : 0; \
                         const int64_t yk_rest = yk_masks ? yk_lanes : yk_end - yk_first; \
                         hint YK_KEEP_ROLLED_ \
-                        YK_ITERATIONS_(yk_rest, !yk_masks || yk_runs[yk_lane], K, indices, params, __VA_ARGS__) \
+                        YK_ITERATIONS_(yk_rest, !yk_masks || (yk_runs >> yk_lane & 1), K, indices, params, __VA_ARGS__) \
                     } \
                     yk_first = yk_end; \
                     YK_EACH_PARAM_(YK_AFTER_BLOCK_, K, params) \
@@ -116,21 +105,19 @@ YK_INLINE_ const int32_t *yk_first_lanes_(int64_t count)
 #define YK_LOCKSTEP_VERSION_(K, params, name, target, bytes, masks) \
     YK_VERSION_(K, params, name, YK_TUNED_ target, lockstep_nest, 1, YK_LANES_IN_(K, bytes), masks, \
                 YK_WRAPS_NONE_)
-#define YK_PLAIN_VERSION_(K, params, name, target, step) \
-    YK_VERSION_(K, params, name, YK_TUNED_ target, nest, step, YK_LANES_, false, YK_WRAPS_NONE_)
+#define YK_PLAIN_VERSION_(K, params, name, step) \
+    YK_VERSION_(K, params, name, YK_TUNED_ YK_USUAL_TARGET_, nest, step, YK_LANES_, false, YK_WRAPS_NONE_)
 
 #ifdef __x86_64__
 /* AVX2 masks elements of 4 and 8 bytes only. */
 #define YK_TARGET_VERSIONS_(K, params) \
     YK_LOCKSTEP_VERSION_(K, params, lockstep_avx512, YK_AVX512_, 64, true) \
     YK_LOCKSTEP_VERSION_(K, params, lockstep_avx2, YK_USUAL_TARGET_, 32, K##_yk_least_size >= 4) \
-    YK_LOCKSTEP_VERSION_(K, params, lockstep_sse2, , 8, false) \
-    YK_PLAIN_VERSION_(K, params, plain_avx512, YK_AVX512_, 1)
+    YK_LOCKSTEP_VERSION_(K, params, lockstep_sse2, , 8, false)
 #define YK_CALL_TARGET_VERSIONS_(K, params) \
     else if (YK_LOCKSTEP_IN_(K, 64) && YK_HAS_AVX512_) YK_CALL_VERSION_(K, params, lockstep_avx512); \
     else if (yk_lockstep && !YK_HAS_USUAL_TARGET_) YK_CALL_VERSION_(K, params, lockstep_sse2); \
-    else if (YK_LOCKSTEP_IN_(K, 32)) YK_CALL_VERSION_(K, params, lockstep_avx2); \
-    else if (yk_inner_step_(yk_call) == 1 && YK_HAS_AVX512_) YK_CALL_VERSION_(K, params, plain_avx512);
+    else if (YK_LOCKSTEP_IN_(K, 32)) YK_CALL_VERSION_(K, params, lockstep_avx2);
 #else
 #define YK_TARGET_VERSIONS_(K, params) YK_LOCKSTEP_VERSION_(K, params, lockstep, , 16, false)
 #define YK_CALL_TARGET_VERSIONS_(K, params) \
@@ -140,8 +127,8 @@ YK_INLINE_ const int32_t *yk_first_lanes_(int64_t count)
 /* The general version assumes nothing of the launch or the processor. */
 #define YK_CPU_VERSIONS_(K, params) \
     YK_TARGET_VERSIONS_(K, params) \
-    YK_PLAIN_VERSION_(K, params, plain, YK_USUAL_TARGET_, 1) \
-    YK_PLAIN_VERSION_(K, params, strided, YK_USUAL_TARGET_, yk_inner_step_(yk_call)) \
+    YK_PLAIN_VERSION_(K, params, plain, 1) \
+    YK_PLAIN_VERSION_(K, params, strided, yk_inner_step_(yk_call)) \
     static YK_CAUTIOUS_ void K##_yk_general(const yk_launch *yk_call YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
         K##_yk_nest(yk_call, yk_inner_step_(yk_call), YK_LANES_, false, YK_WRAPS_NONE_ \

@@ -12,7 +12,7 @@
 
 /* ---- Indexing ---- */
 
-/* Which of an element's indices wrap around the view's box. */
+/* Which of an element's indices wrap; see YK_PART_PERIODIC. */
 enum {
     YK_WRAPS_NONE_,
     YK_WRAPS_OUTER_,
@@ -23,42 +23,41 @@ enum {
 typedef struct yk_layout_ {
     int64_t offset, stride0, stride1, stride2;
     int wraps;
-    yk_span axis0, axis1, axis2, axis3;
+    int64_t period0, period1, period2, period3;
 } yk_layout_;
 
-YK_INLINE_ int64_t yk_wrap_(bool wraps, yk_span axis, int64_t index)
+YK_INLINE_ int64_t yk_wrap_(bool wraps, int64_t period, int64_t index)
 {
-    const int64_t period = axis.end - axis.begin;
-    return wraps ? index + (period & (index - axis.begin) >> 63) -
-                       (period & (axis.end - 1 - index) >> 63)
-                 : index;
+    const uint64_t raised = (uint64_t)(index + (period & index >> 63));
+    const uint64_t lowered = raised - (uint64_t)period;
+    return wraps ? (int64_t)(lowered < raised ? lowered : raised) : index;
 }
 
 YK_INLINE_ int64_t yk_at1(int site YK_UNUSED_, yk_layout_ at, int64_t i)
 {
-    return at.offset + yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis0, i);
+    return at.offset + yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period0, i);
 }
 
 YK_INLINE_ int64_t yk_at2(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis1, j);
+    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period1, j);
 }
 
 YK_INLINE_ int64_t yk_at3(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis2, k);
+    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period2, k);
 }
 
 YK_INLINE_ int64_t yk_at4(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k,
                           int64_t l)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
-           yk_wrap_(at.wraps, at.axis2, k) * at.stride2 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis3, l);
+    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
+           yk_wrap_(at.wraps, at.period2, k) * at.stride2 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period3, l);
 }
 
 /* A launch's axes, counted from the fastest. A loop with fewer than three has one iteration on each
@@ -278,8 +277,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
     const yk_layout_ n##_yk_layout YK_UNUSED_ = { \
         YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
         YK_VIEW_(K, n).stride[2], YK_MAY_WRAP_##kind ? yk_wraps : YK_WRAPS_NONE_, \
-        YK_VIEW_(K, n).box.axis[0], YK_VIEW_(K, n).box.axis[1], YK_VIEW_(K, n).box.axis[2], \
-        YK_VIEW_(K, n).box.axis[3]};
+        YK_VIEW_(K, n).box.axis[0].end, YK_VIEW_(K, n).box.axis[1].end, \
+        YK_VIEW_(K, n).box.axis[2].end, YK_VIEW_(K, n).box.axis[3].end};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
