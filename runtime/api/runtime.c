@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
 #include "exec/simulated/hooks.h"
 
 #include "plan/dependencies/order.h"
@@ -191,9 +192,10 @@ void yk_runtime_leave(yk_runtime **entered)
     if ((*entered)->recorder)
         yk_recorder_leave((*entered)->recorder);
     if (work_so_far(*entered) != thread.work_before)
-        thread.work_after = (*entered)->in_flight.count + (*entered)->window.entries.count > 0
-                                ? work_so_far(*entered)
-                                : 0;
+        thread.work_after =
+            (*entered)->in_flight.count > 0 || !yk_window_is_empty(&(*entered)->window)
+                ? work_so_far(*entered)
+                : 0;
     yk_lock_give((*entered)->lock);
     thread.refusal = NULL;
 }
@@ -229,12 +231,13 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
 /* The owner may write a wrapped array once it has it back, so the devices' copies stop counting. */
 static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, yk_in_flight **work)
 {
+    const yk_mode mode = array->is_discarded ? YK_OUT : YK_INOUT;
     YK_TRY(yk_array_note_write(array, &array->host.box));
     if (!ahead && !yk_array_is_on_devices(array))
         return YK_OK;
     if (!*work)
         YK_TRY(yk_in_flight_begin(runtime, work));
-    return yk_plan_host_use(&(*work)->batch, array, &array->host.box, YK_INOUT);
+    return yk_plan_host_use(&(*work)->batch, array, &array->host.box, mode);
 }
 
 /* If devices may be at work, the downloads are planned ahead, and run beside the last kernels.
@@ -242,8 +245,7 @@ static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, y
 static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
 {
     yk_window_flush(runtime);
-    const bool ahead = runtime->machine.device_count > runtime->machine.core_count &&
-                       !yk_executor_is_all_short(runtime->executor);
+    const bool ahead = yk_devices_may_be_busy(runtime);
     if (!ahead)
         yk_in_flight_finish(runtime);
     yk_in_flight *work = NULL;
@@ -268,8 +270,10 @@ static yk_status finish(yk_runtime *runtime, yk_returning returning)
         YK_TRY(yk_in_flight_drain(runtime));
         return yk_runtime_check(runtime);
     }
+    yk_caller_arrive(runtime->executor);
     const yk_status status = return_arrays(runtime, returning == YK_RETURN_ALL);
     const yk_status failure = yk_in_flight_drain(runtime);
+    yk_caller_depart(runtime->executor);
     return failure != YK_OK ? failure : status;
 }
 

@@ -59,7 +59,7 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
 {
     for (int loop = 0; loop < loops->count; loop++) {
         const yk_c_body *body = loops->bodies[loop];
-        if (body->orders_calls && !(family == YK_GCC ? body->is_by_gcc : body->is_by_clang))
+        if (body->keeps_compiler && !(family == YK_GCC ? body->is_by_gcc : body->is_by_clang))
             return false;
     }
     return options->families[family];
@@ -68,8 +68,10 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
 /* How many loop nests there are that vectorise across the iterations of a body with a loop. */
 static int jam_count(const yk_c_loops *loops)
 {
-    (void)loops;
-    return 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->owner != yk_c_number(loops, operand))
+        return 0;
+    return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
 }
 
 bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
@@ -116,11 +118,15 @@ static yk_c_recipe first_guess(const yk_c_loops *loops, yk_compiler_family famil
     return recipe;
 }
 
+/* clang mostly does better with straight code, and gcc with a loop inside. */
 static yk_compiler_family first_family(const yk_c_loops *loops, const yk_c_options *options)
 {
-    if (!may_use(loops, options, YK_GCC))
-        return YK_CLANG;
-    return may_use(loops, options, YK_CLANG) && yk_c_tempts_contraction(loops) ? YK_CLANG : YK_GCC;
+    bool has_loop = false;
+    for (int loop = 0; loop < loops->count; loop++)
+        has_loop |= loops->bodies[loop]->has_loop;
+    if (!may_use(loops, options, YK_GCC) || !may_use(loops, options, YK_CLANG))
+        return may_use(loops, options, YK_GCC) ? YK_GCC : YK_CLANG;
+    return has_loop && !yk_c_tempts_contraction(loops) ? YK_GCC : YK_CLANG;
 }
 
 /* Whether neighbouring rows may read the same elements. */
@@ -239,6 +245,8 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
     add_if(&flags, recipe->family == YK_GCC, " -fno-tree-loop-distribute-patterns");
     add_if(&flags, recipe->family == YK_GCC && !allows_fma && !lacks_fma(loops, recipe),
            " -fno-tree-slp-vectorize");
+    add_if(&flags, recipe->family == YK_GCC && recipe->jam,
+           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
     add_if(&flags, loops->bodies[0]->has_unsigned_char, " -funsigned-char");
     add_processor_flags(&flags, loops, recipe);

@@ -2,6 +2,7 @@
 #include "codegen/jam.h"
 
 #include "base/status.h"
+#include "codegen/c_source.h"
 #include "codegen/jam_body.h"
 #include "model/type.h"
 
@@ -10,6 +11,7 @@
 enum {
     BLOCK_VECTORS = 4, /* in a row: enough to hide an addition's latency */
     LEAST_LANES = 32,  /* gcc unrolls a loop of 16 trips before it tries to vectorise it */
+    GROUP_ROWS = 512,  /* that take each column of blocks in turn */
     MOST_BUFFER_BYTES = 1 << 24
 };
 
@@ -24,14 +26,36 @@ static int position_of(const yk_jam_body *body, const yk_param *param)
     return (int)(param - body->kernel->params);
 }
 
+/* With the parameter's name for @, its number for #, its type for $, and a block's rows and lanes
+ * for ^ and ~. */
+static void write_pattern(const yk_jam_body *body, const yk_param *param, const char *pattern)
+{
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '@' || *at == '$')
+            fputs(*at == '@' ? param->name : yk_type_name(param->type), body->out);
+        else if (*at == '#')
+            fprintf(body->out, "%d", position_of(body, param));
+        else if (*at == '^' || *at == '~')
+            fprintf(body->out, "%d", *at == '^' ? body->shape.rows : body->shape.lanes);
+        else
+            fputc(*at, body->out);
+    }
+}
+
+static void write_reductions(const yk_jam_body *body, const char *pattern)
+{
+    EACH_PARAM(param, body)
+    if (param->kind == YK_PARAM_REDUCTION)
+        write_pattern(body, param, pattern);
+}
+
 /* ---- Panels ---- */
 
 /* A panel pays if it is used for many rows, or if it spares a gather. */
 static void find_panels(yk_jam_body *body, const yk_node *node, bool is_in_loop)
 {
-    const int axis = is_in_loop ? yk_jam_panel_axis(body, node) : -1;
-    if (axis == 0 || (axis == 1 && body->kernel->rank > 1))
-        body->panels[node->symbol->position] |= 1U << axis;
+    if (is_in_loop && yk_jam_panel_for(body, node) != YK_NO_PANEL)
+        body->panels[node->symbol->position] |= 1U << yk_jam_panel_for(body, node);
     if (node->kind == YK_NODE_LOOP)
         is_in_loop = yk_jam_has_loop(body, node);
     YK_EACH_CHILD(child, node)
@@ -46,28 +70,39 @@ static bool has_panels(const yk_jam_body *body)
     return false;
 }
 
-static bool is_packed(const yk_jam_body *body, const yk_param *param, int axis)
+static bool is_packed(const yk_jam_body *body, const yk_param *param, yk_jam_panel panel)
 {
-    return body->shape.packs && body->panels[position_of(body, param)] >> axis & 1;
+    return body->shape.packs && body->panels[position_of(body, param)] >> panel & 1;
 }
 
-/* A transposing copy goes in strips, so that its part of the panel stays in the cache. */
-static void write_packing(const yk_jam_body *body, const yk_param *param, int axis)
+/* The copy goes a few lines at a time, so that both of its sides stay in the cache. */
+static void write_packing(const yk_jam_body *body, const yk_param *param, yk_jam_panel panel)
 {
-    static const char lanes[] = "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++)\n";
-    static const char strip[] =
-        "for (int64_t yk_e = yk_strip; yk_e < yk_strip_end; yk_e++)\n";
-    static const char index[] = "yk_inner.begin + (yk_column + yk_l) * yk_inner.step";
-    const char *name = param->name;
+    static const char *const copies[] = {
+        [YK_LANES_FIRST] =
+            "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++) "
+            "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+            "@_yk_panel0[yk_e][yk_l] = @_yk_base[yk_at2(0, @_yk_layout, "
+            "yk_inner.begin + (yk_column + yk_l) * yk_inner.step, yk_first + yk_e)];",
+        [YK_LANES_LAST] = "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+                          "for (int64_t yk_l = 0; yk_l < yk_width; yk_l++) "
+                          "@_yk_panel1[yk_e][yk_l] = @_yk_base[yk_at2(0, @_yk_layout, yk_first + "
+                          "yk_e, yk_inner.begin + (yk_column + yk_l) * yk_inner.step)];",
+        [YK_ROWS_LAST] =
+            "for (int64_t yk_row = yk_top; yk_row < yk_bottom; yk_row++) "
+            "for (int64_t yk_e = yk_from; yk_e < yk_to; yk_e++) "
+            "@_yk_panel2[(yk_row - yk_top) / ^ * yk_count + yk_e][(yk_row - yk_top) % ^] = "
+            "@_yk_base[yk_at2(0, @_yk_layout, yk_first + yk_e, "
+            "yk_middle.begin + yk_row * yk_middle.step)];"};
+    if (!is_packed(body, param, panel))
+        return;
     fprintf(body->out,
-            "for (int64_t yk_strip = 0, yk_count = %s_yk_count%d, yk_first = %s_yk_first%d; "
-            "yk_strip < yk_count; yk_strip += 64) {\n"
-            "const int64_t yk_strip_end = yk_count - yk_strip < 64 ? yk_count : yk_strip + 64;\n",
-            name, axis, name, axis);
-    fprintf(body->out,
-            "%s%s%s_yk_panel%d[yk_e][yk_l] = %s_yk_base[yk_at2(0, %s_yk_layout, %s, %s)]; }\n",
-            axis ? strip : lanes, axis ? lanes : strip, name, axis, name, name,
-            axis ? "yk_first + yk_e" : index, axis ? index : "yk_first + yk_e");
+            "for (int64_t yk_from = 0, yk_count = %s_yk_count%d, yk_first = %s_yk_first%d; "
+            "yk_from < yk_count; yk_from += 16) {\n"
+            "const int64_t yk_to = yk_count - yk_from < 16 ? yk_count : yk_from + 16;\n",
+            param->name, panel, param->name, panel);
+    write_pattern(body, param, copies[panel]);
+    fputs("}\n", body->out);
 }
 
 /* ---- Before and after the loops ---- */
@@ -78,81 +113,70 @@ static void write_bounds_check(FILE *out, const char *walk, int position, unsign
         if (axes >> axis & 1)
             fprintf(out,
                     "if (%s.begin < yk_views[%d].box.axis[%d].begin || %s.begin + (%s.count - 1) * "
-                    "%s.step >= yk_views[%d].box.axis[%d].end) YK_DECLINE;\n",
+                    "%s.step >= yk_views[%d].box.axis[%d].end) return 1;\n",
                     walk, position, axis, walk, walk, walk, position, axis);
 }
 
-/* Each part of the buffer is a whole number of cache lines. */
-static void write_part_size(const yk_jam_body *body, const yk_param *param, const char *suffix,
-                            int axis, int rows)
+/* Scratch and panels share one allocation. They are numbered as yk_jam_panel, with scratch last. */
+static const struct {
+    int axis; /* of the view, which gives the count */
+    const char *name, *extents, *elements;
+} parts[] = {[YK_LANES_FIRST] = {1, "panel0", "[yk_lanes]", "yk_lanes"},
+             [YK_LANES_LAST] = {0, "panel1", "[yk_lanes]", "yk_lanes"},
+             [YK_ROWS_LAST] = {0, "panel2", "[yk_rows]", "yk_group"},
+             [YK_NO_PANEL] = {0, "lanes", "[yk_rows][yk_lanes]", "yk_rows * yk_lanes"}};
+
+static bool has_part(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
 {
-    const int position = position_of(body, param);
-    fprintf(body->out,
-            "const int64_t %s_yk_first%s = yk_views[%d].box.axis[%d].begin, %s_yk_count%s = "
-            "yk_views[%d].box.axis[%d].end - %s_yk_first%s, %s_yk_place%s = yk_bytes;\n",
-            param->name, suffix, position, axis, param->name, suffix, position, axis, param->name,
-            suffix, param->name, suffix);
-    fprintf(body->out,
-            "if ((uint64_t)%s_yk_count%s > %d) YK_DECLINE;\n"
-            "yk_bytes += (%s_yk_count%s * %d + 63) / 64 * 64;\n",
-            param->name, suffix, MOST_BUFFER_BYTES, param->name, suffix,
-            rows * body->shape.lanes * (int)yk_type_size(param->type));
+    return part == YK_NO_PANEL ? param->kind == YK_PARAM_SCRATCH : is_packed(body, param, part);
 }
 
-static void write_part(const yk_jam_body *body, const yk_param *param, const char *name,
-                       const char *suffix, const char *extents)
+static void write_part_size(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
+{
+    const int position = position_of(body, param), axis = parts[part].axis;
+    const char *name = param->name;
+    fprintf(body->out,
+            "const int64_t %s_yk_first%d = yk_views[%d].box.axis[%d].begin, %s_yk_count%d = "
+            "yk_views[%d].box.axis[%d].end - %s_yk_first%d, %s_yk_place%d = yk_bytes;\n",
+            name, part, position, axis, name, part, position, axis, name, part, name, part);
+    fprintf(body->out, "if ((uint64_t)%s_yk_count%d > %d) return 1;\n", name, part,
+            MOST_BUFFER_BYTES);
+    if (part == YK_ROWS_LAST)
+        fprintf(body->out,
+                "while (yk_group > 4 * yk_rows && %s_yk_count%d * yk_group > %d) yk_group /= 2;\n",
+                name, part, MOST_BUFFER_BYTES / 2 / (int)yk_type_size(param->type));
+    fprintf(body->out, "yk_bytes += (%s_yk_count%d * %s * %d + 63) / 64 * 64;\n", name, part,
+            parts[part].elements, (int)yk_type_size(param->type));
+}
+
+static void write_part(const yk_jam_body *body, const yk_param *param, yk_jam_panel part)
 {
     const char *type = yk_type_name(param->type);
     fprintf(body->out,
-            "%s (*const __restrict %s_yk_%s%s)%s = (%s (*)%s)__builtin_assume_aligned("
-            "yk_buffer + (-(uint64_t)yk_buffer & 63) + %s_yk_place%s, 64);\n",
-            type, param->name, name, suffix, extents, type, extents, param->name, suffix);
+            "%s (*const __restrict %s_yk_%s)%s = (%s (*)%s)__builtin_assume_aligned("
+            "yk_buffer + (-(uint64_t)yk_buffer & 63) + %s_yk_place%d, 64);\n",
+            type, param->name, parts[part].name, parts[part].extents, type, parts[part].extents,
+            param->name, part);
 }
 
-/* Scratch and panels share one allocation. */
 static void write_buffer(const yk_jam_body *body)
 {
-    static const char *const digits[] = {"0", "1"};
-    char lanes[16], block[32];
-    snprintf(lanes, sizeof lanes, "[%d]", body->shape.lanes);
-    snprintf(block, sizeof block, "[%d]%s", body->shape.rows, lanes);
-    fputs("int64_t yk_bytes = 0;\n", body->out);
+    fprintf(body->out, "int64_t yk_bytes = 0, yk_group = %d;\n",
+            GROUP_ROWS / body->shape.rows * body->shape.rows);
     EACH_PARAM(param, body)
-    {
-        if (param->kind == YK_PARAM_SCRATCH)
-            write_part_size(body, param, "", 0, body->shape.rows);
-        for (int axis = 0; axis < 2; axis++)
-            if (is_packed(body, param, axis))
-                write_part_size(body, param, digits[axis], 1 - axis, 1);
-    }
+    for (yk_jam_panel part = 0; part <= YK_NO_PANEL; part++)
+        if (has_part(body, param, part))
+            write_part_size(body, param, part);
     fprintf(body->out,
-            "if (yk_bytes > %d) YK_DECLINE;\n"
+            "if (yk_bytes > %d) return 1;\n"
+            "yk_group -= yk_group %% yk_rows;\n"
             "char *const yk_buffer = yk_bytes ? (char *)__builtin_malloc(yk_bytes + 64) : 0;\n"
-            "if (yk_bytes && !yk_buffer) YK_DECLINE;\n",
+            "if (yk_bytes && !yk_buffer) return 1;\n",
             MOST_BUFFER_BYTES);
     EACH_PARAM(param, body)
-    {
-        if (param->kind == YK_PARAM_SCRATCH)
-            write_part(body, param, "lanes", "", block);
-        for (int axis = 0; axis < 2; axis++)
-            if (is_packed(body, param, axis))
-                write_part(body, param, "panel", digits[axis], lanes);
-    }
-}
-
-/* Writes `pattern` for each scalar reduction, with its name for @, its type for $, and the block's
- * rows and lanes for ^ and ~. */
-static void write_reductions(const yk_jam_body *body, const char *pattern)
-{
-    EACH_PARAM(param, body)
-    for (const char *at = pattern; *at && param->kind == YK_PARAM_REDUCTION; at++) {
-        if (*at == '@' || *at == '$')
-            fputs(*at == '@' ? param->name : yk_type_name(param->type), body->out);
-        else if (*at == '^' || *at == '~')
-            fprintf(body->out, "%d", *at == '^' ? body->shape.rows : body->shape.lanes);
-        else
-            fputc(*at, body->out);
-    }
+    for (yk_jam_panel part = 0; part <= YK_NO_PANEL; part++)
+        if (has_part(body, param, part))
+            write_part(body, param, part);
 }
 
 /* ---- The loops ---- */
@@ -169,13 +193,13 @@ static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
                           " = yk_middle.begin + yk_row * yk_middle.step;\n");
     }
     write_reductions(body, "$ @_yk_lanes[^][~];\n");
-    yk_jam_open_lanes(body);
-    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = @_yk_identity;\n");
+    yk_jam_open_lanes(body, true);
+    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#;\n");
     fputs("}\n", body->out);
     yk_jam_write_body(body);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, true);
     write_reductions(body,
-                     "@_yk_totals[yk_l] = @_yk_add(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
+                     "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
     fputs("}\n}\n", body->out);
 }
 
@@ -196,19 +220,28 @@ static void write_loops(yk_jam_body *body)
         "const int64_t yk_width = yk_inner.count - yk_column < yk_lanes ? yk_last_lanes : "
         "yk_lanes;\n";
     static const char rows[] =
-        "for (int64_t yk_row = 0, yk_height; yk_row < yk_middle.count; yk_row += yk_height) {\n"
-        "yk_height = yk_middle.count - yk_row < yk_rows ? 1 : yk_rows;\n";
+        "for (int64_t yk_row = yk_top, yk_height; yk_row < yk_bottom; yk_row += yk_height) {\n"
+        "yk_height = yk_bottom - yk_row < yk_rows ? 1 : yk_rows;\n"
+        "const int64_t yk_strip = (yk_row - yk_top) / yk_rows, yk_in_strip = yk_height > 1 ? 0 : "
+        "(yk_row - yk_top) % yk_rows;\n";
     fputs("for (int64_t yk_plane = 0; yk_plane < yk_outer.count; yk_plane++) {\n", body->out);
     if (yk_jam_index(body, 2)) {
         fputs("const int64_t ", body->out);
         yk_jam_write_name(body, yk_jam_index(body, 2),
                           " = yk_outer.begin + yk_plane * yk_outer.step;\n");
     }
+    fputs("for (int64_t yk_top = 0; yk_top < yk_middle.count; yk_top += yk_group) {\n"
+          "const int64_t yk_bottom = yk_middle.count - yk_top < yk_group ? yk_middle.count : "
+          "yk_top + yk_group;\n",
+          body->out);
+    EACH_PARAM(param, body)
+    write_packing(body, param, YK_ROWS_LAST);
     fputs(has_panels(body) ? columns : rows, body->out);
     EACH_PARAM(param, body)
-    for (int axis = 0; axis < 2; axis++)
-        if (is_packed(body, param, axis))
-            write_packing(body, param, axis);
+    {
+        write_packing(body, param, YK_LANES_FIRST);
+        write_packing(body, param, YK_LANES_LAST);
+    }
     fputs(has_panels(body) ? rows : columns, body->out);
     if (body->shape.rows > 1) {
         fputs("if (yk_height == yk_rows) {\n", body->out);
@@ -216,11 +249,28 @@ static void write_loops(yk_jam_body *body)
         fputs("continue; }\n", body->out);
     }
     write_whole_or_last(body, "1");
-    fputs("} } }\n", body->out);
+    fputs("} } } }\n", body->out);
+}
+
+static void write_walks(const yk_jam_body *body)
+{
+    static const char *const names[] = {"yk_inner", "yk_middle", "yk_outer"};
+    fputs("const yk_view *const yk_views = yk_launches->start.views;\n"
+          "typedef struct { int64_t begin, step, count; } yk_walk;\n",
+          body->out);
+    for (int from_last = 0; from_last < YK_MAX_LOOP_AXES; from_last++) {
+        const int axis = body->kernel->rank - 1 - from_last;
+        if (axis >= 0)
+            fprintf(body->out, "const yk_walk %s = {yk_begin%d, yk_step%d, yk_count%d};\n",
+                    names[from_last], axis, axis, axis);
+        else
+            fprintf(body->out, "const yk_walk %s = {0, 1, 1};\n", names[from_last]);
+    }
 }
 
 static void write_launch(const yk_jam_body *body, const char *loops)
 {
+    write_walks(body);
     fprintf(body->out,
             "{\nenum { yk_rows = %d, yk_lanes = %d };\n"
             "const int64_t yk_last_lanes = yk_inner.count %% yk_lanes;\n",
@@ -229,24 +279,26 @@ static void write_launch(const yk_jam_body *body, const char *loops)
     {
         const int position = position_of(body, param);
         write_bounds_check(body->out, "yk_inner", position,
-                           body->read_by_lanes[position] |
-                               (body->shape.packs ? body->panels[position] : 0U));
-        write_bounds_check(body->out, "yk_middle", position, body->read_by_rows[position]);
+                           body->read_by_lanes[position] | is_packed(body, param, YK_LANES_FIRST) |
+                               is_packed(body, param, YK_LANES_LAST) << 1);
+        write_bounds_check(body->out, "yk_middle", position,
+                           body->read_by_rows[position] | is_packed(body, param, YK_ROWS_LAST)
+                                                              << 1);
     }
     write_buffer(body);
-    write_reductions(body, "__typeof__(@_yk_total) @_yk_totals[~];\n"
+    write_reductions(body, "__typeof__(yk_totals#[0] + 0) @_yk_totals[~];\n"
                            "for (int yk_l = 0; yk_l < ~; yk_l++) @_yk_totals[yk_l] = "
-                           "($)@_yk_identity;\n");
+                           "yk_identity#;\n");
     fputs(loops, body->out);
-    write_reductions(body, "for (int yk_l = 0; yk_l < ~; yk_l++) @_yk_total = "
-                           "@_yk_add(@_yk_total, @_yk_totals[yk_l]);\n");
+    write_reductions(body, "for (int yk_l = 0; yk_l < ~; yk_l++) yk_totals#[0] = "
+                           "yk_add#(yk_totals#[0], @_yk_totals[yk_l]);\n");
     fputs("__builtin_free(yk_buffer);\n}\n", body->out);
 }
 
 /* The loops are written first, since that finds what a launch must check. Free the body and the
  * text even after a failure. */
-static yk_status jam(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_body *body,
-                     char **loops)
+static yk_status transform(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_body *body,
+                           char **loops)
 {
     size_t length = 0;
     YK_TRY(yk_jam_analyse(kernel, shape, body));
@@ -259,21 +311,6 @@ static yk_status jam(const yk_kernel_info *kernel, yk_jam_shape shape, yk_jam_bo
     write_loops(body);
     const bool failed = ferror(body->out);
     return fclose(body->out) != 0 || failed || !*loops ? YK_OUT_OF_MEMORY() : YK_OK;
-}
-
-yk_status yk_jam_write(FILE *out, const yk_kernel_info *kernel, yk_jam_shape shape)
-{
-    yk_jam_body body;
-    char *loops = NULL;
-    const yk_status status = jam(kernel, shape, &body, &loops);
-    body.out = out;
-    if (status == YK_OK && body.declined)
-        fputs("YK_DECLINE;\n", out);
-    else if (status == YK_OK)
-        write_launch(&body, loops);
-    free(loops);
-    yk_jam_free(&body);
-    return status;
 }
 
 /* ---- Shapes ---- */
@@ -290,39 +327,66 @@ static bool transposes(const yk_jam_body *body, const yk_node *node)
     return false;
 }
 
-static bool is_worth_timing(const yk_kernel_info *kernel, yk_jam_shape shape)
-{
-    yk_jam_body body;
-    char *loops = NULL;
-    const bool is_worth =
-        jam(kernel, shape, &body, &loops) == YK_OK && !body.declined &&
-        (!shape.packs || has_panels(&body)) &&
-        (yk_jam_has_loop(&body, body.syntax->body) ||
-         (shape.rows > 1 && transposes(&body, body.syntax->body)));
-    free(loops);
-    yk_jam_free(&body);
-    return is_worth;
-}
-
-static int count_lanes(const yk_kernel *kernel, int vector_bytes)
+/* AVX-512 has 32 registers, and the others have 16 or need more for a row. */
+static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes)
 {
     int bytes = sizeof(double);
     for (int index = 0; index < kernel->param_count; index++)
         if (yk_param_is_array(&kernel->params[index]) && kernel->params[index].type == YK_F32)
             bytes = sizeof(float);
-    const int lanes = BLOCK_VECTORS * vector_bytes / bytes;
-    return lanes > LEAST_LANES ? lanes : LEAST_LANES;
+    const int lanes = BLOCK_VECTORS * vector_bytes / bytes, rows = vector_bytes == 64 ? 4 : 2;
+    return (yk_jam_shape){jam.has_rows ? rows : 1, lanes > LEAST_LANES ? lanes : LEAST_LANES,
+                          jam.packs};
 }
 
-int yk_jam_shapes(const yk_kernel_info *kernel, int vector_bytes,
-                  yk_jam_shape shapes[YK_MOST_JAM_SHAPES])
+static bool may_gain(const yk_kernel_info *kernel, yk_jam jam)
 {
-    const int lanes = count_lanes(&kernel->source, vector_bytes);
-    const int rows = kernel->source.rank == 1 ? 1 : vector_bytes >= 64 ? 4 : 2;
-    const yk_jam_shape candidates[] = {{rows, lanes, true}, {rows, lanes, false}, {1, lanes, false}};
+    const yk_jam_body body = {.kernel = &kernel->source, .syntax = &kernel->analysis->syntax};
+    return yk_jam_has_loop(&body, body.syntax->body) ||
+           (jam.has_rows && transposes(&body, body.syntax->body));
+}
+
+/* What the widest vectors allow, narrower ones do too. */
+static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
+{
+    yk_jam_body body;
+    char *loops = NULL;
+    const bool found =
+        transform(kernel, shape_of(&kernel->source, jam, 64), &body, &loops) == YK_OK &&
+        !body.declined && (!jam.packs || has_panels(&body));
+    free(loops);
+    yk_jam_free(&body);
+    return found;
+}
+
+int yk_jam_find(const yk_kernel_info *kernel, yk_jam jams[YK_MOST_JAMS])
+{
+    const bool has_rows = kernel->source.rank > 1;
+    const yk_jam candidates[YK_MOST_JAMS] = {{has_rows, true}, {has_rows, false}, {false, false}};
     int count = 0;
-    for (int index = 0; kernel->analysis && index < (rows > 1 ? 3 : 2); index++)
-        if (is_worth_timing(kernel, candidates[index]))
-            shapes[count++] = candidates[index];
+    for (int index = 0; index < 2 + has_rows; index++)
+        if (may_gain(kernel, candidates[index]) && is_possible(kernel, candidates[index]))
+            jams[count++] = candidates[index];
     return count;
+}
+
+yk_status yk_jam_write_nest(const yk_c_writer *to)
+{
+    const yk_kernel_info *kernel = to->loops->kernels[0];
+    const yk_jam jam = to->loops->bodies[0]->jams[to->recipe->jam - 1];
+    yk_jam_body body;
+    char *loops = NULL;
+    const yk_status status =
+        transform(kernel, shape_of(&kernel->source, jam, to->recipe->vector_bytes), &body, &loops);
+    body.out = to->out;
+    fputs("{\n", to->out);
+    yk_c_write_names(to, 0, 0);
+    if (status == YK_OK && !body.declined)
+        write_launch(&body, loops);
+    else
+        fputs("return 1;\n", to->out);
+    fputs("}\n", to->out);
+    free(loops);
+    yk_jam_free(&body);
+    return status;
 }

@@ -48,12 +48,12 @@ static bool declares(lane_loop loop, const yk_node *declaration)
     return false;
 }
 
-void yk_jam_open_lanes(yk_jam_body *body)
+void yk_jam_open_lanes(yk_jam_body *body, bool unrolls)
 {
     fprintf(body->out,
-            "_Pragma(\"GCC unroll 16\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
+            "_Pragma(\"GCC unroll %d\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
             "for (int64_t yk_l = 0; yk_l < %s; yk_l++) {\n",
-            body->rows, body->lanes);
+            unrolls ? body->shape.rows : 1, body->rows, body->lanes);
 }
 
 static void write_indices(yk_jam_body *body)
@@ -87,9 +87,10 @@ static void write_load(yk_jam_body *body, lane_loop loop, const yk_symbol *symbo
             yk_jam_write_name(body, symbol, "_yk_lanes[yk_r][yk_l];\n");
     } else if (symbol->kind == YK_SYMBOL_PARAM && variable->subscripts == 0) {
         const yk_param *scratch = yk_jam_param(body, symbol);
-        fprintf(body->out, "%s *const %s = &%s_yk_lanes[0][0][0] + (yk_r * %d + yk_l) * %s_yk_count;\n",
+        fprintf(body->out,
+                "%s *const %s = &%s_yk_lanes[0][0][0] + (yk_r * %d + yk_l) * %s_yk_count%d;\n",
                 yk_type_name(scratch->type), scratch->name, scratch->name, body->shape.lanes,
-                scratch->name);
+                scratch->name, YK_NO_PANEL);
     }
 }
 
@@ -144,7 +145,7 @@ static void write_lane_loop(yk_jam_body *body, lane_loop loop, context at)
     const yk_symbol *symbols = body->syntax->symbols, *end = symbols + body->syntax->symbol_count;
     const bool is_condition = loop.if_true != loop.if_false;
     const bool is_speculative = at.is_masked && speculate(body, loop);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, !at.is_slow_path && !is_condition);
     write_indices(body);
     fprintf(body->out, "const int32_t yk_was_off = %s; int32_t yk_now_off = 0;\n",
             at.is_masked ? "yk_off[yk_r][yk_l]" : "0");
@@ -176,7 +177,7 @@ static void write_condition(yk_jam_body *body, const yk_node *condition, int if_
 
 static void write_mask_change(yk_jam_body *body, int from, int to)
 {
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fprintf(body->out,
             "const int32_t yk_was_off = yk_off[yk_r][yk_l]; "
             "yk_off[yk_r][yk_l] = yk_was_off == %d ? %d : yk_was_off; }\n",
@@ -187,7 +188,7 @@ static void write_mask_change(yk_jam_body *body, int from, int to)
 static void count_active_lanes(yk_jam_body *body)
 {
     fputs("{ int32_t yk_active = 0;\n", body->out);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fputs("yk_active += yk_off[yk_r][yk_l] == 0; }\n", body->out);
 }
 
@@ -246,7 +247,8 @@ static void write_uniform_test(yk_jam_body *body, const char *before, const yk_n
 static void write_if(yk_jam_body *body, const yk_node *statement, context at)
 {
     const yk_node *condition = statement->child, *then = condition->next, *otherwise = then->next;
-    const int end = resumption(body, statement, AT_END), next = resumption(body, statement, AT_NEXT);
+    const int end = resumption(body, statement, AT_END),
+              next = resumption(body, statement, AT_NEXT);
     const bool has_else = otherwise->kind != YK_NODE_EMPTY;
     if (!yk_jam_varies(body, condition)) {
         write_uniform_test(body, "if (", condition, ") ");
@@ -255,9 +257,8 @@ static void write_if(yk_jam_body *body, const yk_node *statement, context at)
         write_sequence(body, otherwise, NULL, at);
         return;
     }
-    const yk_node *only = then->kind == YK_NODE_BLOCK && then->child && !then->child->next
-                              ? then->child
-                              : then;
+    const yk_node *only =
+        then->kind == YK_NODE_BLOCK && then->child && !then->child->next ? then->child : then;
     if (!has_else && (only->kind == YK_NODE_BREAK || only->kind == YK_NODE_CONTINUE)) {
         write_condition(body, condition, target_of(body, only, at), 0, at);
         return;
@@ -354,7 +355,8 @@ static void place_variable(yk_jam_body *body, const yk_node *declaration, lane_l
     variable->is_recomputed = !variable->in_memory && !symbol->type.is_real && declaration->child &&
                               !uses(scope, symbol, YK_WRITES) &&
                               yk_jam_may_recompute(body, declaration->child, from_here.first);
-    const bool may_have_pointer = variable->in_memory && (!variable->subscripts || !symbol->type.is_real);
+    const bool may_have_pointer =
+        variable->in_memory && (!variable->subscripts || !symbol->type.is_real);
     variable->has_lanes = !variable->is_recomputed &&
                           (may_have_pointer ? later.first != end : uses(later, symbol, ~0U));
     if (variable->has_lanes)
@@ -425,7 +427,7 @@ static void write_sequence(yk_jam_body *body, const yk_node *first, const yk_nod
 void yk_jam_write_body(yk_jam_body *body)
 {
     fprintf(body->out, "int32_t yk_off[%d][%d];\n", body->shape.rows, body->shape.lanes);
-    yk_jam_open_lanes(body);
+    yk_jam_open_lanes(body, false);
     fputs("yk_off[yk_r][yk_l] = 0; }\n", body->out);
     write_sequence(body, body->syntax->body->child, NULL, (context){0});
 }

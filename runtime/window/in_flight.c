@@ -1,11 +1,15 @@
 #include "api/runtime.h"
+#include "base/prefetch.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
+#include "exec/queues/caller.h"
+#include "plan/dependencies/order.h"
 #include "plan/estimate.h"
 #include "plan/partition/observe.h"
 #include "trace/record/usage.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -20,6 +24,11 @@ enum {
 yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work)
 {
     yk_window_flush(runtime);
+    return yk_in_flight_append(runtime, work);
+}
+
+yk_status yk_in_flight_append(yk_runtime *runtime, yk_in_flight **work)
+{
     YK_TRY(YK_PUSH(runtime->in_flight, ((yk_in_flight){.batch.planner = &runtime->planner})));
     *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     return YK_OK;
@@ -29,7 +38,9 @@ yk_status yk_in_flight_submit(yk_runtime *runtime, yk_status planned)
 {
     yk_in_flight *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     if (planned == YK_OK && runtime->recorder)
-        work->note = yk_recorder_note_batch(runtime->recorder, &work->batch);
+        work->note = work->chain ? yk_recorder_note_window(runtime->recorder, &work->batch, false,
+                                                           work->chain->stamps, work->chain->count)
+                                 : yk_recorder_note_batch(runtime->recorder, &work->batch);
     const yk_status status =
         planned != YK_OK ? planned
                          : yk_planner_guard(&runtime->planner,
@@ -54,8 +65,8 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
     }
     runtime->in_flight.items[runtime->in_flight.count++] = (yk_in_flight){
         .cached = cached,
-        .note = runtime->recorder ? yk_recorder_note_launch(runtime->recorder, &plan->batch, stamps,
-                                                            cached->count)
+        .note = runtime->recorder ? yk_recorder_note_window(runtime->recorder, &plan->batch, true,
+                                                            stamps, cached->count)
                                   : NULL};
     runtime->launches_in_flight++;
     yk_executor_launch(runtime->executor, &plan->batch, plan->is_long);
@@ -99,7 +110,7 @@ static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
         if (command->kind != YK_COMMAND_RUN || !command->outcome.done)
             continue;
         longest = fmax(longest, yk_command_seconds(command) + 1e-9);
-        if (command->run.memory == YK_HOST)
+        if (command->run.memory == YK_HOST && !command->run.trapezoid)
             yk_estimate_learn(command);
     }
     if (work->history && longest > 0)
@@ -109,7 +120,10 @@ static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
     observe(runtime, work);
     if (runtime->checking)
         yk_provenance_note_failures(&work->batch);
+    if (work->chain)
+        yk_tile_tuner_record(&runtime->window.tuner, runtime->store, work->chain->chain);
     yk_batch_retire(&work->batch);
+    yk_open_chain_destroy(work->chain);
     yk_loop_destroy(work->loop);
 }
 
@@ -117,12 +131,16 @@ static void retire_launch(yk_runtime *runtime, const yk_in_flight *work)
 {
     const yk_plan *plan = work->cached->plan;
     double task_seconds = 0;
+    for (size_t index = 0; index < plan->tally_count; index++)
+        yk_prefetch_to_write(&plan->tallies[index]);
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &plan->batch, work->note);
     for (yk_run_tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++) {
         task_seconds += tally->of_tasks ? tally->seconds : 0;
         yk_usage_take_tally(runtime->usage, &runtime->machine, tally);
     }
+    YK_EACH(yk_loop_chain *const, chain, plan->chains)
+        yk_tile_tuner_record(&runtime->window.tuner, runtime->store, *chain);
     yk_executor_take_copy_usage(runtime->executor, runtime->usage);
     for (size_t index = 0; runtime->recorder && index < plan->batch.commands.count; index++) {
         yk_usage_record_copies(runtime->usage, plan->batch.commands.items[index]);
@@ -165,16 +183,41 @@ static const yk_command *unfinished_of(const yk_in_flight *work)
     return NULL;
 }
 
+static bool may_be_held(const yk_runtime *runtime, size_t index)
+{
+    return runtime->ranks &&
+           runtime->in_flight.items[index].held_until > runtime->ranks->submissions;
+}
+
+/* A long chunk on the caller's core must not hold up results that do not need it. The newest
+ * loop's end comes after all such chunks anyway. */
+static void wait_for_command(yk_runtime *runtime, const yk_command *command, bool may_overrun)
+{
+    const yk_in_flight *newest = &runtime->in_flight.items[runtime->in_flight.count - 1];
+    const yk_command_list *commands =
+        newest->cached ? &newest->cached->plan->batch.commands : &newest->batch.commands;
+    const bool ends_newest = commands->count > 0 &&
+                             command == commands->items[commands->count - 1] &&
+                             (newest->cached || command->kind == YK_COMMAND_COMBINE);
+    if (may_overrun || ends_newest)
+        yk_caller_work_until(runtime->executor, command);
+    else
+        yk_executor_wait(runtime->executor, command);
+}
+
 /* A trace shows only the waits that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
     int64_t start = -1;
     for (size_t index = end; index-- > first;)
         for (const yk_command *next = NULL;
+             (reason == YK_WAIT_FOR_RESULTS || !may_be_held(runtime, index)) &&
              (next = unfinished_of(&runtime->in_flight.items[index]));) {
             if (runtime->recorder && start < 0)
                 start = yk_recorder_now();
-            yk_executor_wait(runtime->executor, next);
+            wait_for_command(runtime, next,
+                             reason != YK_WAIT_FOR_RESULTS ||
+                                 end - first == runtime->in_flight.count);
         }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
@@ -185,17 +228,31 @@ void yk_in_flight_wait(yk_runtime *runtime)
     wait_for(runtime, runtime->in_flight.count - 1, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
 }
 
+/* The host's use is over before later work is planned, so that work need not know of it. */
+yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
+{
+    yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
+    const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
+    YK_EACH(const yk_link, user, host->after)
+        wait_for_command(runtime, user->command, false);
+    free(host->after.items);
+    return status;
+}
+
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
 {
     yk_in_flight *all = runtime->in_flight.items;
     wait_for(runtime, 0, count, reason);
     size_t retired = 0;
-    for (; retired < runtime->in_flight.count && (retired < count || !unfinished_of(&all[retired]));
+    for (; retired < runtime->in_flight.count &&
+           ((retired < count && !may_be_held(runtime, retired)) || !unfinished_of(&all[retired]));
          retired++)
         if (all[retired].cached)
             retire_launch(runtime, &all[retired]);
         else
             retire_batch(runtime, &all[retired]);
+    for (size_t index = retired; index < count; index++)
+        observe(runtime, &all[index]);
     if (retired == 0)
         return;
     runtime->in_flight.count -= retired;
@@ -210,16 +267,21 @@ void yk_in_flight_collect(yk_runtime *runtime)
 
 void yk_in_flight_finish(yk_runtime *runtime)
 {
+    if (runtime->window.entries.count + runtime->in_flight.count == 0)
+        return;
+    yk_caller_arrive(runtime->executor);
     yk_window_flush(runtime);
     yk_in_flight_update_paths(runtime, 0);
     yk_in_flight_retire(runtime, runtime->in_flight.count, YK_WAIT_FOR_RESULTS);
+    yk_caller_depart(runtime->executor);
 }
 
 yk_status yk_in_flight_drain(yk_runtime *runtime)
 {
     yk_in_flight_finish(runtime);
     const yk_status failure = yk_executor_failure(runtime->executor);
-    runtime->planner.broken |= !yk_executor_recover(runtime->executor);
+    if (failure != YK_OK)
+        runtime->planner.broken |= !yk_executor_recover(runtime->executor);
     return runtime->ranks ? yk_comm_failure() : failure;
 }
 

@@ -9,11 +9,14 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_in_flight {
-    yk_batch batch;         /* empty for a launch */
-    yk_cached_plan *cached; /* NULL unless it is a launch */
-    yk_history *history;    /* NULL unless it is a task, or a round of a loop */
-    yk_loop *loop;          /* a pass's last batch owns its loop */
-    bool awaited;           /* the loop's next round waits for it */
+    yk_batch batch;              /* empty for a launch */
+    yk_cached_plan *cached;      /* NULL unless it is a launch */
+    yk_history *history;         /* NULL unless it is a task, or a round of a loop */
+    yk_loop *loop;               /* a pass's last batch owns its loop */
+    struct yk_open_chain *chain; /* that the batch runs and owns; or NULL */
+    /* Another rank may hold back its part of a reduction until it has made this submission. */
+    uint64_t held_until;
+    bool awaited;   /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
     bool observed;
     yk_batch_note *note; /* NULL unless it is to be recorded */
@@ -23,6 +26,9 @@ typedef struct yk_in_flight {
  * call that retires or appends. */
 yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work);
 
+/* The same without the flush, for what may pass a rank's open chain. */
+yk_status yk_in_flight_append(yk_runtime *runtime, yk_in_flight **work);
+
 /* Submits the newest batch if planning it succeeded, and returns the status. */
 yk_status yk_in_flight_submit(yk_runtime *runtime, yk_status planned);
 
@@ -31,7 +37,7 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
                               const yk_trace_stamp *stamps);
 
 /* Waits for the `count` oldest, and tells a trace why. Then it retires them, and any after them
- * that have finished. */
+ * that have finished. Only a wait for results waits for what another rank may be holding back. */
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason);
 
 /* Retires what has finished, and does not wait. */
@@ -43,6 +49,10 @@ void yk_in_flight_finish(yk_runtime *runtime);
 
 /* The same, but it returns the failure of a command, if there was one. */
 yk_status yk_in_flight_drain(yk_runtime *runtime);
+
+/* Waits for the commands that `host` would follow. That is a join with one requirement, which is in
+ * no batch and never runs. The window must be empty. */
+yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host);
 
 /* Waits for the newest batch alone. */
 void yk_in_flight_wait(yk_runtime *runtime);

@@ -4,13 +4,9 @@
 #define YOKE_BACKEND_CPU_VARIANTS_H
 
 #include "model/store.h"
-#include "plan/loop.h"
+#include "plan/tiling/fusion.h"
 
 YK_BEGIN_DECLS
-
-enum {
-    YK_MOST_FUSED_LOOPS = 8
-};
 
 /* ---- Lifetime: under the runtime's lock ---- */
 
