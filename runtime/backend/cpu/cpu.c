@@ -16,7 +16,7 @@
 /* Staged copies of about this size stay in a core's private cache. */
 enum {
     STAGE_BYTES = 256 * 1024,
-    STAGED_SLAB_ITERATIONS = 512 * 1024,
+    THICK_SLAB_ITERATIONS = 512 * 1024,
     SLAB_ITERATIONS = 32 * 1024,
     STACK_SCRATCH_BYTES = 16 * 1024,
     CACHE_LINE = 64
@@ -287,6 +287,15 @@ static yk_status run_slab(const periodic_run *self, const yk_box *slab)
     return run_around(self, slab, &rows, false);
 }
 
+/* Each call rounds a float reduction's partial result once more. */
+static bool needs_few_calls(const yk_kernel *kernel)
+{
+    for (int index = 0; index < kernel->param_count; index++)
+        if (yk_param_reduces(&kernel->params[index]) && kernel->params[index].type == YK_F32)
+            return true;
+    return false;
+}
+
 /* A boundary at the rows' ends touches a cache line or two of every row. So the boundary runs slab
  * by slab, while those lines are still there from the interior. */
 static int64_t slab_thickness(const periodic_run *self, const yk_box *numbers)
@@ -296,7 +305,9 @@ static int64_t slab_thickness(const periodic_run *self, const yk_box *numbers)
     if (last == 0 || yk_box_is_empty(&self->interior) ||
         yk_span_length(self->interior.axis[last]) == numbers->axis[last].end)
         return slices;
-    const int64_t iterations = self->wrapping ? SLAB_ITERATIONS : STAGED_SLAB_ITERATIONS;
+    const int64_t iterations = self->wrapping && !needs_few_calls(&self->run->loop->kernel->source)
+                                   ? SLAB_ITERATIONS
+                                   : THICK_SLAB_ITERATIONS;
     return yk_clamp(iterations / (yk_box_volume(numbers) / slices), 1, slices);
 }
 

@@ -21,10 +21,17 @@ enum {
 
 /* Scalars only, which compilers keep in registers more readily than an array's elements. */
 typedef struct yk_layout_ {
-    int64_t offset, stride0, stride1, stride2;
+    int64_t stride0, stride1, stride2;
     int wraps;
     int64_t period0, period1, period2, period3;
 } yk_layout_;
+
+/* Where the element whose indices are all 0 would be, which may be outside the memory. */
+YK_INLINE_ void *yk_origin_(void *data, const yk_view *view, size_t element_size)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)((uintptr_t)data + (uintptr_t)view->offset * element_size);
+}
 
 YK_INLINE_ int64_t yk_wrap_(bool wraps, int64_t period, int64_t index)
 {
@@ -35,18 +42,18 @@ YK_INLINE_ int64_t yk_wrap_(bool wraps, int64_t period, int64_t index)
 
 YK_INLINE_ int64_t yk_at1(int site YK_UNUSED_, yk_layout_ at, int64_t i)
 {
-    return at.offset + yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period0, i);
+    return yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period0, i);
 }
 
 YK_INLINE_ int64_t yk_at2(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j)
 {
-    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
            yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period1, j);
 }
 
 YK_INLINE_ int64_t yk_at3(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k)
 {
-    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
            yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
            yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period2, k);
 }
@@ -54,7 +61,7 @@ YK_INLINE_ int64_t yk_at3(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t
 YK_INLINE_ int64_t yk_at4(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k,
                           int64_t l)
 {
-    return at.offset + yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
            yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
            yk_wrap_(at.wraps, at.period2, k) * at.stride2 +
            yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period3, l);
@@ -200,11 +207,12 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_PASS_VALUE(...)
 #define YK_PASS_SCALAR(...)
 #define YK_PASS_BINS YK_PASS_ARRAY
-#define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)YK_VIEW_(K, n).data
+#define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)yk_origin_(YK_VIEW_(K, n).data, &YK_VIEW_(K, n), sizeof(T))
 #define YK_FETCH_VALUE(...)
 #define YK_FETCH_SCALAR(...)
 #define YK_FETCH_BINS(K, kind, T, n, ...) \
-    , (K##_yk_total_##n *)(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data)
+    , (K##_yk_total_##n *)yk_origin_(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data, &YK_VIEW_(K, n), \
+                                     sizeof(K##_yk_total_##n))
 #define YK_PASS_PLAIN_ARRAY(K, kind, T, n, ...) , n##_yk_base
 #define YK_PASS_PLAIN_VALUE(...)
 #define YK_PASS_PLAIN_SCALAR(...)
@@ -275,7 +283,7 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_BEFORE_LOOP_ARRAY(K, kind, T, n, ...) \
     YK_POINTER_##kind(T, n) \
     const yk_layout_ n##_yk_layout YK_UNUSED_ = { \
-        YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
+        YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
         YK_VIEW_(K, n).stride[2], YK_MAY_WRAP_##kind ? yk_wraps : YK_WRAPS_NONE_, \
         YK_VIEW_(K, n).box.axis[0].end, YK_VIEW_(K, n).box.axis[1].end, \
         YK_VIEW_(K, n).box.axis[2].end, YK_VIEW_(K, n).box.axis[3].end};
