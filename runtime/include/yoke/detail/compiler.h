@@ -154,10 +154,8 @@ YK_DEFINE_EXTREME_(float, fminf, <)
 YK_DEFINE_EXTREME_(float, fmaxf, >)
 
 /* clang-format off */
-#define YK_SHADOWING_(...) \
-    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") \
-    __VA_ARGS__ \
-    _Pragma("GCC diagnostic pop")
+#define YK_ALLOW_SHADOWS_ _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
+#define YK_END_SHADOWS_ _Pragma("GCC diagnostic pop")
 
 #ifdef __cplusplus
 extern "C++" {
@@ -191,7 +189,7 @@ YK_OVERLOAD_EXTREME_(fmax)
 #else
 #define YK_OWN_(name) __typeof__(yk_##name##_) *const name YK_UNUSED_ = yk_##name##_;
 #define YK_OWN_MATH_ \
-    YK_SHADOWING_(YK_OWN_(sqrt) YK_OWN_(sqrtf) YK_OWN_(fmin) YK_OWN_(fminf) YK_OWN_(fmax) YK_OWN_(fmaxf))
+    YK_OWN_(sqrt) YK_OWN_(sqrtf) YK_OWN_(fmin) YK_OWN_(fminf) YK_OWN_(fmax) YK_OWN_(fmaxf)
 #endif
 /* clang-format on */
 

@@ -95,9 +95,6 @@
     (!(0 YK_EACH_PARAM_(YK_IS_SHARED_, K, params)) && yk_inner_step_(yk_call) == 1 && \
      (yk_call->traits & YK_LOCKSTEP_NEEDS_) == YK_LOCKSTEP_NEEDS_)
 
-/* The kernel's smallest elements fill a vector of `bytes`, or gcc would take a narrower one. */
-#define YK_LANES_IN_(K, bytes) \
-    ((bytes) / K##_yk_least_size > YK_LANES_ ? (bytes) / K##_yk_least_size : YK_LANES_)
 /* A reproducible reduction has YK_LANES_ lanes in every version. */
 #define YK_LOCKSTEP_IN_(K, bytes) \
     (yk_lockstep && (YK_LANES_IN_(K, bytes) == YK_LANES_ || !K##_yk_reduces || \
@@ -191,7 +188,7 @@
     static YK_UNTUNED_ void K##_yk_iteration(const yk_launch *yk_call) \
     { \
         YK_NO_CONTRACTION_ \
-        YK_SHADOWING_(YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4)) \
+        YK_ALLOW_SHADOWS_ YK_FOR_EACH_(YK_CHECKED_AT_, , , at1, at2, at3, at4) YK_END_SHADOWS_ \
         const yk_span *yk_span_at = yk_call->range.axis; \
         YK_FOR_EACH_(YK_CHECKED_INDEX_, , , YK_UNWRAP_ indices) \
         YK_EACH_PARAM_(YK_BEFORE_CHECKED_, K, params) \
@@ -208,14 +205,17 @@
 
 #define YK_LOWEST_BIT_(bits) ((bits) & -(bits))
 
+/* The checked version gives the warnings about a body's own shadowed names. */
 #define YK_BODY_VERSION_(K, indices, params, ...) \
     YK_EACH_PARAM_(YK_CHECK_TYPE_, K, params) \
     enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
     static const bool K##_yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
     enum { K##_yk_least_size = YK_LOWEST_BIT_(8 YK_EACH_PARAM_(YK_SIZE_BIT_, K, params)) }; \
     YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
+    YK_ALLOW_SHADOWS_ \
     YK_LOOP_NEST_(nest, YK_PLAIN_HINT_(K, params), K, indices, params, __VA_ARGS__) \
     YK_LOOP_NEST_(lockstep_nest, YK_LOCKSTEP_, K, indices, params, __VA_ARGS__) \
+    YK_END_SHADOWS_ \
     YK_CHECKED_VERSION_(K, indices, params, __VA_ARGS__) \
     YK_CPU_VERSIONS_(K, params) \
     YK_PERIODIC_VERSIONS_(K, indices, params)

@@ -240,6 +240,9 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
  * iterations, and a float sum's totals are doubles, which keeps it accurate. */
 #define YK_LANES_ 8
 #define YK_BLOCK_ 256
+/* The kernel's smallest elements fill a vector of `bytes`, or gcc would take a narrower one. */
+#define YK_LANES_IN_(K, bytes) \
+    ((bytes) / K##_yk_least_size > YK_LANES_ ? (bytes) / K##_yk_least_size : YK_LANES_)
 #define YK_NEEDS_LANES_ARRAY(...)
 #define YK_NEEDS_LANES_VALUE(...)
 #define YK_NEEDS_LANES_SCALAR(...) | 1
@@ -266,8 +269,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_LIST_IF_BINS_SCALAR(...)
 #define YK_LIST_IF_BINS_BINS(...) ()
 
-#define YK_NEW_LANES_(T, lanes, identity) \
-    T lanes[yk_lanes]; \
+#define YK_NEW_LANES_(K, T, lanes, identity) \
+    T lanes[YK_LANES_IN_(K, 64)]; \
     for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
         lanes[yk_lane] = (T)(identity);
 
@@ -291,14 +294,14 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
     YK_COMBINER_(K, T, n) \
-    YK_NEW_LANES_(W, n##_yk_totals, identity)
+    YK_NEW_LANES_(K, W, n##_yk_totals, identity)
 #define YK_BEFORE_LOOP_BINS(K, kind, T, n, f, identity, W) \
     W (*const n##_yk_combine)(W, W) YK_UNUSED_ = K##_yk_add_##n; \
     YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
 
 #define YK_BEFORE_BLOCK_ARRAY(...)
 #define YK_BEFORE_BLOCK_VALUE(...)
-#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity, W) YK_NEW_LANES_(T, n##_yk_lanes, identity)
+#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity, W) YK_NEW_LANES_(K, T, n##_yk_lanes, identity)
 #define YK_BEFORE_BLOCK_BINS(...)
 
 #define YK_BEFORE_BODY_ARRAY(...)
