@@ -7,7 +7,7 @@
 enum {
     JAMS = 8, /* the first so many changes are the loop nests for a body with a loop inside */
     FIRST_GUESS = JAMS,
-    STREAM,
+    OTHER_STORES,
     OTHER_COMPILER,
     TWO_ROWS,
     OTHER_ALIGNMENT,
@@ -72,14 +72,20 @@ static int jam_count(const yk_c_loops *loops)
     return 0;
 }
 
+static bool may_stream(const yk_c_loops *loops, const yk_c_options *options,
+                       const yk_c_recipe *recipe)
+{
+    return options->may_stream && recipe->aligns && recipe->vector_bytes >= 32 &&
+           yk_c_streamable(loops);
+}
+
 bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
                           const yk_c_recipe *recipe)
 {
     if (!may_use(loops, options, recipe->family) || recipe->tail > YK_TAIL_MASKED ||
         recipe->vector_bytes > widest_for(loops, recipe) || recipe->jam > jam_count(loops))
         return false;
-    if (recipe->streams && !(options->may_stream && recipe->aligns && recipe->rows == 1 &&
-                             recipe->vector_bytes >= 32 && yk_c_streamable(loops)))
+    if (recipe->streams && (!may_stream(loops, options, recipe) || recipe->rows > 1))
         return false;
     return (recipe->tail != YK_TAIL_OVERLAPS || yk_c_is_idempotent(loops)) &&
            (!recipe->aligns || loops->step[loops->rank - 1] == 1) &&
@@ -136,8 +142,9 @@ static bool shares_reads(const yk_c_loops *loops)
 static bool apply(const yk_c_loops *loops, int change, yk_c_recipe *recipe)
 {
     switch (change) {
-    case STREAM:
-        recipe->streams = recipe->aligns = true;
+    case OTHER_STORES:
+        recipe->streams = !recipe->streams;
+        recipe->aligns = true;
         return !has_row_under(loops, SHORT_ROW);
     case OTHER_COMPILER:
         recipe->family = recipe->family == YK_GCC ? YK_CLANG : YK_GCC;
@@ -172,7 +179,10 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
         *changed = *best;
         if ((change != OTHER_COMPILER && change != OTHER_WIDTH) || !apply(loops, change, changed))
             return false;
-    } else if (change != FIRST_GUESS) {
+    } else if (change == FIRST_GUESS) {
+        /* Where memory sets the pace, nothing else can gain. */
+        changed->streams = may_stream(loops, options, changed);
+    } else {
         *changed = best ? *best : *changed;
         if (!apply(loops, change, changed))
             return false;

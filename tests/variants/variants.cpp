@@ -417,7 +417,7 @@ TEST_CASE("A duel finds the faster side through drift and interruptions", "[duel
         double verdict = 0;
         int launches = 0;
         for (; verdict == 0; launches++) {
-            const yk_side side = yk_duel_turn(&duel);
+            const yk_duel_side side = yk_duel_turn(&duel);
             const double iterations = 1e5 + static_cast<double>(engine() % 50000);
             const double pace = (1 + 0.002 * launches) * (engine() % 40 == 0 ? 20 : 1);
             verdict = yk_duel_record(&duel, side,

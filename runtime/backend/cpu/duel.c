@@ -16,7 +16,7 @@ static int pairs_of(const yk_duel *duel)
 }
 
 /* Who goes first in a pair follows no short period, which the loop's own costs might share. */
-yk_side yk_duel_turn(const yk_duel *duel)
+yk_duel_side yk_duel_turn(const yk_duel *duel)
 {
     const int lead = duel->sides[YK_CHAMPION].batches - duel->sides[YK_CHALLENGER].batches;
     if (lead != 0)
@@ -53,7 +53,7 @@ static double verdict(const yk_duel *duel)
     return is_clear ? ratios[count / 2] : 0;
 }
 
-double yk_duel_record(yk_duel *duel, yk_side side, double seconds, double iterations)
+double yk_duel_record(yk_duel *duel, yk_duel_side side, double seconds, double iterations)
 {
     struct yk_duel_times *times = &duel->sides[side];
     times->seconds += seconds;

@@ -10,10 +10,10 @@
 
 YK_BEGIN_DECLS
 
-typedef enum yk_side {
+typedef enum yk_duel_side {
     YK_CHAMPION,
     YK_CHALLENGER
-} yk_side;
+} yk_duel_side;
 
 enum {
     YK_MOST_BATCHES = 21
@@ -29,10 +29,10 @@ typedef struct yk_duel {
 } yk_duel;
 
 /* Which side should run the next launch. */
-yk_side yk_duel_turn(const yk_duel *duel);
+yk_duel_side yk_duel_turn(const yk_duel *duel);
 
 /* Returns 0 while the duel goes on, and then the challenger's time over the champion's. */
-double yk_duel_record(yk_duel *duel, yk_side side, double seconds, double iterations);
+double yk_duel_record(yk_duel *duel, yk_duel_side side, double seconds, double iterations);
 
 YK_END_DECLS
 

@@ -73,7 +73,7 @@ typedef struct yk_searcher {
     yk_c_compiler *compiler;
     yk_compile_mode mode;
     int core_count;
-    int64_t cache_bytes; /* of all the cores */
+    int64_t cache_bytes; /* that a loop's arrays may have, and not count as in memory */
     const yk_progress_list *remembered;
 
     bool has_failed[YK_COMPILER_FAMILIES];
@@ -97,7 +97,7 @@ typedef struct yk_search_context {
 typedef struct yk_trial {
     yk_c_entry entry;              /* NULL for the compiled-in body */
     const yk_compiled *challenger; /* of the duel that it is part of, or NULL */
-    yk_side side;
+    yk_duel_side side;
     uint32_t weight; /* how many launches it stands for */
 } yk_trial;
 

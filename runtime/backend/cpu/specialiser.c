@@ -11,7 +11,9 @@ enum {
     MOST_SETS = 32,       /* that begin with one kernel */
     MOST_REMEMBERED = 64, /* searches for those sets */
     PROGRESS_VALUES = 4,
-    USUAL_CACHE_BYTES = 4 << 20 /* of a core, if that is unknown */
+    /* Non-temporal stores empty the cache for their rival too, and would win a duel unfairly. So
+     * arrays count as cached up to twice the cores' share of it, and at least up to this. */
+    LEAST_CACHE_BYTES = 48 << 20
 };
 
 struct yk_specialiser {
@@ -137,8 +139,8 @@ static yk_variant_set *add_set(yk_cpu_variants *variants, const yk_c_loops *loop
         .compiler = specialiser->compiler,
         .mode = yk_c_compiler_mode(specialiser->compiler),
         .core_count = cores,
-        .cache_bytes = yk_saturating_product(cores, machine->cache_bytes > 0 ? machine->cache_bytes
-                                                                             : USUAL_CACHE_BYTES),
+        .cache_bytes = yk_max(yk_saturating_product(2 * (int64_t)cores, machine->cache_bytes),
+                              LEAST_CACHE_BYTES),
         .remembered = &variants->remembered};
     yk_variant_set *set = yk_variant_set_create(loops, &searcher);
     if (set) {
