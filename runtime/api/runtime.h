@@ -80,7 +80,8 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments);
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop);
 
-/* On success the runtime owns the share. `key` is that of the whole loop, or NULL; it is changed.
+/* The runtime owns the share, even after a failure. `key` is that of the whole loop, or NULL; it is
+ * changed.
  */
 yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 
@@ -92,6 +93,12 @@ static inline void yk_array_borrow(yk_array *array)
         array->borrowed = true;
         array->runtime->borrowed.items[array->runtime->borrowed.count++] = array;
     }
+}
+
+static inline bool yk_devices_may_be_busy(const yk_runtime *runtime)
+{
+    return runtime->machine.device_count > runtime->machine.core_count &&
+           !yk_executor_is_all_short(runtime->executor);
 }
 
 /* Frees an array that no command uses, with its allocations. */

@@ -2,6 +2,7 @@
  * model that the timings keep up to date, and now and then probe a device that has been left out.
  */
 #include "../builtin.h"
+#include "affinity.h"
 #include "coupled_loops.h"
 #include "profiler.h"
 
@@ -41,6 +42,7 @@ typedef struct rest {
 typedef struct auto_state {
     yk_coupled_loop coupled; /* first; see yk_coupled_loops_join */
     yk_slab *probe;
+    yk_affinity affinity;
     rest *rests;
 
     yk_profiler *profiler;
@@ -75,7 +77,7 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     if (coupled->model.loop)
         return true;
     coupled->model.workers = calloc(count, sizeof(yk_worker_model));
-    coupled->split = calloc(3 * count, sizeof(yk_slab));
+    coupled->split = calloc(4 * count, sizeof(yk_slab));
     state->rests = calloc(count, sizeof(rest));
     if (!coupled->model.workers || !coupled->split || !state->rests) {
         finish(state);
@@ -84,6 +86,7 @@ static bool set_up(auto_state *state, const yk_loop_info *loop)
     coupled->model.loop = loop;
     coupled->own_best = coupled->split + count;
     state->probe = coupled->split + 2 * count;
+    state->affinity.split = coupled->split + 3 * count;
     state->profiled_pass = -1;
     for (int worker = 0; worker < loop->worker_count; worker++) {
         coupled->split[worker].end = 1;
@@ -280,9 +283,11 @@ static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_ro
 {
     yk_chunk chunk = {.box = round->remaining};
     yk_span *slab = &chunk.box.axis[round->axis];
+    const int64_t step = yk_edge_alignment(loop, split);
     for (; chunk.worker < loop->worker_count; chunk.worker++, slab->begin = slab->end) {
         const double end = split[chunk.worker].end;
-        const int64_t rounded = end < 1 ? llround(end * (double)loop->slices) : loop->slices;
+        const int64_t rounded =
+            end < 1 ? step * llround(end * (double)loop->slices / (double)step) : loop->slices;
         slab->end = rounded < loop->slices ? rounded : loop->slices;
         if (slab->end < slab->begin)
             slab->end = slab->begin;
@@ -298,7 +303,9 @@ static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_
     if (state->probing == 0)
         review(state);
     consider_probes(state, loop);
-    const yk_slab *split = state->probing > 0 ? state->probe : coupled->split;
+    const yk_slab *split =
+        state->probing > 0 ? state->probe
+                           : yk_affinity_choose(&state->affinity, &coupled->model, coupled->split);
     round->await_timings =
         (state->settling > 0 || state->probing > 0) && coupled->seconds > long_seconds;
     round->steady = state->settling == 0 && state->probing == 0;

@@ -1,20 +1,28 @@
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "exec/queues/commands.h"
 #include "exec/queues/device.h"
 #include "exec/queues/placement.h"
 #include "exec/queues/worker_state.h"
 #include "exec/starpu/tasks.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Waking a thread takes tens of microseconds, so each first waits this long awake. */
 static const double spin_seconds = 100e-6;
+/* While the caller helps, more work will follow the rest of this. A thread then waits awake for as
+ * long as its last work took, up to this long. */
+static const double longest_spin_seconds = 2e-3;
 /* After this long asleep, a worker stops serving until it is woken. */
 static const double sleep_seconds = 20e-3;
 /* Nobody wakes a worker that is behind the caller. It looks this often whether the caller has left
  * it work, which the caller has if it has been away for longer than the second. */
 static const double look_seconds = 1e-3, away_seconds = 50e-6;
+/* A look takes the core from the caller for up to tens of microseconds. So looks grow this rare
+ * while the caller stays, and another worker is awake to notice such work. */
+static const double seldom_look_seconds = 10e-3;
 /* Between tests of a device that cannot wake its worker. */
 static const double poll_seconds = 20e-6;
 /* A window that has not changed for this long has been left behind. */
@@ -135,10 +143,30 @@ static yk_command *pop(yk_shared_queue *queue, bool even_long)
     return command;
 }
 
+static void push_bound(yk_worker *own, yk_command *command)
+{
+    yk_command *none = NULL;
+    yk_prefetch_to_write(&own->mailbox);
+    if (own->bound.first || !atomic_compare_exchange_strong(&own->mailbox, &none, command))
+        push(&own->bound, command);
+}
+
+/* With the worker's turn. */
+static yk_command *pop_bound(yk_worker *own, bool even_long)
+{
+    yk_command *command = own->mailbox;
+    if (!command)
+        return pop(&own->bound, even_long);
+    if (command->state.is_long && !even_long)
+        return NULL;
+    atomic_store_explicit(&own->mailbox, NULL, memory_order_relaxed);
+    return command;
+}
+
 void yk_workers_push(yk_executor *executor, yk_command *command)
 {
     const int worker = command->worker;
-    push(&executor->workers->all[worker].bound, command);
+    push_bound(&executor->workers->all[worker], command);
     yk_workers_wake(executor, worker);
 }
 
@@ -153,44 +181,46 @@ void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int wak
 bool yk_workers_is_free(const yk_executor *executor, int worker, int waker)
 {
     const yk_worker *own = &executor->workers->all[worker];
-    return !own->bound.first && (worker == waker || !own->turn_taken);
+    return !yk_worker_first_bound(own) && (worker == waker || !own->turn_taken);
 }
 
 /* ---- Running ---- */
 
-/* Takes a worker's turn, and runs a command from `queue` with the followers that it makes ready. */
-static bool run_from(yk_executor *executor, int worker, yk_shared_queue *queue, bool even_long)
+/* Takes a worker's turn, and runs a command with the followers that it makes ready. The command is
+ * from `deque`, or is bound to the worker if that is NULL. */
+static bool run_from(yk_executor *executor, int worker, yk_shared_queue *deque, yk_runner runner)
 {
     yk_worker *own = &executor->workers->all[worker];
-    if (!atomic_load_explicit(&queue->first, memory_order_relaxed) ||
-        !yk_spin_try(&own->turn_taken))
+    const bool even_long = runner != YK_THIEF;
+    if (!(deque ? deque->first : yk_worker_first_bound(own)) || !yk_spin_try(&own->turn_taken))
         return false;
-    yk_command *command = pop(queue, even_long);
+    yk_command *command = deque ? pop(deque, even_long) : pop_bound(own, even_long);
     const bool found = command != NULL;
     double now = found ? yk_clock_seconds() : 0;
-    for (const double limit = now + chain_seconds; command && now < limit;) {
+    const double start = now;
+    while (command && now < start + chain_seconds) {
         if (command->state.is_long && !even_long)
             break;
-        command = yk_command_run(executor, command, worker, &now);
+        command = yk_command_run(executor, command, worker, runner, &now);
     }
+    atomic_store_explicit(&own->turn_seconds, now - start, memory_order_relaxed);
     const bool is_unbound = command && command->worker != worker;
     if (command)
         push(is_unbound ? &own->unbound : &own->bound, command);
     own->turn_taken = false;
     if (is_unbound)
         wake_one(executor);
-    if (own->bound.first || own->unbound.first)
+    if (yk_worker_first_bound(own) || own->unbound.first)
         yk_workers_wake(executor, worker);
-    if (!own->bound.first)
+    if (!yk_worker_first_bound(own))
         yk_placement_offer_worker(executor, worker);
     return found;
 }
 
-bool yk_workers_run(yk_executor *executor, int worker)
+bool yk_workers_run(yk_executor *executor, int worker, yk_runner runner)
 {
-    yk_worker *own = &executor->workers->all[worker];
-    return run_from(executor, worker, &own->bound, true) ||
-           run_from(executor, worker, &own->unbound, true);
+    return run_from(executor, worker, NULL, runner) ||
+           run_from(executor, worker, &executor->workers->all[worker].unbound, runner);
 }
 
 /* A worker is taken to be not running if its first command has not changed between two looks. */
@@ -200,18 +230,27 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
     const int64_t looks = YK_MAY_SPIN ? yk_min(VICTIMS_PER_LOOK, workers->count) : workers->count;
     for (int64_t look = 0; look < looks; look++) {
         yk_worker *other = &workers->all[idle->victim];
-        if (thief >= 0 && run_from(executor, thief, &other->unbound, false))
+        if (thief >= 0 && run_from(executor, thief, &other->unbound, YK_THIEF))
             return true;
-        const yk_command *first = YK_MAY_SPIN && !other->turn_taken ? other->bound.first : NULL;
+        const yk_command *first = YK_MAY_SPIN ? yk_worker_first_bound(other) : NULL;
+        first = first && !other->turn_taken ? first : NULL;
         const bool is_stalled = first && first == idle->sighted;
         idle->sighted = is_stalled ? NULL : first;
-        if (is_stalled && run_from(executor, idle->victim, &other->bound, false))
+        if (is_stalled && other->sleep == YK_BEHIND_CALLER)
+            yk_workers_wake(executor, idle->victim);
+        if (is_stalled && run_from(executor, idle->victim, NULL, YK_THIEF))
             return true;
         if (idle->sighted)
             return false;
         idle->victim = (idle->victim + 1) % workers->count;
     }
     return false;
+}
+
+static bool expects_more(const yk_workers *workers, int worker, double idle_seconds)
+{
+    return worker >= 0 && workers->callers_worker >= 0 && workers->caller_seen == INFINITY &&
+           idle_seconds < fmin(workers->all[worker].turn_seconds, longest_spin_seconds);
 }
 
 bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
@@ -227,8 +266,12 @@ bool yk_workers_linger(yk_executor *executor, int thief, yk_idleness *idle)
     if (YK_MAY_SPIN && executor->workers->messages > 0)
         sched_yield();
     const double now = yk_clock_seconds();
-    idle->since = idle->since > 0 ? idle->since : now;
-    return YK_MAY_SPIN && now - idle->since < spin_seconds;
+    if (idle->since == 0)
+        idle->since = idle->renewed = now;
+    if (now - idle->renewed > spin_seconds / 2 &&
+        expects_more(executor->workers, thief, now - idle->since))
+        idle->renewed = now;
+    return YK_MAY_SPIN && now - idle->renewed < spin_seconds;
 }
 
 /* ---- A worker's own thread ---- */
@@ -242,6 +285,7 @@ typedef struct serving {
     yk_idleness idle;
     uint64_t window_mark;
     double window_seen, window_changed;
+    double seconds_behind; /* the caller, without a break */
 } serving;
 
 static bool is_behind_caller(const serving *self)
@@ -266,8 +310,14 @@ static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
     const yk_worker *own = self->own;
     if (sleep == YK_BEHIND_CALLER)
         return !is_behind_caller(self);
-    return own->poked ||
-           (!own->turn_taken && (own->bound.first || has_task_to_steal(self->executor->workers)));
+    return own->poked || (!own->turn_taken && (yk_worker_first_bound(own) ||
+                                               has_task_to_steal(self->executor->workers)));
+}
+
+/* One that is behind the caller counts too. */
+static int count_awake(const yk_workers *workers)
+{
+    return workers->count - workers->sleepers;
 }
 
 /* Returns whether it slept until the end. */
@@ -275,10 +325,14 @@ static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
 {
     yk_workers *workers = self->executor->workers;
     yk_worker *own = self->own;
+    const int covered = workers->callers_worker;
+    if (sleep == YK_ASLEEP && covered >= 0 && workers->all[covered].looks_seldom &&
+        count_awake(workers) <= 2)
+        signal_sleeper(&workers->all[covered]);
     starpu_pthread_mutex_lock(&own->condition.lock);
     workers->sleepers += sleep == YK_ASLEEP;
     own->sleep = sleep;
-    if (workers->window_mark != 0 && seconds > look_seconds)
+    if (sleep == YK_ASLEEP && workers->window_mark != 0 && seconds > look_seconds)
         seconds = look_seconds;
     const bool slept = !workers->dismissed && !has_reason_to_stay(self, sleep) &&
                        yk_condition_wait(&own->condition, seconds);
@@ -286,6 +340,17 @@ static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
     workers->sleepers -= sleep == YK_ASLEEP;
     starpu_pthread_mutex_unlock(&own->condition.lock);
     return slept;
+}
+
+static void sleep_behind_caller(serving *self)
+{
+    const double seconds = count_awake(self->executor->workers) > 1
+                               ? fmax(look_seconds, fmin(self->seconds_behind, seldom_look_seconds))
+                               : look_seconds;
+    self->own->looks_seldom = seconds > look_seconds;
+    if (sleep_for(self, YK_BEHIND_CALLER, seconds))
+        self->seconds_behind += seconds;
+    self->own->looks_seldom = false;
 }
 
 /* Returns whether the window holds submissions. */
@@ -343,13 +408,14 @@ static bool rest(serving *self, bool must_stay)
 static bool take_turn(serving *self, bool must_stay)
 {
     if (is_behind_caller(self)) {
-        sleep_for(self, YK_BEHIND_CALLER, look_seconds);
+        sleep_behind_caller(self);
         return true;
     }
+    self->seconds_behind = 0;
     if (self->own->poked)
         self->own->poked = false;
     const bool moved = self->device && yk_device_progress(self->device);
-    if (!yk_workers_run(self->executor, self->worker) && !moved)
+    if (!yk_workers_run(self->executor, self->worker, YK_OWNER) && !moved)
         return rest(self, must_stay);
     self->idle = (yk_idleness){.victim = self->idle.victim};
     self->has_lingered = false;
@@ -447,9 +513,11 @@ void yk_workers_destroy(yk_executor *executor)
     free(workers);
 }
 
-void yk_workers_count_long(yk_executor *executor, int change)
+void yk_workers_end_long(yk_executor *executor, const yk_command *command)
 {
-    executor->workers->long_commands += change;
+    if (!command->state.suits_caller)
+        executor->workers->unsuited_commands--;
+    executor->workers->long_commands--;
 }
 
 void yk_workers_count_messages(yk_executor *executor, int change)
