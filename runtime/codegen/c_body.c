@@ -229,14 +229,6 @@ static bool was_built_with(const yk_kernel *kernel, const char *word)
     return false;
 }
 
-static bool has_version_for_cores(const yk_kernel *kernel)
-{
-    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
-        if (part->kind == YK_PART_CPU)
-            return true;
-    return false;
-}
-
 static void note_description(const yk_kernel_info *info, yk_c_body *body)
 {
     const yk_kernel *kernel = &info->source;
@@ -261,7 +253,7 @@ static void note_description(const yk_kernel_info *info, yk_c_body *body)
 yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
 {
     *body = (yk_c_body){0};
-    if (!kernel->analysis || has_version_for_cores(&kernel->source)) {
+    if (!kernel->analysis || kernel->has_cpu_version) {
         object(body, "it runs a hand-written version");
         return YK_OK;
     }

@@ -35,7 +35,7 @@ static bool has_bit(uint64_t mask, const yk_c_loops *loops, const yk_c_operand *
 
 static bool is_float_sum(const yk_param *param)
 {
-    return param->kind == YK_PARAM_REDUCTION && yk_c_is_widened(param);
+    return param->kind == YK_PARAM_REDUCTION && yk_param_is_float_sum(param);
 }
 
 /* '<' for a minimum of reals, '>' for a maximum, and otherwise 0. */
@@ -152,7 +152,7 @@ static void write_iteration(const yk_c_writer *to, int row, uint64_t streamed)
 
 static const char *lanes_of(const yk_c_operand *reduction)
 {
-    return yk_c_is_widened(reduction->param) ? "yk_lanes" : "yk_totals";
+    return yk_param_is_float_sum(reduction->param) ? "yk_lanes" : "yk_totals";
 }
 
 static void write_pragmas(const yk_c_writer *to, bool is_vector)

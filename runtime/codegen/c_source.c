@@ -58,17 +58,9 @@ _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3 &&
                    offsetof(yk_launch, views) == sizeof(yk_box) + 3 * sizeof(int64_t),
                "the generated declarations must match");
 
-bool yk_c_is_widened(const yk_param *param)
-{
-    if (!yk_param_reduces(param) || param->type != YK_F32)
-        return false;
-    const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
-    return rest && !*rest;
-}
-
 static const char *total_type(const yk_param *param)
 {
-    return yk_c_is_widened(param) ? "double" : yk_type_name(param->type);
+    return yk_param_is_float_sum(param) ? "double" : yk_type_name(param->type);
 }
 
 /* ---- File scope ---- */
@@ -359,7 +351,8 @@ void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables)
 
 static bool has_wide_elements(const yk_c_operand *operand)
 {
-    return operand->param->kind == YK_PARAM_ARRAY_REDUCTION && yk_c_is_widened(operand->param);
+    return operand->param->kind == YK_PARAM_ARRAY_REDUCTION &&
+           yk_param_is_float_sum(operand->param);
 }
 
 /* Element 0 may lie outside the array, so its address is worked out in integers. */

@@ -15,6 +15,7 @@
 #define YOKE_CODEGEN_C_SOURCE_H
 
 #include "codegen/c_recipe.h"
+#include "model/float_sum.h"
 
 #include <stdio.h>
 
@@ -40,8 +41,5 @@ void yk_c_write_nest(const yk_c_writer *to);
 /* Declares the names that a loop's body has for its parameters, except a scalar reduction's own.
  * An owner with a bit in `in_variables` has its one element in the variable yk_elementN. */
 void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables);
-
-/* Whether it is a sum of floats, which is kept in doubles. */
-bool yk_c_is_widened(const yk_param *param);
 
 #endif

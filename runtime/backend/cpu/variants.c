@@ -15,10 +15,6 @@ enum {
     MOST_STRIPS_OF_FLOAT_SUM = 64 /* each rounds the partial result once more */
 };
 
-struct yk_fusion {
-    yk_variant_set set;
-};
-
 /* ---- One loop ---- */
 
 /* Compilers work out constants as if rounding to nearest, and each works out different ones.
@@ -69,7 +65,7 @@ static int64_t strip_iterations(const yk_loop *const *loops, int count, int64_t 
             if (param->kind == YK_PARAM_ARRAY_REDUCTION || loops[loop]->writes_scalar ||
                 (yk_param_reduces(param) && loops[loop]->options.reproducible))
                 return iterations;
-            if (yk_c_is_widened(param))
+            if (yk_param_is_float_sum(param))
                 least = yk_ceil_div(iterations, MOST_STRIPS_OF_FLOAT_SUM);
         }
     return yk_max(least, yk_ceil_div(STRIP_BYTES / bytes, 256) * 256);
@@ -160,7 +156,7 @@ yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t
 {
     const yk_kernel_info *unfusable = find_unfusable(loops, count);
     if (!unfusable)
-        return (yk_fusion *)yk_variant_set_for(loops, count, dead);
+        return yk_variant_set_for(loops, count, dead);
     for (int loop = 0; loop < count; loop++)
         if (loops[loop]->kernel->cpu_variants)
             loops[loop]->kernel->cpu_variants->unfusable = unfusable;
@@ -170,7 +166,7 @@ yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t
 yk_status yk_fusion_call(yk_fusion *fusion, const yk_loop *const *loops, const yk_launch *launches,
                          bool in_tile)
 {
-    yk_variant_set *set = &fusion->set;
+    yk_variant_set *set = fusion;
     for (int loop = 0; loop < set->loops.count; loop++)
         if (!may_be_specialised(loops[loop]))
             return call_one_by_one(loops, launches, set->loops.count, in_tile, true);

@@ -35,7 +35,7 @@ yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile
 /* Consecutive loops that can run as one body. They have the same range and steps. If one writes an
  * array, each iteration has the same elements of it in them all, and no other iteration has those.
  */
-typedef struct yk_fusion yk_fusion;
+typedef struct yk_variant_set yk_fusion;
 
 /* Under the runtime's lock. `dead` has, for each loop, a bit for each operand whose values nothing
  * reads after these loops. The fusion lasts as long as the kernels, and serves all loops of these
