@@ -84,12 +84,13 @@ static void note_element(examination *of, const yk_node *element)
     const int rank = of->kernel->source.rank;
     const uint32_t bit = 1U << element->symbol->position;
     const bool escapes = element->use >= YK_TOUCHES;
-    bool is_centre = element->rank == rank && !escapes, is_along = !escapes;
-    int axis = 0;
+    bool ends_at_indices = !escapes, is_along = !escapes;
+    int axis = rank - element->rank;
     YK_EACH_CHILD(index, element)
     {
-        is_centre &= is_index(index, axis++);
+        ends_at_indices &= axis < 0 || is_index(index, axis);
         is_along &= index->next ? is_fixed_along(index, rank - 1, true) : follows(index, rank - 1);
+        axis++;
     }
     yk_c_body *body = of->body;
     if (element->use != YK_WRITES)
@@ -97,7 +98,8 @@ static void note_element(examination *of, const yk_node *element)
     if (element->use != YK_READS &&
         of->kernel->source.params[element->symbol->position].kind != YK_PARAM_IN)
         body->written |= bit;
-    body->off_centre |= is_centre ? 0 : bit;
+    body->off_centre |= ends_at_indices && element->rank == rank ? 0 : bit;
+    body->off_planes |= ends_at_indices && element->rank == rank + 1 ? 0 : bit;
     body->across_rows |= is_along ? 0 : bit;
     body->repeated |= of->seen & bit;
     of->seen |= bit;

@@ -11,6 +11,7 @@ typedef struct yk_c_body {
     /* Each has a bit for a parameter. */
     uint32_t read, written;
     uint32_t off_centre;  /* it has an element that is not at the loop's indices, or an address */
+    uint32_t off_planes;  /* likewise, but the element has one more index before those */
     uint32_t across_rows; /* it has one that does not move by one with the last index alone */
     uint32_t repeated;    /* it has more than one YK_AT */
     bool has_loop;

@@ -42,20 +42,35 @@ void yk_c_loops_add(yk_c_loops *loops, const yk_kernel_info *kernel, const yk_c_
                                   .rank = counts ? __builtin_ctz(counts) : 0,
                                   .owner = owners[position],
                                   .stride = {YK_C_VARIES, YK_C_VARIES, YK_C_VARIES},
-                                  .value = YK_C_VARIES};
+                                  .value = YK_C_VARIES,
+                                  .planes = YK_C_VARIES};
         if (operand->rank > 0)
             loops->operands[operand->owner].rank = operand->rank;
         note_uses(loops, operand, yk_param_writes(operand->param) ? dead : 0);
     }
 }
 
+bool yk_c_has_planes(const yk_c_loops *loops, const yk_c_operand *operand)
+{
+    const int number = yk_c_number(loops, operand);
+    YK_EACH_C_OPERAND(other, loops)
+    if ((other->owner == number) != (other == operand))
+        return false;
+    return operand->param->kind == YK_PARAM_OUT && operand->rank == loops->rank + 1 &&
+           !(loops->bodies[operand->loop]->off_planes >> operand->position & 1);
+}
+
 uint64_t yk_c_streamable(const yk_c_loops *loops)
 {
     uint64_t outputs = 0;
     YK_EACH_C_OPERAND(operand, loops)
-    if (operand->param->kind == YK_PARAM_OUT)
-        outputs |= (uint64_t)1 << yk_c_number(loops, operand);
-    return loops->step[loops->rank - 1] == 1 ? outputs & loops->stored & ~loops->off_centre : 0;
+    {
+        const uint64_t bit = (uint64_t)1 << yk_c_number(loops, operand);
+        if (operand->param->kind == YK_PARAM_OUT &&
+            (!(loops->off_centre & bit) || operand->planes != YK_C_VARIES))
+            outputs |= bit;
+    }
+    return loops->step[loops->rank - 1] == 1 ? outputs & loops->stored : 0;
 }
 
 bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind)

@@ -7,7 +7,8 @@
 
 enum {
     YK_C_MOST_LOOPS = 8,
-    YK_C_MOST_OPERANDS = 64
+    YK_C_MOST_OPERANDS = 64,
+    YK_C_MOST_PLANES = 32
 };
 
 /* In place of a number that is read from the launch. */
@@ -20,6 +21,7 @@ typedef struct yk_c_operand {
     int owner;          /* the first operand on the same array, whose pointer and strides it uses */
     int64_t stride[YK_MAX_AXES - 1]; /* of each axis but the last, which has 1 */
     int64_t value;                   /* of an integer value, as unsigned bits */
+    int64_t planes;                  /* its box runs from 0 to this along the first axis */
 } yk_c_operand;
 
 /* The operands are numbered through all the loops. */
@@ -47,6 +49,9 @@ static inline uint64_t yk_c_temporaries(const yk_c_loops *loops)
 {
     return loops->written & ~loops->stored & ~loops->off_centre;
 }
+
+/* Whether it is an output of which an iteration has one element in each of several planes. */
+bool yk_c_has_planes(const yk_c_loops *loops, const yk_c_operand *operand);
 
 /* The owners that can be written past the cache. */
 uint64_t yk_c_streamable(const yk_c_loops *loops);

@@ -31,6 +31,16 @@ static bool has_bit(uint64_t mask, const yk_c_loops *loops, const yk_c_operand *
     return mask >> yk_c_number(loops, operand) & 1;
 }
 
+static int planes_of(const yk_c_operand *operand)
+{
+    return operand->planes == YK_C_VARIES ? 1 : (int)operand->planes;
+}
+
+static uint64_t streamed_owners(const yk_c_writer *to)
+{
+    return to->recipe->streams ? yk_c_streamable(to->loops) : 0;
+}
+
 /* ---- Reductions ---- */
 
 static bool is_float_sum(const yk_param *param)
@@ -91,14 +101,15 @@ static void write_partial(const yk_c_writer *to, const yk_c_operand *operand)
 /* ---- An iteration ---- */
 
 /* The element of an array that is at the iteration's indices, or at the start of its row. */
-static void write_centre(const yk_c_writer *to, const yk_c_operand *operand, const char *last)
+static void write_centre(const yk_c_writer *to, const yk_c_operand *operand, int plane,
+                         const char *last)
 {
     const int extra = operand->rank - to->loops->rank;
     fprintf(to->out, "yk_data%d[yk_at%d(, yk_layout%d", operand->owner, operand->rank,
             operand->owner);
     for (int axis = 0; axis < operand->rank - 1; axis++)
         if (axis < extra)
-            fputs(", 0", to->out);
+            fprintf(to->out, ", %d", plane);
         else
             fprintf(to->out, ", yk_index%d", axis - extra);
     fprintf(to->out, ", %s%d)]", last, last_axis(to));
@@ -136,15 +147,20 @@ static void write_iteration(const yk_c_writer *to, int row, uint64_t streamed)
                 last - 1, last - 1, row, last - 1);
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(in_variables, loops, operand)) {
-        fprintf(to->out, "%s yk_element%d = ", yk_type_name(operand->param->type), operand->owner);
-        write_centre(to, operand, "yk_index");
-        fputs(";\n", to->out);
+        fprintf(to->out, "%s yk_element%d[] = {", yk_type_name(operand->param->type),
+                operand->owner);
+        for (int plane = 0; plane < planes_of(operand); plane++) {
+            write_centre(to, operand, plane, "yk_index");
+            fputs(", ", to->out);
+        }
+        fputs("};\n", to->out);
     }
     for (int loop = 0; loop < loops->count; loop++)
         write_body(to, loop, in_variables);
     YK_EACH_C_OPERAND(operand, loops)
-    if (has_bit(streamed, loops, operand))
-        fprintf(to->out, "yk_buffer%d[yk_lane] = yk_element%d;\n", operand->owner, operand->owner);
+    for (int plane = 0; has_bit(streamed, loops, operand) && plane < planes_of(operand); plane++)
+        fprintf(to->out, "yk_buffer%d[%d][yk_lane] = yk_element%d[%d];\n", operand->owner, plane,
+                operand->owner, plane);
     fputs("}\n", to->out);
 }
 
@@ -155,11 +171,14 @@ static const char *lanes_of(const yk_c_operand *reduction)
     return yk_param_is_float_sum(reduction->param) ? "yk_lanes" : "yk_totals";
 }
 
-static void write_pragmas(const yk_c_writer *to, bool is_vector)
+/* Elements of several planes may stay in memory, which lanes that ran in lockstep would share. */
+static void write_pragmas(const yk_c_writer *to, bool is_vector, uint64_t streamed)
 {
-    const bool is_independent = yk_c_may_assert_independence(
-        to->loops,
-        YK_LAUNCH_LOCKSTEP | (to->recipe->family == YK_GCC ? 0 : YK_LAUNCH_IN_REGISTERS));
+    const bool is_independent =
+        !(streamed & to->loops->off_centre) &&
+        yk_c_may_assert_independence(
+            to->loops,
+            YK_LAUNCH_LOCKSTEP | (to->recipe->family == YK_GCC ? 0 : YK_LAUNCH_IN_REGISTERS));
     if (to->recipe->family == YK_GCC) {
         fputs(is_independent ? "#pragma GCC ivdep\n" : "", to->out);
         fputs(is_vector ? "#pragma GCC unroll 1\n" : "", to->out);
@@ -174,7 +193,7 @@ static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t 
 {
     const yk_c_loops *loops = to->loops;
     const int last = last_axis(to);
-    write_pragmas(to, which != PART);
+    write_pragmas(to, which != PART, streamed);
     fprintf(to->out,
             "for (int64_t yk_lane = 0; yk_lane < %s; yk_lane++) {\n"
             "const int64_t yk_index%d = yk_begin%d + (yk_first + yk_lane) * yk_step%d;\n",
@@ -197,21 +216,21 @@ static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t 
 }
 
 /* An array that is aligned differently from the first gets ordinary stores. */
-static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *operand)
+static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *operand, int plane)
 {
     fputs("{ char *yk_to = (char *)(&", to->out);
-    write_centre(to, operand, "yk_begin");
+    write_centre(to, operand, plane, "yk_begin");
     fputs(" + yk_first);\n", to->out);
     const int64_t bytes = to->lanes * yk_type_size(operand->param->type);
     for (int at = 0; at < bytes; at += to->recipe->vector_bytes)
-        fprintf(
-            to->out,
-            "{ yk_vector yk_x; __builtin_memcpy(&yk_x, (char *)yk_buffer%d + %d, sizeof yk_x);\n"
-            "if ((uintptr_t)yk_to %% sizeof yk_x) __builtin_memcpy(yk_to + %d, &yk_x, sizeof "
-            "yk_x);\n"
-            "else __asm__(\"vmovntps %%1, %%0\" : \"=m\"(*(yk_vector *)(yk_to + %d)) : "
-            "\"v\"(yk_x)); }\n",
-            operand->owner, at, at, at);
+        fprintf(to->out,
+                "{ yk_vector yk_x; __builtin_memcpy(&yk_x, (char *)yk_buffer%d[%d] + %d, sizeof "
+                "yk_x);\n"
+                "if ((uintptr_t)yk_to %% sizeof yk_x) __builtin_memcpy(yk_to + %d, &yk_x, sizeof "
+                "yk_x);\n"
+                "else __asm__(\"vmovntps %%1, %%0\" : \"=m\"(*(yk_vector *)(yk_to + %d)) : "
+                "\"v\"(yk_x)); }\n",
+                operand->owner, plane, at, at, at);
     fputs("}\n", to->out);
 }
 
@@ -219,16 +238,16 @@ static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *op
 static void write_vectors(const yk_c_writer *to, int rows)
 {
     const yk_c_loops *loops = to->loops;
-    const uint64_t streamed = to->recipe->streams ? yk_c_streamable(loops) : 0;
+    const uint64_t streamed = streamed_owners(to);
     fputs("for (; yk_vectors > 0; yk_vectors--, yk_first += YK_LANES) {\n", to->out);
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(streamed, loops, operand))
-        fprintf(to->out, "%s yk_buffer%d[YK_LANES] __attribute__((aligned(64)));\n",
-                yk_type_name(operand->param->type), operand->owner);
+        fprintf(to->out, "%s yk_buffer%d[%d][YK_LANES] __attribute__((aligned(64)));\n",
+                yk_type_name(operand->param->type), operand->owner, planes_of(operand));
     write_lanes(to, WHOLE, rows, streamed);
     YK_EACH_C_OPERAND(operand, loops)
-    if (has_bit(streamed, loops, operand))
-        write_streaming_stores(to, operand);
+    for (int plane = 0; has_bit(streamed, loops, operand) && plane < planes_of(operand); plane++)
+        write_streaming_stores(to, operand, plane);
     fputs("}\n", to->out);
 }
 
@@ -239,8 +258,7 @@ static const yk_c_operand *aligned_operand(const yk_c_writer *to)
 {
     const yk_c_loops *loops = to->loops;
     const uint64_t usable = ~loops->across_rows & ~yk_c_temporaries(loops);
-    const uint64_t choices[] = {to->recipe->streams ? yk_c_streamable(loops) : 0,
-                                loops->written & usable, loops->read & usable};
+    const uint64_t choices[] = {streamed_owners(to), loops->written & usable, loops->read & usable};
     for (int index = 0; to->recipe->aligns && index < 3; index++)
         if (choices[index])
             return &loops->operands[__builtin_ctzll(choices[index])];
@@ -261,7 +279,7 @@ static void write_head(const yk_c_writer *to)
                 last - 1, last - 1);
     fprintf(to->out, "const int64_t yk_head = yk_length < %d * YK_LANES ? 0 : -(uintptr_t)&",
             LEAST_ALIGNED);
-    write_centre(to, operand, "yk_begin");
+    write_centre(to, operand, 0, "yk_begin");
     fprintf(to->out, " %% %d / sizeof *yk_data%d;\n", to->recipe->vector_bytes, operand->owner);
 }
 
@@ -325,9 +343,25 @@ static void write_rows(const yk_c_writer *to, int rows)
     fputs("}\n", to->out);
 }
 
+/* An element that is kept in a variable is read, and perhaps written, whether or not the body would
+ * touch it. So it must be in the operand's box, which a clipped access does not promise. */
+static void write_guards(const yk_c_writer *to)
+{
+    const yk_c_loops *loops = to->loops;
+    YK_EACH_C_OPERAND(operand, loops)
+    for (int axis = 0; has_bit(yk_c_temporaries(loops) | streamed_owners(to), loops, operand) &&
+                       axis < loops->rank;
+         axis++)
+        fprintf(to->out,
+                "if (!yk_covers(&yk_launches[%d].start.views[%d].box, %d, yk_launches, %d)) return "
+                "1;\n",
+                operand->loop, operand->position, axis + operand->rank - loops->rank, axis);
+}
+
 void yk_c_write_nest(const yk_c_writer *to)
 {
     const int rank = to->loops->rank;
+    write_guards(to);
     fprintf(to->out, "const int64_t yk_length = yk_count%d;\n", last_axis(to));
     /* Both compilers would unroll a short loop before they try to vectorise it. gcc has a pragma
      * against that. clang's would keep the loop for good, so it learns the length only just before

@@ -46,6 +46,9 @@ static const char declarations[] =
     "#define yk_at2(site, at, i, j) (yk_at1(, at, i) + (int64_t)(j) * (at).stride1)\n"
     "#define yk_at3(site, at, i, j, k) (yk_at2(, at, i, j) + (int64_t)(k) * (at).stride2)\n"
     "#define yk_at4(site, at, i, j, k, l) (yk_at3(, at, i, j, k) + (int64_t)(l) * (at).stride3)\n"
+    "#define yk_covers(box, own, launch, of_loop) "
+    "((box)->axis[own].begin <= (launch)->start.range.axis[of_loop].begin && "
+    "(box)->axis[own].end >= (launch)->start.range.axis[of_loop].end)\n"
     "static inline int64_t yk_view_end(const yk_view *view) {\n"
     "    int64_t end = view->offset + 1;\n"
     "    for (int axis = 0; axis < view->box.rank; axis++) {\n"
@@ -317,9 +320,10 @@ static void write_elements_name(const yk_c_writer *to, const yk_c_operand *opera
     const char *name = param->name;
     fprintf(to->out, "%s%s *const %s_yk_%s = %s%d; ", param->kind == YK_PARAM_IN ? "const " : "",
             total_type(param), name, yk_param_reduces(param) ? "partial" : "base",
-            is_in_variable ? "&yk_element" : "yk_data", operand->owner);
+            is_in_variable ? "yk_element" : "yk_data", operand->owner);
     if (is_in_variable)
-        fprintf(to->out, "const yk_layout %s_yk_layout = {0};\n", name);
+        fprintf(to->out, "const yk_layout %s_yk_layout = {%d};\n", name,
+                operand->planes != YK_C_VARIES);
     else
         fprintf(to->out, "const yk_layout %s_yk_layout = yk_layout%d;\n", name, operand->owner);
     if (param->kind == YK_PARAM_SCRATCH)

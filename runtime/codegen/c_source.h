@@ -39,7 +39,8 @@ typedef struct yk_c_writer {
 void yk_c_write_nest(const yk_c_writer *to);
 
 /* Declares the names that a loop's body has for its parameters, except a scalar reduction's own.
- * An owner with a bit in `in_variables` has its one element in the variable yk_elementN. */
+ * An owner with a bit in `in_variables` has its element of each plane in the local array
+ * yk_elementN. */
 void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables);
 
 #endif

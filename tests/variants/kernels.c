@@ -58,6 +58,11 @@ YK_KERNEL(planes, (i, j), ((in, double, f), (out, double, g), (value, int64_t, s
         YK_AT(g, q, i, j) = f_here[(q + shift) % 3] * f_here[q] + (double)j;
 })
 
+YK_KERNEL(guarded, (i), ((out, double, x), (value, int64_t, end)), {
+    if (i < end)
+        YK_AT(x, i) = (double)(i * i);
+})
+
 YK_KERNEL(complex_product, (i), ((out, double, z), (in, double, x), (in, double, y)), {
     const double a = YK_AT(x, 2 * i), b = YK_AT(x, 2 * i + 1);
     const double c = YK_AT(y, 2 * i), d = YK_AT(y, 2 * i + 1);
@@ -111,8 +116,9 @@ YK_KERNEL_WITH(by_hand, (i), ((inout, double, x)), ((cpu, triple)), { YK_AT(x, i
 const yk_kernel *c_kernel(const char *name)
 {
     static const yk_kernel *const kernels[] = {
-        &stencil, &smooth, &planes, &complex_product, &two_names, &histogram, &float_sum,
-        &square,  &limit,  &mix,    &roots,           &sine,      &outside,   &by_hand};
+        &stencil,   &smooth,    &planes,    &guarded, &complex_product,
+        &two_names, &histogram, &float_sum, &square,  &limit,
+        &mix,       &roots,     &sine,      &outside, &by_hand};
     for (size_t index = 0; index < sizeof kernels / sizeof(const yk_kernel *); index++)
         if (strcmp(kernels[index]->name, name) == 0)
             return kernels[index];

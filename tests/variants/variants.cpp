@@ -112,12 +112,14 @@ class Cache
 };
 
 // Runs `program` under a setting of YOKE_COMPILE, and returns the summary.
-template <class Program> std::string summary_of(const char *mode, Program program)
+template <class Program>
+std::string summary_of(const char *mode, Program program, const char *devices = "cpu:2")
 {
     const Variable compile("YOKE_COMPILE", mode);
     yk_config config = YK_CONFIG_INIT;
-    config.devices = "cpu:2";
+    config.devices = devices;
     config.report = true;
+
     std::optional<test::Runtime> runtime(config);
     program(*runtime);
     FILE *file = std::tmpfile();
@@ -222,7 +224,7 @@ TEST_CASE("Planes of one array, in shapes that keep changing, take few compilati
 {
     const Cache cache;
     run_variants([&](test::Runtime &runtime) {
-        for (int64_t length = 20 + seed() % 7; length < 200; length += 9) {
+        for (int64_t length = 200 + seed() % 17; length > 10; length -= 9) {
             const int64_t plane = 5 * length;
             auto f = noise<double>(3 * plane), g = noise<double>(3 * plane), expected = g;
             yk_array *from = runtime.wrap(f, YK_SHAPE(3, 5, length));
@@ -242,6 +244,22 @@ TEST_CASE("Planes of one array, in shapes that keep changing, take few compilati
         }
     });
     CHECK(cache.libraries() <= 6);
+}
+
+TEST_CASE("An output's box may end before the range does", "[bits]")
+{
+    const int64_t count = 900 + seed();
+    auto x = noise<double>(count + 200), expected = x;
+    run_variants([&](test::Runtime &runtime) {
+        yk_array *array = runtime.wrap(x);
+        for (int64_t end = count; end < count + 2; end++)
+            for (int repeat = 0; repeat < 2; repeat++)
+                REQUIRE_OK(YK_TASK(runtime, c_kernel("guarded"), YK_BOX({0, 1 << 20}),
+                                   yk_tile(array, YK_BOX({0, end})), yk_int(end)));
+    });
+    for (int64_t at = 0; at <= count; at++)
+        expected[at] = static_cast<double>(at * at);
+    CHECK(same_bits(x, expected));
 }
 
 TEST_CASE("Interleaved products are not contracted", "[bits]")
@@ -334,34 +352,38 @@ TEST_CASE("A body in C++ keeps its overloads, and a maximum keeps a NaN", "[bits
 
 TEST_CASE("Fused loops keep a dead array in a register", "[bits]")
 {
-    const int64_t rows = 600, length = 1000 + seed();
+    const int64_t rows = 60, length = 300 + seed();
+    const Variable small("YOKE_CACHE_BYTES", "20000");
     const bool is_dead = GENERATE(false, true);
     const bool has_compiler = GENERATE(true, false);
     std::optional<Variable> failing;
     if (!has_compiler)
         failing.emplace("YOKE_COMPILER", "false");
     auto a = noise<double>(rows * length), p = a, expected_a = a, expected_p = a;
-    const std::string summary = summary_of("always", [&](test::Runtime &runtime) {
-        yk_array *as = runtime.wrap(a, YK_SHAPE(rows, length));
-        yk_array *ps = runtime.wrap(p, YK_SHAPE(rows, length));
-        yk_array *positive = runtime.scalar<int64_t>();
-        const yk_box all = YK_BOX({0, rows}, {0, length});
-        for (int step = 0; step < 6; step++) {
-            REQUIRE_OK(YK_FOR(runtime, c_kernel("square"), all, yk_own(ps), yk_own(as)));
-            REQUIRE_OK(YK_FOR(runtime, c_kernel("limit"), all, yk_own(ps), yk_real(0.6)));
-            REQUIRE_OK(
-                YK_FOR(runtime, c_kernel("mix"), all, yk_own(as), yk_own(ps), yk_all(positive)));
-            if (is_dead)
-                REQUIRE_OK(yk_array_discard(ps));
-            int64_t count = 0;
-            for (size_t at = 0; at < a.size(); at++) {
-                expected_p[at] = std::min(expected_a[at] * expected_a[at] + 0.1, 0.6);
-                expected_a[at] = expected_p[at] - 0.7 * expected_a[at];
-                count += expected_a[at] > 0 ? 1 : 0;
+    const std::string summary = summary_of(
+        "always",
+        [&](test::Runtime &runtime) {
+            yk_array *as = runtime.wrap(a, YK_SHAPE(rows, length));
+            yk_array *ps = runtime.wrap(p, YK_SHAPE(rows, length));
+            yk_array *positive = runtime.scalar<int64_t>();
+            const yk_box all = YK_BOX({0, rows}, {0, length});
+            for (int step = 0; step < 20; step++) {
+                REQUIRE_OK(YK_FOR(runtime, c_kernel("square"), all, yk_own(ps), yk_own(as)));
+                REQUIRE_OK(YK_FOR(runtime, c_kernel("limit"), all, yk_own(ps), yk_real(0.6)));
+                REQUIRE_OK(YK_FOR(runtime, c_kernel("mix"), all, yk_own(as), yk_own(ps),
+                                  yk_all(positive)));
+                if (is_dead)
+                    REQUIRE_OK(yk_array_discard(ps));
+                int64_t count = 0;
+                for (size_t at = 0; at < a.size(); at++) {
+                    expected_p[at] = std::min(expected_a[at] * expected_a[at] + 0.1, 0.6);
+                    expected_a[at] = expected_p[at] - 0.7 * expected_a[at];
+                    count += expected_a[at] > 0 ? 1 : 0;
+                }
+                CHECK(test::get<int64_t>(positive) == count);
             }
-            CHECK(test::get<int64_t>(positive) == count);
-        }
-    });
+        },
+        "cpu:1");
     CHECK(same_bits(a, expected_a));
     CHECK((is_dead || same_bits(p, expected_p)));
     if (has_compiler)

@@ -55,8 +55,9 @@ typedef struct yk_specialisation {
     int compiled_count;
     uint64_t turns; /* under YOKE_COMPILE=always */
     yk_compiled compiled[YK_MOST_COMPILED];
-    atomic_bool is_retired; /* a more general one has its launches */
-    int64_t words[];        /* see variant_set.h */
+    int64_t cached_iterations; /* a loop with more does not fit the caches */
+    atomic_bool is_retired;    /* a more general one has its launches */
+    int64_t words[];           /* see variant_set.h */
 } yk_specialisation;
 
 /* How far a search came, as it is kept between runs. */

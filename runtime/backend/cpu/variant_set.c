@@ -13,7 +13,7 @@ enum {
     ROW_LENGTH,
     STEPS,
     STRIDES = STEPS + YK_MAX_LOOP_AXES,
-    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * (YK_MAX_AXES - 1)
+    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * YK_MAX_AXES
 };
 
 enum {
@@ -44,9 +44,14 @@ static bool is_integer_value(const yk_c_operand *operand)
     return operand->param->kind == YK_PARAM_VALUE && operand->param->type < YK_F32;
 }
 
+static int source_count(const yk_variant_set *set)
+{
+    return set->stride_count + set->value_count + set->planes_count;
+}
+
 static void add_source(yk_variant_set *set, const yk_c_operand *operand, int64_t axis)
 {
-    set->sources[set->stride_count + set->value_count] =
+    set->sources[source_count(set)] =
         (yk_word_source){(uint8_t)operand->loop, (uint8_t)operand->position,
                          (uint8_t)yk_c_number(&set->loops, operand), (uint8_t)axis};
 }
@@ -60,10 +65,8 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
     }
     set->loops = *loops;
     set->searcher = *searcher;
-    int64_t bytes = 0;
     YK_EACH_C_OPERAND(operand, &set->loops)
     if (yk_c_owns_elements(&set->loops, operand)) {
-        bytes += operand->rank >= loops->rank ? yk_type_size(operand->param->type) : 0;
         for (int axis = 0; axis < operand->rank - 1; axis++, set->stride_count++)
             add_source(set, operand, axis);
     }
@@ -75,7 +78,12 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
             set->value_count++;
         }
     }
-    set->cached_iterations = searcher->cache_bytes / yk_max(bytes, 1);
+    YK_EACH_C_OPERAND(operand, &set->loops)
+    if (yk_c_has_planes(&set->loops, operand)) {
+        add_source(set, operand, 0);
+        set->planes_count++;
+    }
+
     return set;
 }
 
@@ -94,7 +102,7 @@ void yk_variant_set_destroy(yk_variant_set *set)
 
 static int word_count(const yk_variant_set *set)
 {
-    return STRIDES + set->stride_count + set->value_count;
+    return STRIDES + source_count(set);
 }
 
 static int64_t count_along(const yk_box *box, const int64_t *steps, int axis)
@@ -144,6 +152,12 @@ static void read_words(const yk_variant_set *set, const yk_launch *launches, int
         *words++ = launches[source->loop].views[source->position].stride[source->axis];
     for (int left = set->value_count; left > 0; left--, source++)
         *words++ = bits_of(launches[source->loop].views[source->position].data, source->axis);
+    for (int left = set->planes_count; left > 0; left--, source++) {
+        const yk_span planes = launches[source->loop].views[source->position].box.axis[0];
+        *words++ = planes.begin == 0 && planes.end > 0 && planes.end <= YK_C_MOST_PLANES
+                       ? planes.end
+                       : YK_C_VARIES;
+    }
 }
 
 static void specialise(const void *context, const yk_specialisation *specialisation,
@@ -157,12 +171,14 @@ static void specialise(const void *context, const yk_specialisation *specialisat
     memcpy(loops->step, &words[STEPS], sizeof loops->step);
     if (words[KIND] & HAS_UNIT_STEP)
         loops->step[loops->rank - 1] = 1;
-    for (int index = 0; index < set->stride_count + set->value_count; index++) {
-        const yk_word_source *source = &set->sources[index];
-        yk_c_operand *operand = &loops->operands[source->operand];
-        *(index < set->stride_count ? &operand->stride[source->axis] : &operand->value) =
-            words[STRIDES + index];
-    }
+    const yk_word_source *source = set->sources;
+    words += STRIDES;
+    for (int left = set->stride_count; left > 0; left--, source++)
+        loops->operands[source->operand].stride[source->axis] = *words++;
+    for (int left = set->value_count; left > 0; left--, source++)
+        loops->operands[source->operand].value = *words++;
+    for (int left = set->planes_count; left > 0; left--, source++)
+        loops->operands[source->operand].planes = *words++;
 }
 
 /* ---- Specialisations ---- */
@@ -226,8 +242,23 @@ static int key_of(const yk_variant_set *set, const int64_t *words)
     return (int)(hash % 999999937);
 }
 
+/* An array with more axes than the loop is taken to have them first, as planes. */
+static int64_t bytes_of_iteration(const yk_c_loops *loops, const yk_launch *launches)
+{
+    int64_t sum = 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    if (yk_c_owns_elements(loops, operand) && operand->rank >= loops->rank) {
+        const yk_box *box = &launches[operand->loop].views[operand->position].box;
+        int64_t bytes = yk_type_size(operand->param->type);
+        for (int axis = 0; axis < operand->rank - loops->rank; axis++)
+            bytes *= yk_clamp(yk_span_length(box->axis[axis]), 1, YK_C_MOST_PLANES);
+        sum += bytes;
+    }
+    return yk_max(sum, 1);
+}
+
 /* Under the lock. Gives NULL without memory. */
-static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
+static yk_specialisation *add(yk_variant_set *set, const yk_launch *launches, const int64_t *words)
 {
     const size_t bytes = (size_t)word_count(set) * sizeof *words;
     yk_specialisation *made = calloc(1, sizeof *made + bytes);
@@ -235,6 +266,7 @@ static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
         return NULL;
     generalise(set, memcpy(made->words, words, bytes));
     made->key = key_of(set, made->words);
+    made->cached_iterations = set->searcher.cache_bytes / bytes_of_iteration(&set->loops, launches);
     set->specialisations[set->count] = made;
     atomic_store_explicit(&set->count, set->count + 1, memory_order_release);
     for (int index = 0; index < set->count - 1; index++) {
@@ -247,27 +279,23 @@ static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
     return made;
 }
 
-/* Under the lock. Leaves the search NULL without memory. */
-static void find_or_add(yk_variant_set *set, const int64_t *words, yk_search_context *at)
+/* Under the lock. Returns false without memory. */
+static bool add_search(yk_search_context *at)
 {
-    at->specialisation = find(set, words);
-    if (!at->specialisation)
-        at->specialisation = add(set, words);
-    if (!at->specialisation)
-        return;
-    at->search = at->specialisation->searches[at->launch_class];
-    if (at->search)
-        return;
     at->search = aligned_alloc(CACHE_LINE, (sizeof *at->search / CACHE_LINE + 1) * CACHE_LINE);
     if (!at->search)
-        return;
+        return false;
     *at->search = (yk_search){.period = 1};
     at->specialisation->searches[at->launch_class] = at->search;
+    return true;
 }
 
-static yk_search_context context_of(yk_variant_set *set, int launch_class)
+static yk_search_context context_of(yk_variant_set *set, yk_specialisation *specialisation,
+                                    int launch_class)
 {
     return (yk_search_context){.searcher = &set->searcher,
+                               .specialisation = specialisation,
+                               .search = specialisation->searches[launch_class],
                                .launch_class = launch_class,
                                .specialise = specialise,
                                .set = set};
@@ -279,9 +307,7 @@ void yk_variant_set_visit(yk_variant_set *set,
 {
     for (int index = 0; index < set->count; index++)
         for (int launch_class = 0; launch_class < YK_LAUNCH_CLASSES; launch_class++) {
-            yk_search_context at = context_of(set, launch_class);
-            at.specialisation = set->specialisations[index];
-            at.search = at.specialisation->searches[launch_class];
+            const yk_search_context at = context_of(set, set->specialisations[index], launch_class);
             if (at.search)
                 visit(&at, context);
         }
@@ -304,12 +330,13 @@ static yk_status run(const call *of, const yk_launch *launches, yk_c_entry entry
 }
 
 /* Each size is 16 times the one before. */
-static int class_of(const call *of, const yk_launch *launch)
+static int class_of(const call *of, const yk_specialisation *specialisation,
+                    const yk_launch *launch)
 {
     const yk_range *whole = &of->loops[0]->range;
     yk_locality locality = YK_IN_TILE;
     if (!of->in_tile)
-        locality = iterations_of(&whole->box, whole->step) > of->set->cached_iterations
+        locality = iterations_of(&whole->box, whole->step) > specialisation->cached_iterations
                        ? YK_IN_MEMORY
                        : YK_IN_CACHE;
     const int digits = 63 - __builtin_clzll((uint64_t)iterations_of(&launch->range, launch->step));
@@ -376,7 +403,7 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
 
 /* A worker that finds the lock taken does not wait, unless loops are to wait for their variants. */
 __attribute__((noinline)) static yk_status run_and_learn(const call *of, const yk_launch *launches,
-                                                         const int64_t *words, int launch_class,
+                                                         const int64_t *words,
                                                          const yk_search *known)
 {
     yk_variant_set *set = of->set;
@@ -384,10 +411,13 @@ __attribute__((noinline)) static yk_status run_and_learn(const call *of, const y
         yk_lock_take(set->lock);
     else if (!yk_lock_try(set->lock))
         return run(of, launches, atomic_load_explicit(&known->entry, memory_order_acquire), false);
-    yk_search_context at = context_of(set, launch_class);
+    yk_specialisation *specialisation = find(set, words);
+    specialisation = specialisation ? specialisation : add(set, launches, words);
+    yk_search_context at = {0};
+    if (specialisation)
+        at = context_of(set, specialisation, class_of(of, specialisation, launches));
     at.loop_iterations = (double)iterations_of(&of->loops[0]->range.box, of->loops[0]->range.step);
-    find_or_add(set, words, &at);
-    if (at.search)
+    if (at.search || (specialisation && add_search(&at)))
         return run_timed(of, &at, launches);
     yk_lock_give(set->lock);
     return run(of, launches, NULL, false);
@@ -423,16 +453,17 @@ yk_status yk_variant_set_call(yk_variant_set *set, const yk_loop *const *loops,
         return run(&of, launches, NULL, true);
     int64_t words[MOST_WORDS];
     read_words(set, launches, words);
-    const int launch_class = class_of(&of, launches);
+
     const yk_specialisation *specialisation = find(set, words);
     const yk_search *search =
-        specialisation
-            ? atomic_load_explicit(&specialisation->searches[launch_class], memory_order_acquire)
-            : NULL;
+        specialisation ? atomic_load_explicit(
+                             &specialisation->searches[class_of(&of, specialisation, launches)],
+                             memory_order_acquire)
+                       : NULL;
     const uint32_t period =
         search ? atomic_load_explicit(&search->period, memory_order_relaxed) : 1;
     if (!search || (period > 0 && is_sampled(period)))
-        return run_and_learn(&of, launches, words, launch_class, search);
+        return run_and_learn(&of, launches, words, search);
     return run(&of, launches, atomic_load_explicit(&search->entry, memory_order_acquire),
                period == 0);
 }

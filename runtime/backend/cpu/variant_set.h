@@ -1,8 +1,8 @@
 /* All the variants of one kernel, or of fused ones, for one way of sharing arrays.
  *
- * A launch's steps, row length, strides and integer values are its words. A specialisation has some
- * of them as constants, and serves the launches that agree with it on those. Words that keep
- * changing stop being constants, so a set has few specialisations. */
+ * A launch's steps, row length, strides, integer values and outputs' planes are its words. A
+ * specialisation has some of them as constants, and serves the launches that agree with it on
+ * those. Words that keep changing stop being constants, so a set has few specialisations. */
 #ifndef YOKE_BACKEND_CPU_VARIANT_SET_H
 #define YOKE_BACKEND_CPU_VARIANT_SET_H
 
@@ -23,13 +23,13 @@ typedef struct yk_word_source {
 typedef struct yk_variant_set yk_variant_set;
 
 struct yk_variant_set {
-    int stride_count, value_count;
-    int64_t cached_iterations; /* a loop with more does not fit the caches */
-    bool has_sharing;          /* some operand has another's pointer */
+    int stride_count, value_count, planes_count;
+
+    bool has_sharing; /* some operand has another's pointer */
     _Atomic int count;
     yk_specialisation *specialisations[YK_MOST_SPECIALISATIONS];
-    yk_word_source sources[YK_C_MOST_OPERANDS * (YK_MAX_AXES - 1)]; /* strides, then values */
-    yk_lock *lock;                                                  /* for all that changes */
+    yk_word_source sources[YK_C_MOST_OPERANDS * YK_MAX_AXES]; /* in the counts' order */
+    yk_lock *lock;                                            /* for all that changes */
     yk_searcher searcher;
     yk_c_loops loops;
     yk_variant_set *next; /* among those that begin with the same kernel */
