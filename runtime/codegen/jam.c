@@ -1,6 +1,7 @@
 /* Chooses the shapes of blocks, and writes the loops over them. */
 #include "codegen/jam.h"
 
+#include "analysis/analysis.h"
 #include "base/status.h"
 #include "codegen/c_source.h"
 #include "codegen/jam_body.h"
