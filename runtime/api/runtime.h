@@ -18,6 +18,7 @@ struct yk_runtime {
     yk_machine machine;
     yk_options defaults;
     bool checking; /* see yk_config.check */
+    bool allows_fma;
     yk_planner planner;
     yk_executor *executor;
     yk_ranks *ranks; /* NULL if there is only one */
@@ -93,6 +94,12 @@ static inline void yk_array_borrow(yk_array *array)
         array->borrowed = true;
         array->runtime->borrowed.items[array->runtime->borrowed.count++] = array;
     }
+}
+
+static inline bool yk_devices_may_be_busy(const yk_runtime *runtime)
+{
+    return runtime->machine.device_count > runtime->machine.core_count &&
+           !yk_executor_is_all_short(runtime->executor);
 }
 
 /* Frees an array that no command uses, with its allocations. */
