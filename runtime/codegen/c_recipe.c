@@ -246,7 +246,7 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
     add_if(&flags, recipe->family == YK_GCC && !allows_fma && !lacks_fma(loops, recipe),
            " -fno-tree-slp-vectorize");
     add_if(&flags, recipe->family == YK_GCC && recipe->jam,
-           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops");
+           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops -fno-unswitch-loops");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
     add_if(&flags, loops->bodies[0]->has_unsigned_char, " -funsigned-char");
     add_processor_flags(&flags, loops, recipe);

@@ -182,8 +182,17 @@ static void write_buffer(const yk_jam_body *body)
 
 /* ---- The loops ---- */
 
+static void write_for_lanes(yk_jam_body *body, const char *pattern)
+{
+    EACH_PARAM(param, body)
+    if (param->kind == YK_PARAM_REDUCTION) {
+        yk_jam_open_lanes(body, true);
+        write_pattern(body, param, pattern);
+    }
+}
+
 /* A reduction's lanes are emptied into wider totals after each block. */
-static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
+static void write_block(yk_jam_body *body, const char *rows, const char *lanes, bool is_rare)
 {
     body->rows = rows;
     body->lanes = lanes;
@@ -194,23 +203,21 @@ static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
                           " = yk_middle.begin + yk_row * yk_middle.step;\n");
     }
     write_reductions(body, "$ @_yk_lanes[^][~];\n");
-    yk_jam_open_lanes(body, true);
-    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#;\n");
+    write_for_lanes(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#; }\n");
+    yk_jam_write_body(body, is_rare);
+    write_for_lanes(body,
+                    "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]); }\n");
     fputs("}\n", body->out);
-    yk_jam_write_body(body);
-    yk_jam_open_lanes(body, true);
-    write_reductions(body,
-                     "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
-    fputs("}\n}\n", body->out);
 }
 
 /* The last block's width is a constant too, if the rows' length is. */
-static void write_whole_or_last(yk_jam_body *body, const char *rows)
+static void write_whole_or_last(yk_jam_body *body, bool has_rows)
 {
+    const char *rows = has_rows ? "yk_rows" : "1";
     fputs("if (yk_width == yk_lanes) ", body->out);
-    write_block(body, rows, "yk_lanes");
+    write_block(body, rows, "yk_lanes", !has_rows && body->shape.rows > 1);
     fputs("else if (yk_last_lanes) ", body->out);
-    write_block(body, rows, "yk_last_lanes");
+    write_block(body, rows, "yk_last_lanes", !has_rows);
 }
 
 /* Columns of blocks come first if the rows share what they read, which then stays in the cache. */
@@ -246,10 +253,10 @@ static void write_loops(yk_jam_body *body)
     fputs(has_panels(body) ? rows : columns, body->out);
     if (body->shape.rows > 1) {
         fputs("if (yk_height == yk_rows) {\n", body->out);
-        write_whole_or_last(body, "yk_rows");
+        write_whole_or_last(body, true);
         fputs("continue; }\n", body->out);
     }
-    write_whole_or_last(body, "1");
+    write_whole_or_last(body, false);
     fputs("} } } }\n", body->out);
 }
 

@@ -48,7 +48,8 @@ typedef struct yk_jam_body {
 
     FILE *out;
     const char *rows, *lanes; /* the counts in the block that is being written */
-    int64_t lane_bytes;       /* that each lane has on the stack */
+    int lane_loops;
+    int64_t lane_bytes; /* that each lane has on the stack */
     /* For each parameter, a bit for each axis that is read at every value of the last index, or of
      * the one before, even where the body would not. */
     uint8_t read_by_lanes[YK_MAX_PARAMS], read_by_rows[YK_MAX_PARAMS];
@@ -124,6 +125,6 @@ void yk_jam_write_initialiser(yk_jam_body *body, const yk_node *declaration);
 /* Opens the loops over the block's rows and lanes, with one brace. Unrolled rows can stay in
  * registers, but take longer to compile. */
 void yk_jam_open_lanes(yk_jam_body *body, bool unrolls);
-void yk_jam_write_body(yk_jam_body *body);
+void yk_jam_write_body(yk_jam_body *body, bool is_rare);
 
 #endif

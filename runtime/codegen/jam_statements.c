@@ -9,13 +9,14 @@ enum {
     AT_NEXT = 2 /* the `else`, or the loop's next trip */
 };
 enum {
-    MOST_TEXT_BYTES = 1 << 18
+    MOST_LANE_LOOPS = 150, /* gcc takes seconds over more */
+    MOST_STACK_BYTES = 1 << 18
 };
 
 typedef struct context {
     const yk_node *loop; /* the innermost, or NULL */
     bool is_masked;      /* some lanes may be inactive, though never all */
-    bool is_slow_path;   /* there is other code for when all are active */
+    bool is_slow_path;   /* it seldom runs, so it is kept short */
 } context;
 
 static int resumption(const yk_jam_body *body, const yk_node *statement, int place)
@@ -50,6 +51,7 @@ static bool declares(lane_loop loop, const yk_node *declaration)
 
 void yk_jam_open_lanes(yk_jam_body *body, bool unrolls)
 {
+    body->declined |= ++body->lane_loops > MOST_LANE_LOOPS;
     fprintf(body->out,
             "_Pragma(\"GCC unroll %d\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
             "for (int64_t yk_l = 0; yk_l < %s; yk_l++) {\n",
@@ -203,13 +205,24 @@ static bool gains_without_mask(const yk_jam_body *body, const yk_node *node)
            !yk_jam_may_speculate(body, node);
 }
 
+static bool has_varying_exit(const yk_jam_body *body, const yk_node *node)
+{
+    YK_EACH_CHILD(child, node)
+    if (has_varying_exit(body, child))
+        return true;
+    return node->kind == YK_NODE_LOOP && yk_jam_has_varying_exit(body, node);
+}
+
 /* Writes statements for the active lanes, and what to do if there is none. */
 static void write_guarded(yk_jam_body *body, const yk_node *first, const yk_node *end, context at,
                           const char *otherwise)
 {
-    bool gains = false;
-    for (const yk_node *node = first; node != end; node = node->next)
+    bool gains = false, needs_mask = false;
+    for (const yk_node *node = first; node != end; node = node->next) {
         gains |= gains_without_mask(body, node);
+        needs_mask |= has_varying_exit(body, node);
+    }
+    gains &= !needs_mask;
     count_active_lanes(body);
     if (gains && !at.is_slow_path) {
         fprintf(body->out, "if (yk_active == %s * %s) ", body->rows, body->lanes);
@@ -399,7 +412,6 @@ static void end_scope(yk_jam_body *body, const yk_node *first, const yk_node *en
 static void write_sequence(yk_jam_body *body, const yk_node *first, const yk_node *end, context at)
 {
     const int64_t lane_bytes = body->lane_bytes;
-    body->declined |= ftell(body->out) > MOST_TEXT_BYTES;
     fputs("{\n", body->out);
     for (const yk_node *node = first; node != end && !body->declined;) {
         const yk_node *statement = node;
@@ -420,14 +432,14 @@ static void write_sequence(yk_jam_body *body, const yk_node *first, const yk_nod
     }
     fputs("}\n", body->out);
     end_scope(body, first, end);
-    body->declined |= body->lane_bytes * body->shape.rows * body->shape.lanes > 1 << 18;
+    body->declined |= body->lane_bytes * body->shape.rows * body->shape.lanes > MOST_STACK_BYTES;
     body->lane_bytes = lane_bytes;
 }
 
-void yk_jam_write_body(yk_jam_body *body)
+void yk_jam_write_body(yk_jam_body *body, bool is_rare)
 {
     fprintf(body->out, "int32_t yk_off[%d][%d];\n", body->shape.rows, body->shape.lanes);
     yk_jam_open_lanes(body, false);
     fputs("yk_off[yk_r][yk_l] = 0; }\n", body->out);
-    write_sequence(body, body->syntax->body->child, NULL, (context){0});
+    write_sequence(body, body->syntax->body->child, NULL, (context){.is_slow_path = is_rare});
 }

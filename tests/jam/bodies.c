@@ -42,12 +42,8 @@ YK_KERNEL_WITH(guarded, (i, j), (USUAL), ((uses, helpers)), {
 })
 
 YK_KERNEL(jumps, (j), (USUAL), {
-    double x = YK_AT(a, 0, j), total = 0;
-    int trips = 0, k, seen = 0;
-    while (trips < 40 && x < 9) {
-        x = x * x + 0.26;
-        trips++;
-    }
+    double total = 0;
+    int k, seen = 0;
     for (k = 0; k < n; k++) {
         if (k == j)
             continue;
@@ -64,7 +60,16 @@ YK_KERNEL(jumps, (j), (USUAL), {
             total = total * 0.9 + YK_AT(a, l, k);
         }
     }
-    int rounds = 0;
+    YK_AT(c, 0, j) = total + 100 * k + 10000 * seen;
+})
+
+YK_KERNEL(other_loops, (j), (USUAL), {
+    double x = YK_AT(a, 0, j), total = 0;
+    int trips = 0, rounds = 0;
+    while (trips < 40 && x < 9) {
+        x = x * x + 0.26;
+        trips++;
+    }
     do {
         if (++rounds == 2)
             continue;
@@ -84,7 +89,7 @@ YK_KERNEL(jumps, (j), (USUAL), {
         }
     }
     YK_AT(c, 0, j) = x + total;
-    YK_AT(c, 1, j) = trips + 100 * k + 10000 * seen;
+    YK_AT(c, 1, j) = trips;
 })
 
 /* Names are hidden, and a value outlives the variable that it came from. */
@@ -173,8 +178,7 @@ DECLINED(leaves_switch, , switch (YK_AT(m, k, j)) { case 0: continue; default: s
 /* clang-format on */
 /* NOLINTEND */
 
-const body bodies[] = {{&products, 3},      {&guarded, 3},   {&jumps, 1},
-                       {&names, 2},         {&locals, 1},    {&line_solve, 1},
-                       {&reductions, 3},    {&mirror, 1},    {&measures, 0},
-                       {&too_large, 0},     {&temporary, 0},  {&leaves_switch, 0},
-                       {NULL, 0}};
+const body bodies[] = {{&products, 3},      {&guarded, 3},  {&jumps, 1},      {&other_loops, 1},
+                       {&names, 2},         {&locals, 1},   {&line_solve, 1}, {&reductions, 3},
+                       {&mirror, 1},        {&measures, 0}, {&too_large, 0},  {&temporary, 0},
+                       {&leaves_switch, 0}, {NULL, 0}};
