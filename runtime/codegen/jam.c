@@ -215,9 +215,11 @@ static void write_whole_or_last(yk_jam_body *body, bool has_rows)
 {
     const char *rows = has_rows ? "yk_rows" : "1";
     fputs("if (yk_width == yk_lanes) ", body->out);
+    body->has_constant_lanes = true;
     write_block(body, rows, "yk_lanes", !has_rows && body->shape.rows > 1);
     fputs("else if (yk_last_lanes) ", body->out);
-    write_block(body, rows, "yk_last_lanes", !has_rows);
+    body->has_constant_lanes = has_rows && body->shape.knows_last_lanes;
+    write_block(body, rows, "yk_last_lanes", !body->has_constant_lanes);
 }
 
 /* Columns of blocks come first if the rows share what they read, which then stays in the cache. */
@@ -336,7 +338,8 @@ static bool transposes(const yk_jam_body *body, const yk_node *node)
 }
 
 /* AVX-512 has 32 registers, and the others have 16 or need more for a row. */
-static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes)
+static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes,
+                             bool knows_length)
 {
     int bytes = sizeof(double);
     for (int index = 0; index < kernel->param_count; index++)
@@ -344,7 +347,7 @@ static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_byt
             bytes = sizeof(float);
     const int lanes = BLOCK_VECTORS * vector_bytes / bytes, rows = vector_bytes == 64 ? 4 : 2;
     return (yk_jam_shape){jam.has_rows ? rows : 1, lanes > LEAST_LANES ? lanes : LEAST_LANES,
-                          jam.packs};
+                          jam.packs, knows_length};
 }
 
 static bool may_gain(const yk_kernel_info *kernel, yk_jam jam)
@@ -360,7 +363,7 @@ static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
     yk_jam_body body;
     char *loops = NULL;
     const bool found =
-        transform(kernel, shape_of(&kernel->source, jam, 64), &body, &loops) == YK_OK &&
+        transform(kernel, shape_of(&kernel->source, jam, 64, true), &body, &loops) == YK_OK &&
         !body.declined && (!jam.packs || has_panels(&body));
     free(loops);
     yk_jam_free(&body);
@@ -384,8 +387,10 @@ yk_status yk_jam_write_nest(const yk_c_writer *to)
     const yk_jam jam = to->loops->bodies[0]->jams[to->recipe->jam - 1];
     yk_jam_body body;
     char *loops = NULL;
-    const yk_status status =
-        transform(kernel, shape_of(&kernel->source, jam, to->recipe->vector_bytes), &body, &loops);
+    const yk_status status = transform(kernel,
+                                       shape_of(&kernel->source, jam, to->recipe->vector_bytes,
+                                                to->loops->row_length != YK_C_VARIES),
+                                       &body, &loops);
     body.out = to->out;
     fputs("{\n", to->out);
     yk_c_write_names(to, 0, 0);

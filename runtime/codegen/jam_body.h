@@ -15,6 +15,7 @@
 typedef struct yk_jam_shape {
     int rows, lanes;
     bool packs;
+    bool knows_last_lanes; /* the rows' length is a constant */
 } yk_jam_shape;
 
 /* A dense copy of a part of a matrix, by the place of the block's index in the elements. */
@@ -48,6 +49,7 @@ typedef struct yk_jam_body {
 
     FILE *out;
     const char *rows, *lanes; /* the counts in the block that is being written */
+    bool has_constant_lanes;
     int lane_loops;
     int64_t lane_bytes; /* that each lane has on the stack */
     /* For each parameter, a bit for each axis that is read at every value of the last index, or of

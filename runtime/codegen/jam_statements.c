@@ -52,10 +52,11 @@ static bool declares(lane_loop loop, const yk_node *declaration)
 void yk_jam_open_lanes(yk_jam_body *body, bool unrolls)
 {
     body->declined |= ++body->lane_loops > MOST_LANE_LOOPS;
-    fprintf(body->out,
-            "_Pragma(\"GCC unroll %d\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) "
-            "for (int64_t yk_l = 0; yk_l < %s; yk_l++) {\n",
-            unrolls ? body->shape.rows : 1, body->rows, body->lanes);
+    fprintf(body->out, "_Pragma(\"GCC unroll %d\") for (int64_t yk_r = 0; yk_r < %s; yk_r++) ",
+            unrolls && body->has_constant_lanes ? body->shape.rows : 1, body->rows);
+    /* gcc would write out every trip that a short count may have. */
+    fputs(body->has_constant_lanes ? "" : "_Pragma(\"GCC unroll 1\") ", body->out);
+    fprintf(body->out, "for (int64_t yk_l = 0; yk_l < %s; yk_l++) {\n", body->lanes);
 }
 
 static void write_indices(yk_jam_body *body)
