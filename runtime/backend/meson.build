@@ -18,7 +18,7 @@ endif
 sources += files('backend.c', 'copy.c', 'cpu/cpu.c', 'geometry.c', 'operation.c', 'program.c',
   'run.c', 'staging.c', 'strides.c', 'tuning.c')
 
-sources += files('cpu/duel.c', 'cpu/search.c', 'cpu/specialiser.c',
+sources += files('cpu/duel.c', 'cpu/search.c', 'cpu/slices.c', 'cpu/specialiser.c',
   'cpu/variant_set.c', 'cpu/variants.c')
 
 starpu_has_opencl = cc.get_define('STARPU_USE_OPENCL',

@@ -73,6 +73,14 @@ uint64_t yk_c_streamable(const yk_c_loops *loops)
     return loops->step[loops->rank - 1] == 1 ? outputs & loops->stored : 0;
 }
 
+int yk_c_jam_count(const yk_c_loops *loops)
+{
+    YK_EACH_C_OPERAND(operand, loops)
+    if (operand->owner != yk_c_number(loops, operand))
+        return 0;
+    return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
+}
+
 bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind)
 {
     YK_EACH_C_OPERAND(operand, loops)

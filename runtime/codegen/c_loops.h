@@ -56,6 +56,9 @@ bool yk_c_has_planes(const yk_c_loops *loops, const yk_c_operand *operand);
 /* The owners that can be written past the cache. */
 uint64_t yk_c_streamable(const yk_c_loops *loops);
 
+/* How many loop nests there are that vectorise across the iterations of a body with a loop. */
+int yk_c_jam_count(const yk_c_loops *loops);
+
 /* Whether any operand is of a kind. */
 bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind);
 

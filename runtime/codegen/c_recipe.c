@@ -65,15 +65,6 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
     return options->families[family];
 }
 
-/* How many loop nests there are that vectorise across the iterations of a body with a loop. */
-static int jam_count(const yk_c_loops *loops)
-{
-    YK_EACH_C_OPERAND(operand, loops)
-    if (operand->owner != yk_c_number(loops, operand))
-        return 0;
-    return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
-}
-
 static bool may_stream(const yk_c_loops *loops, const yk_c_options *options,
                        const yk_c_recipe *recipe)
 {
@@ -85,7 +76,7 @@ bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
                           const yk_c_recipe *recipe)
 {
     if (!may_use(loops, options, recipe->family) || recipe->tail > YK_TAIL_MASKED ||
-        recipe->vector_bytes > widest_for(loops, recipe) || recipe->jam > jam_count(loops))
+        recipe->vector_bytes > widest_for(loops, recipe) || recipe->jam > yk_c_jam_count(loops))
         return false;
     if (recipe->streams && (!may_stream(loops, options, recipe) || recipe->rows > 1))
         return false;

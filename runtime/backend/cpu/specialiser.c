@@ -367,6 +367,12 @@ static void explain(const yk_cpu_variants *variants)
         describe(&together, true, fused);
     else if (variants->unfusable && variants->body.obstacle[0])
         snprintf(fused->detail, sizeof fused->detail, "%s", variants->body.obstacle);
+    else if (variants->unfusable == variants->kernel)
+        snprintf(
+            fused->detail, sizeof fused->detail, "%s",
+            variants->body.jam_count > 0
+                ? "its iterations are jammed, which gains more"
+                : "the loops before it have too many parameters, or another language or compiler");
     else if (variants->unfusable)
         snprintf(fused->detail, sizeof fused->detail, "it cannot be compiled with '%s'",
                  variants->unfusable->source.name);

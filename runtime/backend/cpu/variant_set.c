@@ -1,5 +1,6 @@
 #include "backend/cpu/variant_set.h"
 
+#include "backend/cpu/slices.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/numbers.h"
@@ -30,12 +31,9 @@ enum {
     /* How many there are before the last ones, which have no constants; and the same for tests. */
     MOST_WITH_CONSTANTS = YK_MOST_SPECIALISATIONS - KINDS,
     MOST_FORCED = 2,
-    MOST_SLICES = 16,
+
     CACHE_LINE = 64
 };
-
-/* While a search goes on, a longer launch is cut into slices, which are timed one by one. */
-static const double slice_seconds = 5e-4;
 
 /* ---- Lifetime ---- */
 
@@ -65,6 +63,7 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
     }
     set->loops = *loops;
     set->searcher = *searcher;
+    set->can_jam = yk_c_jam_count(loops) > 0;
     YK_EACH_C_OPERAND(operand, &set->loops)
     if (yk_c_owns_elements(&set->loops, operand)) {
         for (int axis = 0; axis < operand->rank - 1; axis++, set->stride_count++)
@@ -105,20 +104,6 @@ static int word_count(const yk_variant_set *set)
     return STRIDES + source_count(set);
 }
 
-static int64_t count_along(const yk_box *box, const int64_t *steps, int axis)
-{
-    const int64_t length = yk_span_length(box->axis[axis]);
-    return steps[axis] == 1 ? length : (length - 1) / steps[axis] + 1;
-}
-
-static int64_t iterations_of(const yk_box *box, const int64_t *steps)
-{
-    int64_t product = 1;
-    for (int axis = 0; axis < box->rank; axis++)
-        product = yk_saturating_product(product, count_along(box, steps, axis));
-    return product;
-}
-
 static int64_t bits_of(const void *value, int size)
 {
     yk_value copy = {.u64 = 0};
@@ -140,10 +125,11 @@ static int64_t bits_of(const void *value, int size)
 static void read_words(const yk_variant_set *set, const yk_launch *launches, int64_t *words)
 {
     const int last = launches->range.rank - 1;
-    const int64_t length = count_along(&launches->range, launches->step, last);
+    const int64_t length = yk_count_along(&launches->range, launches->step, last);
     words[KIND] = (launches->step[last] == 1 ? HAS_UNIT_STEP : 0) |
                   (last > 0 && length < THIN_ROW ? HAS_THIN_ROWS : 0);
-    words[ROW_LENGTH] = last > 0 && length <= LONGEST_CONSTANT_ROW ? length : YK_C_VARIES;
+    words[ROW_LENGTH] =
+        last > 0 && (length <= LONGEST_CONSTANT_ROW || set->can_jam) ? length : YK_C_VARIES;
     for (int axis = 0; axis < YK_MAX_LOOP_AXES; axis++)
         words[STEPS + axis] = axis <= last ? launches->step[axis] : 1;
     const yk_word_source *source = set->sources;
@@ -297,6 +283,7 @@ static yk_search_context context_of(yk_variant_set *set, yk_specialisation *spec
                                .specialisation = specialisation,
                                .search = specialisation->searches[launch_class],
                                .launch_class = launch_class,
+                               .can_jam = set->can_jam,
                                .specialise = specialise,
                                .set = set};
 }
@@ -336,40 +323,22 @@ static int class_of(const call *of, const yk_specialisation *specialisation,
     const yk_range *whole = &of->loops[0]->range;
     yk_locality locality = YK_IN_TILE;
     if (!of->in_tile)
-        locality = iterations_of(&whole->box, whole->step) > specialisation->cached_iterations
-                       ? YK_IN_MEMORY
-                       : YK_IN_CACHE;
-    const int digits = 63 - __builtin_clzll((uint64_t)iterations_of(&launch->range, launch->step));
+        locality =
+            yk_iterations_from(&whole->box, whole->step, 0) > specialisation->cached_iterations
+                ? YK_IN_MEMORY
+                : YK_IN_CACHE;
+    const int digits =
+        63 - __builtin_clzll((uint64_t)yk_iterations_from(&launch->range, launch->step, 0));
     return (int)locality * YK_LAUNCH_SIZES + (int)yk_clamp(digits / 4 - 1, 0, YK_LAUNCH_SIZES - 1);
 }
 
-/* Slices would change what a value reads, or cost a private copy each. A loop that reduces is not
- * cut until it is known to be long, so that a short one is rounded the same way every time. */
-static int64_t slices_for(const call *of, const yk_search *search, const yk_launch *launch)
+/* A later slice would see what an earlier one has written to a value's scalar. */
+static bool may_slice(const call *of)
 {
-    const yk_c_loops *loops = &of->set->loops;
-    const double iterations = (double)iterations_of(&launch->range, launch->step);
-    const double seconds = search->rate * iterations;
-    if (search->rate > 0 && seconds < (search->is_duelling ? 2 : 4 * MOST_SLICES) * slice_seconds)
-        return 1;
-    for (int loop = 0; loop < loops->count; loop++)
+    for (int loop = 0; loop < of->set->loops.count; loop++)
         if (of->loops[loop]->writes_scalar)
-            return 1;
-    if (yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION) || of->set->searcher.mode == YK_COMPILE_ALWAYS)
-        return 1;
-    if (search->rate == 0)
-        return iterations < 1 << 16 || yk_c_has(loops, YK_PARAM_REDUCTION) ? 1 : MOST_SLICES;
-    return seconds < MOST_SLICES * slice_seconds ? (int64_t)(seconds / slice_seconds) : MOST_SLICES;
-}
-
-/* Slices are multiples of what vectors and jammed rows take at once. */
-static int64_t slice_length(const yk_launch *launch, int64_t slices)
-{
-    const int64_t count = count_along(&launch->range, launch->step, 0);
-    const int64_t grain = launch->range.rank == 1 ? 256 : count >= 32 ? 8 : 1;
-    if (slices == 1 || count <= grain)
-        return yk_span_length(launch->range.axis[0]);
-    return yk_ceil_div(yk_ceil_div(count, slices), grain) * grain * launch->step[0];
+            return false;
+    return of->set->searcher.mode != YK_COMPILE_ALWAYS;
 }
 
 /* Its caller has taken the lock, and it gives the lock back. */
@@ -377,13 +346,15 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
 {
     yk_lock *lock = of->set->lock;
     yk_trial trial = yk_search_begin_trial(at);
-    const int64_t length = slice_length(launches, slices_for(of, at->search, launches));
+
     const int64_t end = launches->range.axis[0].end;
     yk_launch slices[YK_C_MOST_LOOPS];
     memcpy(slices, launches, (size_t)of->set->loops.count * sizeof *slices);
     yk_status status = YK_OK;
-    for (int64_t begin = launches->range.axis[0].begin; status == YK_OK && begin < end;
+    for (int64_t begin = launches->range.axis[0].begin, length = 0; status == YK_OK && begin < end;
          begin += length) {
+        length = may_slice(of) ? yk_slice_length(&of->set->loops, at->search, &trial, launches)
+                               : end - begin;
         for (int loop = 0; loop < of->set->loops.count; loop++)
             slices[loop].range.axis[0] =
                 (yk_span){begin, begin + length < end ? begin + length - slices->step[0] + 1 : end};
@@ -393,7 +364,7 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
         const double seconds = yk_clock_seconds() - start;
         yk_lock_take(lock);
         yk_search_end_trial(at->search, &trial, seconds,
-                            (double)iterations_of(&slices->range, slices->step));
+                            (double)yk_iterations_from(&slices->range, slices->step, 0));
         if (begin + length < end)
             trial = yk_search_begin_trial(at);
     }
@@ -401,13 +372,14 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
     return status;
 }
 
-/* A worker that finds the lock taken does not wait, unless loops are to wait for their variants. */
+/* A worker that finds the lock taken does not wait, unless loops are to wait for their variants, or
+ * a whole launch of the compiled-in body might take far longer. */
 __attribute__((noinline)) static yk_status run_and_learn(const call *of, const yk_launch *launches,
                                                          const int64_t *words,
                                                          const yk_search *known)
 {
     yk_variant_set *set = of->set;
-    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT)
+    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT || (set->can_jam && !known->entry))
         yk_lock_take(set->lock);
     else if (!yk_lock_try(set->lock))
         return run(of, launches, atomic_load_explicit(&known->entry, memory_order_acquire), false);
@@ -416,7 +388,8 @@ __attribute__((noinline)) static yk_status run_and_learn(const call *of, const y
     yk_search_context at = {0};
     if (specialisation)
         at = context_of(set, specialisation, class_of(of, specialisation, launches));
-    at.loop_iterations = (double)iterations_of(&of->loops[0]->range.box, of->loops[0]->range.step);
+    at.loop_iterations =
+        (double)yk_iterations_from(&of->loops[0]->range.box, of->loops[0]->range.step, 0);
     if (at.search || (specialisation && add_search(&at)))
         return run_timed(of, &at, launches);
     yk_lock_give(set->lock);

@@ -26,6 +26,7 @@ struct yk_variant_set {
     int stride_count, value_count, planes_count;
 
     bool has_sharing; /* some operand has another's pointer */
+    bool can_jam;
     _Atomic int count;
     yk_specialisation *specialisations[YK_MOST_SPECIALISATIONS];
     yk_word_source sources[YK_C_MOST_OPERANDS * YK_MAX_AXES]; /* in the counts' order */

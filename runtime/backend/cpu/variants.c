@@ -1,6 +1,7 @@
 /* Calls one loop, or fused ones, through their variants. */
 #include "backend/cpu/specialiser.h"
 
+#include "backend/cpu/slices.h"
 #include "backend/launch.h"
 #include "base/numbers.h"
 #include "base/status.h"
@@ -92,21 +93,12 @@ static yk_status run_strip(strips *of, const yk_box *range)
     return YK_OK;
 }
 
-static int64_t iterations_from(const yk_box *range, const int64_t *steps, int axis)
-{
-    int64_t product = 1;
-    for (; axis < range->rank; axis++)
-        product = yk_saturating_product(
-            product, yk_ceil_div(yk_span_length(range->axis[axis]), steps[axis]));
-    return product;
-}
-
 static yk_status run_strips(strips *of, yk_box range, int axis)
 {
     const int64_t *steps = of->launches->step;
-    if (iterations_from(&range, steps, axis) <= of->iterations + of->iterations / 2)
+    if (yk_iterations_from(&range, steps, axis) <= of->iterations + of->iterations / 2)
         return run_strip(of, &range);
-    const int64_t thickness = of->iterations / iterations_from(&range, steps, axis + 1);
+    const int64_t thickness = of->iterations / yk_iterations_from(&range, steps, axis + 1);
     const int64_t length = yk_max(thickness, 1) * steps[axis], end = range.axis[axis].end;
     for (int64_t begin = range.axis[axis].begin; begin < end; begin += length) {
         range.axis[axis] = (yk_span){begin, yk_min(begin + length - steps[axis] + 1, end)};
@@ -118,7 +110,7 @@ static yk_status run_strips(strips *of, yk_box range, int axis)
 static yk_status call_one_by_one(const yk_loop *const *loops, const yk_launch *launches, int count,
                                  bool in_tile, bool is_best)
 {
-    const int64_t iterations = iterations_from(&launches->range, launches->step, 0);
+    const int64_t iterations = yk_iterations_from(&launches->range, launches->step, 0);
     strips of = {.loops = loops,
                  .count = count,
                  .in_tile = in_tile,
@@ -137,7 +129,8 @@ static bool are_built_alike(const yk_cpu_variants *one, const yk_cpu_variants *o
            one->body.has_own_extremes == other->body.has_own_extremes;
 }
 
-/* The first kernel that cannot be compiled with the others, or NULL. */
+/* The first kernel that cannot be compiled with the others, or NULL. Jamming gains more than
+ * fusing, and only a loop by itself is jammed. */
 static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int count)
 {
     int operands = 0;
@@ -145,7 +138,8 @@ static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int cou
         const yk_kernel_info *kernel = loops[loop]->kernel;
         const yk_cpu_variants *variants = kernel->cpu_variants;
         operands += loops[loop]->operand_count;
-        if (!variants || !variants->plain || operands > YK_C_MOST_OPERANDS ||
+        if (!variants || !variants->plain || variants->body.jam_count > 0 ||
+            operands > YK_C_MOST_OPERANDS ||
             !are_built_alike(variants, loops[0]->kernel->cpu_variants))
             return kernel;
     }
