@@ -182,8 +182,17 @@ static void write_buffer(const yk_jam_body *body)
 
 /* ---- The loops ---- */
 
+static void write_for_lanes(yk_jam_body *body, const char *pattern)
+{
+    EACH_PARAM(param, body)
+    if (param->kind == YK_PARAM_REDUCTION) {
+        yk_jam_open_lanes(body, true);
+        write_pattern(body, param, pattern);
+    }
+}
+
 /* A reduction's lanes are emptied into wider totals after each block. */
-static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
+static void write_block(yk_jam_body *body, const char *rows, const char *lanes, bool is_rare)
 {
     body->rows = rows;
     body->lanes = lanes;
@@ -194,23 +203,23 @@ static void write_block(yk_jam_body *body, const char *rows, const char *lanes)
                           " = yk_middle.begin + yk_row * yk_middle.step;\n");
     }
     write_reductions(body, "$ @_yk_lanes[^][~];\n");
-    yk_jam_open_lanes(body, true);
-    write_reductions(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#;\n");
+    write_for_lanes(body, "@_yk_lanes[yk_r][yk_l] = yk_identity#; }\n");
+    yk_jam_write_body(body, is_rare);
+    write_for_lanes(body,
+                    "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]); }\n");
     fputs("}\n", body->out);
-    yk_jam_write_body(body);
-    yk_jam_open_lanes(body, true);
-    write_reductions(body,
-                     "@_yk_totals[yk_l] = yk_add#(@_yk_totals[yk_l], @_yk_lanes[yk_r][yk_l]);\n");
-    fputs("}\n}\n", body->out);
 }
 
 /* The last block's width is a constant too, if the rows' length is. */
-static void write_whole_or_last(yk_jam_body *body, const char *rows)
+static void write_whole_or_last(yk_jam_body *body, bool has_rows)
 {
+    const char *rows = has_rows ? "yk_rows" : "1";
     fputs("if (yk_width == yk_lanes) ", body->out);
-    write_block(body, rows, "yk_lanes");
+    body->has_constant_lanes = true;
+    write_block(body, rows, "yk_lanes", !has_rows && body->shape.rows > 1);
     fputs("else if (yk_last_lanes) ", body->out);
-    write_block(body, rows, "yk_last_lanes");
+    body->has_constant_lanes = has_rows && body->shape.knows_last_lanes;
+    write_block(body, rows, "yk_last_lanes", !body->has_constant_lanes);
 }
 
 /* Columns of blocks come first if the rows share what they read, which then stays in the cache. */
@@ -246,10 +255,10 @@ static void write_loops(yk_jam_body *body)
     fputs(has_panels(body) ? rows : columns, body->out);
     if (body->shape.rows > 1) {
         fputs("if (yk_height == yk_rows) {\n", body->out);
-        write_whole_or_last(body, "yk_rows");
+        write_whole_or_last(body, true);
         fputs("continue; }\n", body->out);
     }
-    write_whole_or_last(body, "1");
+    write_whole_or_last(body, false);
     fputs("} } } }\n", body->out);
 }
 
@@ -329,7 +338,8 @@ static bool transposes(const yk_jam_body *body, const yk_node *node)
 }
 
 /* AVX-512 has 32 registers, and the others have 16 or need more for a row. */
-static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes)
+static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_bytes,
+                             bool knows_length)
 {
     int bytes = sizeof(double);
     for (int index = 0; index < kernel->param_count; index++)
@@ -337,7 +347,7 @@ static yk_jam_shape shape_of(const yk_kernel *kernel, yk_jam jam, int vector_byt
             bytes = sizeof(float);
     const int lanes = BLOCK_VECTORS * vector_bytes / bytes, rows = vector_bytes == 64 ? 4 : 2;
     return (yk_jam_shape){jam.has_rows ? rows : 1, lanes > LEAST_LANES ? lanes : LEAST_LANES,
-                          jam.packs};
+                          jam.packs, knows_length};
 }
 
 static bool may_gain(const yk_kernel_info *kernel, yk_jam jam)
@@ -353,7 +363,7 @@ static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
     yk_jam_body body;
     char *loops = NULL;
     const bool found =
-        transform(kernel, shape_of(&kernel->source, jam, 64), &body, &loops) == YK_OK &&
+        transform(kernel, shape_of(&kernel->source, jam, 64, true), &body, &loops) == YK_OK &&
         !body.declined && (!jam.packs || has_panels(&body));
     free(loops);
     yk_jam_free(&body);
@@ -377,8 +387,10 @@ yk_status yk_jam_write_nest(const yk_c_writer *to)
     const yk_jam jam = to->loops->bodies[0]->jams[to->recipe->jam - 1];
     yk_jam_body body;
     char *loops = NULL;
-    const yk_status status =
-        transform(kernel, shape_of(&kernel->source, jam, to->recipe->vector_bytes), &body, &loops);
+    const yk_status status = transform(kernel,
+                                       shape_of(&kernel->source, jam, to->recipe->vector_bytes,
+                                                to->loops->row_length != YK_C_VARIES),
+                                       &body, &loops);
     body.out = to->out;
     fputs("{\n", to->out);
     yk_c_write_names(to, 0, 0);

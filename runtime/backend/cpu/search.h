@@ -47,6 +47,8 @@ typedef struct yk_search {
     double promise;             /* the challenger's */
     double speedup, saved_seconds;
     yk_duel duel;
+    double body_rate;       /* of the compiled-in body, as `rate`; 0 until it has run */
+    double least_body_rate; /* of the last two */
 } yk_search;
 
 typedef struct yk_specialisation {
@@ -55,8 +57,9 @@ typedef struct yk_specialisation {
     int compiled_count;
     uint64_t turns; /* under YOKE_COMPILE=always */
     yk_compiled compiled[YK_MOST_COMPILED];
-    atomic_bool is_retired; /* a more general one has its launches */
-    int64_t words[];        /* see variant_set.h */
+    int64_t cached_iterations; /* a loop with more does not fit the caches */
+    atomic_bool is_retired;    /* a more general one has its launches */
+    int64_t words[];           /* see variant_set.h */
 } yk_specialisation;
 
 /* How far a search came, as it is kept between runs. */
@@ -73,7 +76,7 @@ typedef struct yk_searcher {
     yk_c_compiler *compiler;
     yk_compile_mode mode;
     int core_count;
-    int64_t cache_bytes; /* of all the cores */
+    int64_t cache_bytes; /* that a loop's arrays may have, and not count as in memory */
     const yk_progress_list *remembered;
 
     bool has_failed[YK_COMPILER_FAMILIES];
@@ -87,6 +90,7 @@ typedef struct yk_search_context {
     yk_specialisation *specialisation;
     yk_search *search;
     int launch_class;
+    bool can_jam; /* so the compiled-in body may be tens of times slower than a variant */
     double loop_iterations;
     /* Gives the loops with the specialisation's constants. It takes a while. */
     void (*specialise)(const void *set, const yk_specialisation *specialisation, yk_c_loops *loops);
@@ -97,7 +101,7 @@ typedef struct yk_search_context {
 typedef struct yk_trial {
     yk_c_entry entry;              /* NULL for the compiled-in body */
     const yk_compiled *challenger; /* of the duel that it is part of, or NULL */
-    yk_side side;
+    yk_duel_side side;
     uint32_t weight; /* how many launches it stands for */
 } yk_trial;
 
