@@ -330,6 +330,71 @@ static void floating_point_traps(void)
 #endif
 }
 
+/* ---- What the runtime makes of a body's text ---- */
+
+#define QUOTED(...) #__VA_ARGS__
+#define TEXT(...) QUOTED(__VA_ARGS__)
+#define F YK_AT(f, j, i)
+#define G YK_AT(g, j, i)
+
+enum {
+    LOCKSTEP = YK_LAUNCH_LOCKSTEP,
+    IN_REGISTERS = YK_LAUNCH_LOCKSTEP | YK_LAUNCH_IN_REGISTERS
+};
+
+/* clang-format off */
+static const struct {
+    unsigned traits;
+    const char *body;
+} texts[] = {
+    {IN_REGISTERS, TEXT({ const int x = (int)i; const float w[2] = {1, 2}; YK_AT(g, j, x) = w[F > 0]; })},
+    {LOCKSTEP, TEXT({ float t[2]; int q; for (q = 0; q < 2; q++) t[q] = F; G = t[F > 0]; })},
+    {LOCKSTEP, TEXT({ float t[2]; set(t, F); set(&t[1], 1); G = t[0]; })},
+    {LOCKSTEP, TEXT({ struct { float a, b; } s = {F, 1}; s.b += s.a; G = s.b; })},
+    {0, TEXT({ float t[2]; int n = 0; if (F > 0) n++; t[n] = F; G = t[n]; })},
+    {0, TEXT({ float t[2]; for (int q = F > 0; q < 2; q++) t[q] = F; G = t[1]; })},
+    {0, TEXT({ float t[2]; for (int q = 0; q < 2; q++) { q += F > 0; t[q & 1] = F; } G = t[1]; })},
+    {0, TEXT({ float a, b, *p = F > 0 ? &a : &b; *p = F; G = *p; })},
+    {0, TEXT({ float t[2]; set(t + (F > 0), F); G = t[F > 0]; })},
+    {0, TEXT({ float t[2]; set(&t[F > 0], F); G = t[F > 0]; })},
+    {0, TEXT({ set(&G, F); })},
+    {0, TEXT({ int64_t x = i; x *= 1; YK_AT(g, j, x) = F; })},
+};
+/* clang-format on */
+
+static yk_status do_nothing(const yk_launch *launch)
+{
+    (void)launch;
+    return YK_OK;
+}
+
+static void traits_of_texts(void)
+{
+    enum {
+        COUNT = sizeof texts / sizeof texts[0]
+    };
+    static yk_part parts[COUNT][2];
+    static yk_kernel kernels[COUNT];
+    length = 5;
+    spied_body = do_nothing;
+    for (int n = 0; n < COUNT; n++) {
+        parts[n][0] = (yk_part){.kind = YK_PART_SHARED,
+                                .text = "static inline void set(float *to, float x) { *to = x; }"};
+        parts[n][1] =
+            (yk_part){.kind = YK_PART_BODY, .function = spy_on_body, .text = texts[n].body};
+        kernels[n] = pointed;
+        kernels[n].parts = parts[n];
+        kernels[n].part_count = 2;
+        const arrays a = open_arrays(0);
+        seen_traits = 0;
+        OK(YK_FOR(runtime, &kernels[n], a.box, yk_own(a.f), yk_own(a.g)));
+        CHECK(matches(&a));
+        if (seen_traits != texts[n].traits)
+            printf("Text %d has the traits %u\n", n, seen_traits);
+        CHECK(seen_traits == texts[n].traits);
+    }
+}
+
 int main(void)
 {
     OK(yk_init(&runtime, NULL));
@@ -348,6 +413,7 @@ int main(void)
         order_of_a_reproducible_sum(YK_LAUNCH_LOCKSTEP | YK_LAUNCH_IN_REGISTERS);
         floating_point_traps();
     }
+    traits_of_texts();
     OK(yk_shutdown(runtime));
     return failures > 0;
 }
