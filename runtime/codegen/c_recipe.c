@@ -7,7 +7,7 @@
 enum {
     JAMS = 8, /* the first so many changes are the loop nests for a body with a loop inside */
     FIRST_GUESS = JAMS,
-    STREAM,
+    OTHER_STORES,
     OTHER_COMPILER,
     TWO_ROWS,
     OTHER_ALIGNMENT,
@@ -65,23 +65,20 @@ static bool may_use(const yk_c_loops *loops, const yk_c_options *options, yk_com
     return options->families[family];
 }
 
-/* How many loop nests there are that vectorise across the iterations of a body with a loop. */
-static int jam_count(const yk_c_loops *loops)
+static bool may_stream(const yk_c_loops *loops, const yk_c_options *options,
+                       const yk_c_recipe *recipe)
 {
-    YK_EACH_C_OPERAND(operand, loops)
-    if (operand->owner != yk_c_number(loops, operand))
-        return 0;
-    return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
+    return options->may_stream && recipe->aligns && recipe->vector_bytes >= 32 &&
+           yk_c_streamable(loops);
 }
 
 bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
                           const yk_c_recipe *recipe)
 {
     if (!may_use(loops, options, recipe->family) || recipe->tail > YK_TAIL_MASKED ||
-        recipe->vector_bytes > widest_for(loops, recipe) || recipe->jam > jam_count(loops))
+        recipe->vector_bytes > widest_for(loops, recipe) || recipe->jam > yk_c_jam_count(loops))
         return false;
-    if (recipe->streams && !(options->may_stream && recipe->aligns && recipe->rows == 1 &&
-                             recipe->vector_bytes >= 32 && yk_c_streamable(loops)))
+    if (recipe->streams && (!may_stream(loops, options, recipe) || recipe->rows > 1))
         return false;
     return (recipe->tail != YK_TAIL_OVERLAPS || yk_c_is_idempotent(loops)) &&
            (!recipe->aligns || loops->step[loops->rank - 1] == 1) &&
@@ -138,8 +135,9 @@ static bool shares_reads(const yk_c_loops *loops)
 static bool apply(const yk_c_loops *loops, int change, yk_c_recipe *recipe)
 {
     switch (change) {
-    case STREAM:
-        recipe->streams = recipe->aligns = true;
+    case OTHER_STORES:
+        recipe->streams = !recipe->streams;
+        recipe->aligns = true;
         return !has_row_under(loops, SHORT_ROW);
     case OTHER_COMPILER:
         recipe->family = recipe->family == YK_GCC ? YK_CLANG : YK_GCC;
@@ -174,7 +172,10 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
         *changed = *best;
         if ((change != OTHER_COMPILER && change != OTHER_WIDTH) || !apply(loops, change, changed))
             return false;
-    } else if (change != FIRST_GUESS) {
+    } else if (change == FIRST_GUESS) {
+        /* Where memory sets the pace, nothing else can gain. */
+        changed->streams = may_stream(loops, options, changed);
+    } else {
         *changed = best ? *best : *changed;
         if (!apply(loops, change, changed))
             return false;
@@ -246,7 +247,7 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
     add_if(&flags, recipe->family == YK_GCC && !allows_fma && !lacks_fma(loops, recipe),
            " -fno-tree-slp-vectorize");
     add_if(&flags, recipe->family == YK_GCC && recipe->jam,
-           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops");
+           " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops -fno-unswitch-loops");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
     add_if(&flags, loops->bodies[0]->has_unsigned_char, " -funsigned-char");
     add_processor_flags(&flags, loops, recipe);

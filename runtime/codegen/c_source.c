@@ -46,6 +46,9 @@ static const char declarations[] =
     "#define yk_at2(site, at, i, j) (yk_at1(, at, i) + (int64_t)(j) * (at).stride1)\n"
     "#define yk_at3(site, at, i, j, k) (yk_at2(, at, i, j) + (int64_t)(k) * (at).stride2)\n"
     "#define yk_at4(site, at, i, j, k, l) (yk_at3(, at, i, j, k) + (int64_t)(l) * (at).stride3)\n"
+    "#define yk_covers(box, own, launch, of_loop) "
+    "((box)->axis[own].begin <= (launch)->start.range.axis[of_loop].begin && "
+    "(box)->axis[own].end >= (launch)->start.range.axis[of_loop].end)\n"
     "static inline int64_t yk_view_end(const yk_view *view) {\n"
     "    int64_t end = view->offset + 1;\n"
     "    for (int axis = 0; axis < view->box.rank; axis++) {\n"
@@ -58,17 +61,9 @@ _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3 &&
                    offsetof(yk_launch, views) == sizeof(yk_box) + 3 * sizeof(int64_t),
                "the generated declarations must match");
 
-bool yk_c_is_widened(const yk_param *param)
-{
-    if (!yk_param_reduces(param) || param->type != YK_F32)
-        return false;
-    const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
-    return rest && !*rest;
-}
-
 static const char *total_type(const yk_param *param)
 {
-    return yk_c_is_widened(param) ? "double" : yk_type_name(param->type);
+    return yk_param_is_float_sum(param) ? "double" : yk_type_name(param->type);
 }
 
 /* ---- File scope ---- */
@@ -325,9 +320,10 @@ static void write_elements_name(const yk_c_writer *to, const yk_c_operand *opera
     const char *name = param->name;
     fprintf(to->out, "%s%s *const %s_yk_%s = %s%d; ", param->kind == YK_PARAM_IN ? "const " : "",
             total_type(param), name, yk_param_reduces(param) ? "partial" : "base",
-            is_in_variable ? "&yk_element" : "yk_data", operand->owner);
+            is_in_variable ? "yk_element" : "yk_data", operand->owner);
     if (is_in_variable)
-        fprintf(to->out, "const yk_layout %s_yk_layout = {0};\n", name);
+        fprintf(to->out, "const yk_layout %s_yk_layout = {%d};\n", name,
+                operand->planes != YK_C_VARIES);
     else
         fprintf(to->out, "const yk_layout %s_yk_layout = yk_layout%d;\n", name, operand->owner);
     if (param->kind == YK_PARAM_SCRATCH)
@@ -359,7 +355,8 @@ void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables)
 
 static bool has_wide_elements(const yk_c_operand *operand)
 {
-    return operand->param->kind == YK_PARAM_ARRAY_REDUCTION && yk_c_is_widened(operand->param);
+    return operand->param->kind == YK_PARAM_ARRAY_REDUCTION &&
+           yk_param_is_float_sum(operand->param);
 }
 
 /* Element 0 may lie outside the array, so its address is worked out in integers. */

@@ -16,7 +16,7 @@
 /* Staged copies of about this size stay in a core's private cache. */
 enum {
     STAGE_BYTES = 256 * 1024,
-    STAGED_SLAB_ITERATIONS = 512 * 1024,
+    THICK_SLAB_ITERATIONS = 512 * 1024,
     SLAB_ITERATIONS = 32 * 1024,
     STACK_SCRATCH_BYTES = 16 * 1024,
     CACHE_LINE = 64
@@ -218,7 +218,7 @@ static bool axis_can_wrap(const yk_run *run, int index, int axis)
     return yk_span_length(yk_operand_hull(operand, &first).axis[axis]) < extent;
 }
 
-/* Gives each array's view the box that its indices wrap around, or returns false. A reproducible
+/* Makes the views that YK_PART_PERIODIC expects, or returns false. A reproducible
  * reduction's rounding follows the boxes that are staged. */
 static bool make_wrapping_views(const yk_run *run, const yk_view *views, yk_view *wrapping)
 {
@@ -226,20 +226,19 @@ static bool make_wrapping_views(const yk_run *run, const yk_view *views, yk_view
     if (loop->variant & YK_ALIASED || loop->has_function ||
         (loop->options.reproducible && yk_kernel_reduces(&loop->kernel->source)))
         return false;
+    memcpy(wrapping, views, (size_t)loop->operand_count * sizeof *views);
+    yk_launch_restore_indices(loop, wrapping);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        wrapping[index] = views[index];
         for (int axis = 0; yk_param_is_array(operand->param) && axis < views[index].box.rank;
              axis++) {
             const int64_t extent = operand->access.array.shape.extent[axis];
             const bool wraps = passes_end(run->places[index].view.box.axis[axis], extent);
             if (wraps && !axis_can_wrap(run, index, axis))
                 return false;
-            wrapping[index].box.axis[axis] =
-                wraps ? (yk_span){0, extent} : (yk_span){INT64_MIN / 4, INT64_MAX / 4};
+            wrapping[index].box.axis[axis] = (yk_span){0, wraps ? extent : 0};
         }
     }
-    yk_launch_restore_indices(loop, wrapping);
     return true;
 }
 
@@ -288,6 +287,15 @@ static yk_status run_slab(const periodic_run *self, const yk_box *slab)
     return run_around(self, slab, &rows, false);
 }
 
+/* Each call rounds a float reduction's partial result once more. */
+static bool needs_few_calls(const yk_kernel *kernel)
+{
+    for (int index = 0; index < kernel->param_count; index++)
+        if (yk_param_reduces(&kernel->params[index]) && kernel->params[index].type == YK_F32)
+            return true;
+    return false;
+}
+
 /* A boundary at the rows' ends touches a cache line or two of every row. So the boundary runs slab
  * by slab, while those lines are still there from the interior. */
 static int64_t slab_thickness(const periodic_run *self, const yk_box *numbers)
@@ -297,7 +305,9 @@ static int64_t slab_thickness(const periodic_run *self, const yk_box *numbers)
     if (last == 0 || yk_box_is_empty(&self->interior) ||
         yk_span_length(self->interior.axis[last]) == numbers->axis[last].end)
         return slices;
-    const int64_t iterations = self->wrapping ? SLAB_ITERATIONS : STAGED_SLAB_ITERATIONS;
+    const int64_t iterations = self->wrapping && !needs_few_calls(&self->run->loop->kernel->source)
+                                   ? SLAB_ITERATIONS
+                                   : THICK_SLAB_ITERATIONS;
     return yk_clamp(iterations / (yk_box_volume(numbers) / slices), 1, slices);
 }
 

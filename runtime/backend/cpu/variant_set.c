@@ -1,5 +1,6 @@
 #include "backend/cpu/variant_set.h"
 
+#include "backend/cpu/slices.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/numbers.h"
@@ -13,7 +14,7 @@ enum {
     ROW_LENGTH,
     STEPS,
     STRIDES = STEPS + YK_MAX_LOOP_AXES,
-    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * (YK_MAX_AXES - 1)
+    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * YK_MAX_AXES
 };
 
 enum {
@@ -30,12 +31,9 @@ enum {
     /* How many there are before the last ones, which have no constants; and the same for tests. */
     MOST_WITH_CONSTANTS = YK_MOST_SPECIALISATIONS - KINDS,
     MOST_FORCED = 2,
-    MOST_SLICES = 16,
+
     CACHE_LINE = 64
 };
-
-/* While a search goes on, a longer launch is cut into slices, which are timed one by one. */
-static const double slice_seconds = 5e-4;
 
 /* ---- Lifetime ---- */
 
@@ -44,9 +42,14 @@ static bool is_integer_value(const yk_c_operand *operand)
     return operand->param->kind == YK_PARAM_VALUE && operand->param->type < YK_F32;
 }
 
+static int source_count(const yk_variant_set *set)
+{
+    return set->stride_count + set->value_count + set->planes_count;
+}
+
 static void add_source(yk_variant_set *set, const yk_c_operand *operand, int64_t axis)
 {
-    set->sources[set->stride_count + set->value_count] =
+    set->sources[source_count(set)] =
         (yk_word_source){(uint8_t)operand->loop, (uint8_t)operand->position,
                          (uint8_t)yk_c_number(&set->loops, operand), (uint8_t)axis};
 }
@@ -60,10 +63,9 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
     }
     set->loops = *loops;
     set->searcher = *searcher;
-    int64_t bytes = 0;
+    set->can_jam = yk_c_jam_count(loops) > 0;
     YK_EACH_C_OPERAND(operand, &set->loops)
     if (yk_c_owns_elements(&set->loops, operand)) {
-        bytes += operand->rank >= loops->rank ? yk_type_size(operand->param->type) : 0;
         for (int axis = 0; axis < operand->rank - 1; axis++, set->stride_count++)
             add_source(set, operand, axis);
     }
@@ -75,7 +77,12 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
             set->value_count++;
         }
     }
-    set->cached_iterations = searcher->cache_bytes / yk_max(bytes, 1);
+    YK_EACH_C_OPERAND(operand, &set->loops)
+    if (yk_c_has_planes(&set->loops, operand)) {
+        add_source(set, operand, 0);
+        set->planes_count++;
+    }
+
     return set;
 }
 
@@ -94,21 +101,7 @@ void yk_variant_set_destroy(yk_variant_set *set)
 
 static int word_count(const yk_variant_set *set)
 {
-    return STRIDES + set->stride_count + set->value_count;
-}
-
-static int64_t count_along(const yk_box *box, const int64_t *steps, int axis)
-{
-    const int64_t length = yk_span_length(box->axis[axis]);
-    return steps[axis] == 1 ? length : (length - 1) / steps[axis] + 1;
-}
-
-static int64_t iterations_of(const yk_box *box, const int64_t *steps)
-{
-    int64_t product = 1;
-    for (int axis = 0; axis < box->rank; axis++)
-        product = yk_saturating_product(product, count_along(box, steps, axis));
-    return product;
+    return STRIDES + source_count(set);
 }
 
 static int64_t bits_of(const void *value, int size)
@@ -132,10 +125,11 @@ static int64_t bits_of(const void *value, int size)
 static void read_words(const yk_variant_set *set, const yk_launch *launches, int64_t *words)
 {
     const int last = launches->range.rank - 1;
-    const int64_t length = count_along(&launches->range, launches->step, last);
+    const int64_t length = yk_count_along(&launches->range, launches->step, last);
     words[KIND] = (launches->step[last] == 1 ? HAS_UNIT_STEP : 0) |
                   (last > 0 && length < THIN_ROW ? HAS_THIN_ROWS : 0);
-    words[ROW_LENGTH] = last > 0 && length <= LONGEST_CONSTANT_ROW ? length : YK_C_VARIES;
+    words[ROW_LENGTH] =
+        last > 0 && (length <= LONGEST_CONSTANT_ROW || set->can_jam) ? length : YK_C_VARIES;
     for (int axis = 0; axis < YK_MAX_LOOP_AXES; axis++)
         words[STEPS + axis] = axis <= last ? launches->step[axis] : 1;
     const yk_word_source *source = set->sources;
@@ -144,6 +138,12 @@ static void read_words(const yk_variant_set *set, const yk_launch *launches, int
         *words++ = launches[source->loop].views[source->position].stride[source->axis];
     for (int left = set->value_count; left > 0; left--, source++)
         *words++ = bits_of(launches[source->loop].views[source->position].data, source->axis);
+    for (int left = set->planes_count; left > 0; left--, source++) {
+        const yk_span planes = launches[source->loop].views[source->position].box.axis[0];
+        *words++ = planes.begin == 0 && planes.end > 0 && planes.end <= YK_C_MOST_PLANES
+                       ? planes.end
+                       : YK_C_VARIES;
+    }
 }
 
 static void specialise(const void *context, const yk_specialisation *specialisation,
@@ -157,12 +157,14 @@ static void specialise(const void *context, const yk_specialisation *specialisat
     memcpy(loops->step, &words[STEPS], sizeof loops->step);
     if (words[KIND] & HAS_UNIT_STEP)
         loops->step[loops->rank - 1] = 1;
-    for (int index = 0; index < set->stride_count + set->value_count; index++) {
-        const yk_word_source *source = &set->sources[index];
-        yk_c_operand *operand = &loops->operands[source->operand];
-        *(index < set->stride_count ? &operand->stride[source->axis] : &operand->value) =
-            words[STRIDES + index];
-    }
+    const yk_word_source *source = set->sources;
+    words += STRIDES;
+    for (int left = set->stride_count; left > 0; left--, source++)
+        loops->operands[source->operand].stride[source->axis] = *words++;
+    for (int left = set->value_count; left > 0; left--, source++)
+        loops->operands[source->operand].value = *words++;
+    for (int left = set->planes_count; left > 0; left--, source++)
+        loops->operands[source->operand].planes = *words++;
 }
 
 /* ---- Specialisations ---- */
@@ -226,8 +228,23 @@ static int key_of(const yk_variant_set *set, const int64_t *words)
     return (int)(hash % 999999937);
 }
 
+/* An array with more axes than the loop is taken to have them first, as planes. */
+static int64_t bytes_of_iteration(const yk_c_loops *loops, const yk_launch *launches)
+{
+    int64_t sum = 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    if (yk_c_owns_elements(loops, operand) && operand->rank >= loops->rank) {
+        const yk_box *box = &launches[operand->loop].views[operand->position].box;
+        int64_t bytes = yk_type_size(operand->param->type);
+        for (int axis = 0; axis < operand->rank - loops->rank; axis++)
+            bytes *= yk_clamp(yk_span_length(box->axis[axis]), 1, YK_C_MOST_PLANES);
+        sum += bytes;
+    }
+    return yk_max(sum, 1);
+}
+
 /* Under the lock. Gives NULL without memory. */
-static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
+static yk_specialisation *add(yk_variant_set *set, const yk_launch *launches, const int64_t *words)
 {
     const size_t bytes = (size_t)word_count(set) * sizeof *words;
     yk_specialisation *made = calloc(1, sizeof *made + bytes);
@@ -235,6 +252,7 @@ static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
         return NULL;
     generalise(set, memcpy(made->words, words, bytes));
     made->key = key_of(set, made->words);
+    made->cached_iterations = set->searcher.cache_bytes / bytes_of_iteration(&set->loops, launches);
     set->specialisations[set->count] = made;
     atomic_store_explicit(&set->count, set->count + 1, memory_order_release);
     for (int index = 0; index < set->count - 1; index++) {
@@ -247,28 +265,25 @@ static yk_specialisation *add(yk_variant_set *set, const int64_t *words)
     return made;
 }
 
-/* Under the lock. Leaves the search NULL without memory. */
-static void find_or_add(yk_variant_set *set, const int64_t *words, yk_search_context *at)
+/* Under the lock. Returns false without memory. */
+static bool add_search(yk_search_context *at)
 {
-    at->specialisation = find(set, words);
-    if (!at->specialisation)
-        at->specialisation = add(set, words);
-    if (!at->specialisation)
-        return;
-    at->search = at->specialisation->searches[at->launch_class];
-    if (at->search)
-        return;
     at->search = aligned_alloc(CACHE_LINE, (sizeof *at->search / CACHE_LINE + 1) * CACHE_LINE);
     if (!at->search)
-        return;
+        return false;
     *at->search = (yk_search){.period = 1};
     at->specialisation->searches[at->launch_class] = at->search;
+    return true;
 }
 
-static yk_search_context context_of(yk_variant_set *set, int launch_class)
+static yk_search_context context_of(yk_variant_set *set, yk_specialisation *specialisation,
+                                    int launch_class)
 {
     return (yk_search_context){.searcher = &set->searcher,
+                               .specialisation = specialisation,
+                               .search = specialisation->searches[launch_class],
                                .launch_class = launch_class,
+                               .can_jam = set->can_jam,
                                .specialise = specialise,
                                .set = set};
 }
@@ -279,9 +294,7 @@ void yk_variant_set_visit(yk_variant_set *set,
 {
     for (int index = 0; index < set->count; index++)
         for (int launch_class = 0; launch_class < YK_LAUNCH_CLASSES; launch_class++) {
-            yk_search_context at = context_of(set, launch_class);
-            at.specialisation = set->specialisations[index];
-            at.search = at.specialisation->searches[launch_class];
+            const yk_search_context at = context_of(set, set->specialisations[index], launch_class);
             if (at.search)
                 visit(&at, context);
         }
@@ -304,45 +317,28 @@ static yk_status run(const call *of, const yk_launch *launches, yk_c_entry entry
 }
 
 /* Each size is 16 times the one before. */
-static int class_of(const call *of, const yk_launch *launch)
+static int class_of(const call *of, const yk_specialisation *specialisation,
+                    const yk_launch *launch)
 {
     const yk_range *whole = &of->loops[0]->range;
     yk_locality locality = YK_IN_TILE;
     if (!of->in_tile)
-        locality = iterations_of(&whole->box, whole->step) > of->set->cached_iterations
-                       ? YK_IN_MEMORY
-                       : YK_IN_CACHE;
-    const int digits = 63 - __builtin_clzll((uint64_t)iterations_of(&launch->range, launch->step));
+        locality =
+            yk_iterations_from(&whole->box, whole->step, 0) > specialisation->cached_iterations
+                ? YK_IN_MEMORY
+                : YK_IN_CACHE;
+    const int digits =
+        63 - __builtin_clzll((uint64_t)yk_iterations_from(&launch->range, launch->step, 0));
     return (int)locality * YK_LAUNCH_SIZES + (int)yk_clamp(digits / 4 - 1, 0, YK_LAUNCH_SIZES - 1);
 }
 
-/* Slices would change what a value reads, or cost a private copy each. A loop that reduces is not
- * cut until it is known to be long, so that a short one is rounded the same way every time. */
-static int64_t slices_for(const call *of, const yk_search *search, const yk_launch *launch)
+/* A later slice would see what an earlier one has written to a value's scalar. */
+static bool may_slice(const call *of)
 {
-    const yk_c_loops *loops = &of->set->loops;
-    const double iterations = (double)iterations_of(&launch->range, launch->step);
-    const double seconds = search->rate * iterations;
-    if (search->rate > 0 && seconds < (search->is_duelling ? 2 : 4 * MOST_SLICES) * slice_seconds)
-        return 1;
-    for (int loop = 0; loop < loops->count; loop++)
+    for (int loop = 0; loop < of->set->loops.count; loop++)
         if (of->loops[loop]->writes_scalar)
-            return 1;
-    if (yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION) || of->set->searcher.mode == YK_COMPILE_ALWAYS)
-        return 1;
-    if (search->rate == 0)
-        return iterations < 1 << 16 || yk_c_has(loops, YK_PARAM_REDUCTION) ? 1 : MOST_SLICES;
-    return seconds < MOST_SLICES * slice_seconds ? (int64_t)(seconds / slice_seconds) : MOST_SLICES;
-}
-
-/* Slices are multiples of what vectors and jammed rows take at once. */
-static int64_t slice_length(const yk_launch *launch, int64_t slices)
-{
-    const int64_t count = count_along(&launch->range, launch->step, 0);
-    const int64_t grain = launch->range.rank == 1 ? 256 : count >= 32 ? 8 : 1;
-    if (slices == 1 || count <= grain)
-        return yk_span_length(launch->range.axis[0]);
-    return yk_ceil_div(yk_ceil_div(count, slices), grain) * grain * launch->step[0];
+            return false;
+    return of->set->searcher.mode != YK_COMPILE_ALWAYS;
 }
 
 /* Its caller has taken the lock, and it gives the lock back. */
@@ -350,13 +346,15 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
 {
     yk_lock *lock = of->set->lock;
     yk_trial trial = yk_search_begin_trial(at);
-    const int64_t length = slice_length(launches, slices_for(of, at->search, launches));
+
     const int64_t end = launches->range.axis[0].end;
     yk_launch slices[YK_C_MOST_LOOPS];
     memcpy(slices, launches, (size_t)of->set->loops.count * sizeof *slices);
     yk_status status = YK_OK;
-    for (int64_t begin = launches->range.axis[0].begin; status == YK_OK && begin < end;
+    for (int64_t begin = launches->range.axis[0].begin, length = 0; status == YK_OK && begin < end;
          begin += length) {
+        length = may_slice(of) ? yk_slice_length(&of->set->loops, at->search, &trial, launches)
+                               : end - begin;
         for (int loop = 0; loop < of->set->loops.count; loop++)
             slices[loop].range.axis[0] =
                 (yk_span){begin, begin + length < end ? begin + length - slices->step[0] + 1 : end};
@@ -366,7 +364,7 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
         const double seconds = yk_clock_seconds() - start;
         yk_lock_take(lock);
         yk_search_end_trial(at->search, &trial, seconds,
-                            (double)iterations_of(&slices->range, slices->step));
+                            (double)yk_iterations_from(&slices->range, slices->step, 0));
         if (begin + length < end)
             trial = yk_search_begin_trial(at);
     }
@@ -374,20 +372,25 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
     return status;
 }
 
-/* A worker that finds the lock taken does not wait, unless loops are to wait for their variants. */
+/* A worker that finds the lock taken does not wait, unless loops are to wait for their variants, or
+ * a whole launch of the compiled-in body might take far longer. */
 __attribute__((noinline)) static yk_status run_and_learn(const call *of, const yk_launch *launches,
-                                                         const int64_t *words, int launch_class,
+                                                         const int64_t *words,
                                                          const yk_search *known)
 {
     yk_variant_set *set = of->set;
-    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT)
+    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT || (set->can_jam && !known->entry))
         yk_lock_take(set->lock);
     else if (!yk_lock_try(set->lock))
         return run(of, launches, atomic_load_explicit(&known->entry, memory_order_acquire), false);
-    yk_search_context at = context_of(set, launch_class);
-    at.loop_iterations = (double)iterations_of(&of->loops[0]->range.box, of->loops[0]->range.step);
-    find_or_add(set, words, &at);
-    if (at.search)
+    yk_specialisation *specialisation = find(set, words);
+    specialisation = specialisation ? specialisation : add(set, launches, words);
+    yk_search_context at = {0};
+    if (specialisation)
+        at = context_of(set, specialisation, class_of(of, specialisation, launches));
+    at.loop_iterations =
+        (double)yk_iterations_from(&of->loops[0]->range.box, of->loops[0]->range.step, 0);
+    if (at.search || (specialisation && add_search(&at)))
         return run_timed(of, &at, launches);
     yk_lock_give(set->lock);
     return run(of, launches, NULL, false);
@@ -423,16 +426,17 @@ yk_status yk_variant_set_call(yk_variant_set *set, const yk_loop *const *loops,
         return run(&of, launches, NULL, true);
     int64_t words[MOST_WORDS];
     read_words(set, launches, words);
-    const int launch_class = class_of(&of, launches);
+
     const yk_specialisation *specialisation = find(set, words);
     const yk_search *search =
-        specialisation
-            ? atomic_load_explicit(&specialisation->searches[launch_class], memory_order_acquire)
-            : NULL;
+        specialisation ? atomic_load_explicit(
+                             &specialisation->searches[class_of(&of, specialisation, launches)],
+                             memory_order_acquire)
+                       : NULL;
     const uint32_t period =
         search ? atomic_load_explicit(&search->period, memory_order_relaxed) : 1;
     if (!search || (period > 0 && is_sampled(period)))
-        return run_and_learn(&of, launches, words, launch_class, search);
+        return run_and_learn(&of, launches, words, search);
     return run(&of, launches, atomic_load_explicit(&search->entry, memory_order_acquire),
                period == 0);
 }

@@ -12,7 +12,7 @@
 
 /* ---- Indexing ---- */
 
-/* Which of an element's indices wrap around the view's box. */
+/* Which of an element's indices wrap; see YK_PART_PERIODIC. */
 enum {
     YK_WRAPS_NONE_,
     YK_WRAPS_OUTER_,
@@ -21,44 +21,50 @@ enum {
 
 /* Scalars only, which compilers keep in registers more readily than an array's elements. */
 typedef struct yk_layout_ {
-    int64_t offset, stride0, stride1, stride2;
+    int64_t stride0, stride1, stride2;
     int wraps;
-    yk_span axis0, axis1, axis2, axis3;
+    int64_t period0, period1, period2, period3;
 } yk_layout_;
 
-YK_INLINE_ int64_t yk_wrap_(bool wraps, yk_span axis, int64_t index)
+/* Where the element whose indices are all 0 would be, which may be outside the memory. */
+YK_INLINE_ void *yk_origin_(void *data, const yk_view *view, size_t element_size)
 {
-    const int64_t period = axis.end - axis.begin;
-    return wraps ? index + (period & (index - axis.begin) >> 63) -
-                       (period & (axis.end - 1 - index) >> 63)
-                 : index;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)((uintptr_t)data + (uintptr_t)view->offset * element_size);
+}
+
+YK_INLINE_ int64_t yk_wrap_(bool wraps, int64_t period, int64_t index)
+{
+    const uint64_t raised = (uint64_t)(index + (period & index >> 63));
+    const uint64_t lowered = raised - (uint64_t)period;
+    return wraps ? (int64_t)(lowered < raised ? lowered : raised) : index;
 }
 
 YK_INLINE_ int64_t yk_at1(int site YK_UNUSED_, yk_layout_ at, int64_t i)
 {
-    return at.offset + yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis0, i);
+    return yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period0, i);
 }
 
 YK_INLINE_ int64_t yk_at2(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis1, j);
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period1, j);
 }
 
 YK_INLINE_ int64_t yk_at3(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis2, k);
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period2, k);
 }
 
 YK_INLINE_ int64_t yk_at4(int site YK_UNUSED_, yk_layout_ at, int64_t i, int64_t j, int64_t k,
                           int64_t l)
 {
-    return at.offset + yk_wrap_(at.wraps, at.axis0, i) * at.stride0 +
-           yk_wrap_(at.wraps, at.axis1, j) * at.stride1 +
-           yk_wrap_(at.wraps, at.axis2, k) * at.stride2 +
-           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.axis3, l);
+    return yk_wrap_(at.wraps, at.period0, i) * at.stride0 +
+           yk_wrap_(at.wraps, at.period1, j) * at.stride1 +
+           yk_wrap_(at.wraps, at.period2, k) * at.stride2 +
+           yk_wrap_(at.wraps == YK_WRAPS_ALL_, at.period3, l);
 }
 
 /* A launch's axes, counted from the fastest. A loop with fewer than three has one iteration on each
@@ -201,11 +207,12 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_PASS_VALUE(...)
 #define YK_PASS_SCALAR(...)
 #define YK_PASS_BINS YK_PASS_ARRAY
-#define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)YK_VIEW_(K, n).data
+#define YK_FETCH_ARRAY(K, kind, T, n, ...) , (T *)yk_origin_(YK_VIEW_(K, n).data, &YK_VIEW_(K, n), sizeof(T))
 #define YK_FETCH_VALUE(...)
 #define YK_FETCH_SCALAR(...)
 #define YK_FETCH_BINS(K, kind, T, n, ...) \
-    , (K##_yk_total_##n *)(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data)
+    , (K##_yk_total_##n *)yk_origin_(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data, &YK_VIEW_(K, n), \
+                                     sizeof(K##_yk_total_##n))
 #define YK_PASS_PLAIN_ARRAY(K, kind, T, n, ...) , n##_yk_base
 #define YK_PASS_PLAIN_VALUE(...)
 #define YK_PASS_PLAIN_SCALAR(...)
@@ -233,6 +240,9 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
  * iterations, and a float sum's totals are doubles, which keeps it accurate. */
 #define YK_LANES_ 8
 #define YK_BLOCK_ 256
+/* The kernel's smallest elements fill a vector of `bytes`, or gcc would take a narrower one. */
+#define YK_LANES_IN_(K, bytes) \
+    ((bytes) / K##_yk_least_size > YK_LANES_ ? (bytes) / K##_yk_least_size : YK_LANES_)
 #define YK_NEEDS_LANES_ARRAY(...)
 #define YK_NEEDS_LANES_VALUE(...)
 #define YK_NEEDS_LANES_SCALAR(...) | 1
@@ -259,8 +269,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_LIST_IF_BINS_SCALAR(...)
 #define YK_LIST_IF_BINS_BINS(...) ()
 
-#define YK_NEW_LANES_(T, lanes, identity) \
-    T lanes[yk_lanes]; \
+#define YK_NEW_LANES_(K, T, lanes, identity) \
+    T lanes[YK_LANES_IN_(K, 64)]; \
     for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
         lanes[yk_lane] = (T)(identity);
 
@@ -276,22 +286,22 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_BEFORE_LOOP_ARRAY(K, kind, T, n, ...) \
     YK_POINTER_##kind(T, n) \
     const yk_layout_ n##_yk_layout YK_UNUSED_ = { \
-        YK_VIEW_(K, n).offset, YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
+        YK_VIEW_(K, n).stride[0], YK_VIEW_(K, n).stride[1], \
         YK_VIEW_(K, n).stride[2], YK_MAY_WRAP_##kind ? yk_wraps : YK_WRAPS_NONE_, \
-        YK_VIEW_(K, n).box.axis[0], YK_VIEW_(K, n).box.axis[1], YK_VIEW_(K, n).box.axis[2], \
-        YK_VIEW_(K, n).box.axis[3]};
+        YK_VIEW_(K, n).box.axis[0].end, YK_VIEW_(K, n).box.axis[1].end, \
+        YK_VIEW_(K, n).box.axis[2].end, YK_VIEW_(K, n).box.axis[3].end};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
     const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
     YK_COMBINER_(K, T, n) \
-    YK_NEW_LANES_(W, n##_yk_totals, identity)
+    YK_NEW_LANES_(K, W, n##_yk_totals, identity)
 #define YK_BEFORE_LOOP_BINS(K, kind, T, n, f, identity, W) \
     W (*const n##_yk_combine)(W, W) YK_UNUSED_ = K##_yk_add_##n; \
     YK_BEFORE_LOOP_ARRAY(K, kind, T, n, )
 
 #define YK_BEFORE_BLOCK_ARRAY(...)
 #define YK_BEFORE_BLOCK_VALUE(...)
-#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity, W) YK_NEW_LANES_(T, n##_yk_lanes, identity)
+#define YK_BEFORE_BLOCK_SCALAR(K, kind, T, n, f, identity, W) YK_NEW_LANES_(K, T, n##_yk_lanes, identity)
 #define YK_BEFORE_BLOCK_BINS(...)
 
 #define YK_BEFORE_BODY_ARRAY(...)
