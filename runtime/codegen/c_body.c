@@ -79,6 +79,18 @@ static bool follows(const yk_node *node, int axis)
             is_fixed_along(left, axis, false));
 }
 
+/* `index` is the element's on the loop's first axis. */
+static void note_lead(yk_c_body *body, const yk_node *element, const yk_node *index)
+{
+    const int position = element->symbol->position;
+    const yk_node *first = element->child;
+    if (first && first->kind == YK_NODE_INTEGER && (uint64_t)first->number < 32)
+        body->planes[position] |= 1U << first->number;
+    if (index->kind == YK_NODE_BINARY && index->operation == YK_OP_ADD &&
+        is_index(index->child, 0) && index->child->next->kind == YK_NODE_INTEGER)
+        body->lead[position] = (int)yk_clamp(index->child->next->number, body->lead[position], 64);
+}
+
 static void note_element(examination *of, const yk_node *element)
 {
     const int rank = of->kernel->source.rank;
@@ -90,8 +102,9 @@ static void note_element(examination *of, const yk_node *element)
     {
         ends_at_indices &= axis < 0 || is_index(index, axis);
         is_along &= index->next ? is_fixed_along(index, rank - 1, true) : follows(index, rank - 1);
-        axis++;
-    }
+        if (axis++ == 0)
+ note_lead(of->body, element, index);
+ }
     yk_c_body *body = of->body;
     if (element->use != YK_WRITES)
         body->read |= bit;

@@ -2,6 +2,7 @@
  * each a loop of constant length that the compiler turns into straight code. */
 #include "codegen/c_source.h"
 
+#include "base/numbers.h"
 #include "model/token.h"
 #include "model/type.h"
 
@@ -11,7 +12,9 @@ enum {
     /* Vectors after which a float sum's lanes are emptied into doubles, to keep it accurate. */
     BLOCK = 32,
     /* Vectors that a row must have to repay one more for its alignment. */
-    LEAST_ALIGNED = 4
+    LEAST_ALIGNED = 4,
+ PREFETCH_BYTES = 1024,
+ CACHE_LINE = 64
 };
 
 /* Which of a vector's iterations a loop runs. */
@@ -234,6 +237,44 @@ static void write_streaming_stores(const yk_c_writer *to, const yk_c_operand *op
     fputs("}\n", to->out);
 }
 
+/* A stencil finds new lines only in its foremost row or plane. */
+static void write_prefetch(const yk_c_writer *to, const yk_c_operand *operand, int plane, int row)
+{
+    const yk_c_loops *loops = to->loops;
+    const int last = last_axis(to), extra = operand->rank - loops->rank;
+    const int64_t bytes = to->lanes * yk_type_size(operand->param->type);
+    int lead = 0;
+    YK_EACH_C_OPERAND(other, loops)
+    if (other->owner == operand->owner)
+        lead = (int)yk_max(lead, loops->bodies[other->loop]->lead[other->position]);
+    for (int at = 0; at < bytes; at += CACHE_LINE) {
+        fputs("__builtin_prefetch((const char *)(&", to->out);
+        write_centre(to, operand, plane, "yk_begin");
+        fprintf(to->out, " + yk_first + %d * yk_layout%d.stride%d", lead, operand->owner, extra);
+        if (row > 0)
+            fprintf(to->out, " + %d * yk_step%d * yk_layout%d.stride%d", row, last - 1,
+                    operand->owner, extra + last - 1);
+        fprintf(to->out, ") + %d);\n", PREFETCH_BYTES + at);
+    }
+}
+
+static void write_prefetches(const yk_c_writer *to, int rows)
+{
+    const yk_c_loops *loops = to->loops;
+    const uint64_t fetched = (loops->read | loops->written) & ~loops->across_rows &
+                             ~yk_c_temporaries(loops) & ~streamed_owners(to);
+    YK_EACH_C_OPERAND(operand, loops)
+    {
+        const int extra = operand->rank - loops->rank;
+        if (!has_bit(fetched, loops, operand) || extra < 0 || extra > 1)
+            continue;
+        uint32_t planes = extra ? loops->bodies[operand->loop]->planes[operand->position] : 1;
+        for (; planes; planes &= planes - 1)
+            for (int row = 0; row < rows; row++)
+                write_prefetch(to, operand, __builtin_ctz(planes), row);
+    }
+}
+
 /* So many whole ones as yk_vectors says, from yk_first. */
 static void write_vectors(const yk_c_writer *to, int rows)
 {
@@ -244,7 +285,9 @@ static void write_vectors(const yk_c_writer *to, int rows)
     if (has_bit(streamed, loops, operand))
         fprintf(to->out, "%s yk_buffer%d[%d][YK_LANES] __attribute__((aligned(64)));\n",
                 yk_type_name(operand->param->type), operand->owner, planes_of(operand));
-    write_lanes(to, WHOLE, rows, streamed);
+    if (to->recipe->prefetches)
+ write_prefetches(to, rows);
+ write_lanes(to, WHOLE, rows, streamed);
     YK_EACH_C_OPERAND(operand, loops)
     for (int plane = 0; has_bit(streamed, loops, operand) && plane < planes_of(operand); plane++)
         write_streaming_stores(to, operand, plane);
@@ -269,14 +312,10 @@ static const yk_c_operand *aligned_operand(const yk_c_writer *to)
 static void write_head(const yk_c_writer *to)
 {
     const yk_c_operand *operand = aligned_operand(to);
-    const int last = last_axis(to);
     if (!operand) {
         fputs("const int64_t yk_head = 0;\n", to->out);
         return;
     }
-    if (last > 0)
-        fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", last - 1,
-                last - 1, last - 1);
     fprintf(to->out, "const int64_t yk_head = yk_length < %d * YK_LANES ? 0 : -(uintptr_t)&",
             LEAST_ALIGNED);
     write_centre(to, operand, 0, "yk_begin");
@@ -328,8 +367,7 @@ static void write_row(const yk_c_writer *to, int rows)
     write_head(to);
     if (recipe->tail == YK_TAIL_OVERLAPS)
         write_overlapping_row(to, rows);
-    else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns ||
-             yk_c_has(to->loops, YK_PARAM_REDUCTION))
+    else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns || recipe->prefetches || yk_c_has(to->loops, YK_PARAM_REDUCTION))
         write_row_with_tail(to, rows);
     else
         write_whole_row(to, rows);
@@ -337,8 +375,9 @@ static void write_row(const yk_c_writer *to, int rows)
 
 static void write_rows(const yk_c_writer *to, int rows)
 {
-    fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, last_axis(to) - 1,
-            rows);
+    const int axis = last_axis(to) - 1;
+fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, axis, rows);
+    fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", axis, axis, axis);
     write_row(to, rows);
     fputs("}\n", to->out);
 }

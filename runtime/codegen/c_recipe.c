@@ -8,7 +8,8 @@ enum {
     JAMS = 8, /* the first so many changes are the loop nests for a body with a loop inside */
     FIRST_GUESS = JAMS,
     OTHER_STORES,
-    OTHER_COMPILER,
+ OTHER_PREFETCHING,
+ OTHER_COMPILER,
     TWO_ROWS,
     OTHER_ALIGNMENT,
     OTHER_WIDTH,
@@ -139,7 +140,10 @@ static bool apply(const yk_c_loops *loops, int change, yk_c_recipe *recipe)
         recipe->streams = !recipe->streams;
         recipe->aligns = true;
         return !has_row_under(loops, SHORT_ROW);
-    case OTHER_COMPILER:
+    case OTHER_PREFETCHING:
+ recipe->prefetches = !recipe->prefetches;
+ return !is_scalar(loops);
+ case OTHER_COMPILER:
         recipe->family = recipe->family == YK_GCC ? YK_CLANG : YK_GCC;
         recipe->vector_bytes = widest_for(loops, recipe);
         return true;
@@ -196,7 +200,7 @@ int yk_c_recipe_code(const yk_c_recipe *recipe)
 {
     return 1 | (recipe->family == YK_CLANG) << 1 | recipe->vector_bytes / 32 << 2 |
            (int)recipe->tail << 4 | recipe->rows / 2 << 6 | recipe->aligns << 8 |
-           recipe->streams << 9 | recipe->jam << 10;
+           recipe->streams << 9 | recipe->jam << 10 | recipe->prefetches << 14;
 }
 
 yk_c_recipe yk_c_recipe_of(int code)
@@ -207,7 +211,8 @@ yk_c_recipe yk_c_recipe_of(int code)
                          .rows = 1 << (code >> 6 & 3),
                          .aligns = code >> 8 & 1,
                          .streams = code >> 9 & 1,
-                         .jam = code >> 10 & 15};
+                         .prefetches = code >> 14 & 1,
+.jam = code >> 10 & 15};
 }
 
 /* ---- Words ---- */
@@ -270,6 +275,7 @@ yk_c_words yk_c_recipe_describe(const yk_c_loops *loops, const yk_c_recipe *reci
     add_if(&words, has_constant_strides(loops), ", constant strides");
     add_if(&words, recipe->jam, ", jammed iterations");
     add_if(&words, recipe->rows > 1, recipe->rows == 2 ? ", 2 rows at once" : ", 4 rows at once");
-    add_if(&words, recipe->streams, ", non-temporal stores");
+    add_if(&words, recipe->prefetches, ", prefetching");
+ add_if(&words, recipe->streams, ", non-temporal stores");
     return words;
 }

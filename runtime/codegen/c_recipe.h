@@ -20,6 +20,7 @@ typedef struct yk_c_recipe {
     bool
         aligns; /* a row's first iterations run apart, so that the stores of the rest are aligned */
     bool streams; /* non-temporal stores */
+    bool prefetches; /* asks for each array's next new cache lines ahead of time */
     int jam;      /* 0, or the number of a loop nest for a body with a loop inside, from 1 to 15 */
 } yk_c_recipe;
 
@@ -31,7 +32,7 @@ typedef struct yk_c_options {
 
 /* A search tries so many changes in turn, each to the best recipe so far. */
 enum {
-    YK_C_CHANGES = 16
+    YK_C_CHANGES = 17
 };
 
 /* `best` is NULL before any recipe has run. Returns false if that change does not apply. */
