@@ -369,10 +369,8 @@ static void place_variable(yk_jam_body *body, const yk_node *declaration, lane_l
     variable->is_recomputed = !variable->in_memory && !symbol->type.is_real && declaration->child &&
                               !uses(scope, symbol, YK_WRITES) &&
                               yk_jam_may_recompute(body, declaration->child, from_here.first);
-    const bool may_have_pointer =
-        variable->in_memory && (!variable->subscripts || !symbol->type.is_real);
     variable->has_lanes = !variable->is_recomputed &&
-                          (may_have_pointer ? later.first != end : uses(later, symbol, ~0U));
+                          (variable->in_memory ? later.first != end : uses(later, symbol, ~0U));
     if (variable->has_lanes)
         yk_jam_write_lanes(body, declaration);
 }

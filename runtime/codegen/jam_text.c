@@ -94,14 +94,14 @@ static bool keeps_name(const yk_symbol *symbol)
 }
 
 /* Statements move a little, which is safe only if no name that is kept hides another. */
-static bool hides_a_name(const yk_syntax *syntax, const yk_symbol *symbol)
+static bool hides_a_name(const yk_jam_body *body, const yk_symbol *symbol)
 {
-    if (!keeps_name(symbol) || symbol->kind <= YK_SYMBOL_PARAM || symbol->overload)
+    const yk_syntax *syntax = body->syntax;
+    if (!keeps_name(symbol) || token_at(body, symbol->name)->start != symbol->name)
         return false;
     for (const yk_symbol *other = syntax->symbols; other < syntax->symbols + syntax->symbol_count;
          other++)
-        if (other != symbol && keeps_name(other) && !other->overload &&
-            other->length == symbol->length &&
+        if (other != symbol && keeps_name(other) && other->length == symbol->length &&
             memcmp(other->name, symbol->name, (size_t)symbol->length) == 0)
             return true;
     return false;
@@ -120,7 +120,7 @@ yk_status yk_jam_read_tokens(yk_jam_body *body, const char *text)
     YK_EACH(const yk_token, token, body->tokens)
         body->declined |= is_unaccounted(body, token);
     for (size_t index = 0; index < body->syntax->symbol_count; index++)
-        body->declined |= hides_a_name(body->syntax, &body->syntax->symbols[index]);
+        body->declined |= hides_a_name(body, &body->syntax->symbols[index]);
     return YK_OK;
 }
 

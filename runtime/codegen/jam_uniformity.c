@@ -110,8 +110,10 @@ typedef struct place {
 
 static void mark_assigned(yk_jam_body *body, const yk_node *node, bool varies, int level)
 {
-    if (node->kind == YK_NODE_DECLARATION)
+    if (node->kind == YK_NODE_DECLARATION) {
         yk_jam_variable_of(body, node->symbol)->level = level;
+        yk_jam_variable_of(body, node->symbol)->varies |= varies;
+    }
     if (node->kind == YK_NODE_NAME && node->use & YK_WRITES) {
         yk_jam_variable *variable = yk_jam_variable_of(body, node->symbol);
         variable->varies |= varies || variable->level < level;
