@@ -332,7 +332,8 @@ TEST_CASE("arrays four times the size of a device's memory", "[memory]")
 {
     // Each has 12 MB or more.
     const std::string app =
-        GENERATE("helmholtz --size 730 --steps 5", "gemm --size 1024 --steps 2");
+        GENERATE("helmholtz --size 730 --steps 5", "gemm --size 16x1536x2048 --steps 2",
+                 "gemm --size 1760x1760x8 --steps 2");
     const std::string scheduler = GENERATE("auto", "static --ratio 0", "ws");
     const test::Json run = test::yoke_json("run " + app + " --sched " + scheduler + " --devices " +
                                                test::required_variable("TEST_DEVICES"),

@@ -47,7 +47,7 @@ TEST_CASE("GEMM matches the triple loop bit for bit, on whole and ragged tiles")
 {
     test::Runtime runtime(GENERATE("static", "lp-split"));
     std::mt19937 random(1);
-    // With one row of tiles, the loop is cut between columns.
+    // With one row, the loop is cut between columns.
     const Sizes cases[] = {{64, 128, 32}, {131, 77, 45}, {50, 1, 70}, {1, 1000, 3}, {1, 1, 1}};
     for (const Sizes sizes : cases)
         check_gemm(runtime, sizes, random);

@@ -112,7 +112,7 @@ YK_KERNEL(names, (p, i, j), (USUAL, (out, double, d)), {
 YK_KERNEL_WITH(locals, (j), (USUAL), ((uses, helpers)), {
     enum { BINS = 4 };
     double bins[BINS][2] = {{1, YK_AT(a, 1, j)}}, history[BINS - 1] = {0}, level = 0.5;
-    const double first = YK_AT(a, 0, j), *const start = &first, weights[2] = {0.1, n};
+    const double first = YK_AT(a, 0, j), *const start = &first, weights[2] = {0.1, n * 0.5};
     pair state = {first, {1, 2}};
     for (int k = 0; k < n; k++) {
         bins[YK_AT(m, k, j) % BINS][k % 2] += *start * weights[k % 2];

@@ -11,7 +11,8 @@
 
 enum {
     ELEMENTS = SIDE * SIDE,
-    MOST_PARAMS = 10
+    MOST_PARAMS = 10,
+    FIRST_ROW_LENGTH = 161
 };
 
 typedef union storage {
@@ -57,8 +58,9 @@ static void fill(storage *array, const yk_param *param, uint32_t *state)
 /* Whole blocks and ragged ones in both directions, and a launch that is less than a block. */
 static void prepare(side *made, const yk_kernel *kernel, int number)
 {
-    static const yk_span spans[][3] = {
-        {{0, 2}, {1, 12}, {2, 163}}, {{1, 3}, {3, 40}, {1, 160}}, {{2, 3}, {5, 7}, {60, 65}}};
+    static const yk_span spans[][3] = {{{0, 2}, {1, 12}, {2, 2 + FIRST_ROW_LENGTH}},
+                                       {{1, 3}, {3, 40}, {1, 160}},
+                                       {{2, 3}, {5, 7}, {60, 65}}};
     uint32_t state = (uint32_t)number;
     made->launch = (yk_launch){.range.rank = kernel->rank, .views = made->views};
     for (int axis = 0; axis < kernel->rank; axis++) {
@@ -75,11 +77,11 @@ static void prepare(side *made, const yk_kernel *kernel, int number)
     }
 }
 
-static void compare(const yk_kernel_info *kernel, yk_c_entry entry)
+static void compare(const yk_kernel_info *kernel, yk_c_entry entry, int launches)
 {
     static side plain, jammed;
     const yk_kernel *source = &kernel->source;
-    for (int number = 0; number < 3; number++) {
+    for (int number = 0; number < launches; number++) {
         prepare(&plain, source, number);
         prepare(&jammed, source, number);
         require(kernel->cpu(&plain.launch) == YK_OK, source->name, "the body failed");
@@ -98,7 +100,7 @@ static void check_narrow_boxes(const yk_kernel *kernel, yk_c_entry entry)
     static side narrow;
     prepare(&narrow, kernel, 0);
     for (int index = 0; index < kernel->param_count; index++)
-        narrow.views[index].box.axis[0].end = narrow.views[index].box.axis[1].end = 100;
+        narrow.views[index].box.axis[0].end = narrow.views[index].box.axis[1].end = 8;
     require(entry(&narrow.launch) == 1, kernel->name, "the nest read outside a box");
 }
 
@@ -113,6 +115,8 @@ static void check_nest(yk_c_compiler *compiler, const yk_kernel_info *kernel,
         owners[index] = index;
     loops = (yk_c_loops){0};
     yk_c_loops_add(&loops, kernel, examined, owners, 0);
+    if (jam == 1 && kernel->source.rank > 1)
+        loops.row_length = FIRST_ROW_LENGTH;
     yk_c_options options = {0};
     options.families[family] = yk_c_compiler_has(compiler, family, is_cpp);
     yk_c_recipe recipe;
@@ -133,7 +137,7 @@ static void check_nest(yk_c_compiler *compiler, const yk_kernel_info *kernel,
         require(false, name, yk_c_library_failure(library));
     yk_c_entry entry = NULL;
     *(void **)&entry = yk_c_library_symbol(library, YK_C_ENTRY_NAME);
-    compare(kernel, entry);
+    compare(kernel, entry, loops.row_length == YK_C_VARIES ? 3 : 1);
     if (examined->jams[jam].packs)
         check_narrow_boxes(&kernel->source, entry);
 }
