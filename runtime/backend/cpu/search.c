@@ -101,6 +101,7 @@ static void recall(const yk_search_context *at, const yk_progress *progress)
     if (yk_c_recipe_is_valid(&loops, &options, &recipe))
         search->challenger = request(at, &loops, &recipe);
     search->is_recalling = search->challenger != NULL;
+    search->promise = yk_c_recipe_promise(&loops, &recipe);
     search->change = search->is_recalling ? progress->change : 0;
 }
 
@@ -128,17 +129,25 @@ bool yk_search_progress(const yk_search_context *at, yk_progress *progress)
 
 /* ---- Challengers ---- */
 
+/* What its launches have taken, or what one loop will take unless it is jammed. */
+static double seconds_at_stake(const yk_search_context *at)
+{
+    const yk_search *search = at->search;
+    const bool foresees = at->can_jam && !search->champion && !search->runner_up;
+    return fmax(search->seconds, foresees ? search->body_rate * at->loop_iterations : 0);
+}
+
 static bool has_earned_trial(const yk_search_context *at)
 {
     yk_search *search = at->search;
     const double next = search->trials + 1;
     if (search->has_earned && waits(at->searcher))
         return true;
-    if (search->seconds < trial_seconds * next * next)
+    if (seconds_at_stake(at) < trial_seconds * next * next)
         return false;
     return search->has_earned = search->has_earned ||
                                 search->iterations >= REPEATS * at->loop_iterations ||
-                                search->seconds >= single_loop_seconds;
+                                seconds_at_stake(at) >= single_loop_seconds;
 }
 
 static void find_challenger(const yk_search_context *at)
@@ -166,7 +175,8 @@ static void find_challenger(const yk_search_context *at)
 static void hurry_if_repaid(const yk_search_context *at)
 {
     yk_search *search = at->search;
-    const double missed = search->promise > 1 ? search->seconds * (1 - 1 / search->promise) : 0;
+    const double missed =
+        search->promise > 1 ? seconds_at_stake(at) * (1 - 1 / search->promise) : 0;
     if ((missed + search->saved_seconds / 2) / at->searcher->core_count <
             compilation_seconds * (search->hurries + 1) ||
         search->challenger->is_hurried)
@@ -297,6 +307,7 @@ void yk_search_end_trial(yk_search *search, const yk_trial *trial, double second
         return;
     const double usual = fmin(search->rate * iterations, seconds);
     search->rate = seconds / iterations;
+    search->body_rate = trial->entry ? search->body_rate : search->rate;
     search->seconds += usual * trial->weight;
     search->saved_seconds += usual * trial->weight * (search->speedup - 1);
     search->iterations += iterations * trial->weight;

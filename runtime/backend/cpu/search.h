@@ -47,6 +47,7 @@ typedef struct yk_search {
     double promise;             /* the challenger's */
     double speedup, saved_seconds;
     yk_duel duel;
+    double body_rate; /* of the compiled-in body, as `rate`; 0 until it has run */
 } yk_search;
 
 typedef struct yk_specialisation {
@@ -87,6 +88,7 @@ typedef struct yk_search_context {
     yk_specialisation *specialisation;
     yk_search *search;
     int launch_class;
+    bool can_jam; /* so the compiled-in body may be tens of times slower than a variant */
     double loop_iterations;
     /* Gives the loops with the specialisation's constants. It takes a while. */
     void (*specialise)(const void *set, const yk_specialisation *specialisation, yk_c_loops *loops);

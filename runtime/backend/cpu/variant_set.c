@@ -31,6 +31,7 @@ enum {
     MOST_WITH_CONSTANTS = YK_MOST_SPECIALISATIONS - KINDS,
     MOST_FORCED = 2,
     MOST_SLICES = 16,
+    MOST_JAM_SLICES_OF_REDUCTION = 64, /* each rounds the partial result once more */
     CACHE_LINE = 64
 };
 
@@ -92,6 +93,11 @@ void yk_variant_set_destroy(yk_variant_set *set)
 
 /* ---- Words ---- */
 
+static bool can_jam(const yk_variant_set *set)
+{
+    return set->loops.count == 1 && !set->has_sharing && set->loops.bodies[0]->jam_count > 0;
+}
+
 static int word_count(const yk_variant_set *set)
 {
     return STRIDES + set->stride_count + set->value_count;
@@ -135,7 +141,8 @@ static void read_words(const yk_variant_set *set, const yk_launch *launches, int
     const int64_t length = count_along(&launches->range, launches->step, last);
     words[KIND] = (launches->step[last] == 1 ? HAS_UNIT_STEP : 0) |
                   (last > 0 && length < THIN_ROW ? HAS_THIN_ROWS : 0);
-    words[ROW_LENGTH] = last > 0 && length <= LONGEST_CONSTANT_ROW ? length : YK_C_VARIES;
+    words[ROW_LENGTH] =
+        last > 0 && (length <= LONGEST_CONSTANT_ROW || can_jam(set)) ? length : YK_C_VARIES;
     for (int axis = 0; axis < YK_MAX_LOOP_AXES; axis++)
         words[STEPS + axis] = axis <= last ? launches->step[axis] : 1;
     const yk_word_source *source = set->sources;
@@ -269,6 +276,7 @@ static yk_search_context context_of(yk_variant_set *set, int launch_class)
 {
     return (yk_search_context){.searcher = &set->searcher,
                                .launch_class = launch_class,
+                               .can_jam = can_jam(set),
                                .specialise = specialise,
                                .set = set};
 }
@@ -345,18 +353,44 @@ static int64_t slice_length(const yk_launch *launch, int64_t slices)
     return yk_ceil_div(yk_ceil_div(count, slices), grain) * grain * launch->step[0];
 }
 
+/* A body that may be jammed runs in short slices, so that a variant can soon take over. A jammed
+ * nest gets long ones, over which it spreads its packing. */
+static int64_t jam_slice_length(const call *of, const yk_search *search, const yk_trial *trial,
+                                const yk_launch *launch)
+{
+    const yk_c_loops *loops = &of->set->loops;
+    const int64_t count = count_along(&launch->range, launch->step, 0);
+    const int64_t iterations = iterations_of(&launch->range, launch->step);
+    const bool reduces =
+        yk_c_has(loops, YK_PARAM_REDUCTION) || yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION);
+    bool may_cut = !of->loops[0]->writes_scalar && of->set->searcher.mode != YK_COMPILE_ALWAYS &&
+                   (!reduces || iterations >= 1 << 16);
+    YK_EACH_C_OPERAND(operand, loops)
+    may_cut &= operand->param->kind != YK_PARAM_ARRAY_REDUCTION || !yk_c_is_widened(operand->param);
+    const double rate = trial->entry ? search->rate : search->body_rate;
+    const double slices = rate > 0 ? rate * (double)iterations / (4 * slice_seconds) : 256;
+    if (!may_cut || slices < 2 || (trial->entry && !search->is_duelling))
+        return yk_span_length(launch->range.axis[0]);
+    const int64_t grain = trial->entry ? 128 : launch->range.rank == 1 ? 16 : 1;
+    const int64_t most = reduces ? MOST_JAM_SLICES_OF_REDUCTION : count;
+    const int64_t length = yk_ceil_div(count, slices < (double)most ? (int64_t)slices : most);
+    return yk_ceil_div(length, grain) * grain * launch->step[0];
+}
+
 /* Its caller has taken the lock, and it gives the lock back. */
 static yk_status run_timed(const call *of, const yk_search_context *at, const yk_launch *launches)
 {
     yk_lock *lock = of->set->lock;
     yk_trial trial = yk_search_begin_trial(at);
-    const int64_t length = slice_length(launches, slices_for(of, at->search, launches));
+    int64_t length = slice_length(launches, slices_for(of, at->search, launches));
     const int64_t end = launches->range.axis[0].end;
     yk_launch slices[YK_C_MOST_LOOPS];
     memcpy(slices, launches, (size_t)of->set->loops.count * sizeof *slices);
     yk_status status = YK_OK;
     for (int64_t begin = launches->range.axis[0].begin; status == YK_OK && begin < end;
          begin += length) {
+        if (at->can_jam)
+            length = jam_slice_length(of, at->search, &trial, launches);
         for (int loop = 0; loop < of->set->loops.count; loop++)
             slices[loop].range.axis[0] =
                 (yk_span){begin, begin + length < end ? begin + length - slices->step[0] + 1 : end};
@@ -380,7 +414,7 @@ __attribute__((noinline)) static yk_status run_and_learn(const call *of, const y
                                                          const yk_search *known)
 {
     yk_variant_set *set = of->set;
-    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT)
+    if (!known || set->searcher.mode >= YK_COMPILE_AND_WAIT || (can_jam(set) && !known->entry))
         yk_lock_take(set->lock);
     else if (!yk_lock_try(set->lock))
         return run(of, launches, atomic_load_explicit(&known->entry, memory_order_acquire), false);

@@ -41,11 +41,29 @@ static yk_status call_compiled_in(const yk_loop *const *loops, const yk_launch *
     return yk_launch_call(loops[0]->kernel->cpu, launches);
 }
 
+/* A jammed nest packs a matrix's whole box, which has no memory past a periodic end. */
+static bool would_pack_past_end(const yk_loop *loop, const yk_launch *launch)
+{
+    const yk_c_body *body = &loop->kernel->cpu_variants->body;
+    for (int index = 0; body->jam_count > 0 && body->jams[0].packs && index < loop->operand_count;
+         index++) {
+        const yk_box *box = &launch->views[index].box;
+        if (loop->operands[index].param->kind != YK_PARAM_IN || box->rank != 2)
+            continue;
+        const yk_array_info *array = &loop->operands[index].array->info;
+        for (int axis = 0; axis < 2; axis++)
+            if (array->periodic[axis] &&
+                (box->axis[axis].begin < 0 || box->axis[axis].end > array->shape.extent[axis]))
+                return true;
+    }
+    return false;
+}
+
 yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile)
 {
     static const uint32_t none_dead = 0;
     yk_variant_set *set = NULL;
-    if (may_be_specialised(loop))
+    if (may_be_specialised(loop) && !would_pack_past_end(loop, launch))
         set = launch->aliased ? yk_variant_set_for(&loop, 1, &none_dead)
                               : loop->kernel->cpu_variants->plain;
     return set ? yk_variant_set_call(set, &loop, launch, in_tile, call_compiled_in)
