@@ -103,8 +103,8 @@ static void note_element(examination *of, const yk_node *element)
         ends_at_indices &= axis < 0 || is_index(index, axis);
         is_along &= index->next ? is_fixed_along(index, rank - 1, true) : follows(index, rank - 1);
         if (axis++ == 0)
- note_lead(of->body, element, index);
- }
+            note_lead(of->body, element, index);
+    }
     yk_c_body *body = of->body;
     if (element->use != YK_WRITES)
         body->read |= bit;

@@ -14,8 +14,8 @@ typedef struct yk_c_body {
     uint32_t off_planes;  /* likewise, but the element has one more index before those */
     uint32_t across_rows; /* it has one that does not move by one with the last index alone */
     uint32_t repeated;    /* it has more than one YK_AT */
-    /* For each parameter, as hints: how far its elements lie ahead on the loop's first axis, and a bit
-     * for each number that is the first of their indices. */
+    /* For each parameter, as hints: how far its elements lie ahead on the loop's first axis, and a
+     * bit for each number that is the first of their indices. */
     int lead[YK_MAX_PARAMS];
     uint32_t planes[YK_MAX_PARAMS];
     bool has_loop;

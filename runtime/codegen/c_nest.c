@@ -13,8 +13,8 @@ enum {
     BLOCK = 32,
     /* Vectors that a row must have to repay one more for its alignment. */
     LEAST_ALIGNED = 4,
- PREFETCH_BYTES = 1024,
- CACHE_LINE = 64
+    PREFETCH_BYTES = 1024,
+    CACHE_LINE = 64
 };
 
 /* Which of a vector's iterations a loop runs. */
@@ -286,8 +286,8 @@ static void write_vectors(const yk_c_writer *to, int rows)
         fprintf(to->out, "%s yk_buffer%d[%d][YK_LANES] __attribute__((aligned(64)));\n",
                 yk_type_name(operand->param->type), operand->owner, planes_of(operand));
     if (to->recipe->prefetches)
- write_prefetches(to, rows);
- write_lanes(to, WHOLE, rows, streamed);
+        write_prefetches(to, rows);
+    write_lanes(to, WHOLE, rows, streamed);
     YK_EACH_C_OPERAND(operand, loops)
     for (int plane = 0; has_bit(streamed, loops, operand) && plane < planes_of(operand); plane++)
         write_streaming_stores(to, operand, plane);
@@ -367,7 +367,8 @@ static void write_row(const yk_c_writer *to, int rows)
     write_head(to);
     if (recipe->tail == YK_TAIL_OVERLAPS)
         write_overlapping_row(to, rows);
-    else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns || recipe->prefetches || yk_c_has(to->loops, YK_PARAM_REDUCTION))
+    else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns || recipe->prefetches ||
+             yk_c_has(to->loops, YK_PARAM_REDUCTION))
         write_row_with_tail(to, rows);
     else
         write_whole_row(to, rows);
@@ -376,8 +377,9 @@ static void write_row(const yk_c_writer *to, int rows)
 static void write_rows(const yk_c_writer *to, int rows)
 {
     const int axis = last_axis(to) - 1;
-fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, axis, rows);
-    fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", axis, axis, axis);
+    fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, axis, rows);
+    fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", axis, axis,
+            axis);
     write_row(to, rows);
     fputs("}\n", to->out);
 }

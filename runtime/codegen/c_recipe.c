@@ -8,8 +8,8 @@ enum {
     JAMS = 8, /* the first so many changes are the loop nests for a body with a loop inside */
     FIRST_GUESS = JAMS,
     OTHER_STORES,
- OTHER_PREFETCHING,
- OTHER_COMPILER,
+    OTHER_PREFETCHING,
+    OTHER_COMPILER,
     TWO_ROWS,
     OTHER_ALIGNMENT,
     OTHER_WIDTH,
@@ -141,9 +141,9 @@ static bool apply(const yk_c_loops *loops, int change, yk_c_recipe *recipe)
         recipe->aligns = true;
         return !has_row_under(loops, SHORT_ROW);
     case OTHER_PREFETCHING:
- recipe->prefetches = !recipe->prefetches;
- return !is_scalar(loops);
- case OTHER_COMPILER:
+        recipe->prefetches = !recipe->prefetches;
+        return !is_scalar(loops);
+    case OTHER_COMPILER:
         recipe->family = recipe->family == YK_GCC ? YK_CLANG : YK_GCC;
         recipe->vector_bytes = widest_for(loops, recipe);
         return true;
@@ -212,7 +212,7 @@ yk_c_recipe yk_c_recipe_of(int code)
                          .aligns = code >> 8 & 1,
                          .streams = code >> 9 & 1,
                          .prefetches = code >> 14 & 1,
-.jam = code >> 10 & 15};
+                         .jam = code >> 10 & 15};
 }
 
 /* ---- Words ---- */
@@ -276,6 +276,6 @@ yk_c_words yk_c_recipe_describe(const yk_c_loops *loops, const yk_c_recipe *reci
     add_if(&words, recipe->jam, ", jammed iterations");
     add_if(&words, recipe->rows > 1, recipe->rows == 2 ? ", 2 rows at once" : ", 4 rows at once");
     add_if(&words, recipe->prefetches, ", prefetching");
- add_if(&words, recipe->streams, ", non-temporal stores");
+    add_if(&words, recipe->streams, ", non-temporal stores");
     return words;
 }

@@ -19,9 +19,9 @@ typedef struct yk_c_recipe {
     int rows; /* neighbouring rows that run together: 1, 2 or 4 */
     bool
         aligns; /* a row's first iterations run apart, so that the stores of the rest are aligned */
-    bool streams; /* non-temporal stores */
+    bool streams;    /* non-temporal stores */
     bool prefetches; /* asks for each array's next new cache lines ahead of time */
-    int jam;      /* 0, or the number of a loop nest for a body with a loop inside, from 1 to 15 */
+    int jam; /* 0, or the number of a loop nest for a body with a loop inside, from 1 to 15 */
 } yk_c_recipe;
 
 /* What the recipes may use. */
