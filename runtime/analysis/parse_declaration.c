@@ -200,6 +200,8 @@ static void parse_declarator(yk_parser *parser, declarator *made)
     } else if (yk_peek(parser, 0)->kind == YK_LEXEME_WORD) {
         made->name = parser->at++;
     }
+    if (type->is_array && yk_next_is(parser, "[")) /* its elements are a typedef's arrays */
+        *type = (yk_c_type){.is_const = type->is_const};
     while (yk_accept(parser, "[")) {
         type->is_array = true;
         if (!yk_next_is(parser, "]"))

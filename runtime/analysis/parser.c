@@ -382,6 +382,14 @@ bool yk_symbol_is(const yk_symbol *symbol, const char *name)
     return yk_lexeme_is(&(yk_lexeme){.text = symbol->name, .length = symbol->length}, name);
 }
 
+bool yk_node_names_kind(const yk_node *node, yk_symbol_kind kind)
+{
+    YK_EACH_CHILD(child, node)
+    if (yk_node_names_kind(child, kind))
+        return true;
+    return node->kind == YK_NODE_NAME && node->symbol->kind == kind;
+}
+
 bool yk_node_uses(const yk_node *node, const yk_symbol *symbol, unsigned uses)
 {
     if (yk_node_names(node, symbol))

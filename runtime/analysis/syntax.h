@@ -149,6 +149,9 @@ static inline bool yk_node_names(const yk_node *node, const yk_symbol *symbol)
 /* Whether `node` or a node below it names `symbol` for one of `uses`. */
 bool yk_node_uses(const yk_node *node, const yk_symbol *symbol, unsigned uses);
 
+/* Likewise, any symbol of that kind. */
+bool yk_node_names_kind(const yk_node *node, yk_symbol_kind kind);
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator */
 #define YK_EACH_CHILD(each, node) for (const yk_node *each = (node)->child; each; each = each->next)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -219,14 +219,21 @@ static bool allows_lockstep(search *search, const yk_node *node)
     return allows;
 }
 
-/* The reductions' expressions come last. They are opaque, and only call a shared function. */
+/* The reductions' expressions come after them. Those are opaque, and only call a shared function.
+ */
+static int count_shared_declarations(const yk_kernel *kernel, const yk_syntax *syntax)
+{
+    int count = 0;
+    YK_EACH_CHILD(declaration, syntax->shared)
+    count++;
+    for (int index = 0; index < kernel->param_count; index++)
+        count -= yk_param_reduces(&kernel->params[index]);
+    return count;
+}
+
 static bool shared_blocks_allow_lockstep(search *search)
 {
-    int left = 0;
-    YK_EACH_CHILD(declaration, search->syntax->shared)
-    left++;
-    for (int index = 0; index < search->kernel->param_count; index++)
-        left -= yk_param_reduces(&search->kernel->params[index]);
+    int left = count_shared_declarations(search->kernel, search->syntax);
     YK_EACH_CHILD(declaration, search->syntax->shared)
     if (left-- > 0 && !allows_lockstep(search, declaration))
         return false;
@@ -285,79 +292,62 @@ static const yk_node *last_child(const yk_node *node)
     return node;
 }
 
-/* The array or pointer that it stores a number into, if that may be a real one; else NULL. */
-static const yk_symbol *stored_into(const yk_kernel *kernel, const yk_node *node)
+static bool may_store_real(const yk_kernel *kernel, const yk_node *node)
 {
-    if (!(node->use & YK_WRITES) || !node->child)
-        return NULL;
-    if (node->kind == YK_NODE_ELEMENT)
-        return kernel->params[node->symbol->position].type >= YK_F32 ? node->symbol : NULL;
-    return node->kind == YK_NODE_SUBSCRIPT ? node->child->symbol : NULL;
+    if (node->kind != YK_NODE_ELEMENT || node->use == YK_READS || !node->child)
+        return false;
+    const yk_param *param = &kernel->params[node->symbol->position];
+    return param->kind != YK_PARAM_IN && param->type >= YK_F32;
 }
 
-/* An element's last index, as a constant plus a term that may be NULL. */
-typedef struct last_index {
-    const yk_node *term;
-    uint64_t constant;
-} last_index;
-
-static last_index last_index_of(search *search, const yk_node *element)
+/* Whether it may store to neighbours in memory, such as the parts of a complex number. */
+static bool interleaves(const yk_kernel *kernel, const yk_syntax *syntax)
 {
-    last_index index = {last_child(element), 0};
-    while (--search->steps_left > 0) {
-        const yk_node *term = index.term;
-        const yk_node *value =
-            term->kind == YK_NODE_NAME ? lasting_value(search, term->symbol) : NULL;
-        const bool adds = term->kind == YK_NODE_BINARY && term->operation == YK_OP_ADD;
-        const bool subtracts = term->kind == YK_NODE_BINARY && term->operation == YK_OP_SUBTRACT;
-        if (term->kind == YK_NODE_INTEGER)
-            return (last_index){NULL, index.constant + (uint64_t)term->number};
-        if (value) {
-            index.term = value;
-        } else if ((adds || subtracts) && term->child->next->kind == YK_NODE_INTEGER) {
-            const uint64_t number = (uint64_t)term->child->next->number;
-            index = (last_index){term->child, index.constant + (adds ? number : -number)};
-        } else {
-            break;
-        }
-    }
-    return index;
-}
-
-static bool are_neighbours(last_index one, last_index other)
-{
-    return (one.constant == other.constant + 1 || other.constant == one.constant + 1) &&
-           (one.term && other.term ? is_same(one.term, other.term) : one.term == other.term);
-}
-
-/* Whether it stores to neighbours in memory, such as the parts of a complex number. */
-static bool interleaves(search *search)
-{
-    const yk_kernel *kernel = search->kernel;
-    const yk_syntax *syntax = search->syntax;
+    bool may_unroll = false;
+    EACH_NODE(node, syntax)
+    may_unroll |= node->kind == YK_NODE_LOOP && yk_node_names_kind(node->child, YK_SYMBOL_LOCAL) &&
+                  !yk_node_names_kind(node->child, YK_SYMBOL_PARAM);
     EACH_NODE(one, syntax)
     {
-        const yk_symbol *array = stored_into(kernel, one);
-        for (const yk_node *other = syntax->nodes; array && other < one; other++)
-            if (stored_into(kernel, other) == array &&
-                are_neighbours(last_index_of(search, one), last_index_of(search, other)))
+        if (one->kind == YK_NODE_SUBSCRIPT && one->use & YK_WRITES)
+            return true;
+        if (!may_store_real(kernel, one))
+            continue;
+        if (one->use >= YK_TOUCHES ||
+            (may_unroll && yk_node_names_kind(last_child(one), YK_SYMBOL_LOCAL)))
+            return true;
+        for (const yk_node *other = syntax->nodes; other < one; other++)
+            if (may_store_real(kernel, other) && other->symbol == one->symbol &&
+                !is_same(last_child(one), last_child(other)))
                 return true;
     }
     return false;
 }
 
+/* A constructor or an operator in C++ may keep the address of what it is given. */
+static bool may_have_class(const yk_kernel *kernel, const yk_syntax *syntax,
+                           const yk_outside *outside)
+{
+    bool is_unknown = outside->used;
+    int left = count_shared_declarations(kernel, syntax);
+    YK_EACH_CHILD(declaration, syntax->shared)
+    is_unknown |= left-- > 0 && declaration->kind == YK_NODE_OPAQUE;
+    return kernel->overloaded_math && is_unknown;
+}
+
 yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,
                                  const yk_outside *outside)
 {
-    yk_body_traits traits = {0};
-    bool needs_memory = false, subtracts = false, fuses = false;
+    yk_body_traits traits = {.pointed_at =
+                                 may_have_class(kernel, syntax, outside) ? YK_ALL_POINTED_AT : 0};
+    bool needs_memory = false, subtracts = outside->used, fuses = false;
     EACH_NODE(node, syntax)
     {
         if (node->kind == YK_NODE_ELEMENT && node->use >= YK_TOUCHES)
             traits.pointed_at |= 1U << node->symbol->position;
         if (node->kind == YK_NODE_NAME && node->use >= YK_TOUCHES &&
             node->symbol->type.is_reference)
-            traits.pointed_at = ~0U;
+            traits.pointed_at = YK_ALL_POINTED_AT;
         needs_memory |= may_need_memory(node);
         subtracts |= node->operation == YK_OP_SUBTRACT;
         fuses |= calls_one_of(node, "fma fmaf");
@@ -367,7 +357,7 @@ yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *synta
         shared_blocks_allow_lockstep(&search) &&
         !(search.stores_indirectly && search.computes_pointers))
         traits.of_launches = YK_LAUNCH_LOCKSTEP | (needs_memory ? 0 : YK_LAUNCH_IN_REGISTERS);
-    else if (subtracts && !fuses && interleaves(&search))
+    else if (subtracts && !fuses && interleaves(kernel, syntax))
         traits.of_launches = YK_LAUNCH_INTERLEAVED;
     return traits;
 }

@@ -4,6 +4,8 @@
 
 #include "analysis/outside.h"
 
+#define YK_ALL_POINTED_AT UINT32_MAX
+
 typedef struct yk_body_traits {
     unsigned of_launches; /* yk_launch_trait bits */
     uint32_t pointed_at;  /* a bit for each array that it may access through a pointer */

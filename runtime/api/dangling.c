@@ -109,7 +109,7 @@ yk_status yk_dangling_check_stack(yk_runtime *runtime, yk_address_range dead, do
 
 yk_status yk_dangling_check_heap(yk_runtime *runtime, double seconds)
 {
-    const bool is_busy = runtime->in_flight.count > 0 || runtime->window.entries.count > 0;
+    const bool is_busy = runtime->in_flight.count > 0 || !yk_window_is_empty(&runtime->window);
     YK_EACH(yk_array *, each, runtime->arrays) {
         yk_array *array = *each;
         if (array->wrapped && ((is_busy && array->borrowed) || yk_array_is_on_devices(array)) &&

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -85,8 +86,9 @@ void yk_kernel_cache_open(yk_kernel_cache *cache)
 {
     char path[PATH_MAX], here[PATH_MAX] = "";
     *cache = (yk_kernel_cache){.lock_file = -1};
-    if (yk_kernel_cache_read_limit(&cache->most_bytes) != YK_OK || cache->most_bytes == 0 ||
-        !yk_cache_path("kernels", path) || (path[0] != '/' && !getcwd(here, sizeof here)))
+    if (getauxval(AT_SECURE) || yk_kernel_cache_read_limit(&cache->most_bytes) != YK_OK ||
+        cache->most_bytes == 0 || !yk_cache_path("kernels", path) ||
+        (path[0] != '/' && !getcwd(here, sizeof here)))
         return;
     if (snprintf(cache->folder, PATH_MAX, "%s%s%s", here, here[0] ? "/" : "", path) >= PATH_MAX)
         cache->folder[0] = '\0';
@@ -305,11 +307,11 @@ bool yk_kernel_cache_load_or_lock(yk_kernel_cache *cache, const yk_cache_key *ke
     if (yk_kernel_cache_load(cache, key, code))
         return true;
     const uint64_t hash = yk_cache_key_hash(key);
-    for (int attempt = 0; attempt < LOCK_ATTEMPTS && !yk_kernel_cache_try_lock(cache, hash);
-         attempt++)
+    int waits = 0;
+    for (; waits < LOCK_ATTEMPTS && !yk_kernel_cache_try_lock(cache, hash); waits++)
         usleep(MICROSECONDS_BETWEEN_ATTEMPTS);
-    if (!yk_kernel_cache_load(cache, key, code))
-        return false;
-    yk_kernel_cache_unlock(cache, hash);
-    return true;
+    const bool is_loaded = yk_kernel_cache_load(cache, key, code);
+    if (is_loaded || waits > 0)
+        yk_kernel_cache_unlock(cache, hash);
+    return is_loaded;
 }

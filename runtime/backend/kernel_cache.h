@@ -43,7 +43,8 @@ void yk_kernel_cache_remove(const yk_kernel_cache *cache, const yk_cache_key *ke
 uint64_t yk_cache_key_hash(const yk_cache_key *key);
 
 /* Keeps processes from building the same entry at once; `hash` is its key's. Returns false only if
- * another process holds the lock, which the system releases if that process dies. */
+ * another process holds the lock, which the system releases if that process dies. One that has
+ * waited and still misses builds without the lock, or else all would build one after another. */
 bool yk_kernel_cache_try_lock(yk_kernel_cache *cache, uint64_t hash);
 void yk_kernel_cache_unlock(const yk_kernel_cache *cache, uint64_t hash);
 

@@ -30,7 +30,7 @@ enum {
  * ends only if the program has died, since Yoke kills the shell before closing it. */
 static const char script[] = "cd \"$0\" || exit\n"
                              "export TMPDIR=\"$0\"\n"
-                             "trap : PIPE\n"
+                             "trap : PIPE HUP INT TERM\n"
                              "if echo $$ >&3 && read -r line <&3; then\n"
                              "  { \"$@\" >" YK_SUBPROCESS_LOG " 2>&1 3>&-; echo $? >&3; } &\n"
                              "  read -r line <&3\n"
@@ -153,7 +153,12 @@ static int spawn_shell(void *context)
 static int spawn_orphan(launch *own)
 {
     _Alignas(64) char stack[LAUNCHER_STACK_BYTES];
+    /* It shares the program's memory, so it must run none of the program's handlers. */
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
     const pid_t parent = __clone(spawn_shell, stack + sizeof stack, CLONE_VM | CLONE_VFORK, own);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
     if (parent < 0)
         return errno;
     int status = 0;

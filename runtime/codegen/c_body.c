@@ -108,7 +108,8 @@ static void note_element(examination *of, const yk_node *element)
     yk_c_body *body = of->body;
     if (element->use != YK_WRITES)
         body->read |= bit;
-    if (element->use != YK_READS &&
+    /* In C++, what looks like a read may bind a reference. */
+    if ((element->use != YK_READS || of->kernel->source.overloaded_math) &&
         of->kernel->source.params[element->symbol->position].kind != YK_PARAM_IN)
         body->written |= bit;
     body->off_centre |= ends_at_indices && element->rank == rank ? 0 : bit;
@@ -244,6 +245,19 @@ static bool was_built_with(const yk_kernel *kernel, const char *word)
     return false;
 }
 
+static bool has_pragma_but_to_unroll(const yk_kernel *kernel)
+{
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        for (const char *at = yk_part_is_source(part) ? part->text : ""; *at;
+             at += yk_token_length(at)) {
+            const char *string = yk_tokens_match(at, "_Pragma (");
+            if (string ? !memmem(string, strcspn(string, ")"), "unroll", strlen("unroll"))
+                       : yk_tokens_match(at, "# pragma") != NULL)
+                return true;
+        }
+    return false;
+}
+
 static void note_description(const yk_kernel_info *info, yk_c_body *body)
 {
     const yk_kernel *kernel = &info->source;
@@ -261,7 +275,9 @@ static void note_description(const yk_kernel_info *info, yk_c_body *body)
         body->has_real_reduction |= yk_param_reduces(param) && param->type >= YK_F32;
     if (was_built_with(kernel, "fast-math") && !info->allows_fma)
         object(body, "under -ffast-math, a variant would round differently");
-    if (yk_c_mentions(kernel, "_Pragma pragma") && !yk_c_mentions(kernel, "unroll"))
+    if (was_built_with(kernel, "hides-math") && yk_c_mentions(kernel, YK_PROBED_MATH_))
+        object(body, "its namespace hides a function of <math.h>");
+    if (has_pragma_but_to_unroll(kernel))
         object(body, "it has a pragma, whose effect depends on the program's flags");
 }
 

@@ -105,10 +105,16 @@ bool yk_c_may_assert_independence(const yk_c_loops *loops, unsigned traits)
            !yk_c_has(loops, YK_PARAM_SCRATCH) && !yk_c_has(loops, YK_PARAM_ARRAY_REDUCTION);
 }
 
+enum {
+    UNROLLED_ROW = 16 /* gcc may turn such a row into stores side by side */
+};
+
 static bool has_strided_stores(const yk_c_loops *loops)
 {
     const uint64_t strided = loops->step[loops->rank - 1] == 1 ? loops->across_rows : UINT64_MAX;
-    return loops->written & loops->repeated & strided & ~yk_c_temporaries(loops);
+    const uint64_t stored = loops->written & ~yk_c_temporaries(loops);
+    const bool unrolls_rows = loops->row_length != YK_C_VARIES && loops->row_length <= UNROLLED_ROW;
+    return unrolls_rows ? stored : stored & loops->repeated & strided;
 }
 
 bool yk_c_tempts_contraction(const yk_c_loops *loops)
@@ -117,7 +123,8 @@ bool yk_c_tempts_contraction(const yk_c_loops *loops)
     for (int loop = 0; loop < loops->count; loop++) {
         const yk_c_body *body = loops->bodies[loop];
         subtracts |= body->subtracts;
-        interleaves |= body->interleaves || (body->has_memory && body->written & body->across_rows);
+        interleaves |= body->interleaves ||
+                       ((body->has_memory || body->has_loop) && body->written & body->across_rows);
     }
     return subtracts && interleaves && !loops->kernels[0]->allows_fma;
 }

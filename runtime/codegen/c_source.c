@@ -115,6 +115,13 @@ static bool is_mentioned(const yk_c_loops *loops, int after, const yk_token *nam
         const yk_kernel_info *kernel = loops->kernels[loop];
         if (yk_tokens_occur(kernel->body, word))
             return true;
+        for (int index = 0; index < kernel->source.part_count; index++) {
+            const yk_part *part = &kernel->source.parts[index];
+            if (part->kind == YK_PART_SHARED &&
+                !has_block(&loops->kernels[after]->source, part->text) &&
+                yk_tokens_occur(part->text, word))
+                return true;
+        }
         for (int index = 0; index < kernel->source.param_count; index++)
             if (yk_param_reduces(&kernel->source.params[index]) &&
                 yk_tokens_occur(kernel->source.params[index].reduction->text, word))

@@ -40,6 +40,13 @@ static int count_subscripts(yk_token *name)
     return count;
 }
 
+static bool is_number(const yk_symbol *symbol, yk_token *name)
+{
+    const yk_c_type type = symbol->type;
+    return (type.bits || type.is_real || type.is_pointer) &&
+           (!type.is_array || yk_is(name + 1, "["));
+}
+
 /* `subscripts` is how many stand around the node, and end in an element whose address is not taken.
  */
 static void find_tokens(yk_jam_body *body, const yk_node *node, int subscripts)
@@ -53,7 +60,7 @@ static void find_tokens(yk_jam_body *body, const yk_node *node, int subscripts)
     if (token && node->kind != YK_NODE_ELEMENT) {
         yk_jam_variable *variable = yk_jam_variable_of(body, node->symbol);
         if (declares)
-            variable->subscripts = count_subscripts(token);
+            variable->subscripts = is_number(node->symbol, token) ? count_subscripts(token) : 0;
         else if (subscripts < variable->subscripts ||
                  count_subscripts(token) < variable->subscripts)
             variable->subscripts = 0;
@@ -126,17 +133,9 @@ yk_status yk_jam_read_tokens(yk_jam_body *body, const char *text)
 
 /* ---- Uses ---- */
 
-static bool names_kind(const yk_node *node, yk_symbol_kind kind)
-{
-    YK_EACH_CHILD(child, node)
-    if (names_kind(child, kind))
-        return true;
-    return node->kind == YK_NODE_NAME && node->symbol->kind == kind;
-}
-
 static bool is_shared(const yk_jam_body *body, const yk_node *index)
 {
-    return !yk_jam_varies(body, index) && !names_kind(index, YK_SYMBOL_INDEX);
+    return !yk_jam_varies(body, index) && !yk_node_names_kind(index, YK_SYMBOL_INDEX);
 }
 
 yk_jam_panel yk_jam_panel_for(const yk_jam_body *body, const yk_node *element)
@@ -147,7 +146,8 @@ yk_jam_panel yk_jam_panel_for(const yk_jam_body *body, const yk_node *element)
     const yk_node *first = element->child, *last = first->next;
     if (yk_node_names(first, yk_jam_index(body, 0)) && is_shared(body, last))
         return YK_LANES_FIRST;
-    if (body->kernel->rank == 1 || !is_shared(body, first) || !names_kind(first, YK_SYMBOL_LOCAL))
+    if (body->kernel->rank == 1 || !is_shared(body, first) ||
+        !yk_node_names_kind(first, YK_SYMBOL_LOCAL))
         return YK_NO_PANEL;
     if (yk_node_names(last, yk_jam_index(body, 0)))
         return YK_LANES_LAST;
@@ -303,13 +303,6 @@ static int64_t count_elements(const yk_jam_body *body, const yk_node *declaratio
         count = count < MOST_ELEMENTS ? count : MOST_ELEMENTS;
     }
     return count;
-}
-
-static bool is_number(const yk_symbol *symbol, yk_token *name)
-{
-    const yk_c_type type = symbol->type;
-    return (type.bits || type.is_real || type.is_pointer) &&
-           (!type.is_array || yk_is(name + 1, "["));
 }
 
 void yk_jam_write_lanes(yk_jam_body *body, const yk_node *declaration)

@@ -154,13 +154,18 @@ static void visit_declaration(yk_jam_body *body, const yk_node *statement, int l
 
 static void visit(yk_jam_body *body, const yk_node *statement, place at);
 
-static void visit_loop(yk_jam_body *body, const yk_node *loop, place at)
+/* `declaration` is that of the loop's `for`, or NULL. */
+static void visit_loop(yk_jam_body *body, const yk_node *declaration, const yk_node *loop, place at)
 {
     const yk_node *condition = loop->child, *step = condition->next;
     bool *diverges = &body->diverges[yk_jam_number(body, loop)];
     *diverges |= yk_jam_varies(body, condition) || yk_jam_varies(body, step);
     visit_whole(body, condition, at.level + yk_jam_has_varying_exit(body, loop));
     visit_whole(body, step, at.level + yk_jam_has_varying_exit(body, loop));
+    /* Lanes that leave an inner loop do read the variables again. */
+    for (const yk_node *each = declaration ? declaration->child : NULL; each; each = each->next)
+        if (each->kind == YK_NODE_DECLARATION)
+            yk_jam_variable_of(body, each->symbol)->level = at.level;
     const int level = at.level + 2 * *diverges;
     visit(body, step->next, (place){level, loop, level});
 }
@@ -173,7 +178,7 @@ static void visit(yk_jam_body *body, const yk_node *statement, place at)
     } else if (!yk_jam_is_split(body, statement)) {
         visit_whole(body, statement, at.level);
     } else if (statement->kind == YK_NODE_LOOP) {
-        visit_loop(body, statement, at);
+        visit_loop(body, NULL, statement, at);
     } else if (statement->kind == YK_NODE_IF) {
         visit_whole(body, first, at.level);
         at.level += 2 * yk_jam_varies(body, first);
@@ -184,7 +189,7 @@ static void visit(yk_jam_body *body, const yk_node *statement, place at)
             body->diverges[yk_jam_number(body, at.loop)] = true;
     } else if (is_for(statement) && yk_jam_is_declaration(first)) {
         visit_declaration(body, first, at.level, at.level + 1);
-        visit(body, first->next, at);
+        visit_loop(body, first, first->next, at);
     } else {
         YK_EACH_CHILD(child, statement)
         visit(body, child, at);
@@ -209,7 +214,8 @@ static bool points_to_temporary(const yk_node *node)
     if (node->kind == YK_NODE_CAST)
         return node->type.is_array || node->type.is_reference;
     if (node->kind == YK_NODE_MEMBER)
-        return node->child->kind == YK_NODE_CAST && !node->child->type.is_pointer;
+        return node->child->kind == YK_NODE_LIST || node->child->kind == YK_NODE_BLOCK ||
+               (node->child->kind == YK_NODE_CAST && !node->child->type.is_pointer);
     return node->kind == YK_NODE_ADDRESS && node->child->kind != YK_NODE_NAME &&
            node->child->kind != YK_NODE_ELEMENT && node->child->kind != YK_NODE_SUBSCRIPT &&
            node->child->kind != YK_NODE_MEMBER;
@@ -265,7 +271,8 @@ yk_status yk_jam_analyse(const yk_kernel_info *kernel, yk_jam_shape shape, yk_ja
                           .shape = shape,
                           .variables = calloc(syntax->symbol_count, sizeof(yk_jam_variable)),
                           .diverges = calloc(syntax->node_count, sizeof(bool)),
-                          .declined = kernel->analysis->outside.used != NULL};
+                          .declined = kernel->analysis->outside.used ||
+                                      kernel->analysis->traits.pointed_at == YK_ALL_POINTED_AT};
     if (!body->variables || !body->diverges)
         return YK_OUT_OF_MEMORY();
     start_from_signature(body);

@@ -143,28 +143,31 @@ static yk_status explain(const char *log, const char *text)
 
 /* ---- Building ---- */
 
+/* With no compiler, the job may still be in the cache. */
 static yk_status compile(yk_c_compiler *compiler, const char *contents, const char *text,
                          void **library)
 {
-    const bool has_gcc = yk_c_compiler_has(compiler, YK_GCC, false);
-    const bool has_clang = yk_c_compiler_has(compiler, YK_CLANG, false);
-    const yk_c_job job = {.text = contents,
-                          .flags = has_clang && !has_gcc ? FLAGS "-fno-caret-diagnostics"
-                                                         : FLAGS "-fno-diagnostics-show-caret",
-                          .family = has_gcc ? YK_GCC : YK_CLANG,
-                          .is_urgent = true,
-                          .is_portable = true};
-    yk_c_library *built = yk_c_library_request(compiler, &job);
-    if (!built)
-        return YK_OUT_OF_MEMORY();
-    if (yk_c_library_wait(built) == YK_LIBRARY_LOADED) {
+    const char *failure = NULL;
+    for (yk_compiler_family family = 0; family < YK_COMPILER_FAMILIES; family++) {
+        const yk_c_job job = {.text = contents,
+                              .flags = family == YK_CLANG ? FLAGS "-fno-caret-diagnostics"
+                                                          : FLAGS "-fno-diagnostics-show-caret",
+                              .family = family,
+                              .is_urgent = true,
+                              .is_portable = true};
+        yk_c_library *built = yk_c_library_build(compiler, &job);
+        if (!built)
+            return YK_OUT_OF_MEMORY();
         *library = yk_c_library_detach(built);
-        return YK_OK;
+        if (*library)
+            return YK_OK;
+        if (!failure && yk_c_compiler_has(compiler, family, false))
+            failure = yk_c_library_failure(built);
     }
-    if (!has_gcc && !has_clang)
+    if (!failure)
         return YK_FAIL(YK_ERROR_BUILD, "a kernel from text needs a C compiler, and none was found; "
                                        "put gcc or clang on PATH, or name one in YOKE_COMPILER");
-    return explain(yk_c_library_failure(built), text);
+    return explain(failure, text);
 }
 
 yk_status yk_text_kernel_build(const char *name, const char *text, void **library,

@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 /* Only the pages that are touched take memory. */
-static const size_t usual_bytes = (size_t)8 << 20, unlimited_bytes = (size_t)1 << 30,
-                    most_bytes = (size_t)16 << 30;
+static const size_t usual_bytes = (size_t)8 << 20, most_bytes = (size_t)16 << 30;
 
 enum {
     /* Beside one for each processor: the accelerators' workers, and the drivers' and MPI's. */
@@ -53,7 +52,7 @@ size_t yk_stacks_follow_limit(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_STACK, &limit) != 0)
         return previous;
-    size_t bytes = limit.rlim_cur == RLIM_INFINITY ? unlimited_bytes : limit.rlim_cur;
+    size_t bytes = limit.rlim_cur == RLIM_INFINITY ? YK_UNLIMITED_STACK_BYTES : limit.rlim_cur;
     bytes = bytes > previous ? bytes : previous;
     bytes = bytes < most_bytes ? bytes : most_bytes;
     while (bytes > usual_bytes && !is_affordable(bytes))

@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+#define YK_UNLIMITED_STACK_BYTES ((size_t)1 << 30)
+
 /* Returns the previous default, for yk_stacks_restore. */
 size_t yk_stacks_follow_limit(void);
 void yk_stacks_restore(size_t previous);

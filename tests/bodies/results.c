@@ -185,6 +185,19 @@ YK_KERNEL(rotated, (j, i), ((in, float, f), (out, float, g)), {
     YK_AT(g, j, 2 * i + 1) = imaginary * 0.3F + real * 0.7F;
 })
 
+YK_KERNEL(rounded, (j, i), ((in, float, f), (out, float, g)), {
+    YK_AT(g, j, i) = roundf(YK_AT(f, j, i) < 0.5F ? 0.5F : 2.5F);
+})
+
+#define fmax fminf
+#define fmin difference
+static float difference(float x, float y) { return x - y; }
+YK_KERNEL(renamed, (j, i), ((in, float, f), (out, float, g)), {
+    YK_AT(g, j, i) = fmin(fmax(YK_AT(f, j, i), 0.5F), 0.25F);
+})
+#undef fmax
+#undef fmin
+
 YK_KERNEL(summed, (j, i), ((in, float, f), (sum, double, total)), {
     total += 1 / (double)YK_AT(f, j, i);
 })
@@ -286,6 +299,26 @@ static void complex_products(void)
     CHECK(seen_traits == YK_LAUNCH_INTERLEAVED);
 }
 
+static void rounding_downward(void)
+{
+    const arrays a = open_arrays(0);
+    fesetround(FE_DOWNWARD);
+    OK(YK_FOR(runtime, &rounded, a.box, yk_own(a.f), yk_own(a.g)));
+    fesetround(FE_TONEAREST);
+    EACH_POINT(j, i)
+    expected[at(0, j, i)] = f[at(0, j, i)] < 0.5F ? 1 : 3;
+    CHECK(matches(&a));
+}
+
+static void macros_with_standard_names(void)
+{
+    const arrays a = open_arrays(0);
+    OK(YK_FOR(runtime, &renamed, a.box, yk_own(a.f), yk_own(a.g)));
+    EACH_POINT(j, i)
+    expected[at(0, j, i)] = fminf(f[at(0, j, i)], 0.5F) - 0.25F;
+    CHECK(matches(&a));
+}
+
 static yk_view view_of(void *data)
 {
     return (yk_view){.data = data, .stride = {length, 1}, .box = YK_BOX({0, ROWS}, {0, length})};
@@ -338,6 +371,7 @@ static void floating_point_traps(void)
 #define G YK_AT(g, j, i)
 
 enum {
+    INTERLEAVED = YK_LAUNCH_INTERLEAVED,
     LOCKSTEP = YK_LAUNCH_LOCKSTEP,
     IN_REGISTERS = YK_LAUNCH_LOCKSTEP | YK_LAUNCH_IN_REGISTERS
 };
@@ -357,6 +391,9 @@ static const struct {
     {0, TEXT({ float a, b, *p = F > 0 ? &a : &b; *p = F; G = *p; })},
     {0, TEXT({ float t[2]; set(t + (F > 0), F); G = t[F > 0]; })},
     {0, TEXT({ float t[2]; set(&t[F > 0], F); G = t[F > 0]; })},
+    {INTERLEAVED, TEXT({ set(&G, F - 1); })},
+    {INTERLEAVED, TEXT({ YK_AT(g, j, 2 * i) = F - 1; YK_AT(g, j, 1 + 2 * i) = F + 1; })},
+    {INTERLEAVED, TEXT({ for (int c = 0; c < 2; c++) YK_AT(g, j, 2 * i + c) = c ? F + 1 : F - 1; })},
     {0, TEXT({ set(&G, F); })},
     {0, TEXT({ int64_t x = i; x *= 1; YK_AT(g, j, x) = F; })},
 };
@@ -412,6 +449,8 @@ int main(void)
         order_of_a_reproducible_sum(0);
         order_of_a_reproducible_sum(YK_LAUNCH_LOCKSTEP | YK_LAUNCH_IN_REGISTERS);
         floating_point_traps();
+        rounding_downward();
+        macros_with_standard_names();
     }
     traits_of_texts();
     OK(yk_shutdown(runtime));

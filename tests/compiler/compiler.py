@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -157,6 +159,11 @@ class Compiler(Case):
         killed.kill()
         killed.communicate()
         self.assert_nothing_is_left()
+        cancelled = self.start_compiler("urgent:4 pause")
+        os.killpg(os.getpgid(self.starts()[-1][0]), signal.SIGTERM)
+        cancelled.terminate()
+        cancelled.communicate()
+        self.assert_nothing_is_left()
 
     def test_an_unfinished_job_is_urgent_in_later_runs_but_not_in_all(self):
         self.use_compiler(HANG)
@@ -260,6 +267,15 @@ class Cache(Case):
         self.assertEqual({self.finish(process) for process in processes}, {answers(1, 2)})
         self.assertEqual(len(self.starts()), 2)
 
+    def test_those_that_waited_in_vain_compile_side_by_side(self):
+        alone = f"mkdir {self.folder}/first 2>/dev/null && sleep 1 && exit 1"
+        together = f"until [ $(wc -l <{self.folder}/starts) -ge 3 ]; do sleep 0.1; done"
+        self.use_compiler(f"{alone}\n{together}\n{COMPILE}")
+        first = self.start_compiler("wait:1")
+        others = [self.start("wait:1") for _ in range(2)]
+        self.assertIn("failed", self.finish(first))
+        self.assertEqual([self.finish(other) for other in others], [answers(1)] * 2)
+
     def test_a_lock_outlasts_neither_its_process_nor_the_time_limit(self):
         self.use_compiler(f'[ -n "$STALL" ] && {HANG}\n{COMPILE}')
         self.variables["STALL"] = "1"
@@ -282,6 +298,12 @@ class Kernels(Case):
         self.assertIn("needs a C compiler", self.run_text("cpu:1", YOKE_COMPILER="absent"))
         self.assertEqual(self.run_text("cpu:1"), "right\n")
         self.assertEqual(self.run_text("cpu:1", YOKE_COMPILER="absent"), "right\n")
+        self.use_compiler("exit 1")
+        self.assertEqual(self.run_text("cpu:1"), "right\n")
+
+    def test_a_plugins_constructor_may_make_a_kernel_and_run_it_for_long(self):
+        load = f"import ctypes; ctypes.CDLL({os.environ['TEST_PLUGIN']!r})"
+        self.assertEqual(self.output("", before=[sys.executable, "-c", load]), "right\n")
 
     @unittest.skipIf(os.environ["TEST_OPENCL"] != "1", "built without OpenCL")
     def test_opencl_binaries_are_kept_and_replaced(self):

@@ -10,6 +10,7 @@ compiler_subject = executable('compiler_subject', compiler_sources,
   dependencies: [glpk_dep, math_dep, dependency('threads'), dependency('dl')],
 )
 from_text = executable('from_text', 'from_text.c', dependencies: yoke_dep)
+plugin = shared_module('plugin', 'plugin.c', dependencies: yoke_dep)
 
 foreach suite, devices : device_suites
   test('kernels from text', from_text, args: devices, suite: suite, timeout: 120,
@@ -19,10 +20,11 @@ endforeach
 compiler_python = find_program('python3', required: false)
 if compiler_python.found()
   test('the compiler and the kernel cache', compiler_python, args: files('compiler.py'),
-    depends: [compiler_subject, from_text], suite: 'faults', timeout: 180,
+    depends: [compiler_subject, from_text, plugin], suite: 'faults', timeout: 180,
     env: test_env + {
       'TEST_SUBJECT': compiler_subject.full_path(),
       'TEST_FROM_TEXT': from_text.full_path(),
+      'TEST_PLUGIN': plugin.full_path(),
       'TEST_OPENCL': opencl_dep.found() ? '1' : '0',
     })
 endif

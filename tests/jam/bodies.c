@@ -8,6 +8,7 @@
 
 YK_SHARED(helpers,
     typedef struct pair { double x, y[2]; } pair;
+    typedef double triple[3];
     static const double taps[3] = {0.3, 0.5, 0.7};
     static inline double blend(double x, double y) { return x / 3 + y * 0.7; }
     static inline void push(double *to, double x) { *to = *to * 0.9 + x; }
@@ -157,12 +158,47 @@ YK_KERNEL(reductions, (i, j),
         YK_REDUCE_AT(counts, (nearest, k), YK_AT(m, k, j));
 })
 
+/* Inner loops whose conditions and steps move the outer loop's variables. */
+YK_KERNEL(skips, (j), (USUAL), {
+    double sum = 0;
+    for (int k = 0; k < n; k++) {
+        for (; k < n - 1 && YK_AT(m, k, j) < 3; k++)
+            ;
+        sum += YK_AT(a, k, j);
+    }
+    for (int row = 0, at = 0; row < 8; row++)
+        for (int left = 0; left < YK_AT(m, row, j); left++, at++)
+            sum = 0.9 * sum + YK_AT(a, at, j);
+    YK_AT(c, 0, j) = sum;
+})
+
+YK_KERNEL(runs, (j), (USUAL), {
+    for (int k = 0; k < n;) {
+        const int first = YK_AT(m, k, j) / 3;
+        while (++k < n)
+            if (YK_AT(m, k, j) / 3 != first)
+                break;
+        YK_AT(c, 0, j) += 1;
+    }
+})
+
+/* Pointers that run across the rows or the structs of a local array. */
+YK_KERNEL_WITH(flattened, (j), (USUAL), ((uses, helpers)), {
+    triple rows[3];
+    pair pairs[2];
+    for (int k = 0; k < 9; k++)
+        rows[k / 3][k % 3] = YK_AT(a, k, j);
+    __builtin_memcpy(&pairs[0].x, rows[0], sizeof(double[6]));
+    for (int k = 0; k < n; k++)
+        YK_AT(c, k, j) = pairs[k % 2].y[1] - rows[k % 3][2];
+})
+
 YK_KERNEL(mirror, (i, j), (USUAL), { YK_AT(c, i, j) = YK_AT(a, j, i); })
 
 /* ---- These are declined ---- */
 
 #define DECLINED(name, before, inside)  \
-    YK_KERNEL(name, (j), (USUAL), {     \
+    YK_KERNEL_WITH(name, (j), (USUAL), ((uses, helpers)), { \
         double sum = YK_AT(a, 0, j);    \
         before;                         \
         for (int k = 0; k < n; k++) {   \
@@ -174,6 +210,7 @@ YK_KERNEL(mirror, (i, j), (USUAL), { YK_AT(c, i, j) = YK_AT(a, j, i); })
 DECLINED(measures, double t[3] = {sum}, sum += t[k % 3] + sizeof(t))
 DECLINED(too_large, double t[100000], t[k] = sum; sum += t[k / 2])
 DECLINED(temporary, const double *t = ((double[]){sum, 1}), sum += t[k % 2])
+DECLINED(member, const double *t = (pair){.y[0] = sum}.y, sum += t[k % 2])
 DECLINED(leaves_switch, , switch (YK_AT(m, k, j)) { case 0: continue; default: sum++; })
 /* clang-format on */
 /* NOLINTEND */
@@ -181,4 +218,5 @@ DECLINED(leaves_switch, , switch (YK_AT(m, k, j)) { case 0: continue; default: s
 const body bodies[] = {{&products, 3},      {&guarded, 3},  {&jumps, 1},      {&other_loops, 1},
                        {&names, 2},         {&locals, 1},   {&line_solve, 1}, {&reductions, 3},
                        {&mirror, 1},        {&measures, 0}, {&too_large, 0},  {&temporary, 0},
-                       {&leaves_switch, 0}, {NULL, 0}};
+                       {&leaves_switch, 0}, {&member, 0},   {&skips, 1},      {&runs, 1},
+                       {&flattened, 1},     {NULL, 0}};

@@ -87,6 +87,16 @@ static void advance_all(void)
         must(YK_FOR(runtime, &advance, YK_BOX({0, N}), yk_own(array)));
 }
 
+/* Under a limit of 16 MB, which has room for either table but not for both. */
+__attribute__((noinline)) static void run_deep_from_low_frame(yk_array *of)
+{
+    volatile int32_t table[2 << 20];
+    for (table[0] = 0; table[0] < 20; table[0]++) {
+        must(YK_FOR(runtime, &deep, YK_BOX({0, 40}), yk_own(of), yk_int(3 << 20)));
+        must(yk_wait(runtime));
+    }
+}
+
 static void submit(void *context)
 {
     must(yk_array_wrap(runtime, &array, values, YK_I32, YK_SHAPE(N)));
@@ -94,6 +104,8 @@ static void submit(void *context)
     must(yk_array_set_persistent(array, asked("persistent")));
     if (asked("deep"))
         must(YK_FOR(runtime, &deep, YK_BOX({0, 4}), yk_own(array), yk_int(3 << 20)));
+    if (asked("low"))
+        run_deep_from_low_frame(array);
     if (asked("one-task")) {
         must(YK_CALL(runtime, begin, context, yk_inout(yk_all(array))));
         must(YK_TASK(runtime, &advance, YK_BOX({0, N}), yk_own(array)));

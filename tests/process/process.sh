@@ -92,6 +92,7 @@ stacks() {
     for limit in unlimited 65536 4000000000; do
         (ulimit -s $limit && expect 0 right "$guest" deep wait && exit $failures) || failures=$((failures + 1))
     done
+    (ulimit -s 16384 && expect 0 right "$guest" low wait && exit $failures) || failures=$((failures + 1))
     ulimit -s unlimited
     expect 0 right "$guest" survey deep wait
 }

@@ -70,6 +70,10 @@ YK_KERNEL(complex_product, (i), ((out, double, z), (in, double, x), (in, double,
     YK_AT(z, 2 * i + 1) = a * d + b * c;
 })
 
+YK_KERNEL(by_parts, (i, c), ((out, double, z), (in, double, x)), {
+    YK_AT(z, i, c) = c == 0 ? YK_AT(x, i, c) * 0.3 - YK_AT(x, i, 1) : YK_AT(x, i, c) * 0.3 + YK_AT(x, i, 0);
+})
+
 YK_KERNEL(two_names, (i), ((out, double, to), (in, double, from)), {
     YK_AT(to, i) = YK_AT(from, i) * 0.3;
     YK_AT(to, i) += YK_AT(from, i);
@@ -89,8 +93,15 @@ YK_KERNEL(float_sum, (i), ((sum, float, total)), {
     total += i % 2 ? 0.1F : 0.7F;
 })
 
-YK_KERNEL(square, (i, j), ((out, double, p), (in, double, a)), {
-    YK_AT(p, i, j) = YK_AT(a, i, j) * YK_AT(a, i, j) + 0.1;
+YK_SHARED(arithmetic,
+    static inline double product(double x, double y) { return x * y; }
+    static inline double difference(double x, double y) { return x - y; }
+)
+
+YK_SHARED(mixing, static inline double mixed(double p, double a) { return difference(p, 0.7 * a); })
+
+YK_KERNEL_WITH(square, (i, j), ((out, double, p), (in, double, a)), ((uses, arithmetic)), {
+    YK_AT(p, i, j) = product(YK_AT(a, i, j), YK_AT(a, i, j)) + 0.1;
 })
 
 YK_KERNEL(limit, (j, i), ((inout, double, a), (value, double, most)), {
@@ -98,14 +109,25 @@ YK_KERNEL(limit, (j, i), ((inout, double, a), (value, double, most)), {
         YK_AT(a, j, i) = most;
 })
 
-YK_KERNEL(mix, (i, j), ((inout, double, a), (in, double, p), (sum, int64_t, positive)), {
-    YK_AT(a, i, j) = YK_AT(p, i, j) - 0.7 * YK_AT(a, i, j);
+YK_KERNEL_WITH(mix, (i, j), ((inout, double, a), (in, double, p), (sum, int64_t, positive)),
+               ((uses, arithmetic), (uses, mixing)), {
+    YK_AT(a, i, j) = mixed(YK_AT(p, i, j), YK_AT(a, i, j));
     positive += YK_AT(a, i, j) > 0;
 })
 
 YK_KERNEL(roots, (i), ((inout, double, x)), {
     for (int step = 0; step < 8; step++)
         YK_AT(x, i) = sqrt(fabs(YK_AT(x, i)) + 0.5);
+})
+
+YK_KERNEL(unrolled, (i), ((inout, double, x)), {
+    _Pragma("GCC unroll 2") for (int step = 0; step < 4; step++)
+        YK_AT(x, i) *= 0.9;
+})
+
+YK_KERNEL(with_pragma, (i), ((inout, double, x)), {
+    _Pragma("GCC diagnostic ignored \"-Wcomment\"") const double unroll = 0.9;
+    YK_AT(x, i) *= unroll;
 })
 
 YK_KERNEL(sine, (i), ((inout, double, x)), { YK_AT(x, i) = sin(YK_AT(x, i)); })
@@ -116,9 +138,9 @@ YK_KERNEL_WITH(by_hand, (i), ((inout, double, x)), ((cpu, triple)), { YK_AT(x, i
 const yk_kernel *c_kernel(const char *name)
 {
     static const yk_kernel *const kernels[] = {
-        &stencil,   &smooth,    &planes,    &guarded, &complex_product,
-        &two_names, &histogram, &float_sum, &square,  &limit,
-        &mix,       &roots,     &sine,      &outside, &by_hand};
+        &stencil,  &smooth,   &planes,      &guarded,   &complex_product, &two_names,
+        &by_parts, &unrolled, &with_pragma, &histogram, &float_sum,       &square,
+        &limit,    &mix,      &roots,       &sine,      &outside,         &by_hand};
     for (size_t index = 0; index < sizeof kernels / sizeof(const yk_kernel *); index++)
         if (strcmp(kernels[index]->name, name) == 0)
             return kernels[index];

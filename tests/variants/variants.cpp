@@ -32,6 +32,19 @@ YK_KERNEL_WITH(in_cpp, (i), ((in, float, x), (out, float, y), (max, float, most)
     YK_AT(y, i) = std::min(scaled(root), 0.2F) + std::fmax(YK_AT(x, i), 0) * root;
     YK_REDUCE(most, YK_AT(x, i));
 })
+
+YK_SHARED(cells, struct Cell { double &u; };)
+
+YK_KERNEL_WITH(by_reference, (i), ((inout, double, u)), ((uses, cells)), {
+    const Cell cell = {YK_AT(u, i)};
+    cell.u += 1;
+})
+
+namespace own
+{
+inline double fmod(double x, double y) { return x - y * floor(x / y); }
+YK_KERNEL(wrapped, (i), ((inout, double, u)), { YK_AT(u, i) = fmod(YK_AT(u, i), 4.0); })
+} // namespace own
 // clang-format on
 
 int64_t seed()
@@ -279,6 +292,41 @@ TEST_CASE("Interleaved products are not contracted", "[bits]")
     CHECK(same_bits(z, expected));
 }
 
+TEST_CASE("Nor are those of a row of two", "[bits]")
+{
+    const int64_t count = 500 + seed();
+    auto x = noise<double>(2 * count), z = x, expected = x;
+    run_variants([&](test::Runtime &runtime) {
+        yk_array *xs = runtime.wrap(x, YK_SHAPE(count, 2)),
+                 *zs = runtime.wrap(z, YK_SHAPE(count, 2));
+        for (int turn = 0; turn < 2; turn++) {
+            REQUIRE_OK(YK_FOR(runtime, c_kernel("by_parts"), YK_BOX({0, count}, {0, 2}), yk_own(zs),
+                              yk_rows(xs)));
+            REQUIRE_OK(yk_wait(runtime));
+            for (int64_t at = 0; at < 2 * count; at++)
+                expected[at] = at % 2 == 0 ? x[at] * 0.3 - x[at + 1] : x[at] * 0.3 + x[at - 1];
+            CHECK(same_bits(z, expected));
+        }
+    });
+}
+
+TEST_CASE("References in a struct, and a namespace's own fmod, keep their meaning", "[bits]")
+{
+    const int64_t count = 501;
+    auto u = noise<double>(count, -9, 9), expected = u;
+    const std::string summary = summary_of("always", [&](test::Runtime &runtime) {
+        yk_array *us = runtime.wrap(u);
+        for (const yk_kernel *kernel : {&by_reference, &own::wrapped}) {
+            REQUIRE_OK(YK_FOR(runtime, kernel, YK_BOX({0, count}), yk_own(us)));
+            REQUIRE_OK(yk_wait(runtime));
+        }
+    });
+    for (double &value : expected)
+        value = own::fmod(value + 1, 4);
+    CHECK(same_bits(u, expected));
+    CHECK_THAT(summary, Mentions("specialised: by") && Mentions("hides a function"));
+}
+
 TEST_CASE("An array under two names, and a task's tiles of one", "[bits]")
 {
     const int64_t count = 301 + seed();
@@ -396,6 +444,8 @@ TEST_CASE("The summary says why a loop was not specialised", "[policy]")
     CHECK_THAT(summary_of_loops("always", "sine", 100, 1), Mentions("it uses sin,"));
     CHECK_THAT(summary_of_loops("always", "outside", 100, 1), Mentions("name 'gain'"));
     CHECK_THAT(summary_of_loops("always", "by_hand", 100, 1), Mentions("hand-written"));
+    CHECK_THAT(summary_of_loops("always", "with_pragma", 100, 1), Mentions("a pragma"));
+    CHECK_THAT(summary_of_loops("always", "unrolled", 100, 1), Mentions("specialised: by"));
     CHECK_THAT(summary_of_loops("off", "roots", 100, 1), Mentions("compilation is off"));
     std::fesetround(FE_UPWARD);
     const std::string upward = summary_of_loops("always", "roots", 100, 1);

@@ -6,6 +6,7 @@
 #include "base/variables.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -56,23 +57,35 @@ static void sleep_until_needed(const yk_c_compiler *compiler, bool urgent_is_blo
     eventfd_read(compiler->wakeup, &wakeups);
 }
 
+static void describe_system(yk_c_compiler *compiler)
+{
+    uname(&compiler->system);
+    compiler->knows_processor = yk_describe_processor(compiler->processor);
+}
+
+/* Takes every job as far as it can go now. Then it sleeps, unless `wanted` is done. */
+static void advance(yk_c_compiler *compiler, const yk_c_library *wanted)
+{
+    for (yk_c_library *job = compiler->first; job; job = job->next)
+        if (job->stage == YK_JOB_NEW)
+            yk_compilation_look_up(job);
+        else if (job->stage == YK_JOB_RUNNING)
+            yk_compilation_check(job);
+    const bool urgent_is_blocked = start_jobs(compiler, true);
+    const bool other_is_blocked = start_jobs(compiler, false);
+    if (!wanted || wanted->stage != YK_JOB_DONE)
+        sleep_until_needed(compiler, urgent_is_blocked, other_is_blocked);
+}
+
 static void *serve(void *context)
 {
     yk_c_compiler *compiler = context;
     /* The thread that asked first may be bound to one core. */
     sched_setaffinity(0, sizeof compiler->cores, &compiler->cores);
     pthread_setname_np(pthread_self(), "yoke-compiler");
-    uname(&compiler->system);
-    compiler->knows_processor = yk_describe_processor(compiler->processor);
-    while (!compiler->is_stopping) {
-        for (yk_c_library *job = compiler->first; job; job = job->next)
-            if (job->stage == YK_JOB_NEW)
-                yk_compilation_look_up(job);
-            else if (job->stage == YK_JOB_RUNNING)
-                yk_compilation_check(job);
-        const bool urgent_is_blocked = start_jobs(compiler, true);
-        sleep_until_needed(compiler, urgent_is_blocked, start_jobs(compiler, false));
-    }
+    describe_system(compiler);
+    while (!compiler->is_stopping)
+        advance(compiler, NULL);
     for (yk_c_library *job = compiler->first; job; job = job->next) {
         if (job->stage == YK_JOB_RUNNING)
             yk_compilation_check(job);
@@ -111,6 +124,23 @@ static bool start_thread(yk_c_compiler *compiler)
     return compiler->has_thread;
 }
 
+/* In a library's constructor or destructor the caller has the lock that dlopen waits for. */
+static void join_unless_stuck(yk_c_compiler *compiler)
+{
+    for (;;) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+        if (pthread_timedjoin_np(compiler->thread, NULL, &deadline) != ETIMEDOUT)
+            return;
+        if (compiler->is_loading) {
+            compiler->is_left_running = true;
+            pthread_detach(compiler->thread);
+            return;
+        }
+    }
+}
+
 static void stop_thread(yk_c_compiler *compiler)
 {
     pthread_mutex_lock(&compiler->lock);
@@ -120,7 +150,7 @@ static void stop_thread(yk_c_compiler *compiler)
     if (!must_join)
         return;
     wake(compiler);
-    pthread_join(compiler->thread, NULL);
+    join_unless_stuck(compiler);
 }
 
 /* It runs after Yoke's other destructor, which may still finish the program's work. A signal
@@ -163,6 +193,7 @@ yk_status yk_c_compiler_create(yk_c_compiler **compiler)
         return YK_OUT_OF_MEMORY();
     made->seconds = DEFAULT_SECONDS;
     made->owner = getpid();
+    made->wakeup = -1;
     yk_status status = read_settings(made);
     if (status == YK_OK)
         status = yk_toolchain_open(&made->toolchain);
@@ -195,6 +226,8 @@ void yk_c_compiler_destroy(yk_c_compiler *compiler)
     *link = compiler->next_started;
     pthread_mutex_unlock(&started.lock);
     stop_thread(compiler);
+    if (compiler->is_left_running)
+        return;
     for (yk_c_library *library = compiler->first, *next; library; library = next) {
         next = library->next;
         if (library->handle)
@@ -225,6 +258,25 @@ bool yk_c_compiler_has(yk_c_compiler *compiler, yk_compiler_family family, bool 
     return has;
 }
 
+static void append(yk_c_compiler *compiler, yk_c_library *library)
+{
+    *(compiler->last ? &compiler->last->next : &compiler->first) = library;
+    compiler->last = library;
+}
+
+yk_c_library *yk_c_library_build(yk_c_compiler *compiler, const yk_c_job *job)
+{
+    yk_c_library *library = yk_compilation_create(compiler, job);
+    if (!library)
+        return NULL;
+    library->tool = yk_toolchain_find(&compiler->toolchain, job->family, job->is_cpp);
+    append(compiler, library);
+    describe_system(compiler);
+    while (library->stage != YK_JOB_DONE)
+        advance(compiler, library);
+    return library;
+}
+
 yk_c_library *yk_c_library_request(yk_c_compiler *compiler, const yk_c_job *job)
 {
     yk_c_library *library = yk_compilation_create(compiler, job);
@@ -235,8 +287,7 @@ yk_c_library *yk_c_library_request(yk_c_compiler *compiler, const yk_c_job *job)
     const bool is_taken =
         !compiler->is_stopping && (compiler->has_thread || start_thread(compiler));
     if (is_taken) {
-        *(compiler->last ? &compiler->last->next : &compiler->first) = library;
-        compiler->last = library;
+        append(compiler, library);
         wake(compiler);
     }
     pthread_mutex_unlock(&compiler->lock);

@@ -32,7 +32,7 @@ typedef struct yk_c_job {
     bool is_cpp;
     bool is_urgent; /* else it gets under 4% of a core that the program wants too */
     /* Any compiler's code for it would do, on any processor of this architecture. So a system with
-     * no compiler may load what another has left in the cache. */
+     * no working compiler may load what another has left in the cache. */
     bool is_portable;
 } yk_c_job;
 
@@ -53,6 +53,9 @@ bool yk_c_compiler_has(yk_c_compiler *compiler, yk_compiler_family family, bool 
 
 /* Copies the job. Gives NULL without memory or a thread, or once the process is exiting. */
 yk_c_library *yk_c_library_request(yk_c_compiler *compiler, const yk_c_job *job);
+/* The same, but the calling thread does the work, and so it may be in a library's constructor. For
+ * a compiler that no other thread uses, and that has had no request. */
+yk_c_library *yk_c_library_build(yk_c_compiler *compiler, const yk_c_job *job);
 /* One atomic load. */
 yk_c_library_state yk_c_library_poll(const yk_c_library *library);
 /* Makes a pending job urgent. A compiler that has it in the background starts again. */

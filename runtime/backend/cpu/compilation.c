@@ -29,15 +29,10 @@ static double now(void)
 
 /* ---- A job in the cache ---- */
 
-static yk_cache_key portable_key_of(const yk_c_library *job)
-{
-    return (yk_cache_key){job->text, "", "any", job->compiler->system.machine};
-}
-
 static yk_cache_key key_of(const yk_c_library *job)
 {
-    if (!job->tool)
-        return portable_key_of(job);
+    if (job->is_portable)
+        return (yk_cache_key){job->text, "", "any", job->compiler->system.machine};
     return (yk_cache_key){job->text, job->flags, job->tool->identity, job->compiler->processor};
 }
 
@@ -120,7 +115,12 @@ static void finish(yk_c_library *job, yk_status status)
 
 static yk_status load(yk_c_library *job, const yk_bytes *code)
 {
-    return yk_load_library(code, job->compiler->toolchain.temporary_folder, &job->handle);
+    yk_c_compiler *compiler = job->compiler;
+    compiler->is_loading = true;
+    const yk_status status =
+        yk_load_library(code, compiler->toolchain.temporary_folder, &job->handle);
+    compiler->is_loading = false;
+    return status;
 }
 
 static bool finish_from_cache(yk_c_library *job)
@@ -152,11 +152,9 @@ static yk_status take_library(yk_c_library *job, int exit_status)
         !yk_subprocess_read(job->process, LIBRARY_FILE, MOST_LIBRARY_BYTES, &code))
         return fail_with_log(job, exit_status);
     const yk_status status = load(job, &code);
-    const yk_cache_key key = key_of(job), portable = portable_key_of(job);
+    const yk_cache_key key = key_of(job);
     if (status == YK_OK)
         yk_kernel_cache_store(&job->compiler->cache, &key, code.data, code.size);
-    if (status == YK_OK && job->is_portable)
-        yk_kernel_cache_store(&job->compiler->cache, &portable, code.data, code.size);
     free(code.data);
     return status;
 }
@@ -289,6 +287,8 @@ bool yk_compilation_try_to_start(yk_c_library *job, bool urgently)
     if (!yk_kernel_cache_try_lock(cache, lock_of(job)) && now() < job->deadline)
         return false;
     if (!finish_from_cache(job)) {
+        if (!is_first_try)
+            yk_kernel_cache_unlock(cache, lock_of(job));
         job->deadline = deadline_of(job);
         const yk_status status = compile(job);
         if (status == YK_OK)

@@ -52,7 +52,8 @@ struct yk_c_compiler {
     bool has_thread;
     pthread_t thread;
     int wakeup; /* an eventfd */
-    atomic_bool is_stopping;
+    atomic_bool is_stopping, is_loading;
+    bool is_left_running; /* the thread, which then needs all of this */
 
     /* The rest is the thread's. */
     yk_kernel_cache cache;

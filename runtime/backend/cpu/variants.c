@@ -26,7 +26,7 @@ static bool may_be_specialised(const yk_loop *loop)
     if (!variants || !variants->plain)
         return false;
     unsigned refusals = 0;
-    if ((loop->options.fp_mode != 0 && !loop->kernel->allows_fma) || YK_TRAPS_)
+    if ((loop->options.fp_mode != 0 && !loop->kernel->allows_fma) || YK_NEEDS_CAUTION_)
         refusals |= YK_HAS_OWN_FP_MODE;
     if (loop->options.reproducible && variants->body.has_real_reduction)
         refusals |= YK_IS_REPRODUCIBLE;
@@ -49,7 +49,8 @@ static bool would_pack_past_end(const yk_loop *loop, const yk_launch *launch)
     for (int index = 0; body->jam_count > 0 && body->jams[0].packs && index < loop->operand_count;
          index++) {
         const yk_box *box = &launch->views[index].box;
-        if (loop->operands[index].param->kind != YK_PARAM_IN || box->rank != 2)
+        if (loop->operands[index].param->kind != YK_PARAM_IN || box->rank != 2 ||
+            yk_box_is_empty(box))
             continue;
         const yk_array_info *array = &loop->operands[index].array->info;
         for (int axis = 0; axis < 2; axis++)

@@ -2,10 +2,15 @@
 #include "backend/cpu/toolchain.h"
 #include "backend/kernel_cache.h"
 #include "backend/opencl/opencl.h"
+#include "base/hash.h"
 #include "base/status.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static yk_status fail_with_log(const yk_opencl *opencl, cl_program program, cl_int error)
 {
@@ -145,15 +150,14 @@ static yk_status add_functions(yk_opencl *opencl, const yk_kernel_info *kernel, 
                                               : YK_OK;
 }
 
-/* ---- Bodies, through the kernel cache. A user's OpenCL may include files that no key covers ----
- */
+/* ---- Bodies, through the kernel cache. No key would cover what a user's OpenCL includes ---- */
 
 enum {
     PROPERTY_SIZE = 1024
 };
 
 typedef struct identity {
-    char driver[3 * PROPERTY_SIZE], device[2 * PROPERTY_SIZE + YK_PROCESSOR_TEXT_SIZE];
+    char driver[4 * PROPERTY_SIZE], device[2 * PROPERTY_SIZE + YK_PROCESSOR_TEXT_SIZE];
 } identity;
 
 /* A property that the driver will not tell counts as empty. */
@@ -164,11 +168,22 @@ static char *add_property(char *end, cl_device_id id, cl_device_info name)
     return stpcpy(stpcpy(end, text), "\n");
 }
 
+/* Drivers take options from variables such as POCL_EXTRA_BUILD_FLAGS and AMD_OCL_BUILD_OPTIONS. */
+static uint64_t hash_of_driver_options(void)
+{
+    uint64_t sum = 0;
+    for (char **entry = environ; entry && *entry; entry++)
+        if (fnmatch("*CL*_BUILD_*=*", *entry, 0) == 0)
+            sum += yk_hash_text(YK_HASH_START, *entry);
+    return sum;
+}
+
 static void identify(const yk_opencl *opencl, identity *own)
 {
     char *end = add_property(own->driver, opencl->id, CL_DEVICE_VENDOR);
     end = add_property(end, opencl->id, CL_DEVICE_VERSION);
-    add_property(end, opencl->id, CL_DRIVER_VERSION);
+    end = add_property(end, opencl->id, CL_DRIVER_VERSION);
+    snprintf(end, PROPERTY_SIZE, "%" PRIx64, hash_of_driver_options());
     end = add_property(own->device, opencl->id, CL_DEVICE_NAME);
     if (opencl->base.device->lacks_doubles)
         end = stpcpy(end, "no double\n");
@@ -176,17 +191,20 @@ static void identify(const yk_opencl *opencl, identity *own)
         yk_describe_processor(end);
 }
 
-/* Leaves no program if the cache has none, or the driver refuses it. */
-static void load_from_cache(yk_opencl *opencl, yk_kernel_cache *cache, const yk_cache_key *key,
-                            yk_code *code)
+/* Returns false, and leaves no program, if the cache has none or the driver refuses it. */
+static bool load_from_cache(yk_opencl *opencl, yk_kernel_cache *cache, const yk_cache_key *key,
+                            const yk_kernel_info *kernel, int group_size, yk_code *code)
 {
     yk_bytes binary;
-    if (yk_kernel_cache_load_or_lock(cache, key, &binary) &&
-        load_binary(opencl, &binary, &code->module) != YK_OK) {
+    const bool is_loaded = yk_kernel_cache_load_or_lock(cache, key, &binary) &&
+                           load_binary(opencl, &binary, &code->module) == YK_OK &&
+                           add_functions(opencl, kernel, group_size, code) == YK_OK;
+    free(binary.data);
+    if (!is_loaded) {
         yk_opencl_release(&opencl->base, code);
         *code = (yk_code){0};
     }
-    free(binary.data);
+    return is_loaded;
 }
 
 static void store_in_cache(const yk_kernel_cache *cache, const yk_cache_key *key,
@@ -210,15 +228,14 @@ yk_status yk_opencl_build_body(yk_context *context, const yk_kernel_info *kernel
     const yk_cache_key key = {text, options_for(opencl), own.driver, own.device};
     yk_kernel_cache cache;
     yk_kernel_cache_open(&cache);
-    load_from_cache(opencl, &cache, &key, code);
-    const bool is_cached = code->module != NULL;
-    yk_status status = is_cached ? YK_OK : compile(opencl, text, &code->module);
-    if (status == YK_OK)
-        status = add_functions(opencl, kernel, group_size, code);
-    if (status == YK_OK && !is_cached)
-        store_in_cache(&cache, &key, code->module);
-    if (status != YK_OK && is_cached)
-        yk_kernel_cache_remove(&cache, &key);
+    yk_status status = YK_OK;
+    if (!load_from_cache(opencl, &cache, &key, kernel, group_size, code)) {
+        status = compile(opencl, text, &code->module);
+        if (status == YK_OK)
+            status = add_functions(opencl, kernel, group_size, code);
+        if (status == YK_OK)
+            store_in_cache(&cache, &key, code->module);
+    }
     yk_kernel_cache_close(&cache);
     return status;
 }

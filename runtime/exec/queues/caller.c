@@ -6,11 +6,11 @@
 #include "base/clock.h"
 #include "exec/queues/worker_state.h"
 #include "plan/estimate.h"
+#include "platform/stacks.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     /* A caller that submits a long loop and goes away may keep its core from that loop. It then
@@ -101,29 +101,34 @@ void yk_caller_depart(yk_executor *executor)
 
 /* ---- Submitting ---- */
 
-/* The workers' stacks follow the limit, as the first thread's does. */
-static bool has_stack_of_worker(void)
+typedef struct frames {
+    uintptr_t lowest, highest;
+} frames;
+
+/* Those of this thread that have nearly all of the limit below them, as a worker has. */
+static frames find_roomy_frames(void)
 {
-    if (gettid() == getpid())
-        return true;
     pthread_attr_t attributes;
     struct rlimit limit;
+    void *bottom = NULL;
     size_t bytes = 0;
     if (getrlimit(RLIMIT_STACK, &limit) != 0 ||
         pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return false;
-    pthread_attr_getstacksize(&attributes, &bytes);
+        return (frames){1, 1};
+    pthread_attr_getstack(&attributes, &bottom, &bytes);
     pthread_attr_destroy(&attributes);
-    return bytes >= limit.rlim_cur;
+    const rlim_t room = limit.rlim_cur == RLIM_INFINITY ? YK_UNLIMITED_STACK_BYTES : limit.rlim_cur;
+    return (frames){(uintptr_t)bottom + room / 16 * 15, (uintptr_t)bottom + bytes};
 }
 
 /* A long kernel may have large local arrays. */
 static bool has_room_for_long(void)
 {
-    static _Thread_local bool is_known, has_room;
-    has_room = is_known ? has_room : has_stack_of_worker();
-    is_known = true;
-    return has_room;
+    static _Thread_local frames roomy;
+    if (!roomy.highest)
+        roomy = find_roomy_frames();
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    return frame >= roomy.lowest && frame < roomy.highest;
 }
 
 static bool may_run_long(const yk_workers *workers)

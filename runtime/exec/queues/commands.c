@@ -430,8 +430,8 @@ static bool follow(yk_link *link)
     return false;
 }
 
-/* Each command is held until all are linked, and the last is let go first. So a reduction is never
- * combined on this thread, whose rounding mode may differ from the workers'. */
+/* Each command is held until all are linked, and the last is let go first. So this call combines no
+ * reduction. */
 void yk_commands_start(yk_executor *executor, yk_command *const *commands, size_t count)
 {
     for (size_t index = 0; index < count; index++) {

@@ -36,7 +36,7 @@ typedef enum yk_launch_trait {
     /* Neighbouring iterations may run statement by statement, as the lanes of a vector. */
     YK_LAUNCH_LOCKSTEP = 1,
     YK_LAUNCH_IN_REGISTERS = 2, /* no variable of the body needs an address */
-    YK_LAUNCH_INTERLEAVED = 4,  /* the body stores real numbers side by side, and calls no fma */
+    YK_LAUNCH_INTERLEAVED = 4,  /* the body may store reals side by side, and calls no fma */
     YK_LAUNCH_REPRODUCIBLE = 8  /* its reductions must not depend on the processor */
 } yk_launch_trait;
 

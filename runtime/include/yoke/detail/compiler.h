@@ -2,6 +2,8 @@
 #ifndef YOKE_DETAIL_COMPILER_H
 #define YOKE_DETAIL_COMPILER_H
 
+#include <yoke/detail/preprocessor.h>
+
 #include <math.h>
 #include <stdlib.h>
 #ifdef __cplusplus
@@ -84,6 +86,31 @@ extern "C++" {
 #define YK_COMPILED_AS_ YK_FAMILY_ YK_MATH_MODE_ " signed-char"
 #endif
 
+/* A namespace's own function hides those of <math.h>, which the body's text does not show. Unlike
+ * them, it is unlikely to have a form for float and one for long double. */
+#define YK_PROBED_MATH_ "abs fabs ceil floor trunc round rint fmod remainder copysign fdim fma"
+#ifdef __cplusplus
+/* clang-format off */
+#define YK_PROBE_MATH_(K) \
+    extern "C++" { \
+    template <class yk_T> constexpr auto K##_yk_keeps(yk_T x, int) \
+        -> std::is_same<void(yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T, yk_T), \
+                        void(decltype((abs)(x)), decltype((fabs)(x)), decltype((ceil)(x)), \
+                             decltype((floor)(x)), decltype((trunc)(x)), decltype((round)(x)), \
+                             decltype((rint)(x)), decltype((fmod)(x, x)), decltype((remainder)(x, x)), \
+                             decltype((copysign)(x, x)), decltype((fdim)(x, x)), decltype((fma)(x, x, x)))> \
+    { return {}; } \
+    template <class yk_T> constexpr bool K##_yk_keeps(yk_T, ...) { return false; } \
+    }
+/* clang-format on */
+#define YK_BUILT_AS_(K)                                               \
+    (K##_yk_keeps(0.0F, 0) && K##_yk_keeps(0.0L, 0) ? YK_COMPILED_AS_ \
+                                                    : YK_COMPILED_AS_ " hides-math")
+#else
+#define YK_PROBE_MATH_(K)
+#define YK_BUILT_AS_(K) YK_COMPILED_AS_
+#endif
+
 /* x86-64's baseline has 128-bit vectors only, so the body is compiled for wider ones too. */
 #ifdef __x86_64__
 #define YK_USUAL_TARGET_ __attribute__((target("avx2,fma")))
@@ -92,13 +119,13 @@ extern "C++" {
 #define YK_HAS_AVX512_                                                           \
     (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && \
      __builtin_cpu_supports("avx512vl"))
-/* Whether this thread has an invalid operation, a division by zero or an overflow raise a signal.
- */
-#define YK_TRAPS_ ((__builtin_ia32_stmxcsr() & 0x680) != 0x680)
+/* Whether this thread has an invalid operation, a division by zero or an overflow raise a signal,
+ * or does not round to nearest, on which gcc's inlined `round` counts. */
+#define YK_NEEDS_CAUTION_ ((__builtin_ia32_stmxcsr() & 0x6680) != 0x680)
 #else
 #define YK_USUAL_TARGET_
 #define YK_HAS_USUAL_TARGET_ true
-#define YK_TRAPS_ false
+#define YK_NEEDS_CAUTION_ false
 #endif
 
 /* A square root that may set errno is a call, and stops vectorisation. So a body's sqrt and sqrtf
@@ -183,14 +210,26 @@ YK_OVERLOAD_EXTREME_(fmin)
 YK_OVERLOAD_EXTREME_(fmax)
 }
 }
-#define YK_OWN_MATH_ \
-    namespace std = yk_body_; using yk_body_::sqrt; using yk_body_::sqrtf; \
-    using yk_body_::fmin; using yk_body_::fminf; using yk_body_::fmax; using yk_body_::fmaxf;
+#define YK_OWN_NAMESPACE_ namespace std = yk_body_;
+#define YK_OWN_1(name, own) using yk_body_::name;
 #else
-#define YK_OWN_(name) __typeof__(yk_##name##_) *const name YK_UNUSED_ = yk_##name##_;
-#define YK_OWN_MATH_ \
-    YK_OWN_(sqrt) YK_OWN_(sqrtf) YK_OWN_(fmin) YK_OWN_(fminf) YK_OWN_(fmax) YK_OWN_(fmaxf)
+#define YK_OWN_NAMESPACE_
+#define YK_OWN_1(name, own) __typeof__(own) *const name YK_UNUSED_ = own;
 #endif
+
+/* A name that is the program's macro, as in `#define fmax fmaxf`, is left to that. */
+#define YK_OWN_0(name, own)
+#define YK_KEPT_sqrt_sqrt ()
+#define YK_KEPT_sqrtf_sqrtf ()
+#define YK_KEPT_fmin_fmin ()
+#define YK_KEPT_fminf_fminf ()
+#define YK_KEPT_fmax_fmax ()
+#define YK_KEPT_fmaxf_fmaxf ()
+#define YK_OWN_(name) \
+    YK_JOIN_(YK_OWN_, YK_IS_LIST_(YK_JOIN_(YK_KEPT_##name##_, name)))(name, yk_##name##_)
+#define YK_OWN_MATH_ \
+    YK_OWN_NAMESPACE_ \
+    YK_OWN_(sqrt) YK_OWN_(sqrtf) YK_OWN_(fmin) YK_OWN_(fminf) YK_OWN_(fmax) YK_OWN_(fmaxf)
 /* clang-format on */
 
 #endif

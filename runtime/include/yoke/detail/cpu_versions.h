@@ -135,7 +135,7 @@
     { \
         const bool yk_lockstep = YK_MAY_LOCKSTEP_(K, params); \
         YK_EACH_PARAM_(YK_WIDEN_, K, params) \
-        if (yk_call->aliased || yk_call->traits & YK_MISCOMPILED_ || YK_TRAPS_ || \
+        if (yk_call->aliased || yk_call->traits & YK_MISCOMPILED_ || YK_NEEDS_CAUTION_ || \
             (!yk_lockstep && !YK_HAS_USUAL_TARGET_)) \
             YK_CALL_VERSION_(K, params, general); \
         YK_CALL_TARGET_VERSIONS_(K, params) \
@@ -154,7 +154,7 @@
     static yk_status K##_yk_periodic(const yk_launch *yk_call) \
     { \
         YK_EACH_PARAM_(YK_WIDEN_, K, params) \
-        if (YK_COUNT_ indices > 1 && YK_MAY_LOCKSTEP_(K, params) && !YK_TRAPS_) \
+        if (YK_COUNT_ indices > 1 && YK_MAY_LOCKSTEP_(K, params) && !YK_NEEDS_CAUTION_) \
             YK_CALL_VERSION_(K, params, periodic_rows); \
         else \
             YK_CALL_VERSION_(K, params, periodic_points); \
@@ -208,6 +208,7 @@
 /* The checked version gives the warnings about a body's own shadowed names. */
 #define YK_BODY_VERSION_(K, indices, params, ...) \
     YK_EACH_PARAM_(YK_CHECK_TYPE_, K, params) \
+    YK_PROBE_MATH_(K) \
     enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
     static const bool K##_yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
     enum { K##_yk_least_size = YK_LOWEST_BIT_(8 YK_EACH_PARAM_(YK_SIZE_BIT_, K, params)) }; \

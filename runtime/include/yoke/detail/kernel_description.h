@@ -14,7 +14,7 @@
     static const char name##_yk_origin[] YK_UNUSED_ = YK_HERE_;
 
 #define YK_BODY_PART_(K, ...) \
-    {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, YK_COMPILED_AS_, 0, NULL}, \
+    {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, YK_BUILT_AS_(K), 0, NULL}, \
     {YK_PART_ORIGIN, NULL, YK_HERE_, #K, 0, NULL}, \
     {YK_PART_PERIODIC, K##_yk_periodic, NULL, NULL, 0, NULL}, \
     {YK_PART_CHECKED, K##_yk_checked, NULL, NULL, 0, NULL},
