@@ -18,7 +18,10 @@ test_env = {
   'XDG_CACHE_HOME': meson.project_build_root() / 'cache',
   'POCL_DEVICES': 'pthread pthread',
   'YOKE_HISTORY': '0',
+  # PoCL has a cache of its own, and compiles a second time for Yoke's.
+  'YOKE_KERNEL_CACHE_BYTES': '0',
 }
+kernel_cache_env = test_env + {'YOKE_KERNEL_CACHE_BYTES': ''}
 
 # Each suite forces its devices, so that one back end cannot hide another's failure.
 device_suites = {'cpu': 'cpu:2'}

@@ -10,9 +10,10 @@
 #include "analysis/lexer.h"
 #include "model/kernel.h"
 
-/* Bounds the walks through variables' definitions. */
+/* Bounds the walks through definitions. */
 enum {
-    MOST_STEPS = 100000
+    MOST_STEPS = 100000,
+    DEEPEST_CALL = 8
 };
 
 typedef struct counter {
@@ -24,7 +25,7 @@ typedef struct search {
     const yk_kernel *kernel;
     const yk_syntax *syntax;
     const counter *counters; /* of the enclosing loops, if they are uniform */
-    int steps_left;
+    int steps_left, calls;
     bool stores_indirectly, computes_pointers;
 } search;
 
@@ -207,12 +208,25 @@ static bool node_allows_lockstep(search *search, const yk_node *node)
     }
 }
 
+static bool allows_lockstep(search *search, const yk_node *node);
+
+static bool function_allows_lockstep(search *search, const yk_symbol *function)
+{
+    bool allows = ++search->calls <= DEEPEST_CALL;
+    for (; allows && function; function = function->overload)
+        allows = !function->definition || allows_lockstep(search, function->definition);
+    search->calls--;
+    return allows;
+}
+
 static bool allows_lockstep(search *search, const yk_node *node)
 {
     const counter *const outer = search->counters;
     const counter own = {counter_of(search, node), outer};
     search->counters = &own;
-    bool allows = node_allows_lockstep(search, node);
+    bool allows = --search->steps_left > 0 && node_allows_lockstep(search, node);
+    if (allows && node->kind == YK_NODE_NAME && node->symbol->kind == YK_SYMBOL_FUNCTION)
+        allows = function_allows_lockstep(search, node->symbol);
     YK_EACH_CHILD(child, node)
     allows = allows && allows_lockstep(search, child);
     search->counters = outer;

@@ -269,7 +269,8 @@ TEST_CASE("an `out` keeps what the body does not write, and is fetched only then
         const yk_view views[] = {{mask.data(), 0, {1}, YK_BOX({0, rows})},
                                  {expected.data(), 0, {4, 1}, YK_BOX({0, rows}, {0, 4})},
                                  {&n, 0, {1}, YK_BOX({0, 1})}};
-        const yk_launch serial = {YK_BOX({0, rows}), {1}, views, false, nullptr, nullptr, nullptr};
+        const yk_launch serial = {YK_BOX({0, rows}), {1},     views,   false,
+                                  nullptr,           nullptr, nullptr, 0};
         for (std::vector<int> *each : {&v, &expected})
             for (int &element : *each)
                 element += 10;

@@ -6,4 +6,4 @@ jam_test = executable('jam', 'bodies.c', 'jam.c',
   link_with: [planner_lib, trace_lib],
   dependencies: [starpu_dep, hwloc_dep, device_deps, mpi_dep, glpk_dep, math_dep, dependency('dl')],
 )
-test('jammed bodies', jam_test, suite: 'cpu', env: test_env, timeout: 300)
+test('jammed bodies', jam_test, suite: 'cpu', env: kernel_cache_env, timeout: 300)

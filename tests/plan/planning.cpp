@@ -120,7 +120,7 @@ yk_submission Planning::submission(const std::vector<yk_param_kind> &kinds, cons
 {
     if (add_loop(kinds, range, args, options) != YK_OK)
         FAIL(yk_error_message());
-    return {loops_.back(), history_, nullptr, 0, YK_WHOLE_LOOP};
+    return {loops_.back(), history_, nullptr, 0, YK_WHOLE_LOOP, 0};
 }
 
 yk_batch *Planning::add_batch()

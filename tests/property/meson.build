@@ -21,9 +21,9 @@ test('random chains on many cores', chains_test, args: '[cores]', suite: 'cpu', 
   env: test_env, is_parallel: false)
 test('random chains', chains_test, args: '[suite]', suite: 'cpu', timeout: 300, env: test_env)
 test('random chains in compiled variants', chains_test, args: '[suite]', suite: 'cpu', timeout: 300,
-  env: test_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '100', 'TEST_PROGRAMS': '9'})
+  env: kernel_cache_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '100', 'TEST_PROGRAMS': '9'})
 test('random programs in compiled variants', property_test, args: '~[starpu]', suite: 'cpu', timeout: 300,
-  env: test_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '5000', 'TEST_PROGRAMS': '12'})
+  env: kernel_cache_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '5000', 'TEST_PROGRAMS': '12'})
 if opencl_dep.found()
   test('random chains beside a device', chains_test, args: '[suite]', suite: 'mixed', timeout: 300,
     is_parallel: false,

@@ -4,4 +4,4 @@ variant_tests = executable('variant_tests', 'variants.cpp', 'kernels.c',
   cpp_args: '-ffp-contract=off',
   include_directories: internal_include,
   dependencies: support_dep)
-test('variants for cores', variant_tests, suite: 'cpu', env: test_env, timeout: 240)
+test('variants for cores', variant_tests, suite: 'cpu', env: kernel_cache_env, timeout: 240)
