@@ -181,6 +181,24 @@ typedef struct declarator {
     yk_excerpt specifiers, text;
 } declarator;
 
+/* At least the value of an extent. */
+static int64_t bound_of(const yk_node *extent)
+{
+    int64_t bound = YK_MANY_ELEMENTS;
+    if (extent->kind == YK_NODE_INTEGER)
+        bound = extent->number;
+    else if (extent->kind == YK_NODE_NAME && extent->symbol->type.is_const &&
+             extent->symbol->definition && extent->symbol->definition < extent &&
+             !yk_node_uses(extent->symbol->definition, extent->symbol, YK_READS))
+        bound = bound_of(extent->symbol->definition);
+    else if (extent->kind == YK_NODE_BINARY && extent->operation == YK_OP_MULTIPLY)
+        bound = bound_of(extent->child) * bound_of(extent->child->next);
+    else if (extent->kind == YK_NODE_BINARY && extent->operation >= YK_OP_ADD &&
+             extent->operation <= YK_OP_DIVIDE)
+        bound = bound_of(extent->child) + bound_of(extent->child->next);
+    return bound >= 0 && bound < YK_MANY_ELEMENTS ? bound : YK_MANY_ELEMENTS;
+}
+
 /* It stops before a function's parameters. */
 static void parse_declarator(yk_parser *parser, declarator *made)
 {
@@ -201,11 +219,17 @@ static void parse_declarator(yk_parser *parser, declarator *made)
         made->name = parser->at++;
     }
     if (type->is_array && yk_next_is(parser, "[")) /* its elements are a typedef's arrays */
-        *type = (yk_c_type){.is_const = type->is_const};
+        *type =
+            (yk_c_type){.is_array = true, .is_const = type->is_const, .elements = type->elements};
     while (yk_accept(parser, "[")) {
+        int64_t elements = YK_MANY_ELEMENTS;
+        if (!yk_next_is(parser, "]")) {
+            yk_node *extent = yk_parse_expression(parser);
+            made->place = yk_append(made->place, extent);
+            elements = bound_of(extent) * (type->is_array ? type->elements : 1);
+        }
         type->is_array = true;
-        if (!yk_next_is(parser, "]"))
-            made->place = yk_append(made->place, yk_parse_expression(parser));
+        type->elements = (int32_t)(elements < YK_MANY_ELEMENTS ? elements : YK_MANY_ELEMENTS);
         yk_expect(parser, "]");
     }
 }

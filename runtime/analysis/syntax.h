@@ -10,13 +10,18 @@
 
 YK_BEGIN_DECLS
 
+enum {
+    YK_MANY_ELEMENTS = 1 << 20 /* or more, or not known */
+};
+
 /* What the analyses need of a type. */
 typedef struct yk_c_type {
     uint8_t bits; /* of an integer, and 1 for bool; otherwise 0 */
     bool is_unsigned, is_pointer, is_array, is_reference, is_auto;
-    bool is_real;  /* float or double */
-    bool is_void;  /* or points to void */
-    bool is_const; /* the variable itself, or an array's elements */
+    bool is_real;     /* float or double */
+    bool is_void;     /* or points to void */
+    bool is_const;    /* the variable itself, or an array's elements */
+    int32_t elements; /* at least as many as an array has, or YK_MANY_ELEMENTS */
 } yk_c_type;
 
 typedef enum yk_symbol_kind {

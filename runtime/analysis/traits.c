@@ -10,10 +10,16 @@
 #include "analysis/lexer.h"
 #include "model/kernel.h"
 
+#include <string.h>
+
 /* Bounds the walks through definitions. */
 enum {
     MOST_STEPS = 100000,
     DEEPEST_CALL = 8
+};
+
+enum {
+    LARGE_ARRAY = 16384 /* elements */
 };
 
 typedef struct counter {
@@ -285,6 +291,15 @@ static bool may_need_memory(const yk_node *node)
            (node->kind != YK_NODE_ELEMENT && node->use >= YK_TOUCHES);
 }
 
+static bool declares_large_array(const yk_node *node)
+{
+    const yk_symbol *symbol = node->kind == YK_NODE_DECLARATION ? node->symbol : NULL;
+    if (!symbol || symbol->kind != YK_SYMBOL_LOCAL || symbol->type.elements <= LARGE_ARRAY)
+        return false;
+    return !node->child ||
+           !memmem(node->text.begin, (size_t)(node->text.end - node->text.begin), "[]", 2);
+}
+
 /* ---- Interleaved stores ---- */
 
 static bool is_same(const yk_node *one, const yk_node *other)
@@ -362,12 +377,13 @@ yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *synta
         if (node->kind == YK_NODE_NAME && node->use >= YK_TOUCHES &&
             node->symbol->type.is_reference)
             traits.pointed_at = YK_ALL_POINTED_AT;
+        traits.has_large_array |= declares_large_array(node);
         needs_memory |= may_need_memory(node);
         subtracts |= node->operation == YK_OP_SUBTRACT;
         fuses |= calls_one_of(node, "fma fmaf");
     }
     search search = {.kernel = kernel, .syntax = syntax, .steps_left = MOST_STEPS};
-    if (!outside->used && allows_lockstep(&search, syntax->body) &&
+    if (!outside->used && !traits.has_large_array && allows_lockstep(&search, syntax->body) &&
         shared_blocks_allow_lockstep(&search) &&
         !(search.stores_indirectly && search.computes_pointers))
         traits.of_launches = YK_LAUNCH_LOCKSTEP | (needs_memory ? 0 : YK_LAUNCH_IN_REGISTERS);

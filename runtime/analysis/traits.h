@@ -9,6 +9,8 @@
 typedef struct yk_body_traits {
     unsigned of_launches; /* yk_launch_trait bits */
     uint32_t pointed_at;  /* a bit for each array that it may access through a pointer */
+    /* gcc gives each copy of the body its own, so more copies might overflow the stack. */
+    bool has_large_array;
 } yk_body_traits;
 
 yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,

@@ -291,6 +291,8 @@ yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
     const yk_symbol *outside = kernel->analysis->outside.used;
     if (outside)
         object(body, "it uses the outside name '%.*s'", outside->length, outside->name);
+    if (kernel->analysis->traits.has_large_array)
+        object(body, "it has a large local array, or one of unknown length");
     note_description(kernel, body);
     const yk_syntax *syntax = &kernel->analysis->syntax;
     examination of = {kernel, syntax, calloc(syntax->symbol_count, sizeof(bool)), 0, body, false};

@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    MOST_ELEMENTS = 1 << 20, /* stands for an extent that is not known */
     MOST_STRUCT_BYTES = 128
 };
 
@@ -273,38 +272,6 @@ static yk_token *write_type(yk_jam_body *body, const yk_node *declaration)
     return name;
 }
 
-/* At least the value of an extent. */
-static int64_t bound_of(const yk_node *extent)
-{
-    int64_t bound = MOST_ELEMENTS;
-    if (extent->kind == YK_NODE_INTEGER)
-        bound = extent->number;
-    else if (extent->kind == YK_NODE_NAME && extent->symbol->type.is_const &&
-             extent->symbol->definition && extent->symbol->definition < extent &&
-             !yk_node_uses(extent->symbol->definition, extent->symbol, YK_READS))
-        bound = bound_of(extent->symbol->definition);
-    else if (extent->kind == YK_NODE_BINARY && extent->operation == YK_OP_MULTIPLY)
-        bound = bound_of(extent->child) * bound_of(extent->child->next);
-    else if (extent->kind == YK_NODE_BINARY && extent->operation >= YK_OP_ADD &&
-             extent->operation <= YK_OP_DIVIDE)
-        bound = bound_of(extent->child) + bound_of(extent->child->next);
-    return bound < MOST_ELEMENTS ? bound : MOST_ELEMENTS;
-}
-
-static int64_t count_elements(const yk_jam_body *body, const yk_node *declaration, yk_token *name)
-{
-    int64_t count = 1;
-    for (yk_token *bracket = name + 1; yk_is(bracket, "["); bracket = yk_skip(bracket)) {
-        const yk_node *extent = declaration;
-        while (extent > body->syntax->nodes && (extent->text.begin != bracket[1].start ||
-                                                extent->text.end > yk_skip(bracket)[-1].start))
-            extent--;
-        count *= extent->text.begin == bracket[1].start ? bound_of(extent) : MOST_ELEMENTS;
-        count = count < MOST_ELEMENTS ? count : MOST_ELEMENTS;
-    }
-    return count;
-}
-
 void yk_jam_write_lanes(yk_jam_body *body, const yk_node *declaration)
 {
     yk_token *name = write_type(body, declaration);
@@ -313,8 +280,9 @@ void yk_jam_write_lanes(yk_jam_body *body, const yk_node *declaration)
     write_tokens(body, rest, token_at(body, declaration->text.end));
     fputs(" __attribute__((aligned(64)));\n", body->out);
 
-    const int64_t bytes = count_elements(body, declaration, name) *
-                          (is_number(declaration->symbol, name) ? 8 : MOST_STRUCT_BYTES);
+    const int64_t bytes =
+        (declaration->symbol->type.is_array ? declaration->symbol->type.elements : 1) *
+        (is_number(declaration->symbol, name) ? 8 : MOST_STRUCT_BYTES);
     body->lane_bytes += bytes;
     /* Only the compiler knows a typedef's size. */
     fputs("(void)sizeof(char[sizeof ", body->out);
