@@ -22,7 +22,7 @@ YK_KERNEL_WITH(kmeans_assign, (p),
         float distance = 0;
         for (int64_t f = 0; f < features; f++) {
             const float gap = YK_AT(points, f, p) - YK_AT(centres, centre, f);
-            distance += gap * gap;
+            distance = fmaf(gap, gap, distance);
         }
         if (centre == 0 || distance < least) {
             least = distance;

@@ -222,7 +222,7 @@ static int32_t reference_nearest(const kmeans *k, const float *point, float *lea
         const float *centre = k->expected.centres + (int64_t)cluster * k->points.features;
         float distance = 0;
         for (int f = 0; f < k->points.features; f++)
-            distance += (point[f] - centre[f]) * (point[f] - centre[f]);
+            distance = fmaf(point[f] - centre[f], point[f] - centre[f], distance);
         if (distance < *least) {
             *least = distance;
             nearest = cluster;

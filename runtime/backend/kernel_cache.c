@@ -269,13 +269,6 @@ void yk_kernel_cache_store(const yk_kernel_cache *cache, const yk_cache_key *key
     yk_atomic_file_close(&file);
 }
 
-void yk_kernel_cache_remove(const yk_kernel_cache *cache, const yk_cache_key *key)
-{
-    char path[PATH_MAX];
-    if (find_path(cache, key, path) && has_private_folder(cache))
-        unlink(path);
-}
-
 /* ---- Locks: one byte of an empty file for each key. A forked child inherits none ---- */
 
 static int set_lock(const yk_kernel_cache *cache, uint64_t hash, short type)

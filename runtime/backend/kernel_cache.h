@@ -38,7 +38,6 @@ bool yk_kernel_cache_is_writable(const yk_kernel_cache *cache);
 bool yk_kernel_cache_load(const yk_kernel_cache *cache, const yk_cache_key *key, yk_bytes *code);
 void yk_kernel_cache_store(const yk_kernel_cache *cache, const yk_cache_key *key, const void *code,
                            size_t size);
-void yk_kernel_cache_remove(const yk_kernel_cache *cache, const yk_cache_key *key);
 
 uint64_t yk_cache_key_hash(const yk_cache_key *key);
 

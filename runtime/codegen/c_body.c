@@ -173,6 +173,13 @@ static void note_name(examination *of, const yk_symbol *symbol)
 
 /* ---- Any node ---- */
 
+/* As YK_REDUCE_AT writes it. */
+static bool is_in_array_reduction(const yk_node *node)
+{
+    return node->kind == YK_NODE_SUBSCRIPT && node->child->kind == YK_NODE_NAME &&
+           node->child->symbol->kind == YK_SYMBOL_STANDARD;
+}
+
 static bool is_in_table(const yk_node *node)
 {
     while (node->kind == YK_NODE_SUBSCRIPT)
@@ -185,7 +192,7 @@ static bool is_simple_target(const yk_node *target)
 {
     if (target->kind == YK_NODE_MEMBER)
         return target->child->kind == YK_NODE_NAME && !target->child->symbol->type.is_pointer;
-    return target->kind != YK_NODE_SUBSCRIPT ||
+    return target->kind != YK_NODE_SUBSCRIPT || is_in_array_reduction(target) ||
            (target->child->kind == YK_NODE_NAME && target->child->symbol->type.is_array &&
             target->child->next->kind != YK_NODE_BINARY);
 }
@@ -204,15 +211,23 @@ static void visit(examination *of, const yk_node *node, bool in_index)
     if (node->kind == YK_NODE_NAME)
         note_name(of, node->symbol);
     body->has_loop |= is_real_loop(node);
-    body->has_memory |= node->kind == YK_NODE_ADDRESS || node->kind == YK_NODE_MEMBER ||
-                        node->kind == YK_NODE_OPAQUE ||
-                        (node->kind == YK_NODE_SUBSCRIPT && !is_in_table(node));
+    body->has_memory |=
+        node->kind == YK_NODE_ADDRESS || node->kind == YK_NODE_MEMBER ||
+        node->kind == YK_NODE_OPAQUE ||
+        (node->kind == YK_NODE_SUBSCRIPT && !is_in_table(node) && !is_in_array_reduction(node));
     body->interleaves |= node->kind == YK_NODE_OPAQUE ||
                          (node->kind == YK_NODE_ASSIGN && !is_simple_target(node->child));
     body->subtracts |=
         node->kind == YK_NODE_OPAQUE || (!in_index && node->operation == YK_OP_SUBTRACT);
+    const bool compares = node->operation == YK_OP_REMAINDER ||
+                          (node->operation >= YK_OP_EQUAL && node->operation <= YK_OP_AT_LEAST);
+    body->compares |= compares;
+    body->computes_with_index |=
+        !in_index && node->kind == YK_NODE_NAME && node->symbol->kind == YK_SYMBOL_INDEX;
+    in_index =
+        node->kind == YK_NODE_ELEMENT || (in_index && !compares && node->kind != YK_NODE_CALL);
     YK_EACH_CHILD(child, node)
-    visit(of, child, in_index || node->kind == YK_NODE_ELEMENT);
+    visit(of, child, in_index);
 }
 
 /* The reductions' functions come last among the shared declarations. Any other opaque one may be a

@@ -19,10 +19,12 @@ typedef struct yk_c_body {
     int lead[YK_MAX_PARAMS];
     uint32_t planes[YK_MAX_PARAMS];
     bool has_loop;
-    bool has_memory;       /* other than elements and constant tables, such as a local array */
-    bool interleaves;      /* it may store to neighbouring places of that memory */
-    bool subtracts;        /* outside an element's indices */
-    bool has_narrow_types; /* of under eight bytes */
+    bool computes_with_index; /* other than by adding to it in a YK_AT */
+    bool compares;            /* or takes a remainder */
+    bool has_memory;          /* other than elements and constant tables, such as a local array */
+    bool interleaves;         /* it may store to neighbouring places of that memory */
+    bool subtracts;           /* outside an element's indices */
+    bool has_narrow_types;    /* of under eight bytes */
     /* Only the program's own compiler is sure to give its bits. They may follow the order in which
      * arguments are evaluated, or which of two zeros the compiler's fmin gives. */
     bool keeps_compiler;

@@ -81,6 +81,14 @@ int yk_c_jam_count(const yk_c_loops *loops)
     return loops->count == 1 ? loops->bodies[0]->jam_count : 0;
 }
 
+bool yk_c_tests_indices(const yk_c_loops *loops)
+{
+    for (int loop = 0; loop < loops->count; loop++)
+        if (loops->bodies[loop]->computes_with_index && loops->bodies[loop]->compares)
+            return true;
+    return false;
+}
+
 bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind)
 {
     YK_EACH_C_OPERAND(operand, loops)
@@ -120,11 +128,15 @@ static bool has_strided_stores(const yk_c_loops *loops)
 bool yk_c_tempts_contraction(const yk_c_loops *loops)
 {
     bool subtracts = false, interleaves = has_strided_stores(loops);
+    uint64_t reduced = 0;
+    YK_EACH_C_OPERAND(operand, loops)
+    reduced |= (uint64_t)yk_param_reduces(operand->param) << operand->owner;
     for (int loop = 0; loop < loops->count; loop++) {
         const yk_c_body *body = loops->bodies[loop];
         subtracts |= body->subtracts;
         interleaves |= body->interleaves ||
-                       ((body->has_memory || body->has_loop) && body->written & body->across_rows);
+                       (body->has_memory && body->written & body->across_rows) ||
+                       (body->has_loop && loops->written & loops->across_rows & ~reduced);
     }
     return subtracts && interleaves && !loops->kernels[0]->allows_fma;
 }

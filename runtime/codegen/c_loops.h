@@ -8,7 +8,8 @@
 enum {
     YK_C_MOST_LOOPS = 8,
     YK_C_MOST_OPERANDS = 64,
-    YK_C_MOST_PLANES = 32
+    YK_C_MOST_PLANES = 32,
+    YK_C_EDGE = 2 /* indices at each end of a range, which a body may treat apart */
 };
 
 /* In place of a number that is read from the launch. */
@@ -31,8 +32,9 @@ typedef struct yk_c_loops {
     const yk_c_body *bodies[YK_C_MOST_LOOPS];
     uint32_t dead[YK_C_MOST_LOOPS];
     int64_t step[YK_MAX_LOOP_AXES];
-    int64_t row_length; /* the iterations along the last axis */
-    bool has_thin_rows; /* of a few iterations, even if their length varies */
+    int64_t row_length;              /* the iterations along the last axis */
+    bool has_thin_rows;              /* of a few iterations, even if their length varies */
+    yk_span whole[YK_MAX_LOOP_AXES]; /* the loop's range, if a body tests its indices; or empty */
     /* As in yk_c_body, with a bit for each owner. */
     uint64_t read, written, off_centre, across_rows, repeated;
     uint64_t stored; /* written, and its values may be needed afterwards */
@@ -58,6 +60,15 @@ uint64_t yk_c_streamable(const yk_c_loops *loops);
 
 /* How many loop nests there are that vectorise across the iterations of a body with a loop. */
 int yk_c_jam_count(const yk_c_loops *loops);
+
+/* Whether a body may treat the edges of the range apart. */
+bool yk_c_tests_indices(const yk_c_loops *loops);
+
+/* The indices along an axis that are not near the range's ends; empty if that is not known. */
+static inline yk_span yk_c_interior(const yk_c_loops *loops, int axis)
+{
+    return (yk_span){loops->whole[axis].begin + YK_C_EDGE, loops->whole[axis].end - YK_C_EDGE};
+}
 
 /* Whether any operand is of a kind. */
 bool yk_c_has(const yk_c_loops *loops, yk_param_kind kind);

@@ -6,6 +6,7 @@
 #include "model/token.h"
 #include "model/type.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -20,8 +21,10 @@ enum {
 /* Which of a vector's iterations a loop runs. */
 typedef enum extent {
     WHOLE,
-    MASKED, /* the first yk_part, by a condition */
-    PART    /* the first yk_part, by its length */
+    INTERIOR, /* likewise, and none is near an end of the range */
+    MASKED,   /* the first yk_part, by a condition */
+    PART,     /* the first yk_part, by its length */
+    ROW       /* likewise, but they may be more than a vector */
 } extent;
 
 static int last_axis(const yk_c_writer *to)
@@ -137,17 +140,32 @@ static void write_body(const yk_c_writer *to, int loop, uint64_t in_variables)
     fputs("}\n", to->out);
 }
 
+/* gcc works these out from the test for the interior. */
+static void write_assumptions(const yk_c_writer *to)
+{
+    for (int axis = 0; axis < to->loops->rank; axis++) {
+        const yk_span inside = yk_c_interior(to->loops, axis);
+        if (inside.begin < inside.end)
+            fprintf(to->out,
+                    "__builtin_assume(yk_index%d >= %" PRId64 ");\n"
+                    "__builtin_assume(yk_index%d < %" PRId64 ");\n",
+                    axis, inside.begin, axis, inside.end);
+    }
+}
+
 /* An element in a variable starts with its old value, in case a body reads it or leaves it. If a
  * body surely assigns it first, the compiler drops the load. */
-static void write_iteration(const yk_c_writer *to, int row, uint64_t streamed)
+static void write_iteration(const yk_c_writer *to, extent which, int row, uint64_t streamed)
 {
     const yk_c_loops *loops = to->loops;
     const uint64_t in_variables = yk_c_temporaries(loops) | streamed;
     const int last = last_axis(to);
     fputs("{\n", to->out);
     if (last > 0)
-        fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + (yk_row + %d) * yk_step%d;\n",
-                last - 1, last - 1, row, last - 1);
+        fprintf(to->out, "const int64_t yk_index%d = yk_start%d + %d * yk_step%d;\n", last - 1,
+                last - 1, row, last - 1);
+    if (which == INTERIOR && to->recipe->family == YK_CLANG)
+        write_assumptions(to);
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(in_variables, loops, operand)) {
         fprintf(to->out, "%s yk_element%d[] = {", yk_type_name(operand->param->type),
@@ -175,8 +193,9 @@ static const char *lanes_of(const yk_c_operand *reduction)
 }
 
 /* Elements of several planes may stay in memory, which lanes that ran in lockstep would share. */
-static void write_pragmas(const yk_c_writer *to, bool is_vector, uint64_t streamed)
+static void write_pragmas(const yk_c_writer *to, extent which, uint64_t streamed)
 {
+    const bool is_vector = which < PART;
     const bool is_independent =
         !(streamed & to->loops->off_centre) &&
         yk_c_may_assert_independence(
@@ -190,17 +209,19 @@ static void write_pragmas(const yk_c_writer *to, bool is_vector, uint64_t stream
     fputs(is_independent ? "#pragma clang loop vectorize(assume_safety)\n" : "", to->out);
     if (is_vector)
         fputs("#pragma clang loop interleave_count(1) vectorize_width(YK_LANES)\n", to->out);
+    else if (which == PART && to->lanes >= 8)
+        fputs("#pragma clang loop interleave_count(1) vectorize_width(YK_LANES / 2)\n", to->out);
 }
 
 static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t streamed)
 {
     const yk_c_loops *loops = to->loops;
     const int last = last_axis(to);
-    write_pragmas(to, which != PART, streamed);
+    write_pragmas(to, which, streamed);
     fprintf(to->out,
             "for (int64_t yk_lane = 0; yk_lane < %s; yk_lane++) {\n"
-            "const int64_t yk_index%d = yk_begin%d + (yk_first + yk_lane) * yk_step%d;\n",
-            which == PART ? "yk_part" : "yk_width", last, last, last);
+            "const int64_t yk_index%d = yk_begin%d + yk_first * yk_step%d + yk_lane * yk_step%d;\n",
+            which >= PART ? "yk_part" : "yk_width", last, last, last, last);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind == YK_PARAM_REDUCTION)
         fprintf(to->out, "%s yk_partial%d = %s%d[yk_lane];\n", yk_type_name(operand->param->type),
@@ -208,7 +229,7 @@ static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t 
     write_for_each(to, is_real_extreme, "__typeof__(yk_partial$) yk_nan$ = yk_nans$[yk_lane];\n");
     fputs(which == MASKED ? "if (yk_lane < yk_part) {\n" : "{\n", to->out);
     for (int row = 0; row < rows; row++)
-        write_iteration(to, row, streamed);
+        write_iteration(to, which, row, streamed);
     fputs("}\n", to->out);
     write_for_each(to, is_real_extreme, "yk_nans$[yk_lane] = yk_nan$;\n");
     YK_EACH_C_OPERAND(operand, loops)
@@ -275,6 +296,23 @@ static void write_prefetches(const yk_c_writer *to, int rows)
     }
 }
 
+/* Opens a block for a vector, in so many rows, that is all in the interior. */
+static void write_interior_test(const yk_c_writer *to, int rows)
+{
+    const int last = last_axis(to);
+    fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_first * yk_step%d;\nif (1", last,
+            last, last);
+    for (int axis = 0; axis <= last; axis++) {
+        const yk_span inside = yk_c_interior(to->loops, axis);
+        const int count = axis == last ? to->lanes : axis == last - 1 ? rows : 1;
+        if (inside.begin < inside.end)
+            fprintf(to->out,
+                    " && yk_index%d >= %" PRId64 " && yk_index%d + %d * yk_step%d < %" PRId64, axis,
+                    inside.begin, axis, count - 1, axis, inside.end);
+    }
+    fputs(") {\n", to->out);
+}
+
 /* So many whole ones as yk_vectors says, from yk_first. */
 static void write_vectors(const yk_c_writer *to, int rows)
 {
@@ -287,7 +325,13 @@ static void write_vectors(const yk_c_writer *to, int rows)
                 yk_type_name(operand->param->type), operand->owner, planes_of(operand));
     if (to->recipe->prefetches)
         write_prefetches(to, rows);
+    if (to->recipe->splits) {
+        write_interior_test(to, rows);
+        write_lanes(to, INTERIOR, rows, streamed);
+        fputs("} else {\n", to->out);
+    }
     write_lanes(to, WHOLE, rows, streamed);
+    fputs(to->recipe->splits ? "}\n" : "", to->out);
     YK_EACH_C_OPERAND(operand, loops)
     for (int plane = 0; has_bit(streamed, loops, operand) && plane < planes_of(operand); plane++)
         write_streaming_stores(to, operand, plane);
@@ -325,7 +369,7 @@ static void write_head(const yk_c_writer *to)
 static void write_whole_row(const yk_c_writer *to, int rows)
 {
     fputs("const int64_t yk_first = 0, yk_part = yk_length;\n", to->out);
-    write_lanes(to, PART, rows, 0);
+    write_lanes(to, ROW, rows, 0);
 }
 
 static void write_overlapping_row(const yk_c_writer *to, int rows)
@@ -378,8 +422,10 @@ static void write_rows(const yk_c_writer *to, int rows)
 {
     const int axis = last_axis(to) - 1;
     fprintf(to->out, "for (; yk_row + %d <= yk_count%d; yk_row += %d) {\n", rows, axis, rows);
-    fprintf(to->out, "const int64_t yk_index%d = yk_begin%d + yk_row * yk_step%d;\n", axis, axis,
-            axis);
+    fprintf(
+        to->out,
+        "const int64_t yk_start%d = yk_begin%d + yk_row * yk_step%d, yk_index%d = yk_start%d;\n",
+        axis, axis, axis, axis, axis);
     write_row(to, rows);
     fputs("}\n", to->out);
 }

@@ -8,6 +8,7 @@ enum {
     JAMS = 8, /* the first so many changes are the loop nests for a body with a loop inside */
     FIRST_GUESS = JAMS,
     OTHER_STORES,
+    OTHER_SPLITTING,
     OTHER_PREFETCHING,
     OTHER_COMPILER,
     TWO_ROWS,
@@ -107,6 +108,14 @@ static yk_c_tail vector_tail(const yk_c_loops *loops, const yk_c_recipe *recipe)
     return widest_for(loops, recipe) == 64 ? YK_TAIL_MASKED : YK_TAIL_LOOP;
 }
 
+static bool has_interior(const yk_c_loops *loops)
+{
+    for (int axis = 0; axis < loops->rank; axis++)
+        if (yk_c_interior(loops, axis).begin < yk_c_interior(loops, axis).end)
+            return true;
+    return false;
+}
+
 static yk_c_recipe first_guess(const yk_c_loops *loops, yk_compiler_family family)
 {
     yk_c_recipe recipe = {.family = family, .rows = 1};
@@ -116,7 +125,7 @@ static yk_c_recipe first_guess(const yk_c_loops *loops, yk_compiler_family famil
     return recipe;
 }
 
-/* clang mostly does better with straight code, and gcc with a loop inside. */
+/* clang mostly does better with straight or jammed code, and gcc with a loop inside. */
 static yk_compiler_family first_family(const yk_c_loops *loops, const yk_c_options *options)
 {
     bool has_loop = false;
@@ -140,6 +149,9 @@ static bool apply(const yk_c_loops *loops, int change, yk_c_recipe *recipe)
         recipe->streams = !recipe->streams;
         recipe->aligns = true;
         return !has_row_under(loops, SHORT_ROW);
+    case OTHER_SPLITTING:
+        recipe->splits = !recipe->splits;
+        return has_interior(loops) && !is_scalar(loops);
     case OTHER_PREFETCHING:
         recipe->prefetches = !recipe->prefetches;
         return !is_scalar(loops);
@@ -171,6 +183,7 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
 {
     *changed = first_guess(loops, first_family(loops, options));
     if (change < JAMS) {
+        *changed = first_guess(loops, may_use(loops, options, YK_CLANG) ? YK_CLANG : YK_GCC);
         changed->jam = change + 1;
     } else if (best && best->jam) {
         *changed = *best;
@@ -179,6 +192,7 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
     } else if (change == FIRST_GUESS) {
         /* Where memory sets the pace, nothing else can gain. */
         changed->streams = may_stream(loops, options, changed);
+        changed->splits = has_interior(loops) && !is_scalar(loops);
     } else {
         *changed = best ? *best : *changed;
         if (!apply(loops, change, changed))
@@ -187,11 +201,11 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
     return yk_c_recipe_is_valid(loops, options, changed);
 }
 
-double yk_c_recipe_promise(const yk_c_loops *loops, const yk_c_recipe *recipe)
+yk_c_promise yk_c_recipe_promise(const yk_c_loops *loops, const yk_c_recipe *recipe)
 {
     if (recipe->jam)
-        return 4;
-    return yk_c_temporaries(loops) ? 2 : 1;
+        return YK_GAINS_MANY_TIMES;
+    return yk_c_temporaries(loops) || recipe->splits ? YK_GAINS_MUCH : YK_GAINS_SOME;
 }
 
 /* ---- Codes ---- */
@@ -200,7 +214,8 @@ int yk_c_recipe_code(const yk_c_recipe *recipe)
 {
     return 1 | (recipe->family == YK_CLANG) << 1 | recipe->vector_bytes / 32 << 2 |
            (int)recipe->tail << 4 | recipe->rows / 2 << 6 | recipe->aligns << 8 |
-           recipe->streams << 9 | recipe->jam << 10 | recipe->prefetches << 14;
+           recipe->streams << 9 | recipe->jam << 10 | recipe->prefetches << 14 |
+           recipe->splits << 15;
 }
 
 yk_c_recipe yk_c_recipe_of(int code)
@@ -212,6 +227,7 @@ yk_c_recipe yk_c_recipe_of(int code)
                          .aligns = code >> 8 & 1,
                          .streams = code >> 9 & 1,
                          .prefetches = code >> 14 & 1,
+                         .splits = code >> 15 & 1,
                          .jam = code >> 10 & 15};
 }
 
@@ -251,6 +267,8 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
     add_if(&flags, recipe->family == YK_GCC, " -fno-tree-loop-distribute-patterns");
     add_if(&flags, recipe->family == YK_GCC && !allows_fma && !lacks_fma(loops, recipe),
            " -fno-tree-slp-vectorize");
+    add_if(&flags, recipe->family == YK_GCC && !recipe->jam && !is_scalar(loops),
+           " -fno-thread-jumps");
     add_if(&flags, recipe->family == YK_GCC && recipe->jam,
            " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops -fno-unswitch-loops");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
@@ -275,6 +293,7 @@ yk_c_words yk_c_recipe_describe(const yk_c_loops *loops, const yk_c_recipe *reci
     add_if(&words, has_constant_strides(loops), ", constant strides");
     add_if(&words, recipe->jam, ", jammed iterations");
     add_if(&words, recipe->rows > 1, recipe->rows == 2 ? ", 2 rows at once" : ", 4 rows at once");
+    add_if(&words, recipe->splits, ", the interior apart");
     add_if(&words, recipe->prefetches, ", prefetching");
     add_if(&words, recipe->streams, ", non-temporal stores");
     return words;

@@ -21,6 +21,7 @@ typedef struct yk_c_recipe {
         aligns; /* a row's first iterations run apart, so that the stores of the rest are aligned */
     bool streams;    /* non-temporal stores */
     bool prefetches; /* asks for each array's next new cache lines ahead of time */
+    bool splits;     /* the interior has code of its own, in which tests for the edges fall away */
     int jam; /* 0, or the number of a loop nest for a body with a loop inside, from 1 to 15 */
 } yk_c_recipe;
 
@@ -32,7 +33,7 @@ typedef struct yk_c_options {
 
 /* A search tries so many changes in turn, each to the best recipe so far. */
 enum {
-    YK_C_CHANGES = 17
+    YK_C_CHANGES = 18
 };
 
 /* `best` is NULL before any recipe has run. Returns false if that change does not apply. */
@@ -43,8 +44,16 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
 bool yk_c_recipe_is_valid(const yk_c_loops *loops, const yk_c_options *options,
                           const yk_c_recipe *recipe);
 
-/* Roughly how many times faster than the compiled-in body it will be; 1 if there is no telling. */
-double yk_c_recipe_promise(const yk_c_loops *loops, const yk_c_recipe *recipe);
+/* What a variant is likely to gain, before it has run. */
+typedef enum yk_c_promise {
+    YK_GAINS_LITTLE, /* over another variant */
+    YK_GAINS_SOME,
+    YK_GAINS_MUCH,
+    YK_GAINS_MANY_TIMES
+} yk_c_promise;
+
+/* Over the compiled-in body. */
+yk_c_promise yk_c_recipe_promise(const yk_c_loops *loops, const yk_c_recipe *recipe);
 
 /* A positive number below 2^16. Files store it, so its meaning must never change. */
 int yk_c_recipe_code(const yk_c_recipe *recipe);

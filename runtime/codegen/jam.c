@@ -357,6 +357,25 @@ static bool may_gain(const yk_kernel_info *kernel, yk_jam jam)
            (jam.has_rows && transposes(&body, body.syntax->body));
 }
 
+static bool follows_own_counter(const yk_jam_body *body, const yk_node *node, bool in_index)
+{
+    YK_EACH_CHILD(child, node)
+    if (follows_own_counter(body, child, in_index || node->kind == YK_NODE_ELEMENT))
+        return true;
+    return in_index && node->kind == YK_NODE_NAME && node->symbol->kind == YK_SYMBOL_LOCAL &&
+           !node->symbol->type.is_const && yk_jam_varies(body, node);
+}
+
+/* Not so a sparse matrix's row, whose lanes would each gather from a place of their own. */
+static bool has_dense_loop(const yk_jam_body *body, const yk_node *node)
+{
+    YK_EACH_CHILD(child, node)
+    if (has_dense_loop(body, child))
+        return true;
+    return node->kind == YK_NODE_LOOP && yk_jam_has_loop(body, node) &&
+           !(body->diverges[yk_jam_number(body, node)] && follows_own_counter(body, node, false));
+}
+
 /* What the widest vectors allow, narrower ones do too. */
 static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
 {
@@ -364,7 +383,8 @@ static bool is_possible(const yk_kernel_info *kernel, yk_jam jam)
     char *loops = NULL;
     const bool found =
         transform(kernel, shape_of(&kernel->source, jam, 64, true), &body, &loops) == YK_OK &&
-        !body.declined && (!jam.packs || has_panels(&body));
+        !body.declined && (!jam.packs || has_panels(&body)) &&
+        (has_dense_loop(&body, body.syntax->body) || !yk_jam_has_loop(&body, body.syntax->body));
     free(loops);
     yk_jam_free(&body);
     return found;

@@ -44,7 +44,7 @@ struct SerialLloyd {
         for (int64_t f = 0; f < size.features; f++) {
             const float gap =
                 points[f * size.points + point] - centres[cluster * size.features + f];
-            total += gap * gap;
+            total = std::fma(gap, gap, total);
         }
         return total;
     }

@@ -165,13 +165,12 @@ class Compiler(Case):
         cancelled.communicate()
         self.assert_nothing_is_left()
 
-    def test_an_unfinished_job_is_urgent_in_later_runs_but_not_in_all(self):
+    def test_a_job_has_low_priority_unless_it_is_urgent(self):
         self.use_compiler(HANG)
-        for _ in range(6):
-            self.finish(self.start_compiler("ask:1 pause"))
+        for steps in ("ask:1 pause", "urgent:1 pause"):
+            self.finish(self.start_compiler(steps))
         own = os.nice(0)
-        low = min(own + 16, 19)
-        self.assertEqual([nice for _, nice in self.starts()], [low, own, own, own, own, low])
+        self.assertEqual([nice for _, nice in self.starts()], [min(own + 16, 19), own])
 
     @unittest.skipIf(os.nice(0) == 19, "no process can be nicer than this one")
     def test_nothing_queues_behind_the_background(self):

@@ -180,6 +180,8 @@ YK_KERNEL(runs, (j), (USUAL), {
                 break;
         YK_AT(c, 0, j) += 1;
     }
+    for (int k = 1; k < n; k++)
+        YK_AT(c, k, j) = YK_AT(c, k - 1, j) / 3;
 })
 
 /* Pointers that run across the rows or the structs of a local array. */
@@ -211,12 +213,16 @@ DECLINED(measures, double t[3] = {sum}, sum += t[k % 3] + sizeof(t))
 DECLINED(too_large, double t[100000], t[k] = sum; sum += t[k / 2])
 DECLINED(temporary, const double *t = ((double[]){sum, 1}), sum += t[k % 2])
 DECLINED(member, const double *t = (pair){.y[0] = sum}.y, sum += t[k % 2])
+YK_KERNEL(sparse_row, (j), (USUAL), {
+    for (int entry = YK_AT(m, 0, j); entry < YK_AT(m, 1, j); entry++)
+        YK_AT(c, 0, j) += YK_AT(a, 0, entry);
+})
 DECLINED(leaves_switch, , switch (YK_AT(m, k, j)) { case 0: continue; default: sum++; })
 /* clang-format on */
 /* NOLINTEND */
 
-const body bodies[] = {{&products, 3},      {&guarded, 3},  {&jumps, 1},      {&other_loops, 1},
-                       {&names, 2},         {&locals, 1},   {&line_solve, 1}, {&reductions, 3},
-                       {&mirror, 1},        {&measures, 0}, {&too_large, 0},  {&temporary, 0},
-                       {&leaves_switch, 0}, {&member, 0},   {&skips, 1},      {&runs, 1},
-                       {&flattened, 1},     {NULL, 0}};
+const body bodies[] = {{&products, 3},      {&guarded, 3},   {&jumps, 1},      {&other_loops, 1},
+                       {&names, 2},         {&locals, 1},    {&line_solve, 1}, {&reductions, 3},
+                       {&mirror, 1},        {&measures, 0},  {&too_large, 0},  {&temporary, 0},
+                       {&leaves_switch, 0}, {&member, 0},    {&sparse_row, 0}, {&skips, 1},
+                       {&runs, 1},          {&flattened, 1}, {NULL, 0}};

@@ -44,7 +44,7 @@ static yk_status scale_by_box(const yk_launch *launch)
         YK_AT(to, __VA_ARGS__) = x * YK_AT(b, __VA_ARGS__) / (1 + x * x) + salt; \
     }) \
     YK_KERNEL(mask##rank, (__VA_ARGS__), ((in, double, from), (out, double, to)), { \
-        if (YK_AT(from, __VA_ARGS__) > 0.45) \
+        if (YK_AT(from, __VA_ARGS__) > 0.45 || i < 3) \
             YK_AT(to, __VA_ARGS__) = 0.1; \
     }) \
     YK_KERNEL(update##rank, (__VA_ARGS__), \

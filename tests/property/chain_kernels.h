@@ -12,7 +12,7 @@ typedef struct chain_kernels {
     const yk_kernel *stencil;
     /* a, b, to, salt: to = a b / (1 + a a) + salt */
     const yk_kernel *product;
-    /* from, to: to = 0.1 where from > 0.45; the other elements stay */
+    /* from, to: to = 0.1 where from > 0.45 or i < 3; the other elements stay */
     const yk_kernel *mask;
     /* from, to, total: to = 0.5 to + 0.3 from; total += 1000 to, cut to an integer */
     const yk_kernel *update;

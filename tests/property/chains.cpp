@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstring>
+#include <numeric>
 
 using namespace property;
 using test::Random;
@@ -302,7 +303,7 @@ class Program
                        : 0.45 *
                              (at(loop.to, index, loop.first, -1) + at(loop.to, index, loop.first));
         case Kind::MASK:
-            return x > 0.45 ? 0.1 : old;
+            return x > 0.45 || index[0] < 3 ? 0.1 : old;
         case Kind::SCALE:
             return 0.7 * x;
         case Kind::FACE:
@@ -377,6 +378,34 @@ TEST_CASE("they do on any number of cores", "[cores]")
 {
     const int cores = GENERATE(1, 3, 4);
     CHECK(run_programs("cpu:" + std::to_string(cores), setting("TEST_PROGRAMS", 15)) > 1.5);
+}
+
+TEST_CASE("an array may be destroyed while loops that read it are held back", "[suite]")
+{
+    constexpr int64_t length = 40000;
+    setenv("YOKE_CACHE_BYTES", "6000", 1);
+    test::Runtime runtime;
+    unsetenv("YOKE_CACHE_BYTES");
+    const yk_box all = YK_BOX({0, length});
+    std::vector<double> values(length);
+    std::iota(values.begin(), values.end(), 0.5);
+    std::array<yk_array *, 2> u = {};
+    for (yk_array *&array : u)
+        REQUIRE_OK(yk_array_create(runtime, &array, YK_F64, YK_SHAPE(length)));
+    REQUIRE_OK(yk_array_scatter(u[0], all, 0, values.data()));
+    for (int pass = 0; pass < 60; pass++) {
+        if (pass == 50)
+            REQUIRE_OK(yk_wait(runtime));
+        REQUIRE_OK(YK_FOR(runtime, chain_kernels_of_rank(1)->scale, all, yk_own(u.at(pass % 2)),
+                          yk_own(u.at(1 - pass % 2))));
+        for (double &value : values)
+            value *= 0.7;
+    }
+    REQUIRE_OK(yk_array_destroy(u[1]));
+    yk_view view;
+    REQUIRE_OK(yk_array_acquire(u[0], nullptr, YK_IN, &view));
+    CHECK(std::equal(values.begin(), values.end(), static_cast<double *>(view.data) + view.offset));
+    REQUIRE_OK(yk_array_release(u[0], &view));
 }
 
 TEST_CASE("a loop that reads a discarded array is refused, until the array is written", "[suite]")

@@ -74,6 +74,11 @@ YK_KERNEL(by_parts, (i, c), ((out, double, z), (in, double, x)), {
     YK_AT(z, i, c) = c == 0 ? YK_AT(x, i, c) * 0.3 - YK_AT(x, i, 1) : YK_AT(x, i, c) * 0.3 + YK_AT(x, i, 0);
 })
 
+YK_KERNEL(edged, (i, j), ((in, float, u), (inout, float, v), (value, int64_t, last)), {
+    const float left = YK_AT(u, i, j > 0 ? j - 1 : j), right = YK_AT(u, i, j < last ? j + 1 : j);
+    YK_AT(v, i, j) += i < 2 || i == 7 || j == 2 || j >= last - 2 ? left : 0.3F * right;
+})
+
 YK_KERNEL(two_names, (i), ((out, double, to), (in, double, from)), {
     YK_AT(to, i) = YK_AT(from, i) * 0.3;
     YK_AT(to, i) += YK_AT(from, i);
@@ -138,9 +143,9 @@ YK_KERNEL_WITH(by_hand, (i), ((inout, double, x)), ((cpu, triple)), { YK_AT(x, i
 const yk_kernel *c_kernel(const char *name)
 {
     static const yk_kernel *const kernels[] = {
-        &stencil,  &smooth,   &planes,      &guarded,   &complex_product, &two_names,
-        &by_parts, &unrolled, &with_pragma, &histogram, &float_sum,       &square,
-        &limit,    &mix,      &roots,       &sine,      &outside,         &by_hand};
+        &stencil, &smooth,   &planes,      &guarded,   &complex_product, &two_names, &by_parts,
+        &edged,   &unrolled, &with_pragma, &histogram, &float_sum,       &square,    &limit,
+        &mix,     &roots,    &sine,        &outside,   &by_hand};
     for (size_t index = 0; index < sizeof kernels / sizeof(const yk_kernel *); index++)
         if (strcmp(kernels[index]->name, name) == 0)
             return kernels[index];

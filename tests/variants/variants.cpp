@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <limits>
 #include <optional>
 #include <random>
@@ -327,6 +328,30 @@ TEST_CASE("References in a struct, and a namespace's own fmod, keep their meanin
     CHECK_THAT(summary, Mentions("specialised: by") && Mentions("hides a function"));
 }
 
+TEST_CASE("Tests for the edges hold in the interior's code, and just inside it", "[bits]")
+{
+    const int64_t rows = 12, length = 200 + seed() % 20, last = length - 1;
+    const int64_t step = GENERATE(1, 2);
+    auto u = noise<float>(rows * length), v = noise<float>(rows * length), expected = v;
+    const int64_t steps[] = {step, 1};
+    run_variants([&](test::Runtime &runtime) {
+        yk_array *us = runtime.wrap(u, YK_SHAPE(rows, length));
+        yk_array *vs = runtime.wrap(v, YK_SHAPE(rows, length));
+        for (int turn = 0; turn < 3; turn++)
+            REQUIRE_OK(YK_FOR(runtime, c_kernel("edged"), YK_BOX({0, rows}, {0, length}),
+                              yk_clipped(yk_halo(us, 1)), yk_own(vs), yk_int(last),
+                              yk_steps(steps)));
+    });
+    for (int turn = 0; turn < 3; turn++)
+        for (int64_t i = 0; i < rows; i += step)
+            for (int64_t j = 0; j < length; j++) {
+                const bool is_edge = i < 2 || i == 7 || j == 2 || j >= last - 2;
+                expected[i * length + j] += is_edge ? u[i * length + std::max<int64_t>(j - 1, 0)]
+                                                    : 0.3F * u[i * length + std::min(j + 1, last)];
+            }
+    CHECK(same_bits(v, expected));
+}
+
 TEST_CASE("An array under two names, and a task's tiles of one", "[bits]")
 {
     const int64_t count = 301 + seed();
@@ -478,6 +503,19 @@ TEST_CASE("Only a long loop is compiled, and a later run starts from its winner"
     CHECK_THAT(later, !Mentions("too short"));
     CHECK((first.find("not specialised") == std::string::npos ||
            later.find("not specialised") != std::string::npos));
+}
+
+TEST_CASE("Short runs pay together for a compilation that none of them lives to see", "[policy]")
+{
+    const Cache cache;
+    const std::string script = std::string(std::getenv("XDG_CACHE_HOME")) + "/compiler";
+    std::ofstream(script) << "#!/bin/sh\n[ $(nice) = " << nice(0)
+                          << " ] || sleep 100\nexec cc \"$@\"\n";
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    const Variable history("YOKE_HISTORY", "1"), compiler("YOKE_COMPILER", script);
+    for (int run = 0; run < 300 && cache.libraries() == 0; run++)
+        summary_of_loops("background", "roots", 200000, 10);
+    CHECK(cache.libraries() > 0);
 }
 
 TEST_CASE("A duel finds the faster side through drift and interruptions", "[duel]")

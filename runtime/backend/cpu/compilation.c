@@ -4,7 +4,6 @@
 #include "base/status.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,42 +35,6 @@ static yk_cache_key key_of(const yk_c_library *job)
     return (yk_cache_key){job->text, job->flags, job->tool->identity, job->compiler->processor};
 }
 
-/* The entry that counts the runs which wanted a job and ended before it did. */
-static yk_cache_key attempts_key_of(const yk_c_library *job, char name[32])
-{
-    snprintf(name, 32, "%" PRIx64, job->hash);
-    return (yk_cache_key){name, "unfinished", "", ""};
-}
-
-/* A program that is too short for its compiler ever to end must not pay for it in every run. */
-static bool deserves_urgency(uint32_t attempts)
-{
-    return attempts > 0 && (attempts < 4 || (attempts & (attempts - 1)) == 0);
-}
-
-static void read_attempts(yk_c_library *job)
-{
-    char name[32];
-    const yk_cache_key key = attempts_key_of(job, name);
-    yk_bytes count;
-    if (yk_kernel_cache_load(&job->compiler->cache, &key, &count) &&
-        count.size == sizeof job->attempts)
-        memcpy(&job->attempts, count.data, count.size);
-    free(count.data);
-    if (deserves_urgency(job->attempts))
-        job->is_urgent = true;
-}
-
-/* An urgent job whose turn never came has lost no attempt. */
-static void count_attempt(const yk_c_library *job)
-{
-    char name[32];
-    const yk_cache_key key = attempts_key_of(job, name);
-    const uint32_t attempts = job->attempts + 1;
-    if (job->stage == YK_JOB_RUNNING || !deserves_urgency(job->attempts))
-        yk_kernel_cache_store(&job->compiler->cache, &key, &attempts, sizeof attempts);
-}
-
 /* Urgent jobs have a lock of their own, so as not to wait for a compiler in the background. */
 static uint64_t lock_of(const yk_c_library *job)
 {
@@ -99,11 +62,6 @@ static void finish(yk_c_library *job, yk_status status)
         job->failure = strdup(yk_error_message());
     if (job->stage == YK_JOB_RUNNING)
         stop_compiler(job);
-    if (job->attempts > 0) {
-        char name[32];
-        const yk_cache_key key = attempts_key_of(job, name);
-        yk_kernel_cache_remove(&compiler->cache, &key);
-    }
     free(job->text);
     job->text = job->flags = NULL;
     job->stage = YK_JOB_DONE;
@@ -217,8 +175,7 @@ void yk_compilation_look_up(yk_c_library *job)
     const yk_cache_key key = key_of(job);
     job->hash = yk_cache_key_hash(&key);
     job->stage = YK_JOB_QUEUED;
-    if (!finish_from_cache(job))
-        read_attempts(job);
+    finish_from_cache(job);
 }
 
 /* One allocation holds the list and the words. */
@@ -303,13 +260,5 @@ bool yk_compilation_try_to_start(yk_c_library *job, bool urgently)
 
 void yk_compilation_abandon(yk_c_library *job)
 {
-    if (job->stage == YK_JOB_NEW && job->tool) {
-        const yk_cache_key key = key_of(job);
-        job->hash = yk_cache_key_hash(&key);
-        read_attempts(job);
-    }
-    if (job->tool)
-        count_attempt(job);
-    job->attempts = 0;
     finish(job, YK_FAIL(YK_ERROR_STATE, "the program ended before the compiler"));
 }

@@ -31,7 +31,6 @@ struct yk_c_library {
     bool is_portable;
     uint64_t hash;
     yk_job_stage stage;
-    uint32_t attempts; /* by earlier runs, which ended first */
     bool runs_urgently;
     double deadline; /* of the compiler, or of the wait for another process's; or 0 */
     yk_subprocess *process;
@@ -73,7 +72,7 @@ bool yk_compilation_try_to_start(yk_c_library *job, bool urgently);
 /* Finishes a running job if its compiler has ended or is overdue, and queues it again if it has
  * been hurried. */
 void yk_compilation_check(yk_c_library *job);
-/* Fails a job that is not done, and leaves a note for the next run. */
+/* Fails a job that is not done. */
 void yk_compilation_abandon(yk_c_library *job);
 
 #endif

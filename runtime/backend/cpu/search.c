@@ -4,13 +4,25 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* A search has its nth trial when its launches have taken this many seconds, times n squared. */
 static const double trial_seconds = 0.02;
 /* A loop that has not been seen to repeat must have taken this many. */
 static const double single_loop_seconds = 0.5;
 /* About what a compilation takes, which a hurried one takes from the program. */
-static const double compilation_seconds = 0.15;
+static const double compilation_seconds = 0.1, seconds_per_byte_of_source = 3e-5;
+/* The part of a loop's time that may go to hurrying its next variant. A program that runs a second
+ * time is likely to run often. */
+static const struct {
+    double in_this_run, in_a_later_run;
+} allowances[] = {[YK_GAINS_LITTLE] = {0, 0.05},
+                  [YK_GAINS_SOME] = {0, 0.15},
+                  [YK_GAINS_MUCH] = {0.125, 0.5},
+                  [YK_GAINS_MANY_TIMES] = {0.75, 4}};
+/* No change to a variant that is this much slower than the compiled-in body will win. */
+static const double hopeless_ratio = 2;
 /* Between timed launches, so that the clock and the lock cost nothing to speak of. */
 static const double sampling_seconds = 2e-4;
 
@@ -57,10 +69,12 @@ static yk_compiled *request(const yk_search_context *at, const yk_c_loops *loops
     const yk_c_job job = {
         .text = text, .flags = flags.text, .family = recipe->family, .is_cpp = yk_c_is_cpp(loops)};
     yk_c_library *library = yk_c_library_request(at->searcher->compiler, &job);
+    const double cost = compilation_seconds + seconds_per_byte_of_source * (double)strlen(text);
     free(text);
     if (!library)
         return NULL;
-    owner->compiled[owner->compiled_count] = (yk_compiled){.recipe = code, .library = library};
+    owner->compiled[owner->compiled_count] =
+        (yk_compiled){.recipe = code, .library = library, .cost = cost};
     return &owner->compiled[owner->compiled_count++];
 }
 
@@ -90,6 +104,7 @@ static void crown(yk_search *search, yk_compiled *champion)
 static void recall(const yk_search_context *at, const yk_progress *progress)
 {
     yk_search *search = at->search;
+    search->inherited = 1e-6 * progress->credit;
     if (!progress->winner) {
         search->change = progress->change;
         return;
@@ -114,16 +129,44 @@ static void begin(const yk_search_context *at)
             recall(at, progress);
 }
 
+static bool is_compiling(const yk_search *search)
+{
+    return search->challenger &&
+           yk_c_library_poll(search->challenger->library) == YK_LIBRARY_PENDING;
+}
+
+void yk_search_finish(const yk_search_context *at)
+{
+    const yk_search *search = at->search;
+    if (!is_compiling(search) || !search->challenger->is_hurried || search->inherited == 0)
+        return;
+    for (int left = (int)(400 * search->challenger->cost); left > 0 && is_compiling(search); left--)
+        usleep(10000);
+}
+
+static double credit_of(const yk_search_context *at)
+{
+    const yk_search *search = at->search;
+    if (!is_compiling(search))
+        return 0;
+    if (search->challenger->is_hurried && search->inherited > 0)
+        return 0; /* the compiler is far slower than it should be */
+    return search->inherited +
+           allowances[search->promise].in_a_later_run * search->seconds / at->searcher->core_count;
+}
+
 /* A search that lacked a compiler has shown nothing about the variants. */
 bool yk_search_progress(const yk_search_context *at, yk_progress *progress)
 {
     const yk_search *search = at->search;
-    if (search->trials == 0 || search->is_recalling || at->searcher->mode == YK_COMPILE_ALWAYS ||
-        (!search->champion && !search->runner_up))
+    const bool has_news = search->trials > 0 && (search->champion || search->runner_up);
+    if (at->searcher->mode == YK_COMPILE_ALWAYS || (!has_news && !search->challenger))
         return false;
-    *progress = (yk_progress){at->specialisation->key, at->launch_class,
-                              search->champion ? search->champion->recipe : 0,
-                              search->change - (search->challenger != NULL)};
+    const yk_compiled *winner = search->is_recalling ? search->challenger : search->champion;
+    *progress =
+        (yk_progress){at->specialisation->key, at->launch_class, winner ? winner->recipe : 0,
+                      search->change - (search->challenger && !search->is_recalling),
+                      (int)(1e6 * fmin(credit_of(at), 100))};
     return true;
 }
 
@@ -156,7 +199,10 @@ static void find_challenger(const yk_search_context *at)
     yk_c_loops loops;
     at->specialise(at->set, at->specialisation, &loops);
     const yk_c_options options = options_of(at, &loops);
-    const yk_compiled *leader = search->champion ? search->champion : search->runner_up;
+    const bool is_close = search->runner_up && search->runner_up_ratio < hopeless_ratio;
+    const yk_compiled *leader = search->champion ? search->champion
+                                : is_close       ? search->runner_up
+                                                 : NULL;
     const yk_c_recipe best = yk_c_recipe_of(leader ? leader->recipe : 0);
     while (!search->challenger && search->change < YK_C_CHANGES) {
         yk_c_recipe recipe;
@@ -164,7 +210,8 @@ static void find_challenger(const yk_search_context *at)
                                &recipe) &&
             (!leader || yk_c_recipe_code(&recipe) != leader->recipe)) {
             search->challenger = request(at, &loops, &recipe);
-            search->promise = leader ? 1 : yk_c_recipe_promise(&loops, &recipe);
+            search->promise = search->champion || is_close ? YK_GAINS_LITTLE
+                                                           : yk_c_recipe_promise(&loops, &recipe);
         }
     }
     search->trials += search->challenger != NULL;
@@ -175,15 +222,15 @@ static void find_challenger(const yk_search_context *at)
 static void hurry_if_repaid(const yk_search_context *at)
 {
     yk_search *search = at->search;
-    const double missed =
-        search->promise > 1 ? seconds_at_stake(at) * (1 - 1 / search->promise) : 0;
-    if ((missed + search->saved_seconds / 2) / at->searcher->core_count <
-            compilation_seconds * (search->hurries + 1) ||
-        search->challenger->is_hurried)
+    const double earned =
+        allowances[search->promise].in_this_run * seconds_at_stake(at) + search->saved_seconds / 2;
+    if (search->challenger->is_hurried ||
+        search->inherited + earned / at->searcher->core_count - search->spent <
+            search->challenger->cost)
         return;
     yk_c_library_hurry(search->challenger->library);
     search->challenger->is_hurried = true;
-    search->hurries++;
+    search->spent += search->challenger->cost;
 }
 
 /* Returns whether there may be more to do at once. */

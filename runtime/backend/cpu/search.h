@@ -29,6 +29,7 @@ typedef struct yk_compiled {
     int recipe; /* its code */
     yk_c_library *library;
     yk_c_entry entry; /* once it is loaded */
+    double cost;      /* the seconds that compiling it should take */
     bool is_hurried;
 } yk_compiled;
 
@@ -38,13 +39,16 @@ typedef struct yk_search {
     _Atomic uint32_t period;  /* one launch in so many is timed; 0 once the search has ended */
 
     bool has_begun, has_earned, is_recalling, is_duelling;
-    int change, trials, hurries;
+    int change, trials;
     yk_compiled *champion, *challenger;
     const yk_compiled *runner_up; /* the best loser, while the compiled-in body is the champion */
     double runner_up_ratio;
     double seconds, iterations; /* that its launches have had, by estimate */
     double rate;                /* seconds per iteration, in the last that was timed; or 0 */
-    double promise;             /* the challenger's */
+    yk_c_promise promise;       /* the challenger's */
+    /* In seconds of the program's time: what hurried compilations have cost this run, and what
+     * earlier runs have left for the challenger's. */
+    double spent, inherited;
     double speedup, saved_seconds;
     yk_duel duel;
     double body_rate;       /* of the compiled-in body, as `rate`; 0 until it has run */
@@ -67,6 +71,7 @@ typedef struct yk_progress {
     int key, launch_class;
     int winner; /* a recipe's code, or 0 for the compiled-in body */
     int change; /* the next to try */
+    int credit; /* microseconds that a later run may spend on compiling */
 } yk_progress;
 
 typedef YK_VECTOR(yk_progress) yk_progress_list;
@@ -110,6 +115,8 @@ yk_trial yk_search_begin_trial(const yk_search_context *context);
 void yk_search_end_trial(yk_search *search, const yk_trial *trial, double seconds,
                          double iterations);
 
+/* When the loops have ended: waits a while for a compilation that earlier runs have paid for. */
+void yk_search_finish(const yk_search_context *context);
 /* Returns false if there is nothing to keep. */
 bool yk_search_progress(const yk_search_context *context, yk_progress *progress);
 

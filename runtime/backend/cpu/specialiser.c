@@ -10,7 +10,7 @@
 enum {
     MOST_SETS = 32,       /* that begin with one kernel */
     MOST_REMEMBERED = 64, /* searches for those sets */
-    PROGRESS_VALUES = 4,
+    PROGRESS_VALUES = 5,
     /* Non-temporal stores empty the cache for their rival too, and would win a duel unfairly. So
      * arrays count as cached up to twice the cores' share of it, and at least up to this. */
     LEAST_CACHE_BYTES = 48 << 20
@@ -41,7 +41,7 @@ static void read_progress(yk_cpu_variants *variants)
             return;
     for (size_t at = 0; at + PROGRESS_VALUES <= count; at += PROGRESS_VALUES) {
         const yk_progress progress = {(int)values[at], (int)values[at + 1], (int)values[at + 2],
-                                      (int)values[at + 3]};
+                                      (int)values[at + 3], (int)values[at + 4]};
         if (YK_PUSH(variants->remembered, progress) != YK_OK)
             return;
     }
@@ -58,7 +58,7 @@ static void add_if_new(progress_values *values, const yk_progress *progress)
         if (values->items[at] == progress->key && values->items[at + 1] == progress->launch_class)
             return;
     const double added[PROGRESS_VALUES] = {progress->key, progress->launch_class, progress->winner,
-                                           progress->change};
+                                           progress->change, progress->credit};
     if (values->count == sizeof values->items / sizeof *values->items)
         return;
     memcpy(&values->items[values->count], added, sizeof added);
@@ -68,6 +68,7 @@ static void add_if_new(progress_values *values, const yk_progress *progress)
 static void add_search(const yk_search_context *search, void *values)
 {
     yk_progress progress;
+    yk_search_finish(search);
     if (yk_search_progress(search, &progress))
         add_if_new(values, &progress);
 }

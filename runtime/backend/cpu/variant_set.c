@@ -14,7 +14,7 @@ enum {
     ROW_LENGTH,
     STEPS,
     STRIDES = STEPS + YK_MAX_LOOP_AXES,
-    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * YK_MAX_AXES
+    MOST_WORDS = STRIDES + YK_C_MOST_OPERANDS * YK_MAX_AXES + 2 * YK_MAX_LOOP_AXES
 };
 
 enum {
@@ -31,7 +31,6 @@ enum {
     /* How many there are before the last ones, which have no constants; and the same for tests. */
     MOST_WITH_CONSTANTS = YK_MOST_SPECIALISATIONS - KINDS,
     MOST_FORCED = 2,
-
     CACHE_LINE = 64
 };
 
@@ -82,7 +81,7 @@ yk_variant_set *yk_variant_set_create(const yk_c_loops *loops, const yk_searcher
         add_source(set, operand, 0);
         set->planes_count++;
     }
-
+    set->span_count = yk_c_tests_indices(loops) ? loops->rank : 0;
     return set;
 }
 
@@ -101,7 +100,7 @@ void yk_variant_set_destroy(yk_variant_set *set)
 
 static int word_count(const yk_variant_set *set)
 {
-    return STRIDES + source_count(set);
+    return STRIDES + source_count(set) + 2 * set->span_count;
 }
 
 static int64_t bits_of(const void *value, int size)
@@ -122,7 +121,8 @@ static int64_t bits_of(const void *value, int size)
     }
 }
 
-static void read_words(const yk_variant_set *set, const yk_launch *launches, int64_t *words)
+static void read_words(const yk_variant_set *set, const yk_box *whole, const yk_launch *launches,
+                       int64_t *words)
 {
     const int last = launches->range.rank - 1;
     const int64_t length = yk_count_along(&launches->range, launches->step, last);
@@ -143,6 +143,10 @@ static void read_words(const yk_variant_set *set, const yk_launch *launches, int
         *words++ = planes.begin == 0 && planes.end > 0 && planes.end <= YK_C_MOST_PLANES
                        ? planes.end
                        : YK_C_VARIES;
+    }
+    for (int axis = 0; axis < set->span_count; axis++) {
+        *words++ = whole->axis[axis].begin;
+        *words++ = whole->axis[axis].end;
     }
 }
 
@@ -165,6 +169,9 @@ static void specialise(const void *context, const yk_specialisation *specialisat
         loops->operands[source->operand].value = *words++;
     for (int left = set->planes_count; left > 0; left--, source++)
         loops->operands[source->operand].planes = *words++;
+    for (int axis = 0; axis < set->span_count; axis++, words += 2)
+        if (words[0] != YK_C_VARIES && words[1] != YK_C_VARIES)
+            loops->whole[axis] = (yk_span){words[0], words[1]};
 }
 
 /* ---- Specialisations ---- */
@@ -346,7 +353,6 @@ static yk_status run_timed(const call *of, const yk_search_context *at, const yk
 {
     yk_lock *lock = of->set->lock;
     yk_trial trial = yk_search_begin_trial(at);
-
     const int64_t end = launches->range.axis[0].end;
     yk_launch slices[YK_C_MOST_LOOPS];
     memcpy(slices, launches, (size_t)of->set->loops.count * sizeof *slices);
@@ -425,8 +431,7 @@ yk_status yk_variant_set_call(yk_variant_set *set, const yk_loop *const *loops,
     if (set->has_sharing && !shares_as_compiled(&set->loops, launches))
         return run(&of, launches, NULL, true);
     int64_t words[MOST_WORDS];
-    read_words(set, launches, words);
-
+    read_words(set, &loops[0]->range.box, launches, words);
     const yk_specialisation *specialisation = find(set, words);
     const yk_search *search =
         specialisation ? atomic_load_explicit(

@@ -1,8 +1,9 @@
 /* All the variants of one kernel, or of fused ones, for one way of sharing arrays.
  *
- * A launch's steps, row length, strides, integer values and outputs' planes are its words. A
- * specialisation has some of them as constants, and serves the launches that agree with it on
- * those. Words that keep changing stop being constants, so a set has few specialisations. */
+ * A launch's steps, row length, strides, integer values and outputs' planes are its words, and so
+ * is the loop's range if a body tests its indices. A specialisation has some of them as constants,
+ * and serves the launches that agree with it on those. Words that keep changing stop being
+ * constants, so a set has few specialisations. */
 #ifndef YOKE_BACKEND_CPU_VARIANT_SET_H
 #define YOKE_BACKEND_CPU_VARIANT_SET_H
 
@@ -24,7 +25,7 @@ typedef struct yk_variant_set yk_variant_set;
 
 struct yk_variant_set {
     int stride_count, value_count, planes_count;
-
+    int span_count;   /* the axes of the loop's range, or 0 */
     bool has_sharing; /* some operand has another's pointer */
     bool can_jam;
     _Atomic int count;
