@@ -61,7 +61,8 @@ YK_KERNEL(jumps, (j), (USUAL), {
             total = total * 0.9 + YK_AT(a, l, k);
         }
     }
-    YK_AT(c, 0, j) = total + 100 * k + 10000 * seen;
+    for (int row = 0; row < 2; row++)
+        YK_AT(c, row, j) = total + 100 * k + 10000 * seen;
 })
 
 YK_KERNEL(other_loops, (j), (USUAL), {

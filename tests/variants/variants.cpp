@@ -333,14 +333,13 @@ TEST_CASE("Tests for the edges hold in the interior's code, and just inside it",
     const int64_t rows = 12, length = 200 + seed() % 20, last = length - 1;
     const int64_t step = GENERATE(1, 2);
     auto u = noise<float>(rows * length), v = noise<float>(rows * length), expected = v;
-    const int64_t steps[] = {step, 1};
     run_variants([&](test::Runtime &runtime) {
         yk_array *us = runtime.wrap(u, YK_SHAPE(rows, length));
         yk_array *vs = runtime.wrap(v, YK_SHAPE(rows, length));
         for (int turn = 0; turn < 3; turn++)
             REQUIRE_OK(YK_FOR(runtime, c_kernel("edged"), YK_BOX({0, rows}, {0, length}),
                               yk_clipped(yk_halo(us, 1)), yk_own(vs), yk_int(last),
-                              yk_steps(steps)));
+                              yk_steps(YK_SHAPE(step, 1))));
     });
     for (int turn = 0; turn < 3; turn++)
         for (int64_t i = 0; i < rows; i += step)
