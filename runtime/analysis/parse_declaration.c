@@ -196,6 +196,13 @@ static int64_t bound_of(const yk_node *extent)
     else if (extent->kind == YK_NODE_BINARY && extent->operation >= YK_OP_ADD &&
              extent->operation <= YK_OP_DIVIDE)
         bound = bound_of(extent->child) + bound_of(extent->child->next);
+    else if (extent->kind == YK_NODE_BINARY && extent->operation == YK_OP_LEFT &&
+             bound_of(extent->child->next) < 32)
+        bound = bound_of(extent->child) << bound_of(extent->child->next);
+    else if (extent->kind == YK_NODE_CAST)
+        bound = bound_of(extent->child);
+    else if (extent->kind == YK_NODE_CONDITIONAL)
+        bound = bound_of(extent->child->next) + bound_of(extent->child->next->next);
     return bound >= 0 && bound < YK_MANY_ELEMENTS ? bound : YK_MANY_ELEMENTS;
 }
 
@@ -210,7 +217,8 @@ static void parse_declarator(yk_parser *parser, declarator *made)
             *type = (yk_c_type){.is_reference = true, .is_const = type->is_const};
         else
             type->is_const |= yk_next_is(parser, "const");
-    if (yk_next_is(parser, "(") && yk_lexeme_is_in(yk_peek(parser, 1), "* &")) {
+    const bool is_pointer = yk_next_is(parser, "(") && yk_lexeme_is_in(yk_peek(parser, 1), "* &");
+    if (is_pointer) {
         parser->at++;
         parse_declarator(parser, made);
         yk_expect(parser, ")");
@@ -223,13 +231,15 @@ static void parse_declarator(yk_parser *parser, declarator *made)
             (yk_c_type){.is_array = true, .is_const = type->is_const, .elements = type->elements};
     while (yk_accept(parser, "[")) {
         int64_t elements = YK_MANY_ELEMENTS;
+        type->is_sized_by_list |= yk_next_is(parser, "]");
         if (!yk_next_is(parser, "]")) {
             yk_node *extent = yk_parse_expression(parser);
             made->place = yk_append(made->place, extent);
             elements = bound_of(extent) * (type->is_array ? type->elements : 1);
         }
         type->is_array = true;
-        type->elements = (int32_t)(elements < YK_MANY_ELEMENTS ? elements : YK_MANY_ELEMENTS);
+        type->elements =
+            is_pointer ? 1 : (int32_t)(elements < YK_MANY_ELEMENTS ? elements : YK_MANY_ELEMENTS);
         yk_expect(parser, "]");
     }
 }

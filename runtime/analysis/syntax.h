@@ -18,10 +18,11 @@ enum {
 typedef struct yk_c_type {
     uint8_t bits; /* of an integer, and 1 for bool; otherwise 0 */
     bool is_unsigned, is_pointer, is_array, is_reference, is_auto;
-    bool is_real;     /* float or double */
-    bool is_void;     /* or points to void */
-    bool is_const;    /* the variable itself, or an array's elements */
-    int32_t elements; /* at least as many as an array has, or YK_MANY_ELEMENTS */
+    bool is_real;          /* float or double */
+    bool is_void;          /* or points to void */
+    bool is_const;         /* the variable itself, or an array's elements */
+    bool is_sized_by_list; /* an array with empty brackets */
+    int32_t elements;      /* at least as many as an array has, or YK_MANY_ELEMENTS */
 } yk_c_type;
 
 typedef enum yk_symbol_kind {

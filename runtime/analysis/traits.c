@@ -10,8 +10,6 @@
 #include "analysis/lexer.h"
 #include "model/kernel.h"
 
-#include <string.h>
-
 /* Bounds the walks through definitions. */
 enum {
     MOST_STEPS = 100000,
@@ -254,10 +252,18 @@ static int count_shared_declarations(const yk_kernel *kernel, const yk_syntax *s
 static bool shared_blocks_allow_lockstep(search *search)
 {
     int left = count_shared_declarations(search->kernel, search->syntax);
+    bool allows = true;
     YK_EACH_CHILD(declaration, search->syntax->shared)
-    if (left-- > 0 && !allows_lockstep(search, declaration))
-        return false;
-    return true;
+    {
+        if (left-- > 0) {
+            allows = allows && allows_lockstep(search, declaration);
+            continue;
+        }
+        YK_EACH_CHILD(name, declaration)
+        if (name->kind == YK_NODE_NAME && name->symbol->kind == YK_SYMBOL_FUNCTION)
+            allows = allows && function_allows_lockstep(search, name->symbol);
+    }
+    return allows;
 }
 
 /* ---- Variables in memory ---- */
@@ -294,10 +300,8 @@ static bool may_need_memory(const yk_node *node)
 static bool declares_large_array(const yk_node *node)
 {
     const yk_symbol *symbol = node->kind == YK_NODE_DECLARATION ? node->symbol : NULL;
-    if (!symbol || symbol->kind != YK_SYMBOL_LOCAL || symbol->type.elements <= LARGE_ARRAY)
-        return false;
-    return !node->child ||
-           !memmem(node->text.begin, (size_t)(node->text.end - node->text.begin), "[]", 2);
+    return symbol && symbol->kind == YK_SYMBOL_LOCAL && symbol->type.elements > LARGE_ARRAY &&
+           !symbol->type.is_sized_by_list;
 }
 
 /* ---- Interleaved stores ---- */

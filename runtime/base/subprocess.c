@@ -162,7 +162,7 @@ static int spawn_orphan(launch *own)
     if (parent < 0)
         return errno;
     int status = 0;
-    waitpid(parent, &status, __WALL);
+    TEMP_FAILURE_RETRY(waitpid(parent, &status, __WALL));
     return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 }
 
@@ -196,7 +196,7 @@ static int start_shell(yk_subprocess *process, char *const *command, char *const
 static int receive_number(int socket, int flags)
 {
     char line[24] = "";
-    const ssize_t length = recv(socket, line, sizeof line - 1, flags);
+    const ssize_t length = TEMP_FAILURE_RETRY(recv(socket, line, sizeof line - 1, flags));
     if (length == 0)
         errno = EPIPE;
     return length > 0 ? (int)strtol(line, NULL, 10) : -1;
@@ -247,7 +247,7 @@ void yk_subprocess_close(yk_subprocess *process)
     if (process->group > 0) {
         kill(-process->group, SIGKILL);
         /* The first process of a container adopts all orphans. */
-        while (waitpid(-process->group, NULL, 0) > 0)
+        while (TEMP_FAILURE_RETRY(waitpid(-process->group, NULL, 0)) > 0)
             continue;
     }
     if (process->socket >= 0)

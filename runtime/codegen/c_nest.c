@@ -412,7 +412,7 @@ static void write_row(const yk_c_writer *to, int rows)
     if (recipe->tail == YK_TAIL_OVERLAPS)
         write_overlapping_row(to, rows);
     else if (recipe->tail == YK_TAIL_MASKED || recipe->aligns || recipe->prefetches ||
-             yk_c_has(to->loops, YK_PARAM_REDUCTION))
+             recipe->splits || yk_c_has(to->loops, YK_PARAM_REDUCTION))
         write_row_with_tail(to, rows);
     else
         write_whole_row(to, rows);

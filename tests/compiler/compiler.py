@@ -170,7 +170,7 @@ class Compiler(Case):
         for steps in ("ask:1 pause", "urgent:1 pause"):
             self.finish(self.start_compiler(steps))
         own = os.nice(0)
-        self.assertEqual([nice for _, nice in self.starts()], [min(own + 16, 19), own])
+        self.assertEqual([nice for _, nice in self.starts()], [19, own])
 
     @unittest.skipIf(os.nice(0) == 19, "no process can be nicer than this one")
     def test_nothing_queues_behind_the_background(self):

@@ -303,6 +303,11 @@ yk_c_library_state yk_c_library_poll(const yk_c_library *library)
     return atomic_load_explicit(&library->state, memory_order_acquire);
 }
 
+bool yk_c_library_needs_compiler(const yk_c_library *library)
+{
+    return library->was_not_cached;
+}
+
 void yk_c_library_hurry(yk_c_library *library)
 {
     if (library->state == YK_LIBRARY_PENDING && !atomic_exchange(&library->is_urgent, true))

@@ -30,7 +30,7 @@ typedef struct yk_c_job {
     const char *flags; /* with blanks between them; those that make a library are added */
     yk_compiler_family family;
     bool is_cpp;
-    bool is_urgent; /* else it gets under 4% of a core that the program wants too */
+    bool is_urgent; /* else it gets under 2% of a core that the program wants too */
     /* Any compiler's code for it would do, on any processor of this architecture. So a system with
      * no working compiler may load what another has left in the cache. */
     bool is_portable;
@@ -58,6 +58,8 @@ yk_c_library *yk_c_library_request(yk_c_compiler *compiler, const yk_c_job *job)
 yk_c_library *yk_c_library_build(yk_c_compiler *compiler, const yk_c_job *job);
 /* One atomic load. */
 yk_c_library_state yk_c_library_poll(const yk_c_library *library);
+/* Whether the cache has been searched for it in vain. */
+bool yk_c_library_needs_compiler(const yk_c_library *library);
 /* Makes a pending job urgent. A compiler that has it in the background starts again. */
 void yk_c_library_hurry(yk_c_library *library);
 /* Hurries it, and blocks until it is loaded or has failed. */

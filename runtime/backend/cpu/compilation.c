@@ -13,9 +13,9 @@
 #define LIBRARY_FILE "library.so"
 
 enum {
-    /* Linux gives such a process 29 parts of a core, to the program's 1024. */
-    BACKGROUND_NICENESS = 16,
-    BACKGROUND_SLOWDOWN = 36,
+    /* Linux gives such a process 15 parts of a core, to the program's 1024. */
+    BACKGROUND_NICENESS = 19,
+    BACKGROUND_SLOWDOWN = 70,
     MOST_LIBRARY_BYTES = 1 << 30
 };
 
@@ -175,7 +175,7 @@ void yk_compilation_look_up(yk_c_library *job)
     const yk_cache_key key = key_of(job);
     job->hash = yk_cache_key_hash(&key);
     job->stage = YK_JOB_QUEUED;
-    finish_from_cache(job);
+    job->was_not_cached = !finish_from_cache(job);
 }
 
 /* One allocation holds the list and the words. */

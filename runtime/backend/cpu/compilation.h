@@ -21,7 +21,7 @@ struct yk_c_library {
     yk_c_compiler *compiler;
     yk_c_library *_Atomic next;
     _Atomic yk_c_library_state state;
-    atomic_bool is_urgent;
+    atomic_bool is_urgent, was_not_cached;
     void *handle;
     char *failure;
 

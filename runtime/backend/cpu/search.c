@@ -1,5 +1,6 @@
 #include "backend/cpu/search.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 
 #include <math.h>
@@ -135,12 +136,12 @@ static bool is_compiling(const yk_search *search)
            yk_c_library_poll(search->challenger->library) == YK_LIBRARY_PENDING;
 }
 
-void yk_search_finish(const yk_search_context *at)
+void yk_search_finish(const yk_search_context *at, double deadline)
 {
     const yk_search *search = at->search;
     if (!is_compiling(search) || !search->challenger->is_hurried || search->inherited == 0)
         return;
-    for (int left = (int)(400 * search->challenger->cost); left > 0 && is_compiling(search); left--)
+    while (is_compiling(search) && yk_clock_seconds() < deadline)
         usleep(10000);
 }
 
@@ -149,9 +150,7 @@ static double credit_of(const yk_search_context *at)
     const yk_search *search = at->search;
     if (!is_compiling(search))
         return 0;
-    if (search->challenger->is_hurried && search->inherited > 0)
-        return 0; /* the compiler is far slower than it should be */
-    return search->inherited +
+    return fmax(search->inherited - search->spent, 0) +
            allowances[search->promise].in_a_later_run * search->seconds / at->searcher->core_count;
 }
 
@@ -225,6 +224,7 @@ static void hurry_if_repaid(const yk_search_context *at)
     const double earned =
         allowances[search->promise].in_this_run * seconds_at_stake(at) + search->saved_seconds / 2;
     if (search->challenger->is_hurried ||
+        !yk_c_library_needs_compiler(search->challenger->library) ||
         search->inherited + earned / at->searcher->core_count - search->spent <
             search->challenger->cost)
         return;

@@ -115,8 +115,8 @@ yk_trial yk_search_begin_trial(const yk_search_context *context);
 void yk_search_end_trial(yk_search *search, const yk_trial *trial, double seconds,
                          double iterations);
 
-/* When the loops have ended: waits a while for a compilation that earlier runs have paid for. */
-void yk_search_finish(const yk_search_context *context);
+/* When the loops have ended: waits for a compilation that earlier runs have paid for. */
+void yk_search_finish(const yk_search_context *context, double deadline);
 /* Returns false if there is nothing to keep. */
 bool yk_search_progress(const yk_search_context *context, yk_progress *progress);
 

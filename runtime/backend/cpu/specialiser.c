@@ -1,6 +1,7 @@
 /* Keeps each kernel's sets of variants, remembers their winners, and explains them. */
 #include "backend/cpu/specialiser.h"
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "base/status.h"
 
@@ -11,6 +12,7 @@ enum {
     MOST_SETS = 32,       /* that begin with one kernel */
     MOST_REMEMBERED = 64, /* searches for those sets */
     PROGRESS_VALUES = 5,
+    MOST_SECONDS_AT_SHUTDOWN = 3,
     /* Non-temporal stores empty the cache for their rival too, and would win a duel unfairly. So
      * arrays count as cached up to twice the cores' share of it, and at least up to this. */
     LEAST_CACHE_BYTES = 48 << 20
@@ -48,6 +50,7 @@ static void read_progress(yk_cpu_variants *variants)
 }
 
 typedef struct progress_values {
+    double deadline; /* for compilations */
     size_t count;
     double items[MOST_REMEMBERED * PROGRESS_VALUES];
 } progress_values;
@@ -68,14 +71,14 @@ static void add_if_new(progress_values *values, const yk_progress *progress)
 static void add_search(const yk_search_context *search, void *values)
 {
     yk_progress progress;
-    yk_search_finish(search);
+    yk_search_finish(search, ((progress_values *)values)->deadline);
     if (yk_search_progress(search, &progress))
         add_if_new(values, &progress);
 }
 
-static void write_progress(const yk_cpu_variants *variants)
+static void write_progress(const yk_cpu_variants *variants, double deadline)
 {
-    progress_values values = {0};
+    progress_values values = {.deadline = deadline};
     for (yk_variant_set *set = variants->sets; set; set = set->next)
         yk_variant_set_visit(set, add_search, &values);
     if (values.count == 0)
@@ -119,9 +122,10 @@ void yk_specialiser_destroy(yk_specialiser *specialiser)
 {
     if (!specialiser)
         return;
+    const double deadline = yk_clock_seconds() + MOST_SECONDS_AT_SHUTDOWN;
     for (yk_cpu_variants *each = specialiser->kernels, *next = NULL; each; each = next) {
         next = each->next;
-        write_progress(each);
+        write_progress(each, deadline);
         free_variants(each);
     }
     yk_c_compiler_destroy(specialiser->compiler);
