@@ -18,9 +18,8 @@ enum {
     MOST_REDUCTION_BYTES = 16 << 10,
     /* Of a row: shorter stretches defeat the processor's prefetching. */
     LEAST_ROW = 512,
-    /* On ranks, a margin is enough for so many loops, unless that takes over a sixth of the home.
-     */
-    LOOPS_IN_MARGIN = 16,
+    /* On ranks, a margin is enough for up to so many loops, and takes up to a sixth of the home. */
+    LOOPS_IN_MARGIN = 32,
     MARGINS_IN_HOME = 6
 };
 
@@ -299,7 +298,10 @@ void yk_chain_share_sides(yk_loop_chain *chain, const yk_loop *largest,
                       room = yk_span_length(geometry->home.axis[axis]) / MARGINS_IN_HOME;
         geometry->is_shared[YK_BELOW][axis] |= is_shared[YK_BELOW][axis];
         geometry->is_shared[YK_ABOVE][axis] |= is_shared[YK_ABOVE][axis];
-        geometry->margin[axis] = halo * yk_clamp(room / yk_max(1, halo), 1, LOOPS_IN_MARGIN);
+        /* A chain of n loops loads its tiles once and its margins n times. */
+        const int64_t fitting = room / yk_max(1, halo),
+                      cheapest = (int64_t)sqrt(2.0 * MARGINS_IN_HOME * (double)fitting);
+        geometry->margin[axis] = halo * yk_clamp(yk_min(fitting, cheapest), 1, LOOPS_IN_MARGIN);
     }
 }
 
