@@ -33,9 +33,11 @@ typedef struct search {
     bool stores_indirectly, computes_pointers;
 } search;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `node` is a declarator */
 #define EACH_NODE(node, syntax)                                                                \
     for (const yk_node *node = (syntax)->nodes; node < (syntax)->nodes + (syntax)->node_count; \
          node++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool calls_one_of(const yk_node *node, const char *names)
 {

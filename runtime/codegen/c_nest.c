@@ -55,7 +55,7 @@ static bool is_float_sum(const yk_param *param)
 }
 
 /* '<' for a minimum of reals, '>' for a maximum, and otherwise 0. */
-static char comparison_of(const yk_param *param)
+static int comparison_of(const yk_param *param)
 {
     if (param->kind != YK_PARAM_REDUCTION || param->type < YK_F32)
         return 0;

@@ -3,12 +3,15 @@
 
 Writes C that holds yoke/kernel.h, and the headers of Yoke's that it includes, as one text."""
 
+from __future__ import annotations
+
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 
-def lines_of(folder, name, seen):
+def lines_of(folder: Path, name: str, seen: list[str]) -> Iterator[str]:
     seen.append(name)
     yield f'#line 1 "{name}"'
     for number, line in enumerate((folder / name).read_text("utf-8").splitlines(), 1):
@@ -21,8 +24,8 @@ def lines_of(folder, name, seen):
         yield f'#line {number + 1} "{name}"'
 
 
-def main(folder, output, depfile):
-    seen = []
+def main(folder: str, output: str, depfile: str) -> None:
+    seen: list[str] = []
     with open(output, "w", encoding="ascii") as file:
         file.write("const char yk_kernel_headers[] = {\n")
         for line in lines_of(Path(folder), "yoke/kernel.h", seen):

@@ -111,7 +111,7 @@ void yk_jam_speculate(yk_jam_body *body, const yk_node *statement)
     unsigned axis_bit = 1;
     YK_EACH_CHILD(child, statement)
     {
-        if (statement->kind == YK_NODE_ELEMENT && yk_jam_varies(body, child)) {
+        if (statement->kind == YK_NODE_ELEMENT && statement->symbol && yk_jam_varies(body, child)) {
             const bool is_last = child->symbol == yk_jam_index(body, 0);
             (is_last ? body->read_by_lanes : body->read_by_rows)[statement->symbol->position] |=
                 axis_bit;

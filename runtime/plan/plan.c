@@ -336,7 +336,7 @@ static yk_status fill_in(draft *work, const yk_submission *submissions, size_t c
 {
     YK_TRY(plan_submissions(work, submissions, count));
     YK_TRY(sum_up_requirements(work));
-    bool *flags = calloc(work->preferences.count, sizeof *flags);
+    bool *flags = calloc(work->preferences.count + 1, sizeof *flags);
     yk_status status = flags ? schedule(work, flags) : YK_OUT_OF_MEMORY();
     if (status == YK_OK)
         status = enclose(work->plan, flags);

@@ -122,6 +122,7 @@ yk_status yk_plan_cache_take(yk_plan_cache *cache, const yk_machine *machine,
     }
     slot->last_use = ++cache->launches;
     *cached = slot->cached;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): an evicted plan has left the slots */
     (*cached)->in_flight = true;
     return YK_OK;
 }

@@ -55,7 +55,7 @@ class Rank
         const yk_options options = yk_options_default("static", YK_DEFAULT_RATIO, 1);
         yk_loop *loop = nullptr, *local = nullptr;
         yk_batch batch = {&planner_, {}};
-        yk_exchange exchange = {&batch, ranks_, {}};
+        yk_exchange exchange = {&batch, ranks_, {}, nullptr, nullptr};
         yk_share share;
         require(yk_loop_create(&kernel_, &range, 3, args, &options, &loop));
         require(yk_loop_check(loop));

@@ -36,6 +36,7 @@ YK_KERNEL_WITH(in_cpp, (i), ((in, float, x), (out, float, y), (max, float, most)
 
 YK_SHARED(cells, struct Cell { double &u; };)
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it misses the reference
 YK_KERNEL_WITH(by_reference, (i), ((inout, double, u)), ((uses, cells)), {
     const Cell cell = {YK_AT(u, i)};
     cell.u += 1;
@@ -108,6 +109,11 @@ class Cache
     }
     Cache(const Cache &) = delete;
     Cache &operator=(const Cache &) = delete;
+
+    const std::filesystem::path &path() const
+    {
+        return path_;
+    }
 
     int libraries() const
     {
@@ -507,7 +513,7 @@ TEST_CASE("Only a long loop is compiled, and a later run starts from its winner"
 TEST_CASE("Short runs pay together for a compilation that none of them lives to see", "[policy]")
 {
     const Cache cache;
-    const std::string script = std::string(std::getenv("XDG_CACHE_HOME")) + "/compiler";
+    const std::string script = cache.path() / "compiler";
     std::ofstream(script) << "#!/bin/sh\n[ $(nice) = " << nice(0)
                           << " ] || sleep 100\nexec cc \"$@\"\n";
     std::filesystem::permissions(script, std::filesystem::perms::owner_all);

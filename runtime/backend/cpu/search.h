@@ -111,13 +111,13 @@ typedef struct yk_trial {
 } yk_trial;
 
 /* Takes the search as far as it can go now. It blocks if the mode is to wait for variants. */
-yk_trial yk_search_begin_trial(const yk_search_context *context);
+yk_trial yk_search_begin_trial(const yk_search_context *at);
 void yk_search_end_trial(yk_search *search, const yk_trial *trial, double seconds,
                          double iterations);
 
 /* When the loops have ended: waits for a compilation that earlier runs have paid for. */
-void yk_search_finish(const yk_search_context *context, double deadline);
+void yk_search_finish(const yk_search_context *at, double deadline);
 /* Returns false if there is nothing to keep. */
-bool yk_search_progress(const yk_search_context *context, yk_progress *progress);
+bool yk_search_progress(const yk_search_context *at, yk_progress *progress);
 
 #endif

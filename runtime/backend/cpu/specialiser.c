@@ -221,7 +221,7 @@ static yk_variant_set *find_set(const yk_loop *const *loops, int count, const in
 
 yk_variant_set *yk_variant_set_for(const yk_loop *const *loops, int count, const uint32_t *dead)
 {
-    int owners[YK_C_MOST_OPERANDS];
+    int owners[YK_C_MOST_OPERANDS] = {0};
     find_owners(loops, count, owners);
     bool is_full = false;
     yk_variant_set *set = find_set(loops, count, owners, dead, &is_full);

@@ -179,6 +179,7 @@ static void specialise(const void *context, const yk_specialisation *specialisat
 static bool agrees(const int64_t *constants, const int64_t *words, int first, int end)
 {
     for (int index = first; index < end; index++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all have been read */
         if (constants[index] != words[index] && constants[index] != YK_C_VARIES)
             return false;
     return true;
@@ -199,6 +200,7 @@ static yk_specialisation *find(const yk_variant_set *set, const int64_t *words)
 static bool is_sibling(const yk_variant_set *set, const yk_specialisation *other,
                        const int64_t *words)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): none below the count is NULL */
     return other->words[KIND] == words[KIND] &&
            agrees(other->words, words, STEPS, STRIDES + set->stride_count);
 }

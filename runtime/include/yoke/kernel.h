@@ -41,8 +41,8 @@ typedef enum yk_launch_trait {
 } yk_launch_trait;
 
 /* What one call of a kernel version is to do. Yoke owns it, and may add members at the end. */
-typedef struct yk_launch {
-    yk_box range; /* never empty */
+typedef struct yk_launch { /* NOLINT(clang-analyzer-optin.performance.Padding): the ABI */
+    yk_box range;          /* never empty */
     int64_t step[YK_MAX_LOOP_AXES];
     /* One per parameter. A value's `data` points to the value, in host memory. A reduction's view
      * is private and holds a partial result, to be combined with and not overwritten. */
@@ -119,8 +119,8 @@ typedef struct yk_part {
 
 /* The macros below fill this in; a binding for another language may do so itself. What it points to
  * must stay valid and unchanged until yk_shutdown. */
-typedef struct yk_kernel {
-    size_t size; /* sizeof(yk_kernel) */
+typedef struct yk_kernel { /* NOLINT(clang-analyzer-optin.performance.Padding): the ABI */
+    size_t size;           /* sizeof(yk_kernel) */
     const char *name;
     int rank;
     bool overloaded_math; /* the text is C++, where sqrt and abs follow their arguments' types */

@@ -77,7 +77,7 @@ double yk_tile_shape_for(const yk_loop_chain *chain, double bytes, yk_tile_shape
 {
     const model all = model_of(chain, bytes);
     const double whole_loops = (double)chain->all_bytes / (double)(yk_chain_bytes(chain) + 1);
-    double least = INFINITY, size[YK_MAX_LOOP_AXES], skew[YK_MAX_LOOP_AXES];
+    double least = INFINITY, size[YK_MAX_LOOP_AXES] = {0}, skew[YK_MAX_LOOP_AXES] = {0};
     *shape = yk_tile_shape_of_whole();
     for (int groups = 1; groups <= (int)chain->loops.count && groups < least; groups++) {
         const double traffic = traffic_of(&all, groups, size, skew);

@@ -212,7 +212,7 @@ void yk_tile_tuner_record(yk_tile_tuner *tuner, yk_store *store, const yk_loop_c
 {
     yk_tile_contest *contest = chain->is_tiled ? find_contest(tuner, key_of(chain)) : NULL;
     const double seconds = contest ? seconds_per_iteration(chain) : 0;
-    if (seconds == 0)
+    if (!contest || seconds == 0)
         return;
     const bool is_rival = chain->shape_number != contest->best;
     if (!is_rival)

@@ -268,7 +268,7 @@ static yk_status add_trapezoid(division *work, const stretch *const *stretches, 
     made->part_count = work->parts.count;
     memcpy(made->parts, work->parts.items, work->parts.count * sizeof *made->parts);
     int worker = 0;
-    for (int axis = 0; axis < chain->whole.rank; axis++) {
+    for (int axis = 0; axis < YK_MAX_LOOP_AXES && stretches[axis]; axis++) {
         made->is_uncut[axis] = work->axes[axis].is_uncut || joins_ends(stretches[axis]);
         worker = worker * chain->geometry.grid[axis] + stretches[axis]->worker;
     }

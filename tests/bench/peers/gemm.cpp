@@ -31,10 +31,11 @@ void pack_rows(const float *a, float *panel)
 void multiply_row(const float *__restrict a, const float *__restrict b, float *__restrict c)
 {
     alignas(64) float sums[n] = {};
-    for (int64_t k = 0; k < n; k++)
+    for (int64_t k = 0; k < n; k++) {
 #pragma omp simd
         for (int64_t j = 0; j < n; j++)
             sums[j] += a[k] * b[k * n + j];
+    }
 #pragma omp simd
     for (int64_t j = 0; j < n; j++)
         c[j] = gemm::alpha * sums[j] + gemm::beta * c[j];
