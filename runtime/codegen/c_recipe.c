@@ -125,7 +125,7 @@ static yk_c_recipe first_guess(const yk_c_loops *loops, yk_compiler_family famil
     return recipe;
 }
 
-/* clang mostly does better with straight or jammed code, and gcc with a loop inside. */
+/* clang mostly does better with straight code, and gcc with a loop inside. */
 static yk_compiler_family first_family(const yk_c_loops *loops, const yk_c_options *options)
 {
     bool has_loop = false;
@@ -183,7 +183,6 @@ bool yk_c_recipe_change(const yk_c_loops *loops, const yk_c_options *options,
 {
     *changed = first_guess(loops, first_family(loops, options));
     if (change < JAMS) {
-        *changed = first_guess(loops, may_use(loops, options, YK_CLANG) ? YK_CLANG : YK_GCC);
         changed->jam = change + 1;
     } else if (best && best->jam) {
         *changed = *best;
