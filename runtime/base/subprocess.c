@@ -220,8 +220,11 @@ bool yk_subprocess_start(yk_subprocess *process, char *const *command, char *con
     if (group <= 1)
         return false;
     process->group = group;
-    if (niceness > 0)
+    if (niceness > 0) {
         setpriority(PRIO_PGRP, (id_t)group, getpriority(PRIO_PROCESS, 0) + niceness);
+        /* A process that is only nice keeps a waking thread from its core for a time slice. */
+        sched_setscheduler(group, SCHED_IDLE, &(struct sched_param){0});
+    }
     return send(process->socket, "\n", 1, MSG_NOSIGNAL) == 1;
 }
 

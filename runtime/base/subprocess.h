@@ -23,8 +23,8 @@ typedef struct yk_subprocess {
  * if they return false. */
 bool yk_subprocess_open(yk_subprocess *process, const char *parent);
 bool yk_subprocess_write(const yk_subprocess *process, const char *name, const char *text);
-/* Both lists end with NULL, and `niceness` is added to the caller's. The calling thread must have
- * all signals blocked. */
+/* Both lists end with NULL, and `niceness` is added to the caller's. With any, it runs only when a
+ * core is idle. The calling thread must have all signals blocked. */
 bool yk_subprocess_start(yk_subprocess *process, char *const *command, char *const *environment,
                          int niceness);
 

@@ -30,7 +30,7 @@ typedef struct yk_c_job {
     const char *flags; /* with blanks between them; those that make a library are added */
     yk_compiler_family family;
     bool is_cpp;
-    bool is_urgent; /* else it gets under 2% of a core that the program wants too */
+    bool is_urgent; /* else it gets only the time that the program leaves */
     /* Any compiler's code for it would do, on any processor of this architecture. So a system with
      * no working compiler may load what another has left in the cache. */
     bool is_portable;

@@ -13,7 +13,6 @@
 #define LIBRARY_FILE "library.so"
 
 enum {
-    /* Linux gives such a process 15 parts of a core, to the program's 1024. */
     BACKGROUND_NICENESS = 19,
     BACKGROUND_SLOWDOWN = 70,
     MOST_LIBRARY_BYTES = 1 << 30

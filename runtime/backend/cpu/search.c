@@ -18,8 +18,8 @@ static const double compilation_seconds = 0.1, seconds_per_byte_of_source = 3e-5
  * time is likely to run often. */
 static const struct {
     double in_this_run, in_a_later_run;
-} allowances[] = {[YK_GAINS_LITTLE] = {0, 0.05},
-                  [YK_GAINS_SOME] = {0, 0.15},
+} allowances[] = {[YK_GAINS_LITTLE] = {0.02, 0.05},
+                  [YK_GAINS_SOME] = {0.04, 0.15},
                   [YK_GAINS_MUCH] = {0.125, 0.5},
                   [YK_GAINS_MANY_TIMES] = {0.75, 4}};
 /* No change to a variant that is this much slower than the compiled-in body will win. */

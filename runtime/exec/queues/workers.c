@@ -249,7 +249,8 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
 
 static bool expects_more(const yk_workers *workers, int worker, double idle_seconds)
 {
-    return worker >= 0 && workers->callers_worker >= 0 && workers->caller_seen == INFINITY &&
+    const bool is_helped = workers->callers_worker >= 0 && workers->caller_seen == INFINITY;
+    return worker >= 0 && (is_helped || workers->long_commands > 0) &&
            idle_seconds < fmin(workers->all[worker].turn_seconds, longest_spin_seconds);
 }
 
