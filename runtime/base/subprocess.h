@@ -24,7 +24,7 @@ typedef struct yk_subprocess {
 bool yk_subprocess_open(yk_subprocess *process, const char *parent);
 bool yk_subprocess_write(const yk_subprocess *process, const char *name, const char *text);
 /* Both lists end with NULL, and `niceness` is added to the caller's. With any, it runs only when a
- * core is idle. The calling thread must have all signals blocked. */
+ * core is idle. */
 bool yk_subprocess_start(yk_subprocess *process, char *const *command, char *const *environment,
                          int niceness);
 
