@@ -252,7 +252,8 @@ static yk_status schedule(const draft *work, bool *listed)
     const size_t count = work->preferences.count;
     yk_command_list order = {0};
     YK_TRY(YK_RESERVE(order, count));
-    qsort(work->preferences.items, count, sizeof(preference), compare_preferences);
+    if (count > 0)
+        qsort(work->preferences.items, count, sizeof(preference), compare_preferences);
     YK_EACH(const preference, each, work->preferences)
         append_after_predecessors(each->command, listed, &order);
     work->plan->usable_workers = task_workers_of(work->plan);
