@@ -1,6 +1,7 @@
 /* A user's program that leaves work pending, and ends as its arguments say. Its last task prints
  * "right" if all the loops before it have run. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,7 @@ static char **words;
 static yk_runtime *runtime;
 static yk_array *array;
 static int32_t lasting[N], *values = lasting;
+static atomic_bool has_submitted;
 
 static bool asked(const char *word)
 {
@@ -64,6 +66,9 @@ static const char *verdict(const int32_t *x)
 static yk_status begin(const yk_view *views, void *context)
 {
     (void)views, (void)context;
+    /* A submission may compile its kernel, which takes longer than any sleep. */
+    while (asked("slow") && !has_submitted)
+        usleep(1000);
     usleep(asked("slow") ? 300000 : 50000);
     while (asked("blocked"))
         pause();
@@ -289,6 +294,7 @@ __attribute__((no_sanitize_address)) int main(int argc, char **argv)
         values = local;
     if (!asked("thread-submits"))
         submit(asked("context") ? local : NULL);
+    has_submitted = true;
     go_on(argv[0]);
     return 0; /* NOLINT(clang-analyzer-core.StackAddressEscape): the mistake that is tested */
 }

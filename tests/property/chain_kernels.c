@@ -9,20 +9,26 @@ uint64_t chain_scale_calls(void)
     return scale_calls;
 }
 
+/* Row by row: if it were much slower than the body, `auto` would leave the cores nothing to tile.
+ */
 static yk_status scale_by_box(const yk_launch *launch)
 {
     const yk_view *from = &launch->views[0], *to = &launch->views[1];
+    const int last = to->box.rank - 1;
+    const int64_t length = to->box.axis[last].end - to->box.axis[last].begin;
     scale_calls++;
-    for (int64_t number = 0; number < yk_box_volume(&to->box); number++) {
+    for (int64_t number = 0; number < yk_box_volume(&to->box); number += length) {
         int64_t source = from->offset, target = to->offset, rest = number;
-        for (int axis = to->box.rank; axis-- > 0;) {
+        for (int axis = last; axis >= 0; axis--) {
             const yk_span span = to->box.axis[axis];
             const int64_t index = span.begin + rest % (span.end - span.begin);
             rest /= span.end - span.begin;
             source += index * from->stride[axis];
             target += index * to->stride[axis];
         }
-        ((double *)to->data)[target] = 0.7 * ((const double *)from->data)[source];
+        for (int64_t index = 0; index < length; index++)
+            ((double *)to->data)[target + index * to->stride[last]] =
+                0.7 * ((const double *)from->data)[source + index * from->stride[last]];
     }
     return YK_OK;
 }

@@ -371,7 +371,12 @@ double run_programs(const std::string &devices, uint64_t count)
 
 TEST_CASE("tiled and fused time steps match a serial run on the suite's devices", "[suite]")
 {
-    CHECK(run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 30)) > 1.5);
+    // Beside an accelerator the cores' share follows timings, and may be too small for tiles. Every
+    // round must give the right bits, and one must have run in tiles.
+    double calls = 0;
+    for (int round = 0; round < 5 && calls <= 1.5; round++)
+        calls = run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 30));
+    CHECK(calls > 1.5);
 }
 
 TEST_CASE("they do on any number of cores", "[cores]")
