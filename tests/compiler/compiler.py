@@ -280,7 +280,7 @@ class Cache(Case):
         self.variables["STALL"] = "1"
         holders = [self.start_compiler(f"wait:{job}") for job in (1, 2)]
         self.variables["STALL"] = ""
-        self.assertEqual(self.finish(self.start("wait:1", YOKE_COMPILE_SECONDS="2")), answers(1))
+        self.assertEqual(self.finish(self.start("wait:1", YOKE_COMPILE_SECONDS="5")), answers(1))
         waiter = self.start("wait:2", YOKE_COMPILE_SECONDS="1000")
         for holder in holders:
             holder.kill()

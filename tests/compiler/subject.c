@@ -62,10 +62,11 @@ static void fork_and_reap(void)
 
 static void take_job_step(const char *step, int number)
 {
-    yk_c_library *library = request(number, strncmp(step, "urgent:", 7) == 0);
-    if (strncmp(step, "wait:", 5) == 0)
+    const bool waits = strncmp(step, "wait:", 5) == 0;
+    yk_c_library *library = request(number, waits || strncmp(step, "urgent:", 7) == 0);
+    if (waits)
         yk_c_library_wait(library);
-    if (strncmp(step, "wait:", 5) == 0 || strncmp(step, "poll:", 5) == 0)
+    if (waits || strncmp(step, "poll:", 5) == 0)
         print_result(library);
 }
 

@@ -35,7 +35,7 @@ static char **words;
 static yk_runtime *runtime;
 static yk_array *array;
 static int32_t lasting[N], *values = lasting;
-static atomic_bool has_submitted;
+static atomic_bool is_returning;
 
 static bool asked(const char *word)
 {
@@ -67,7 +67,7 @@ static yk_status begin(const yk_view *views, void *context)
 {
     (void)views, (void)context;
     /* A submission may compile its kernel, which takes longer than any sleep. */
-    while (asked("slow") && !has_submitted)
+    while (asked("slow") && !is_returning)
         usleep(1000);
     usleep(asked("slow") ? 300000 : 50000);
     while (asked("blocked"))
@@ -294,7 +294,7 @@ __attribute__((no_sanitize_address)) int main(int argc, char **argv)
         values = local;
     if (!asked("thread-submits"))
         submit(asked("context") ? local : NULL);
-    has_submitted = true;
     go_on(argv[0]);
+    is_returning = true;
     return 0; /* NOLINT(clang-analyzer-core.StackAddressEscape): the mistake that is tested */
 }

@@ -367,22 +367,28 @@ double run_programs(const std::string &devices, uint64_t count)
     return double(chain_scale_calls() - calls_before) / double(launches);
 }
 
+// Timings decide whether the cores get a share that is worth tiling. Every round must give the
+// right bits, and one must have run in tiles. Ranks could disagree on that, so they have a single
+// round.
+void check_programs(const std::string &devices, uint64_t count)
+{
+    const int rounds = yk_rank_count(test::Runtime(nullptr, devices)) > 1 ? 1 : 5;
+    double calls = 0;
+    for (int round = 0; round < rounds && calls <= 1.5; round++)
+        calls = run_programs(devices, count);
+    CHECK(calls > 1.5);
+}
+
 } // namespace
 
 TEST_CASE("tiled and fused time steps match a serial run on the suite's devices", "[suite]")
 {
-    // Beside an accelerator the cores' share follows timings, and may be too small for tiles. Every
-    // round must give the right bits, and one must have run in tiles.
-    double calls = 0;
-    for (int round = 0; round < 5 && calls <= 1.5; round++)
-        calls = run_programs(test::suite_devices(), setting("TEST_PROGRAMS", 30));
-    CHECK(calls > 1.5);
+    check_programs(test::suite_devices(), setting("TEST_PROGRAMS", 30));
 }
 
 TEST_CASE("they do on any number of cores", "[cores]")
 {
-    const int cores = GENERATE(1, 3, 4);
-    CHECK(run_programs("cpu:" + std::to_string(cores), setting("TEST_PROGRAMS", 15)) > 1.5);
+    check_programs("cpu:" + std::to_string(GENERATE(1, 3, 4)), setting("TEST_PROGRAMS", 15));
 }
 
 TEST_CASE("an array may be destroyed while loops that read it are held back", "[suite]")

@@ -165,13 +165,16 @@ template <class Program> void run_variants(Program program)
 std::string summary_of_loops(const char *mode, const char *kernel, int64_t count, int repeats)
 {
     std::vector<double> x = noise<double>(count);
-    return summary_of(mode, [&](test::Runtime &runtime) {
-        yk_array *array = runtime.wrap(x);
-        for (int repeat = 0; repeat < repeats; repeat++) {
-            REQUIRE_OK(YK_FOR(runtime, c_kernel(kernel), YK_BOX({0, count}), yk_own(array)));
-            REQUIRE_OK(yk_wait(runtime));
-        }
-    });
+    return summary_of(
+        mode,
+        [&](test::Runtime &runtime) {
+            yk_array *array = runtime.wrap(x);
+            for (int repeat = 0; repeat < repeats; repeat++) {
+                REQUIRE_OK(YK_FOR(runtime, c_kernel(kernel), YK_BOX({0, count}), yk_own(array)));
+                REQUIRE_OK(yk_wait(runtime));
+            }
+        },
+        "cpu:1");
 }
 
 } // namespace
@@ -506,8 +509,9 @@ TEST_CASE("Only a long loop is compiled, and a later run starts from its winner"
     CHECK(compiled > 0);
     const std::string later = summary_of_loops("wait", "roots", 200000, 1);
     CHECK_THAT(later, !Mentions("too short"));
-    CHECK((first.find("not specialised") == std::string::npos ||
-           later.find("not specialised") != std::string::npos));
+    CAPTURE(first, later);
+    CHECK((first.find("not specialised") == std::string::npos) ==
+          (later.find("not specialised") == std::string::npos));
 }
 
 TEST_CASE("Short runs pay together for a compilation that none of them lives to see", "[policy]")
@@ -519,7 +523,7 @@ TEST_CASE("Short runs pay together for a compilation that none of them lives to 
     std::filesystem::permissions(script, std::filesystem::perms::owner_all);
     const Variable history("YOKE_HISTORY", "1"), compiler("YOKE_COMPILER", script);
     for (int run = 0; run < 300 && cache.libraries() == 0; run++)
-        summary_of_loops("background", "roots", 200000, 10);
+        summary_of_loops("background", "roots", 200000, 60);
     CHECK(cache.libraries() > 0);
 }
 

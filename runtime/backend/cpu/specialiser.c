@@ -275,12 +275,19 @@ static stage stage_of(const yk_search_context *at)
     return TOO_SHORT;
 }
 
+/* Under YOKE_COMPILE=always, launches are counted and not timed. */
+static bool has_run_more(const yk_search_context *one, const yk_search_context *other)
+{
+    return one->search->seconds != other->search->seconds
+               ? one->search->seconds > other->search->seconds
+               : one->specialisation->turns > other->specialisation->turns;
+}
+
 static void keep_furthest(const yk_search_context *search, void *context)
 {
     finding *best = context;
     const stage reached = stage_of(search);
-    if (reached > best->stage ||
-        (reached == best->stage && search->search->seconds > best->search.search->seconds))
+    if (reached > best->stage || (reached == best->stage && has_run_more(search, &best->search)))
         *best = (finding){reached, *search};
 }
 
