@@ -100,6 +100,11 @@ __attribute__((noinline)) static void run_deep_from_low_frame(yk_array *of)
         must(YK_FOR(runtime, &deep, YK_BOX({0, 40}), yk_own(of), yk_int(3 << 20)));
         must(yk_wait(runtime));
     }
+    /* So short that the caller would gladly run it. */
+    for (table[0] = 0; table[0] < 200; table[0]++) {
+        must(YK_FOR(runtime, &deep, YK_BOX({0, 2}), yk_own(of), yk_int(1)));
+        must(yk_wait(runtime));
+    }
 }
 
 static void submit(void *context)

@@ -40,6 +40,36 @@ int yk_workers_local(const yk_executor *executor)
 
 /* ---- Covering a worker ---- */
 
+typedef struct frames {
+    uintptr_t lowest, highest;
+} frames;
+
+/* Those of this thread that have nearly all of the limit below them, as a worker has. */
+static frames find_roomy_frames(void)
+{
+    pthread_attr_t attributes;
+    struct rlimit limit;
+    void *bottom = NULL;
+    size_t bytes = 0;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 ||
+        pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return (frames){1, 1};
+    pthread_attr_getstack(&attributes, &bottom, &bytes);
+    pthread_attr_destroy(&attributes);
+    const rlim_t room = limit.rlim_cur == RLIM_INFINITY ? YK_UNLIMITED_STACK_BYTES : limit.rlim_cur;
+    return (frames){(uintptr_t)bottom + room / 16 * 15, (uintptr_t)bottom + bytes};
+}
+
+/* Any kernel may have large local arrays, however short its run is. */
+static bool has_room(void)
+{
+    static _Thread_local frames roomy;
+    if (!roomy.highest)
+        roomy = find_roomy_frames();
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    return frame >= roomy.lowest && frame < roomy.highest;
+}
+
 static bool may_help(const yk_workers *workers)
 {
     return YK_MAY_SPIN && (workers->long_commands == 0 || workers->caller_runs_long);
@@ -67,7 +97,7 @@ static void move_caller(yk_executor *executor, int worker)
 /* Returns the worker that the caller now covers, or -1. */
 static int cover(yk_executor *executor)
 {
-    const int worker = may_help(executor->workers) ? yk_workers_local(executor) : -1;
+    const int worker = may_help(executor->workers) && has_room() ? yk_workers_local(executor) : -1;
     move_caller(executor, worker);
     return worker;
 }
@@ -101,40 +131,10 @@ void yk_caller_depart(yk_executor *executor)
 
 /* ---- Submitting ---- */
 
-typedef struct frames {
-    uintptr_t lowest, highest;
-} frames;
-
-/* Those of this thread that have nearly all of the limit below them, as a worker has. */
-static frames find_roomy_frames(void)
-{
-    pthread_attr_t attributes;
-    struct rlimit limit;
-    void *bottom = NULL;
-    size_t bytes = 0;
-    if (getrlimit(RLIMIT_STACK, &limit) != 0 ||
-        pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return (frames){1, 1};
-    pthread_attr_getstack(&attributes, &bottom, &bytes);
-    pthread_attr_destroy(&attributes);
-    const rlim_t room = limit.rlim_cur == RLIM_INFINITY ? YK_UNLIMITED_STACK_BYTES : limit.rlim_cur;
-    return (frames){(uintptr_t)bottom + room / 16 * 15, (uintptr_t)bottom + bytes};
-}
-
-/* A long kernel may have large local arrays. */
-static bool has_room_for_long(void)
-{
-    static _Thread_local frames roomy;
-    if (!roomy.highest)
-        roomy = find_roomy_frames();
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    return frame >= roomy.lowest && frame < roomy.highest;
-}
-
 static bool may_run_long(const yk_workers *workers)
 {
     return YK_MAY_SPIN && workers->long_commands > 0 && workers->unsuited_commands == 0 &&
-           workers->caller_abstains == 0 && has_room_for_long();
+           workers->caller_abstains == 0 && has_room();
 }
 
 void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_t count,
@@ -217,7 +217,7 @@ static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(co
         return;
     yk_caller_arrive(executor);
     set_runs_long(workers, runs_long && may_run_long(workers));
-    if (!may_help(workers) || !help_until(executor, test, context))
+    if (!may_help(workers) || !has_room() || !help_until(executor, test, context))
         sleep_until(executor, awaited, test, context);
     yk_caller_depart(executor);
 }
