@@ -31,7 +31,7 @@ device_deps = [opencl_dep]
 if opencl_dep.found()
   sources += files('opencl/opencl.c', 'opencl/opencl_build.c', 'opencl/opencl_copy.c',
     'opencl/opencl_events.c', 'opencl/opencl_file.c', 'opencl/opencl_memory.c',
-    'opencl/opencl_run.c')
+    'opencl/opencl_discovery.c', 'opencl/opencl_run.c')
   device_args += '-DYK_HAVE_OPENCL'
 endif
 
@@ -44,7 +44,8 @@ cuda_dep = dependency('cuda', version: '>=12', modules: ['cudart', 'nvrtc'], inc
 
 if cuda_dep.found()
   sources += files('cuda/cuda_backend.c', 'cuda/cuda_calls.c', 'cuda/cuda_compiler.c',
-    'cuda/cuda_copy.c', 'cuda/cuda_events.c', 'cuda/cuda_pin.c', 'cuda/cuda_run.c')
+    'cuda/cuda_copy.c', 'cuda/cuda_discovery.c',
+    'cuda/cuda_events.c', 'cuda/cuda_pin.c', 'cuda/cuda_run.c')
   device_args += '-DYK_HAVE_CUDA'
   device_deps += cuda_dep
 endif

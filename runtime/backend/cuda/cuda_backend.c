@@ -1,70 +1,13 @@
-/* Finds and opens CUDA devices. */
+/* Opens CUDA devices. */
 #include "backend/cuda/cuda_backend.h"
 
 #include "backend/cuda/cuda_compiler.h"
-#include "base/numbers.h"
+#include "backend/cuda/cuda_discovery.h"
 #include "base/status.h"
 
 #include <math.h>
-#include <starpu_config.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    /* With less, a GPU is taken to be another program's: kernels' code and stacks need room too. */
-    LEAST_FREE_BYTES = 64 << 20
-};
-
-/* ---- Finding ---- */
-
-static yk_status explain_absence(cudaError_t error)
-{
-    int driver = 0;
-    if (error != cudaErrorInsufficientDriver || !yk_cuda_succeeded(cudaDriverGetVersion(&driver)))
-        return yk_cuda_check(error, "cudaGetDeviceCount");
-    (void)cudaGetLastError();
-    if (driver == 0)
-        return YK_FAIL(YK_ERROR_DEVICE, "there is no NVIDIA driver");
-    return YK_FAIL(YK_ERROR_DEVICE,
-                   "the NVIDIA driver is for CUDA %d.%d, and Yoke was built with %d", driver / 1000,
-                   driver % 1000 / 10, CUDART_VERSION / 1000);
-}
-
-static yk_status add_device(yk_machine *machine, int ordinal)
-{
-    struct cudaDeviceProp properties;
-    YK_TRY(YK_CUDA_CALL(cudaGetDeviceProperties, &properties, ordinal));
-    YK_TRY(yk_cuda_require_support(10 * properties.major + properties.minor));
-    /* Not every generation has 128 lanes, but this serves a first guess only. */
-    yk_device device = {.info = {.kind = YK_CUDA,
-                                 .lanes = properties.multiProcessorCount * 128,
-                                 .memory_bytes = properties.totalGlobalMem},
-                        .ordinal = ordinal,
-                        .largest_buffer = properties.totalGlobalMem,
-                        .bus_address = yk_bus_address((unsigned)properties.pciDomainID,
-                                                      (unsigned)properties.pciBusID,
-                                                      (unsigned)properties.pciDeviceID)};
-    memcpy(device.model, properties.name, sizeof device.model - 1);
-    yk_machine_add(machine, &device);
-    return YK_OK;
-}
-
-/* StarPU numbers the devices as CUDA does. One that cannot be used is left to OpenCL. */
-static yk_status discover(yk_machine *machine)
-{
-    int count = 0;
-    const cudaError_t error = cudaGetDeviceCount(&count);
-    if (error != cudaSuccess)
-        return explain_absence(error);
-    YK_TRY(yk_driver_load());
-    const int before = machine->device_count;
-    yk_status status = YK_OK;
-    for (int ordinal = 0;
-         ordinal < yk_min(count, STARPU_MAXCUDADEVS) && yk_memory_count(machine) < YK_MAX_MEMORIES;
-         ordinal++)
-        status = add_device(machine, ordinal);
-    return machine->device_count > before ? YK_OK : status;
-}
 
 /* ---- Opening ---- */
 
@@ -80,22 +23,6 @@ static yk_status read_properties(yk_cuda *cuda)
     cuda->base.group_sizes = (yk_group_sizes){3, {YK_CUDA_DEFAULT_GROUP, 128, 512}};
     return yk_context_settle_group_sizes(&cuda->base, "YOKE_CUDA_GROUP",
                                          properties.maxThreadsPerBlock);
-}
-
-/* Other programs may hold some of the memory. The rest of what is free is left for the workspace,
- * the driver and libraries such as cuBLAS. */
-static yk_status limit_memory(yk_device *device)
-{
-    size_t free_bytes = 0, total_bytes = 0;
-    YK_TRY(YK_CUDA_CALL(cudaMemGetInfo, &free_bytes, &total_bytes));
-    if (free_bytes < LEAST_FREE_BYTES)
-        return YK_FAIL(YK_ERROR_MEMORY, "only %zu MB of its %zu MB of memory are free",
-                       free_bytes >> 20, total_bytes >> 20);
-    const uint64_t usable = free_bytes / 100 * 85;
-    if (usable < device->info.memory_bytes)
-        device->info.memory_bytes = usable;
-    device->largest_buffer = device->info.memory_bytes;
-    return YK_OK;
 }
 
 /* The program may have enabled access already. Enabling can fail, since a device may have only
@@ -125,7 +52,7 @@ static void find_peers(const yk_machine *machine, yk_device *device)
 static yk_status equip(yk_cuda *cuda)
 {
     YK_TRY(read_properties(cuda));
-    YK_TRY(limit_memory(cuda->base.device));
+    YK_TRY(yk_cuda_limit_memory(cuda->base.device));
     YK_TRY(YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->spare_stream, cudaStreamNonBlocking));
     for (int stream = 0; stream < YK_STREAMS; stream++)
         YK_TRY(
@@ -258,7 +185,7 @@ static bool notify(yk_context *context, yk_operation *operation, void (*wake)(vo
 
 const yk_backend yk_cuda_backend = {
     .language = &yk_cuda_language,
-    .discover = discover,
+    .discover = yk_cuda_discover,
     .check = yk_cuda_check_kernel,
     .open = open_context,
     .close = close_context,

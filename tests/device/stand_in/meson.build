@@ -1,5 +1,6 @@
 # Yoke opens the driver by this name, and finds the preloaded library.
-cuda_stand_in = shared_library('cuda', 'faults.cpp', 'kernels.cpp', 'memory.cpp', 'streams.cpp',
+cuda_stand_in = shared_library('cuda', 'devices.cpp', 'faults.cpp', 'kernels.cpp', 'memory.cpp',
+  'streams.cpp',
   soversion: 1,
   cpp_args: ['-DKERNEL_SIDE="@0@"'.format(meson.current_source_dir() / 'kernel_side.hpp'),
              '-DKERNEL_CACHE="@0@"'.format(meson.project_build_root() / 'cache' / 'stand-in')],
