@@ -69,6 +69,5 @@ yk_status advect_on_cuda(const yk_launch *launch)
     advection.y = weights_of(value_in<double>(launch, COURANT + 1));
     advection.z = weights_of(value_in<double>(launch, COURANT + 2));
     const Array<const double> u = array_in<const double>(launch, U);
-    advect<<<sweep.blocks(), SWEEP_THREADS, 0, stream_of(launch)>>>(sweep, u, advection);
-    return check_launch("advect");
+    return enqueue(launch, advect, sweep.blocks(), SWEEP_THREADS, sweep, u, advection);
 }

@@ -107,11 +107,9 @@ yk_status himeno_on_cuda(const yk_launch *launch)
     for (int which = 0; which <= SOURCE; which++)
         problem.coefficients[which] = array_in<const float>(launch, which);
     const Array<const float> pressure = array_in<const float>(launch, PRESSURE);
-    himeno<<<sweep.blocks(), SWEEP_THREADS, 0, stream_of(launch)>>>(sweep, pressure, problem);
-    YK_TRY(check_launch("himeno"));
+    YK_TRY(enqueue(launch, himeno, sweep.blocks(), SWEEP_THREADS, sweep, pressure, problem));
 
     const yk_view &view = launch->views[GOSA];
     double *gosa = static_cast<double *>(view.data) + view.offset + view.box.axis[0].begin;
-    add_block_sums<<<1, SWEEP_THREADS, 0, stream_of(launch)>>>(sweep.blocks(), gosa);
-    return check_launch("add_block_sums");
+    return enqueue(launch, add_block_sums, 1, SWEEP_THREADS, sweep.blocks(), gosa);
 }

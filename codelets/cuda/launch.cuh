@@ -32,11 +32,6 @@ template <class T> static T value_in(const yk_launch *launch, int position)
     return *static_cast<const T *>(launch->views[position].data);
 }
 
-static inline cudaStream_t stream_of(const yk_launch *launch)
-{
-    return static_cast<cudaStream_t>(launch->queue);
-}
-
 static inline yk_status require_unit_steps(const yk_launch *launch)
 {
     for (int axis = 0; axis < launch->range.rank; axis++)
@@ -45,12 +40,18 @@ static inline yk_status require_unit_steps(const yk_launch *launch)
     return YK_OK;
 }
 
-static inline yk_status check_launch(const char *kernel)
+// Unlike <<< >>>, this is plain C++, so the tests can compile the same files for the host.
+template <class... T>
+static yk_status enqueue(const yk_launch *launch, void (*kernel)(T...), unsigned blocks,
+                         unsigned threads, T... arguments)
 {
-    const cudaError_t error = cudaGetLastError();
+    void *addresses[] = {&arguments...};
+    const cudaError_t error =
+        cudaLaunchKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses, 0,
+                         static_cast<cudaStream_t>(launch->queue));
     return error == cudaSuccess
                ? YK_OK
-               : yk_fail(YK_ERROR_DEVICE, "launching %s: %s", kernel, cudaGetErrorString(error));
+               : yk_fail(YK_ERROR_DEVICE, "cudaLaunchKernel: %s", cudaGetErrorString(error));
 }
 
 static inline int64_t parts_of(yk_span span, int64_t length)

@@ -85,6 +85,5 @@ yk_status nbody_on_cuda(const yk_launch *launch)
         value_in<double>(launch, SOFTENING),  array_in<const double>(launch, BODIES),
         array_in<double>(launch, VELOCITIES), array_in<double>(launch, NEXT)};
     const unsigned blocks = static_cast<unsigned>(parts_of(span, THREADS));
-    nbody<<<blocks, THREADS, 0, stream_of(launch)>>>(span, system);
-    return check_launch("nbody");
+    return enqueue(launch, nbody, blocks, THREADS, span, system);
 }

@@ -2,17 +2,19 @@
 
 #include "backend/operation.h"
 #include "base/status.h"
+#include "codegen/diagnosis.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-yk_status yk_context_settle_group_sizes(yk_context *context, const char *variable, int64_t largest)
+yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest)
 {
     const char *text = getenv(variable);
     if (text && *text && yk_group_sizes_parse(text, largest, &context->group_sizes) != YK_OK)
         return YK_FAIL(YK_ERROR_ARGUMENT, "%s: %s", variable, yk_error_message());
     context->device->group_size = context->group_sizes.items[0];
-    return YK_OK;
+    yk_kernel_cache_open(&context->cache);
+    return yk_compile_mode_read(&context->compile_mode);
 }
 
 yk_status yk_context_try_memory(yk_context *context)
@@ -22,6 +24,7 @@ yk_status yk_context_try_memory(yk_context *context)
 
 void yk_context_clear(yk_context *context)
 {
+    context->backend->release(context, &context->copier);
     if (context->workspace.buffer)
         context->backend->deallocate(context, context->workspace.buffer);
     yk_staging_clear(context);
@@ -32,6 +35,55 @@ void yk_context_clear(yk_context *context)
         free(operation->readbacks.items);
         free(operation);
     }
+}
+
+/* A CPU, whose groups have one work-item, is no faster in 32 bits, and has no use for atomics. */
+yk_device_recipe yk_first_recipe(const yk_group_sizes *sizes, bool has_atomics, unsigned variant)
+{
+    const int largest = yk_largest_group(sizes);
+    return (yk_device_recipe){.variant = variant,
+                              .largest_group = largest,
+                              .has_atomics = has_atomics && largest > 1,
+                              .is_narrow = largest > 1,
+                              .coarsening = 1};
+}
+
+/* It frees the text. */
+static yk_status build_text(yk_context *context, const yk_build *build, char *text, yk_code *code)
+{
+    const yk_status status = context->backend->build(context, build, code);
+    free(text);
+    if (status != YK_OK) {
+        context->backend->release(context, code);
+        *code = (yk_code){0};
+    }
+    return status;
+}
+
+yk_status yk_context_build(yk_context *context, const yk_kernel_info *kernel,
+                           const yk_device_recipe *recipe, yk_code *code)
+{
+    const yk_language *language = context->backend->language;
+    char *text = NULL;
+    YK_TRY(yk_source_generate(language, kernel, recipe, &text));
+    const yk_build build = {kernel, text, recipe->has_atomics};
+    return yk_explain_build(language, &kernel->source, build_text(context, &build, text, code));
+}
+
+yk_status yk_context_build_copier(yk_context *context)
+{
+    char *text = NULL;
+    YK_TRY(yk_source_of_copier(context->backend->language, context->group_sizes.items[0], &text));
+    return build_text(context, &(yk_build){.text = text}, text, &context->copier);
+}
+
+yk_status yk_context_launch_copier(yk_context *context, yk_operation *operation,
+                                   const yk_copy *copy)
+{
+    const int size = context->group_sizes.items[0];
+    yk_arguments arguments;
+    yk_copier_arguments(copy, size, yk_max(1, context->copier.resident_items / size), &arguments);
+    return context->backend->launch(context, operation, context->copier.function, &arguments);
 }
 
 /* Allocating may wait for the device, so a little to spare keeps a split that shifts from doing it

@@ -3,7 +3,10 @@
 #ifndef YOKE_BACKEND_BACKEND_H
 #define YOKE_BACKEND_BACKEND_H
 
-#include "backend/geometry.h"
+#include "backend/arguments.h"
+#include "backend/cpu/c_compiler.h"
+#include "backend/kernel_cache.h"
+#include "backend/kernel_streams.h"
 #include "backend/staging.h"
 #include "plan/loop.h"
 
@@ -40,11 +43,32 @@ typedef struct yk_kept_buffer {
     int64_t bytes;
 } yk_kept_buffer;
 
+/* Something that a back end has compiled. */
+typedef struct yk_code {
+    void *module, *function;
+    void *finish;           /* the finishing kernel of a body that reduces */
+    int64_t resident_items; /* as many work-items as keep the device busy */
+    int largest_group;      /* that it can be launched in */
+} yk_code;
+
+/* A generated program. */
+typedef struct yk_build {
+    const yk_kernel_info *kernel; /* NULL for the copier */
+    const char *text;
+    bool has_atomics;
+} yk_build;
+
 /* One open accelerator. Each back end's context starts with this. */
 typedef struct yk_context {
     const yk_backend *backend;
     yk_device *device;
     yk_group_sizes group_sizes;
+    bool has_atomics; /* of 32 and 64 bits */
+    yk_compile_mode compile_mode;
+    yk_kernel_cache cache; /* each build uses a copy */
+    yk_code copier;        /* a kernel for boxes with short rows, if the back end has built it */
+    /* The latest launch was small enough to run beside others, so more tasks would not wait. */
+    bool has_room_for_kernels;
 
     /* Only the worker uses the rest. */
     yk_kept_buffer workspace;
@@ -56,14 +80,8 @@ typedef struct yk_context {
     int backlog[YK_STREAMS]; /* copies that are not yet wholly enqueued */
     double clock_offset;     /* from the device's clock to the host's */
     double last_end[YK_STREAMS];
+    yk_kernel_streams kernel_streams;
 } yk_context;
-
-/* Something that a back end has compiled. */
-typedef struct yk_code {
-    void *module, *function;
-    void *finish;        /* the finishing kernel of a body that reduces */
-    int64_t most_groups; /* of a body: as many as keep the device busy */
-} yk_code;
 
 struct yk_backend {
     const yk_language *language;
@@ -86,9 +104,6 @@ struct yk_backend {
     /* Whether StarPU has the device too, and the driver now refuses all calls, on which StarPU's
      * shutdown would abort. May be NULL. */
     bool (*is_lost)(yk_context *context);
-    /* Compiles a body's text, and leaves nothing to compile at the first launch. */
-    yk_status (*build_body)(yk_context *context, const yk_kernel_info *kernel, const char *text,
-                            int group_size, yk_code *code);
     /* Readies a hand-written version. `twin` is NULL, or the same code on an equal
      * device, whose binary it reuses. */
     yk_status (*build_version)(yk_context *context, const yk_kernel_info *kernel,
@@ -99,6 +114,11 @@ struct yk_backend {
      * done. Unpinning accepts any address. Both may be NULL. */
     void (*pin)(yk_context *context, void *data, int64_t bytes);
     void (*unpin)(void *data);
+
+    /* ---- For any threads at once ---- */
+
+    /* Leaves nothing to compile at the first launch in groups of the default size. */
+    yk_status (*build)(yk_context *context, const yk_build *build, yk_code *code);
 
     /* ---- For any thread, one at a time ---- */
 
@@ -139,6 +159,9 @@ struct yk_backend {
      * since the commands point into memory that is about to go. */
     yk_status (*begin)(yk_context *context, yk_operation *operation);
     yk_status (*end)(yk_context *context, yk_operation *operation, yk_status so_far);
+    /* Has the operation's stream wait for an operation of another. NULL if all kernels are to have
+     * one stream. */
+    yk_status (*await)(yk_context *context, yk_operation *operation, const yk_operation *earlier);
     yk_status (*launch)(yk_context *context, yk_operation *operation, void *function,
                         const yk_arguments *arguments);
     yk_status (*launch_version)(yk_context *context, yk_operation *operation, const yk_code *code,
@@ -177,12 +200,23 @@ static inline const yk_backend *yk_backend_for(yk_device_kind kind)
 }
 
 /* For a back end's `open`, once the context has its default group sizes: lets the environment
- * variable replace them, and tells the planner. */
-yk_status yk_context_settle_group_sizes(yk_context *context, const char *variable, int64_t largest);
+ * variable replace them, tells the planner, and reads the settings of builds. */
+yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest);
 /* For a back end's `open`: makes the first workspace, which shows that the device has memory. */
 yk_status yk_context_try_memory(yk_context *context);
-/* For a back end's `close`: frees the workspace, the staging buffers and the spare operations. */
+/* For a back end's `close`: frees the copier, the workspace, the staging buffers and the spare
+ * operations. */
 void yk_context_clear(yk_context *context);
+
+/* The recipe of the code that a body gets first. */
+yk_device_recipe yk_first_recipe(const yk_group_sizes *sizes, bool has_atomics, unsigned variant);
+/* From any thread. After a failure `code` is empty. */
+yk_status yk_context_build(yk_context *context, const yk_kernel_info *kernel,
+                           const yk_device_recipe *recipe, yk_code *code);
+yk_status yk_context_build_copier(yk_context *context);
+/* Between `begin` and `end`. The copier can reach both sides. */
+yk_status yk_context_launch_copier(yk_context *context, yk_operation *operation,
+                                   const yk_copy *copy);
 
 /* Makes a kept buffer at least this large. Its contents do not last. */
 yk_status yk_context_reserve(yk_context *context, yk_kept_buffer *kept, int64_t bytes);

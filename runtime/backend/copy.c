@@ -1,13 +1,17 @@
 /* Copies a box on any accelerator. Host memory that the device cannot copy by itself goes through a
- * staging buffer, a slice at a time, and the worker packs or unpacks each slice. */
+ * staging buffer, a slice at a time. The worker packs or unpacks one slice while another travels.
+ */
 #include "backend/cpu/host_memory.h"
 #include "backend/operation.h"
 #include "backend/strides.h"
+#include "base/status.h"
+
+#include <math.h>
 
 enum {
     SLICE_BYTES = 4 << 20,
     /* While this much is in use, a staged copy waits until it is its stream's oldest. */
-    STAGING_BUDGET = 12 << 20
+    STAGING_BUDGET = 3 * SLICE_BYTES
 };
 
 /* Slices are whole along the fastest axes, cut along the next, and one thick along the rest. */
@@ -52,48 +56,113 @@ static yk_copy slice_of(const yk_copy *copy, int64_t number)
     return slice;
 }
 
-/* The first slice is the largest, so its buffer serves the rest. */
-static yk_status enqueue_slice(yk_context *context, yk_operation *operation)
+static yk_operation *carrier_of(yk_operation *operation, int64_t slice)
 {
-    yk_copy slice = slice_of(operation->copy, operation->slices_enqueued);
-    if (!operation->staging.data)
-        YK_TRY(yk_staging_take(context, yk_copy_bytes(&slice), &operation->staging));
-    yk_view *host = operation->stream == YK_UPLOAD ? &slice.from.view : &slice.to.view;
-    const yk_view staged = yk_view_dense(operation->staging.data, &host->box);
+    return slice % 2 == 0 ? operation : operation->partner;
+}
+
+/* The first slice is the largest. */
+static yk_status pack_slice(yk_context *context, yk_operation *operation, yk_copy *slice)
+{
+    yk_staging *staging = &carrier_of(operation, operation->slices_enqueued)->staging;
+    const yk_copy first = slice_of(operation->copy, 0);
+    if (!staging->data)
+        YK_TRY(yk_staging_take(context, yk_copy_bytes(&first), staging));
+    *slice = slice_of(operation->copy, operation->slices_enqueued);
+    yk_view *host = operation->stream == YK_UPLOAD ? &slice->from.view : &slice->to.view;
+    const yk_view staged = yk_view_dense(staging->data, &host->box);
     if (operation->stream == YK_UPLOAD)
-        yk_host_copy(&staged, host, slice.element_size);
+        yk_host_copy(&staged, host, slice->element_size);
     *host = staged;
-    return context->backend->enqueue_copy(context, operation, &slice);
-}
-
-static yk_status enqueue_next(yk_context *context, yk_operation *operation)
-{
-    const yk_backend *backend = context->backend;
-    yk_status status = backend->begin(context, operation);
-    if (status == YK_OK)
-        status = operation->is_staged ? enqueue_slice(context, operation)
-                                      : backend->enqueue_copy(context, operation, operation->copy);
-    if (++operation->slices_enqueued == operation->slices)
-        context->backlog[operation->stream]--;
-    return backend->end(context, operation, status);
-}
-
-yk_status yk_copy_advance(yk_context *context, yk_operation *operation)
-{
-    if (operation->is_staged && operation->stream == YK_DOWNLOAD &&
-        operation->slices_enqueued > 0) {
-        const yk_copy slice = slice_of(operation->copy, operation->slices_enqueued - 1);
-        const yk_view staged = yk_view_dense(operation->staging.data, &slice.to.view.box);
-        yk_host_copy(&slice.to.view, &staged, slice.element_size);
-    }
-    if (operation->slices_enqueued == operation->slices)
-        return YK_OK;
-    YK_TRY(enqueue_next(context, operation));
-    context->backend->flush(context);
     return YK_OK;
 }
 
+static yk_status enqueue_slice(yk_context *context, yk_operation *operation)
+{
+    const yk_backend *backend = context->backend;
+    yk_operation *carrier = carrier_of(operation, operation->slices_enqueued);
+    yk_copy slice;
+    yk_status status = backend->begin(context, carrier);
+    if (status == YK_OK && operation->is_staged)
+        status = pack_slice(context, operation, &slice);
+    if (status == YK_OK)
+        status = backend->enqueue_copy(context, carrier,
+                                       operation->is_staged ? &slice : operation->copy);
+    YK_TRY(backend->end(context, carrier, status));
+    if (++operation->slices_enqueued == operation->slices)
+        context->backlog[operation->stream]--;
+    if (operation->slices > 1)
+        backend->flush(context);
+    return YK_OK;
+}
+
+/* After a failure the stream has been waited for, so a slice that was under way is over. */
+static yk_status give_up(yk_context *context, yk_operation *operation, yk_status failure)
+{
+    yk_kept_message message;
+    yk_message_keep(&message);
+    yk_interval time;
+    yk_status ignored = YK_OK;
+    if (operation->slices_ended < operation->slices_enqueued)
+        while (!context->backend->poll(context, carrier_of(operation, operation->slices_ended),
+                                       &time, &ignored))
+            continue;
+    yk_message_set(message.text);
+    return failure;
+}
+
+static yk_status enqueue_slices(yk_context *context, yk_operation *operation)
+{
+    while (operation->slices_enqueued < yk_min(operation->slices, operation->slices_ended + 2)) {
+        const yk_status status = enqueue_slice(context, operation);
+        if (status != YK_OK)
+            return give_up(context, operation, status);
+    }
+    return YK_OK;
+}
+
+/* Returns false if the oldest slice is still under way. */
+static bool end_slice(yk_context *context, yk_operation *operation, yk_status *status)
+{
+    yk_operation *carrier = carrier_of(operation, operation->slices_ended);
+    yk_interval time = {NAN, NAN};
+    if (!context->backend->poll(context, carrier, &time, status))
+        return false;
+    if (operation->slices_ended == 0)
+        operation->time.start = time.start;
+    operation->time.end = time.end;
+    if (*status == YK_OK && operation->is_staged && operation->stream == YK_DOWNLOAD) {
+        const yk_copy slice = slice_of(operation->copy, operation->slices_ended);
+        const yk_view staged = yk_view_dense(carrier->staging.data, &slice.to.view.box);
+        yk_host_copy(&slice.to.view, &staged, slice.element_size);
+    }
+    operation->slices_ended++;
+    return true;
+}
+
+bool yk_copy_advance(yk_context *context, yk_operation *operation, yk_status *status)
+{
+    if (operation->slices_enqueued > 0 && !end_slice(context, operation, status))
+        return false;
+    *status = *status == YK_OK ? enqueue_slices(context, operation)
+                               : give_up(context, operation, *status);
+    if (*status == YK_OK && operation->slices_ended == 0)
+        context->backend->flush(context);
+    return *status != YK_OK || operation->slices_ended == operation->slices;
+}
+
 /* A copy behind one that is not wholly enqueued waits too, which keeps the stream in order. */
+static yk_status start_copy(yk_context *context, yk_operation *operation)
+{
+    const bool waits = context->backlog[operation->stream]++ > 0 ||
+                       (operation->is_staged && context->staging.bytes_in_use >= STAGING_BUDGET);
+    if (operation->slices > 1)
+        YK_TRY(yk_operation_create(context, operation->stream, &operation->partner));
+    if (operation->stream == YK_COMPUTE)
+        YK_TRY(yk_kernel_streams_place(context, operation, true));
+    return waits ? YK_OK : enqueue_slices(context, operation);
+}
+
 yk_status yk_operation_copy(yk_context *context, const yk_copy *copy, yk_operation **operation)
 {
     yk_operation *made = NULL;
@@ -103,8 +172,5 @@ yk_status yk_operation_copy(yk_context *context, const yk_copy *copy, yk_operati
     made->is_staged = (copy->from.memory == YK_HOST || copy->to.memory == YK_HOST) &&
                       context->backend->needs_staging(context, copy);
     made->slices = made->is_staged ? slice_count(copy) : 1;
-    const bool waits = context->backlog[made->stream]++ > 0 ||
-                       (made->is_staged && context->staging.bytes_in_use >= STAGING_BUDGET);
-    return yk_operation_hand_over(context, made, waits ? YK_OK : enqueue_next(context, made),
-                                  operation);
+    return yk_operation_hand_over(context, made, start_copy(context, made), operation);
 }

@@ -26,6 +26,7 @@ enum {
     TOUCH_SECONDS = 3600,
     /* The folder is measured whenever a process has added this fraction of the limit. */
     TRIMS_PER_LIMIT = 16,
+    MUTEXES = 64,
     LOCK_ATTEMPTS = 1000,
     MICROSECONDS_BETWEEN_ATTEMPTS = 10000
 };
@@ -98,7 +99,10 @@ void yk_kernel_cache_close(yk_kernel_cache *cache)
 {
     if (cache->lock_file >= 0)
         close(cache->lock_file);
+    if (cache->held)
+        pthread_mutex_unlock(cache->held);
     cache->lock_file = -1;
+    cache->held = NULL;
 }
 
 static bool is_private(const struct stat *file)
@@ -295,11 +299,30 @@ void yk_kernel_cache_unlock(const yk_kernel_cache *cache, uint64_t hash)
         set_lock(cache, hash, F_UNLCK);
 }
 
+/* A file's lock does not keep a process's own threads apart. Keys that share a mutex only wait. */
+static pthread_mutex_t mutexes[MUTEXES];
+
+static void make_mutexes(void)
+{
+    for (int index = 0; index < MUTEXES; index++)
+        pthread_mutex_init(&mutexes[index], NULL);
+}
+
+static void lock_out_threads(yk_kernel_cache *cache, uint64_t hash)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_mutexes);
+    pthread_mutex_lock(cache->held = &mutexes[hash % MUTEXES]);
+}
+
 bool yk_kernel_cache_load_or_lock(yk_kernel_cache *cache, const yk_cache_key *key, yk_bytes *code)
 {
     if (yk_kernel_cache_load(cache, key, code))
         return true;
+    if (!yk_kernel_cache_is_writable(cache))
+        return false;
     const uint64_t hash = yk_cache_key_hash(key);
+    lock_out_threads(cache, hash);
     int waits = 0;
     for (; waits < LOCK_ATTEMPTS && !yk_kernel_cache_try_lock(cache, hash); waits++)
         usleep(MICROSECONDS_BETWEEN_ATTEMPTS);

@@ -9,6 +9,7 @@
 #include "base/whole_file.h"
 
 #include <limits.h>
+#include <pthread.h>
 
 YK_BEGIN_DECLS
 
@@ -17,6 +18,7 @@ typedef struct yk_kernel_cache {
     char folder[PATH_MAX]; /* empty if there is none */
     int64_t most_bytes;    /* beyond this, the entries that were used longest ago go */
     int lock_file;
+    pthread_mutex_t *held; /* against this process's other threads, or NULL */
 } yk_kernel_cache;
 
 /* The texts are borrowed. */
@@ -47,8 +49,9 @@ uint64_t yk_cache_key_hash(const yk_cache_key *key);
 bool yk_kernel_cache_try_lock(yk_kernel_cache *cache, uint64_t hash);
 void yk_kernel_cache_unlock(const yk_kernel_cache *cache, uint64_t hash);
 
-/* Loads an entry, waiting some seconds for another process that is building it. After a miss the
- * caller builds and stores it, and then closes the cache, which releases the lock. */
+/* Loads an entry, waiting for another thread that is building it, or some seconds for another
+ * process. After a miss the caller builds and stores it, and then closes the cache, which releases
+ * the locks. */
 bool yk_kernel_cache_load_or_lock(yk_kernel_cache *cache, const yk_cache_key *key, yk_bytes *code);
 
 YK_END_DECLS

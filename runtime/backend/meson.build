@@ -1,7 +1,7 @@
 # Gives device_args and device_deps.
 sources += files('cpu/compilation.c')
 sources += files('cpu/c_compiler.c', 'cpu/loader.c', 'cpu/toolchain.c', 'kernel_cache.c')
-sources += files('cpu/host_memory.c', 'launch.c')
+sources += files('build_thread.c', 'cpu/host_memory.c', 'launch.c')
 sources += files('cpu/tiles.c')
 opencl_args = ['-DCL_TARGET_OPENCL_VERSION=120']
 device_args = opencl_args
@@ -16,8 +16,8 @@ if simulated
   subdir_done()
 endif
 
-sources += files('backend.c', 'copy.c', 'cpu/cpu.c', 'geometry.c', 'operation.c', 'program.c',
-  'run.c', 'staging.c', 'strides.c', 'tuning.c')
+sources += files('arguments.c', 'backend.c', 'constant_strides.c', 'copy.c', 'cpu/cpu.c',
+  'geometry.c', 'operation.c', 'kernel_streams.c', 'program.c', 'run.c', 'staging.c', 'strides.c', 'tuning.c')
 
 sources += files('cpu/duel.c', 'cpu/search.c', 'cpu/slices.c', 'cpu/specialiser.c',
   'cpu/variant_set.c', 'cpu/variants.c')

@@ -24,13 +24,18 @@ yk_status yk_operation_create(yk_context *context, yk_stream stream, yk_operatio
     return YK_OK;
 }
 
-/* `seconds` is the time of a trial. */
+/* `seconds` is infinite if it is not known. */
 static void recycle(yk_context *context, yk_operation *operation, double seconds)
 {
-    if (operation->tuner)
-        yk_tuner_record(operation->tuner, &operation->turn, seconds);
+    const yk_launch_choice *choice = &operation->choice;
+    if (choice->tuner)
+        yk_tuner_record(choice->tuner, &choice->turn, seconds);
+    if (choice->seconds && seconds < INFINITY)
+        *choice->seconds += seconds;
     if (operation->slices_enqueued < operation->slices)
         context->backlog[operation->stream]--;
+    if (operation->partner)
+        recycle(context, operation->partner, seconds);
     yk_staging_give_back(context, &operation->staging);
     operation->next_spare = context->spare_operations;
     context->spare_operations = operation;
@@ -39,16 +44,19 @@ static void recycle(yk_context *context, yk_operation *operation, double seconds
 yk_status yk_operation_hand_over(yk_context *context, yk_operation *made, yk_status status,
                                  yk_operation **operation)
 {
-    if (status == YK_OK)
-        *operation = made;
-    else
+    if (status != YK_OK) {
         recycle(context, made, INFINITY);
-    return status;
+        return status;
+    }
+    if (made->stream == YK_COMPUTE)
+        yk_kernel_streams_add(&context->kernel_streams, made);
+    *operation = made;
+    return YK_OK;
 }
 
 /* An operation starts after it is enqueued, and has ended by now. The clocks' offset moves only as
  * far as that demands, so the offset settles on the operation that started soonest, and follows a
- * clock that drifts. */
+ * clock that drifts. Of kernels that have overlapped, each gets the time since the one before. */
 static void place_in_time(yk_context *context, const yk_operation *operation, yk_outcome *outcome)
 {
     const double now = yk_clock_seconds();
@@ -65,30 +73,15 @@ static void place_in_time(yk_context *context, const yk_operation *operation, yk
     *last_end = outcome->end;
 }
 
-static bool poll_commands(yk_context *context, yk_operation *operation, yk_status *status)
-{
-    yk_interval time = {NAN, NAN};
-    if (!context->backend->poll(context, operation, &time, status))
-        return false;
-    if (operation->slices_enqueued <= 1)
-        operation->time.start = time.start;
-    operation->time.end = time.end;
-    return true;
-}
-
 bool yk_operation_test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
                        yk_status *status)
 {
     *status = YK_OK;
-    const bool has_begun = !operation->copy || operation->slices_enqueued > 0;
-    if (has_begun && !poll_commands(context, operation, status))
+    if (operation->copy ? !yk_copy_advance(context, operation, status)
+                        : !context->backend->poll(context, operation, &operation->time, status))
         return false;
-    if (*status == YK_OK && operation->copy) {
-        const bool has_more = operation->slices_enqueued < operation->slices;
-        *status = yk_copy_advance(context, operation);
-        if (*status == YK_OK && has_more)
-            return false;
-    }
+    if (operation->stream == YK_COMPUTE)
+        context->kernel_streams.ended = operation->number;
     if (*status == YK_OK)
         YK_EACH(const yk_readback, result, operation->readbacks)
             memcpy(result->target, operation->staging.data + result->start, (size_t)result->bytes);

@@ -2,7 +2,7 @@
 #ifndef YOKE_BACKEND_OPERATION_H
 #define YOKE_BACKEND_OPERATION_H
 
-#include "backend/backend.h"
+#include "backend/program.h"
 
 /* A partial result in an operation's staging buffer, on its way to `target`. */
 typedef struct yk_readback {
@@ -19,15 +19,21 @@ struct yk_operation {
     uint64_t bytes_moved;
     yk_staging staging;
 
+    /* Of one for YK_COMPUTE; see kernel_streams.h. */
+    int kernel_stream;
+    uint64_t number;
+    const yk_run *small_run; /* or NULL */
+
     /* Of a run. */
     YK_VECTOR(yk_readback) readbacks;
-    yk_tuner *tuner; /* NULL unless the launch is a trial */
-    yk_turn turn;
+    yk_launch_choice choice;
 
-    /* Of a copy. One that is staged moves in slices, one at a time. */
+    /* Of a copy. One that is staged moves in slices, two at a time: the odd ones use the events and
+     * the staging buffer of `partner`. */
     const yk_copy *copy;
     bool is_staged;
-    int64_t slices, slices_enqueued;
+    int64_t slices, slices_enqueued, slices_ended;
+    yk_operation *partner;
 };
 
 /* A back end's `run`, `copy` and `test`. */
@@ -42,8 +48,8 @@ yk_status yk_operation_create(yk_context *context, yk_stream stream, yk_operatio
 yk_status yk_operation_hand_over(yk_context *context, yk_operation *made, yk_status status,
                                  yk_operation **operation);
 
-/* Once a copy's enqueued slices are over: unpacks the latest, and enqueues the next if there is
- * one. */
-yk_status yk_copy_advance(yk_context *context, yk_operation *operation);
+/* Returns false while a copy is under way. It unpacks the slices that are over, and enqueues more.
+ */
+bool yk_copy_advance(yk_context *context, yk_operation *operation, yk_status *status);
 
 #endif

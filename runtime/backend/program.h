@@ -5,24 +5,34 @@
 #include "backend/backend.h"
 #include "model/store.h"
 
+typedef struct yk_device_body yk_device_body;
+
 struct yk_program {
     yk_context *context;
-    /* A body has code for each group size. A hand-written version has one, and no tuner. */
-    yk_group_sizes sizes;
-    yk_code codes[YK_MOST_GROUP_SIZES];
-    yk_tuner *tuner; /* the worker's, between the build and the release */
-    uint64_t key;    /* of the tuner's results in the store */
-    const char *name;
+    yk_code code;         /* of a body, it serves every shape, and all but the largest indices */
+    yk_device_body *body; /* NULL for a hand-written version; the worker's, once it is built */
 };
 
-/* Compiles every candidate shape now, so that no launch's time includes a compiler's. `twin` is
- * NULL, or the same hand-written version on an equal device. */
+/* Several threads may build bodies at once, each for another device. `twin` is NULL, or the same
+ * hand-written version on an equal device. */
 yk_status yk_program_build(yk_context *context, const yk_kernel_info *kernel, unsigned variant,
                            const yk_program *twin, const yk_store *store, yk_program **program);
 
 /* Leaves the shapes that it has settled on in `store`. Accepts NULL for either. */
 void yk_program_release(yk_program *program, yk_store *store);
 
-const yk_code *yk_program_code(const yk_program *program, int group_size);
+/* How one run of a body is launched. */
+typedef struct yk_launch_choice {
+    const yk_code *code;
+    bool is_narrow;
+    yk_turn turn;
+    yk_tuner *tuner; /* that awaits the launch's time, or NULL */
+    double *seconds; /* a total that the time is to be added to, or NULL */
+} yk_launch_choice;
+
+/* On the device's worker. Code for a launch that does not fit 32 bits is built at the first such.
+ */
+yk_status yk_program_choose(const yk_program *program, const yk_run *run, const yk_view *views,
+                            bool fits_32_bits, bool may_tune, yk_launch_choice *choice);
 
 #endif

@@ -2,9 +2,15 @@
  * its reductions. */
 #include "backend/launch.h"
 #include "backend/operation.h"
-#include "backend/program.h"
 
 #include <string.h>
+
+enum {
+    /* Work-items' scratch and partial results may take this much, or a 64th of the device's memory.
+     * Fewer groups are launched if they would take more. */
+    LEAST_WORKSPACE_BUDGET = 32 << 20,
+    MEMORY_PER_WORKSPACE = 64
+};
 
 typedef struct run_state {
     yk_context *context;
@@ -13,6 +19,7 @@ typedef struct run_state {
     const yk_run *run;
     const yk_kernel *kernel;
     yk_blocks blocks;
+    yk_launch_limits limits;
     int64_t staged_bytes; /* of the operation's staging buffer, by earlier blocks */
 
     /* Of the blocks that are being enqueued. */
@@ -30,6 +37,13 @@ static const yk_partial *partials_of(const run_state *state, int64_t block)
 static const yk_range *range_of(const run_state *state, int64_t block)
 {
     return state->blocks.partials_each > 0 ? &partials_of(state, block)->range : &state->run->range;
+}
+
+static const yk_range *view_block(run_state *state, size_t block)
+{
+    const yk_range *range = yk_block_views(state->run, state->blocks, block, state->views);
+    yk_launch_restore_indices(state->run->loop, state->views);
+    return range;
 }
 
 static yk_status reserve_workspace(run_state *state)
@@ -114,32 +128,46 @@ static yk_status enqueue_version(run_state *state)
                         yk_type_size(state->kernel->params[partial->operand].type);
     }
     YK_TRY(move_results(state, true));
-    YK_TRY(context->backend->launch_version(context, state->operation, state->program->codes,
+    YK_TRY(context->backend->launch_version(context, state->operation, &state->program->code,
                                             state->run, range_of(state, 0), state->views));
     return read_results_back(state);
 }
 
 /* ---- Bodies ---- */
 
+/* The order of a reproducible run's terms must depend neither on a race nor on free memory. */
+static yk_launch_limits limits_of(const run_state *state)
+{
+    const yk_context *context = state->context;
+    const bool is_reproducible = state->run->loop->options.reproducible;
+    const bool has_atomics = context->has_atomics && yk_largest_group(&context->group_sizes) > 1;
+    const uint64_t memory = is_reproducible ? 0 : context->device->info.memory_bytes;
+    return (yk_launch_limits){
+        .resident_items = state->program->code.resident_items,
+        .workspace_bytes = yk_max(LEAST_WORKSPACE_BUDGET, (int64_t)(memory / MEMORY_PER_WORKSPACE)),
+        .has_atomics = has_atomics,
+        .uses_atomics = has_atomics && !is_reproducible};
+}
+
 /* The planner allows for a group of the default size, and for no larger one. */
 static bool may_tune(const run_state *state)
 {
-    const yk_group_sizes *sizes = &state->program->sizes;
-    for (int index = 1; index < sizes->count; index++)
-        if (yk_group_is_too_costly(state->kernel, state->views, sizes->items[index]))
-            return false;
-    return !state->run->loop->options.reproducible;
+    const int64_t bytes = yk_item_bytes(state->kernel, state->views, state->limits.uses_atomics);
+    return !state->run->loop->options.reproducible &&
+           bytes <= state->limits.workspace_bytes / yk_largest_group(&state->context->group_sizes);
 }
 
-static yk_group_shape choose_shape(const run_state *state)
+static yk_status choose_launch(run_state *state)
 {
-    yk_tuner *tuner = state->program->tuner;
     yk_operation *operation = state->operation;
-    if (tuner->shape_count == 1 || !may_tune(state))
-        return tuner->shapes[0];
-    operation->turn = yk_tuner_choose(tuner, yk_launch_size_of(&state->run->range));
-    operation->tuner = operation->turn.is_trial ? tuner : NULL;
-    return operation->turn.shape;
+    state->limits = limits_of(state);
+    bool is_narrow = true;
+    for (size_t block = 0; block < state->blocks.count; block++)
+        is_narrow &= yk_launch_is_narrow(state->kernel, view_block(state, block), state->views);
+    if (2 * yk_launch_size_of(&state->run->range).iterations <= state->limits.resident_items)
+        operation->small_run = state->run;
+    return yk_program_choose(state->program, state->run, state->views, is_narrow, may_tune(state),
+                             &operation->choice);
 }
 
 static yk_status finish(const run_state *state, const yk_code *code, yk_finish_stage stage)
@@ -160,30 +188,48 @@ static yk_status finish_reductions(run_state *state, const yk_code *code)
                                     : read_results_back(state);
 }
 
-/* Every block gets as many groups as the one with the most tiles. A group with no tile leaves the
- * identity, which changes no result. */
+static yk_status launch(const run_state *state, int64_t block, const yk_range *range)
+{
+    yk_arguments arguments;
+    yk_body_arguments(state->run, state->views, &state->plan, block, range, &arguments);
+    return state->context->backend->launch(state->context, state->operation,
+                                           state->operation->choice.code->function, &arguments);
+}
+
+/* A range that no grid can cover is halved. */
+static yk_status cover(const run_state *state, const yk_range *range)
+{
+    const yk_launch_grid grid = yk_grid_for(range, &state->plan);
+    const int slow = grid.groups[2] > YK_MOST_GROUPS_ACROSS ? 2 : 1;
+    if (grid.groups[slow] <= YK_MOST_GROUPS_ACROSS)
+        return launch(state, 0, range);
+    yk_box low = yk_range_numbers(range), high = low;
+    const int axis = low.rank - 1 - slow;
+    low.axis[axis].end = high.axis[axis].begin = low.axis[axis].end / 2;
+    const yk_range first = yk_range_part(range, &low), second = yk_range_part(range, &high);
+    YK_TRY(cover(state, &first));
+    return cover(state, &second);
+}
+
 static yk_status enqueue_body(run_state *state)
 {
-    yk_context *context = state->context;
+    const yk_launch_choice *choice = &state->operation->choice;
     yk_launch_plan *plan = &state->plan;
-    plan->shape = choose_shape(state);
-    const yk_code *code = yk_program_code(state->program, plan->shape.size);
-    plan->most_groups =
-        yk_groups_allowed(state->kernel, state->views, plan->shape.size, code->most_groups);
-    yk_tiles_table tiles = {0};
-    for (int64_t block = plan->blocks - 1; block >= 0; block--) {
-        tiles = yk_tiles_of(range_of(state, block), plan->shape, plan->most_groups);
-        plan->groups = yk_clamp(tiles.tiles, plan->groups, plan->most_groups);
+    plan->shape = choice->turn.shape;
+    plan->runs_rows = yk_largest_group(&state->context->group_sizes) == 1;
+    if (!yk_groups_stride(state->kernel, choice->is_narrow))
+        return cover(state, &state->run->range);
+    yk_launch_plan_limit(state->kernel, state->views, &state->limits, plan);
+    for (int64_t block = 0; block < plan->blocks; block++) {
+        const yk_launch_grid grid = yk_grid_for(range_of(state, block), plan);
+        plan->groups = yk_max(plan->groups, yk_grid_size(&grid));
     }
     YK_TRY(reserve_workspace(state));
-    for (int64_t block = 0; block < plan->blocks; block++) {
-        if (block > 0)
-            tiles = yk_tiles_of(range_of(state, block), plan->shape, plan->most_groups);
-        yk_arguments arguments;
-        yk_body_arguments(state->run, state->views, plan, &tiles, block, &arguments);
-        YK_TRY(context->backend->launch(context, state->operation, code->function, &arguments));
-    }
-    return code->finish ? finish_reductions(state, code) : YK_OK;
+    if (plan->shared_copies > 0)
+        YK_TRY(finish(state, choice->code, YK_CLEAR_SHARED_COPIES));
+    for (int64_t block = 0; block < plan->blocks; block++)
+        YK_TRY(launch(state, block, range_of(state, block)));
+    return choice->code->finish ? finish_reductions(state, choice->code) : YK_OK;
 }
 
 /* ---- Runs ---- */
@@ -191,10 +237,9 @@ static yk_status enqueue_body(run_state *state)
 /* An array reduction takes much of the workspace, so each of its blocks is finished by itself. */
 static size_t blocks_at_a_time(const run_state *state)
 {
-    for (int index = 0; index < state->kernel->param_count; index++)
-        if (state->kernel->params[index].kind == YK_PARAM_ARRAY_REDUCTION)
-            return 1;
-    return state->program->tuner ? state->blocks.count : 1;
+    return state->program->body && !yk_kernel_has(state->kernel, YK_PARAM_ARRAY_REDUCTION)
+               ? state->blocks.count
+               : 1;
 }
 
 static yk_status enqueue_blocks(run_state *state)
@@ -204,12 +249,27 @@ static yk_status enqueue_blocks(run_state *state)
         YK_TRY(take_staging(state));
     const size_t together = blocks_at_a_time(state);
     for (; state->first_block < state->blocks.count; state->first_block += together) {
-        yk_block_views(run, state->blocks, state->first_block, state->views);
-        yk_launch_restore_indices(run->loop, state->views);
+        view_block(state, state->first_block);
         state->plan = (yk_launch_plan){.blocks = (int64_t)together};
-        YK_TRY(state->program->tuner ? enqueue_body(state) : enqueue_version(state));
+        YK_TRY(state->program->body ? enqueue_body(state) : enqueue_version(state));
     }
     return YK_OK;
+}
+
+static yk_status enqueue_run(run_state *state)
+{
+    yk_context *context = state->context;
+    yk_operation *operation = state->operation;
+    if (state->program->body)
+        YK_TRY(choose_launch(state));
+    const bool uses_workspace = yk_kernel_uses_workspace(state->kernel);
+    __atomic_store_n(&context->has_room_for_kernels,
+                     context->backend->await && operation->small_run && !uses_workspace,
+                     __ATOMIC_RELAXED);
+    YK_TRY(yk_kernel_streams_place(context, operation, uses_workspace));
+    const yk_status status = context->backend->begin(context, operation);
+    return context->backend->end(context, operation,
+                                 status == YK_OK ? enqueue_blocks(state) : status);
 }
 
 yk_status yk_operation_run(yk_context *context, const yk_program *program, const yk_run *run,
@@ -221,9 +281,5 @@ yk_status yk_operation_run(yk_context *context, const yk_program *program, const
                        .kernel = &run->loop->kernel->source,
                        .blocks = yk_blocks_of(run)};
     YK_TRY(yk_operation_create(context, YK_COMPUTE, &state.operation));
-    yk_status status = context->backend->begin(context, state.operation);
-    if (status == YK_OK)
-        status = enqueue_blocks(&state);
-    status = context->backend->end(context, state.operation, status);
-    return yk_operation_hand_over(context, state.operation, status, operation);
+    return yk_operation_hand_over(context, state.operation, enqueue_run(&state), operation);
 }

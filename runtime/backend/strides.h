@@ -14,6 +14,12 @@ typedef struct yk_strides {
 
 yk_strides yk_strides_of(const yk_copy *copy);
 
+/* A device's copy engines spend longer on starting such a row than on moving it. */
+static inline bool yk_has_short_rows(const yk_strides *strides)
+{
+    return strides->rank > 1 && strides->length[0] < 256;
+}
+
 static inline int64_t yk_copy_bytes(const yk_copy *copy)
 {
     return yk_box_volume(&copy->to.view.box) * copy->element_size;

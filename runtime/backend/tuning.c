@@ -39,15 +39,30 @@ yk_status yk_group_sizes_parse(const char *text, int64_t largest, yk_group_sizes
     return YK_OK;
 }
 
-void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows)
+int yk_largest_group(const yk_group_sizes *sizes)
 {
-    *tuner = (yk_tuner){0};
+    int largest = 1;
+    for (int index = 0; index < sizes->count; index++)
+        largest = (int)yk_max(largest, sizes->items[index]);
+    return largest;
+}
+
+static void add_shapes(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows, int coarsening)
+{
     for (const int *size = sizes->items; size < sizes->items + sizes->count; size++) {
-        tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size};
+        tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size, coarsening};
         /* Four rows to a group let a stencil find its neighbours in the cache. */
         if (has_rows && *size >= 4)
-            tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size / 4};
+            tuner->shapes[tuner->shape_count++] = (yk_group_shape){*size, *size / 4, coarsening};
     }
+}
+
+void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows, bool coarsens)
+{
+    *tuner = (yk_tuner){0};
+    add_shapes(tuner, sizes, has_rows, 1);
+    if (coarsens)
+        add_shapes(tuner, sizes, has_rows, YK_COARSENING);
 }
 
 /* Each class is four times as large as the one before. */
@@ -131,16 +146,18 @@ size_t yk_tuner_export(const yk_tuner *tuner, double values[YK_MOST_TUNING_VALUE
         values[count++] = size_class;
         values[count++] = tuner->shapes[contest->winner].size;
         values[count++] = tuner->shapes[contest->winner].width;
+        values[count++] = tuner->shapes[contest->winner].coarsening;
     }
     return count;
 }
 
 void yk_tuner_import(yk_tuner *tuner, const double *values, size_t count)
 {
-    for (size_t at = 0; at + 3 <= count; at += 3)
+    for (size_t at = 0; at + 4 <= count; at += 4)
         for (int shape = 0; shape < tuner->shape_count; shape++)
             if (values[at] >= 0 && values[at] < YK_SIZE_CLASSES &&
                 values[at + 1] == tuner->shapes[shape].size &&
-                values[at + 2] == tuner->shapes[shape].width)
+                values[at + 2] == tuner->shapes[shape].width &&
+                values[at + 3] == tuner->shapes[shape].coarsening)
                 tuner->contests[(int)values[at]] = (yk_contest){.settled = true, .winner = shape};
 }

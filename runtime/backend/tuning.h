@@ -12,11 +12,12 @@ YK_BEGIN_DECLS
 
 enum {
     YK_MOST_GROUP_SIZES = 8,
-    YK_MOST_GROUP_SHAPES = 2 * YK_MOST_GROUP_SIZES,
+    YK_MOST_GROUP_SHAPES = 4 * YK_MOST_GROUP_SIZES,
     YK_SIZE_CLASSES = 32,
     YK_TUNING_ROUNDS = 3,
-    /* What yk_tuner_export gives: a class, a size and a width for each class that is settled. */
-    YK_MOST_TUNING_VALUES = 3 * YK_SIZE_CLASSES
+    YK_COARSENING = 4,
+    /* What yk_tuner_export gives for each class that is settled: the class, and its shape. */
+    YK_MOST_TUNING_VALUES = 4 * YK_SIZE_CLASSES
 };
 
 /* Powers of two, the default first. */
@@ -25,12 +26,15 @@ typedef struct yk_group_sizes {
     int items[YK_MOST_GROUP_SIZES];
 } yk_group_sizes;
 
+int yk_largest_group(const yk_group_sizes *sizes);
+
 /* Reads a list such as "64,128". */
 yk_status yk_group_sizes_parse(const char *text, int64_t largest, yk_group_sizes *sizes);
 
 typedef struct yk_group_shape {
     int size;
     int width; /* work-items side by side along the fastest axis; the rest take the next rows */
+    int coarsening; /* the iterations that a work-item takes at a time: 1 or YK_COARSENING */
 } yk_group_shape;
 
 typedef struct yk_launch_size {
@@ -62,7 +66,7 @@ typedef struct yk_turn {
 } yk_turn;
 
 /* `has_rows` is false for a one-dimensional kernel, whose groups have only a size. */
-void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows);
+void yk_tuner_start(yk_tuner *tuner, const yk_group_sizes *sizes, bool has_rows, bool coarsens);
 
 yk_turn yk_tuner_choose(yk_tuner *tuner, yk_launch_size size);
 /* Trials are recorded in the order of their turns, however many launches later. One that failed

@@ -11,6 +11,7 @@ if simulated
 endif
 sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'library.c',
   'origin.c', 'source.c', 'text.c', 'translate.c')
+sources += files('device_body.c', 'device_reduce.c', 'device_writer.c')
 sources += files('c_body.c', 'c_loops.c', 'c_nest.c', 'c_recipe.c', 'c_source.c')
 if opencl_dep.found()
   sources += files('prelude_opencl.c')

@@ -1,12 +1,12 @@
 /* Writes a kernel's body as a device program.
  *
- * Each of the program's kernels takes a table of 64-bit words, then buffers. All that changes
- * between launches is in those arguments, so a program is built once for each work-group size.
+ * Each of the program's kernels takes a table of 64-bit words, then buffers. The table has the
+ * shape of the work-groups too, so one program serves every shape.
  *
- * The body's kernel takes a buffer for each parameter. The range is cut into tiles, and the groups
- * stride over the tiles. A group has `width` work-items side by side along a row, and as many rows
- * as its size then allows. With a group size of one, a work-item thus runs a plain loop along a
- * row, which a CPU's compiler vectorises; with more, neighbours touch neighbouring elements.
+ * The body's kernel takes a buffer for each parameter. Its grid has an axis for each of the loop's,
+ * so no index takes a division. A work-group is a box of iterations, in which neighbouring
+ * work-items touch neighbouring elements. A group of one work-item runs a plain loop along a row
+ * instead, which a CPU's compiler vectorises.
  *
  * If the body reduces, a finishing kernel merges the groups' results. That kernel takes the
  * workspace, and then a buffer for each reduction's result. */
@@ -19,6 +19,27 @@
 #define YK_ENTRY_NAME "yk_main"
 #define YK_FINISH_NAME "yk_finish"
 
+/* Of the parameters that are arrays; otherwise 0. The last axis has none. */
+typedef struct yk_array_strides {
+    int64_t of[YK_MAX_PARAMS][YK_MAX_AXES - 1];
+} yk_array_strides;
+
+/* What a program is written for. */
+typedef struct yk_device_recipe {
+    unsigned variant;  /* the loop's */
+    int largest_group; /* in work-items */
+    bool has_atomics;
+    bool is_narrow; /* indices and positions are computed in 32 bits */
+    int coarsening; /* iterations that a work-item takes at a time */
+    /* NULL if they are in the table. Otherwise the range has no step but on its fastest axis. */
+    const yk_array_strides *strides;
+} yk_device_recipe;
+
+/* Work-item n of a group is at (n >> shift) % extent along the axis. */
+typedef struct yk_grid_axis {
+    int64_t count, extent, shift;
+} yk_grid_axis;
+
 /* The body's table starts with this. Then come each parameter's words:
  *
  *   an array            its layout: the offset, and the strides that the body uses
@@ -27,22 +48,25 @@
  *   a reduction         start, elements, the identity's bits
  *   an array reduction  the same, then its layout
  *
- * Each work-item has `elements` private elements of the workspace, from element `start` on; those
- * of a float array sum are wider than `start` counts (model/float_sum.h). When
- * the launch ends, the first work-item of each group holds the group's result, and those work-items
- * come first. */
-typedef struct yk_tiles_table {
-    struct {
-        int64_t begin, step, count;
-    } axis[YK_MAX_LOOP_AXES]; /* a shorter loop has the last ones */
-    int64_t rows, width, tile_length, tiles_per_row, tiles;
-} yk_tiles_table;
+ * Copies of `elements` elements each lie in the workspace, from element `start` on; those of a
+ * float array sum are wider than `start` counts (model/float_sum.h). Each work-item has a copy of
+ * scratch, and each group one of a reduction. */
+typedef struct yk_body_table {
+    yk_grid_axis axis[YK_MAX_LOOP_AXES]; /* the fastest first */
+    int64_t begin[YK_MAX_LOOP_AXES], step[YK_MAX_LOOP_AXES];
+    int64_t terms; /* that each reduction gets; those beyond the groups are the identity */
+    /* The copies of an array reduction that all groups update atomically: a power of two. If it is
+     * 0, each work-item has a copy, and the first copies end with the groups' results. */
+    int64_t shared_copies;
+    int64_t local_copies; /* that a group updates first, in local memory: 0 or a power of two */
+} yk_body_table;
 
 /* The finishing kernel's table starts with this. */
 typedef struct yk_finish_table {
-    int64_t terms;    /* how many partial results each element has */
+    int64_t terms, array_terms; /* how many partial results each element has */
     int64_t in_order; /* if zero, each scalar has one element, and a whole group merges its terms */
-    int64_t of_groups; /* the terms are work-items' private elements, and not results */
+    int64_t of_groups; /* the terms are the body's copies, and not results */
+    int64_t clears;    /* it only sets the array reductions' terms to the identity */
 } yk_finish_table;
 
 /* Then comes one of these for each reduction. A scalar's ends before `length`. */
@@ -56,7 +80,7 @@ typedef struct yk_finish_entry {
 #define YK_WORDS(bytes) ((int)((bytes) / sizeof(int64_t)))
 
 enum {
-    YK_MOST_TABLE_WORDS = YK_WORDS(sizeof(yk_tiles_table) + YK_MAX_PARAMS * sizeof(yk_finish_entry))
+    YK_MOST_TABLE_WORDS = YK_WORDS(sizeof(yk_body_table) + YK_MAX_PARAMS * sizeof(yk_finish_entry))
 };
 
 /* As many as the most indices that the body gives the parameter. */
@@ -77,14 +101,48 @@ static inline int yk_finish_words(const yk_param *param)
                                                       : sizeof(yk_finish_entry));
 }
 
-/* A table that does not fit among the arguments is passed in a buffer. */
+/* A table that does not fit among the arguments is passed in a buffer. One more argument may be
+ * local memory. */
 static inline bool yk_table_fits(const yk_language *language, int words, int buffers)
 {
-    return words + buffers <= YK_WORDS(language->most_argument_bytes);
+    return words + buffers < YK_WORDS(language->most_argument_bytes);
+}
+
+static inline bool yk_kernel_has(const yk_kernel *kernel, yk_param_kind kind)
+{
+    for (int index = 0; index < kernel->param_count; index++)
+        if (kernel->params[index].kind == kind)
+            return true;
+    return false;
+}
+
+static inline bool yk_kernel_uses_workspace(const yk_kernel *kernel)
+{
+    return yk_kernel_reduces(kernel) || yk_kernel_has(kernel, YK_PARAM_SCRATCH);
+}
+
+/* Whether the groups stride over the range. Otherwise the grid must cover it. */
+static inline bool yk_groups_stride(const yk_kernel *kernel, bool is_narrow)
+{
+    return !is_narrow || yk_kernel_uses_workspace(kernel);
+}
+
+/* A work-item takes neighbouring rows, and so loads once what a stencil's rows share. */
+static inline int yk_coarsened_axis(int rank)
+{
+    return rank > 1 ? 1 : 0;
 }
 
 /* The caller frees `*program`. */
 yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *kernel,
-                             unsigned variant, int group_size, char **program);
+                             const yk_device_recipe *recipe, char **program);
+
+/* The kernel that copies a box takes this table, the source and the target. */
+typedef struct yk_copier_table {
+    yk_grid_axis axis[YK_MAX_AXES]; /* the fastest first; each work-item runs along the last */
+    int64_t from_pitch[YK_MAX_AXES], to_pitch[YK_MAX_AXES], from, to, element_size; /* in bytes */
+} yk_copier_table;
+
+yk_status yk_source_of_copier(const yk_language *language, int group_size, char **program);
 
 #endif

@@ -111,6 +111,39 @@ const yk_param *yk_param_named(const yk_text *text, const yk_token *name)
     return NULL;
 }
 
+const yk_param *yk_param_subscripted(const yk_text *text, const yk_token *name)
+{
+    const bool is_free = name->kind == YK_TOKEN_NAME && !name->symbol && !yk_is(name - 1, ". ->");
+    return is_free && !memmem(name->start, name->length, "_yk_layout", strlen("_yk_layout"))
+               ? yk_param_named(text, name)
+               : NULL;
+}
+
+static bool may_be_operand_of_address(const yk_token *name)
+{
+    while (yk_is(--name, "("))
+        continue;
+    return yk_is(name, "&");
+}
+
+/* C++ can take an address with no & in sight. */
+bool yk_scratch_is_interleaved(const yk_text *text, const yk_param *param)
+{
+    if (param->kind != YK_PARAM_SCRATCH)
+        return false;
+    for (const yk_text_symbol *symbol = text->symbols; symbol; symbol = symbol->previous)
+        if (symbol->is_reference)
+            return false;
+    YK_EACH(const yk_token, name, text->tokens) {
+        if (text->is_cpp && yk_is(name, "auto template decltype"))
+            return false;
+        if (yk_param_subscripted(text, name) == param &&
+            (!yk_is(name + 1, "[") || may_be_operand_of_address(name)))
+            return false;
+    }
+    return true;
+}
+
 const yk_text_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name)
 {
     const yk_text_symbol *first = NULL;

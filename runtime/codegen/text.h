@@ -69,6 +69,13 @@ const yk_section *yk_section_of(const yk_text *text, const yk_token *token);
 /* The kernel's parameter that a name without a symbol belongs to, or NULL. */
 const yk_param *yk_param_named(const yk_text *text, const yk_token *name);
 
+/* The same, for a name that stands for the parameter's elements, and so may be subscripted. */
+const yk_param *yk_param_subscripted(const yk_text *text, const yk_token *name);
+
+/* Whether it is scratch that the body only subscripts. The elements of a work-group's copies then
+ * lie in turn, so that neighbouring work-items touch neighbouring addresses. */
+bool yk_scratch_is_interleaved(const yk_text *text, const yk_param *param);
+
 /* The first symbol of that name at file scope, or NULL. */
 const yk_text_symbol *yk_file_scope_symbol(const yk_text *text, const yk_token *name);
 

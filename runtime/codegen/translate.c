@@ -437,10 +437,34 @@ static yk_token *write_keyword(translator *to, yk_token *keyword)
     return copy(to, keyword);
 }
 
+/* ---- Scratch and array reductions ---- */
+
+/* Returns NULL if the token starts neither a subscript of interleaved scratch nor the assignment in
+ * YK_REDUCE_AT, which becomes a call; see device_reduce.c. */
+static yk_token *write_private_access(translator *to, yk_token *token)
+{
+    const yk_param *param = yk_is(token + 1, "[") ? yk_param_subscripted(to->text, token) : NULL;
+    if (param && param->kind == YK_PARAM_ARRAY_REDUCTION && yk_starts(token + 1, "[ yk_at ] =")) {
+        yk_translate_name(to->out, param->name);
+        fputs("_yk_update(", to->out);
+        yk_translate_name(to->out, param->name);
+        fputs("_yk_targets, ", to->out);
+        write_name(to, token + 2);
+        return yk_skip_to(yk_skip_to(token, "(") + 1, ",");
+    }
+    if (!param || !yk_scratch_is_interleaved(to->text, param))
+        return NULL;
+    yk_token *open = write_name(to, token);
+    write_between(to, "[yk_local_size() * (int64_t)(", open + 1, open + open->to_partner, ")]");
+    return yk_skip(open);
+}
+
 /* Writes one token or more, and returns the next. */
 static yk_token *write_token(translator *to, yk_token *token)
 {
-    yk_token *next = NULL;
+    yk_token *next = token->kind == YK_TOKEN_NAME ? write_private_access(to, token) : NULL;
+    if (next)
+        return next;
     if ((from_cpp_to_c(to) && (next = write_cpp_as_c(to, token))) ||
         (from_c_to_cpp(to) && (next = write_c_as_cpp(to, token))))
         return next;

@@ -8,6 +8,7 @@
 #include "exec/queues/workers.h"
 #include "exec/starpu/startup.h"
 #include "exec/starpu/tasks.h"
+#include "platform/process_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,11 +160,17 @@ yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsig
     if (yk_kernel_version(kernel, context->device->info.kind))
         kernel->runs_a_version[memory] = true;
     yk_program **program = yk_kernel_program(kernel, memory, variant);
+    yk_signals signals;
+    yk_signals_save(&signals);
+    yk_status status = YK_OK;
     /* Devices with one name may still have different drivers. */
-    if (twin && yk_program_build(context, kernel, variant, twin, executor->store, program) == YK_OK)
-        return YK_OK;
-    usage->builds++;
-    return yk_program_build(context, kernel, variant, NULL, executor->store, program);
+    if (!twin ||
+        yk_program_build(context, kernel, variant, twin, executor->store, program) != YK_OK) {
+        usage->builds++;
+        status = yk_program_build(context, kernel, variant, NULL, executor->store, program);
+    }
+    yk_signals_restore(&signals);
+    return status;
 }
 
 yk_status yk_executor_check_kernel(const yk_kernel_info *kernel)

@@ -1,4 +1,4 @@
-/* A device's work-item adds many terms to its copy of an array sum, and a float stops growing after
+/* A device adds many terms to each copy of an array sum, and a float stops growing after
  * 2^24 of them. So such a copy has elements of twice the size. */
 #ifndef YOKE_MODEL_FLOAT_SUM_H
 #define YOKE_MODEL_FLOAT_SUM_H
@@ -7,12 +7,17 @@
 
 #include <yoke.h>
 
-static inline bool yk_param_is_float_sum(const yk_param *param)
+static inline bool yk_param_is_sum(const yk_param *param)
 {
-    if (param->kind < YK_PARAM_REDUCTION || param->type != YK_F32)
+    if (param->kind < YK_PARAM_REDUCTION)
         return false;
     const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
     return rest && !*rest;
+}
+
+static inline bool yk_param_is_float_sum(const yk_param *param)
+{
+    return param->type == YK_F32 && yk_param_is_sum(param);
 }
 
 static inline bool yk_param_is_float_array_sum(const yk_param *param)
@@ -20,7 +25,7 @@ static inline bool yk_param_is_float_array_sum(const yk_param *param)
     return param->kind == YK_PARAM_ARRAY_REDUCTION && yk_param_is_float_sum(param);
 }
 
-/* How many times larger a work-item's elements are than the parameter's own. */
+/* How many times larger a copy's elements are than the parameter's own. */
 static inline int yk_private_widening(const yk_param *param)
 {
     return yk_param_is_float_array_sum(param) ? 2 : 1;

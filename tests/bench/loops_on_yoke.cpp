@@ -160,11 +160,42 @@ class Chain : public YokeWorkload
     bool discards_;
 };
 
+class RoundTrip : public YokeWorkload
+{
+  public:
+    RoundTrip(Runtime started, int64_t bytes)
+        : YokeWorkload(std::move(started)),
+          values_(create<double>(YK_SHAPE(bytes / 8), jacobi::initial))
+    {
+    }
+
+    Result result() override
+    {
+        return outputs(read<double>(values_));
+    }
+
+  private:
+    void submit_pass() override
+    {
+        yk_view view;
+        check(negate_all(runtime(), values_));
+        check(yk_array_acquire(values_, nullptr, YK_INOUT, &view));
+        check(yk_array_release(values_, &view));
+    }
+
+    yk_array *values_;
+};
+
 } // namespace
 
-std::unique_ptr<YokeWorkload> jacobi_on_yoke(Runtime runtime, int scale)
+std::unique_ptr<YokeWorkload> jacobi_on_yoke(Runtime runtime, int64_t side)
 {
-    return std::make_unique<Jacobi>(std::move(runtime), scaled(jacobi::n, 2, scale));
+    return std::make_unique<Jacobi>(std::move(runtime), side);
+}
+
+std::unique_ptr<YokeWorkload> round_trip_on_yoke(Runtime runtime, int64_t bytes)
+{
+    return std::make_unique<RoundTrip>(std::move(runtime), bytes);
 }
 
 std::unique_ptr<YokeWorkload> residual_on_yoke(Runtime runtime)

@@ -23,8 +23,9 @@ benchmarks += {'planning_at_scale': declare_dependency(
 openmp_dep = dependency('openmp', language: 'cpp', required: false)
 hwloc_peer_dep = dependency('hwloc', include_type: 'system')
 cpp = meson.get_compiler('cpp')
-peer_args = cpp.get_supported_arguments('-march=native', '-ffp-contract=fast',
-  '-fno-math-errno', '-fno-trapping-math')
+real_args = cpp.get_supported_arguments('-ffp-contract=fast', '-fno-math-errno',
+  '-fno-trapping-math')
+peer_args = cpp.get_supported_arguments('-march=native') + real_args
 if openmp_dep.found()
   # Every side spends its time in the same BLAS calls, so these need no flags of their own.
   cholesky_peers = static_library('bench_cholesky_peers',
@@ -103,6 +104,13 @@ if openmp_dep.found()
     endif
   endforeach
 
+  # For tools/bundle. The peers are for any processor with AVX2, since the node's is not known.
+  executable('scaling', 'scaling.cpp', dependencies: [bench_dep, hwloc_peer_dep],
+    build_by_default: false)
+  shared_module('portable_peers', 'peers/stencils.cpp', in_every_module,
+    cpp_args: cpp.get_supported_arguments('-march=x86-64-v3') + real_args,
+    dependencies: [openmp_dep, hwloc_peer_dep], kwargs: module_settings)
+
   alias_target('speed', speed_programs, yoke_side, peer_modules)
   program_paths = []
   foreach program : speed_programs
@@ -125,6 +133,16 @@ if openmp_dep.found() and mpi_dep.found()
   benchmark('ranks', find_program('build_and_run.sh'),
     args: [meson.project_build_root(), 'ranks', files('ranks.sh'), program.full_path()],
     env: bench_env, timeout: 3600)
+endif
+
+if cuda_toolkit_dep.found() and nvcc.found()
+  cuda_peers = custom_target(input: 'peers/cuda_peers.cu', output: 'cuda_peers.o',
+    depfile: 'cuda_peers.d',
+    command: [nvcc, '-std=c++17', '-O2', '-arch=' + get_option('gpu_architecture'),
+              '-Wno-deprecated-gpu-targets', '-Xcompiler=-fPIC', '-I', meson.current_source_dir(),
+              '-MMD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  executable('versus_cuda', 'versus_cuda.cpp', cuda_peers, dependencies: [bench_dep, cuda_toolkit_dep],
+    build_by_default: false)
 endif
 
 if python.found()

@@ -255,7 +255,7 @@ std::unique_ptr<YokeWorkload> on_yoke(const std::string &app, Runtime runtime, i
     if (app == "helmholtz")
         return std::make_unique<Helmholtz>(std::move(runtime), scale);
     if (app == "jacobi")
-        return jacobi_on_yoke(std::move(runtime), scale);
+        return jacobi_on_yoke(std::move(runtime), scaled(jacobi::n, 2, scale));
     if (app == "wave")
         return wave_on_yoke(std::move(runtime), scale);
     if (app == "gemm")

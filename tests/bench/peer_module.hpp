@@ -14,7 +14,8 @@ class PeerModule
 {
   public:
     // Loads those of the set's builds that exist, in the order gcc, clang, oneTBB. meson.build
-    // lists the sets. Throws if there is none. Modules are never unloaded.
+    // lists the sets. Throws if there is none. Modules are never unloaded. BENCH_PEERS names
+    // their folder, if it is not the build's.
     static std::vector<PeerModule> load(const std::string &set);
 
     // "gcc", "clang" or "oneTBB".

@@ -25,6 +25,8 @@ YK_KERNEL(jacobi_with_residual, (i, j),
     squares += change * change;
 })
 
+YK_KERNEL(negate, (i), ((inout, double, x)), { AT(x) = -AT(x); })
+
 YK_KERNEL(wave, (i, j, k), ((in, float, u), (inout, float, other), (in, float, speed)), {
     const float laplacian = -205.0F / 24 * YK_AT(u, i, j, k) + 8.0F / 5 * RING(1) -
                             1.0F / 5 * RING(2) + 8.0F / 315 * RING(3) - 1.0F / 560 * RING(4);
@@ -115,6 +117,11 @@ yk_status lattice_step(yk_runtime *runtime, float omega, yk_array *walls, yk_arr
     return YK_FOR(runtime, &lattice, inside(walls, 1), yk_real(omega), yk_own(walls),
                   YK_MAP(f, yk_whole(), yk_window(0, -1, 1), yk_window(1, -1, 1)),
                   YK_MAP(next, yk_whole(), yk_follow(0), yk_follow(1)));
+}
+
+yk_status negate_all(yk_runtime *runtime, yk_array *values)
+{
+    return YK_FOR(runtime, &negate, YK_BOX({0, yk_array_shape(values).extent[0]}), yk_own(values));
 }
 
 yk_status stream_pass(yk_runtime *runtime, double scalar, yk_array *a, yk_array *b, yk_array *c)

@@ -14,6 +14,8 @@ yk_status wave_step(yk_runtime *runtime, yk_array *u, yk_array *other, yk_array 
 yk_status lattice_step(yk_runtime *runtime, float omega, yk_array *walls, yk_array *f,
                        yk_array *next);
 
+yk_status negate_all(yk_runtime *runtime, yk_array *values);
+
 /* Copy, scale, add and triad, with a wait after each. */
 yk_status stream_pass(yk_runtime *runtime, double scalar, yk_array *a, yk_array *b, yk_array *c);
 

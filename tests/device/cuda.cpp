@@ -1,4 +1,4 @@
-// What only the CUDA back end does: its ways of copying, and its hand-written versions.
+// A GPU's ways of copying, and what only the CUDA back end does.
 #include "c_bodies.h"
 #include "support/runtime.hpp"
 
@@ -28,11 +28,12 @@ template <class T> void check_boxes(const yk_kernel &negate, int64_t n)
     for (size_t index = 0; index < data.size(); index++)
         data[index] = static_cast<T>(index * 2654435761U >> 7);
     std::vector<T> expected = data;
+    const std::string devices = test::suite_devices();
     Runtime runtime;
     yk_array *array = runtime.wrap(data, YK_SHAPE(n, n, n));
     for (const yk_box &box : boxes)
         for (const auto submit : {yk_for, yk_task}) {
-            const yk_arg args[] = {yk_own(array), yk_devices("cuda:1")};
+            const yk_arg args[] = {yk_own(array), yk_devices(devices.c_str())};
             REQUIRE_OK(submit(runtime, &negate, box, 2, args));
             REQUIRE_OK(yk_wait(runtime));
             for (int64_t i = box.axis[0].begin; i < box.axis[0].end; i++)
@@ -86,6 +87,12 @@ YK_KERNEL_WITH(replaced, (i), COPY_PARAMS,
                ((cuda, copy_on_cuda), (cuda_prepare, count_preparation)), { YK_AT(y, i) = -1; })
 YK_KERNEL_WITH(not_replaced, (i), COPY_PARAMS, ((cuda, nullptr)), { YK_AT(y, i) = -1; })
 
+// clang-format off
+YK_KERNEL(jacobi, (i, j), ((in, double, u), (out, double, next)), {
+    YK_AT(next, i, j) = 0.25 * (YK_AT(u, i - 1, j) + YK_AT(u, i + 1, j) + YK_AT(u, i, j - 1) + YK_AT(u, i, j + 1));
+})
+// clang-format on
+
 enum {
     KNOWN_TO_THE_HOST = 7
 };
@@ -93,7 +100,7 @@ YK_KERNEL(for_the_host, (i), ((out, int32_t, x)), { YK_AT(x, i) = KNOWN_TO_THE_H
 
 } // namespace
 
-TEST_CASE("faces and interiors move exactly, from pinned memory and through staging", "[cuda]")
+TEST_CASE("faces and interiors move exactly, from pinned memory and through staging", "[faces]")
 {
     for (const char *pin : {"1", "0"}) {
         setenv("YOKE_CUDA_PIN", pin, 1);
@@ -185,4 +192,11 @@ TEST_CASE("YOKE_CUDA_CHECK compiles each body, with no GPU", "[nvrtc]")
     CHECK(yk_kernel_prepare(runtime, &negate_bytes) == YK_ERROR_ARGUMENT);
     unsetenv("YOKE_CUDA_CHECK");
     REQUIRE_OK(yk_kernel_prepare(runtime, &for_the_host));
+}
+
+// gpu_code.py reads what this leaves in the kernel cache.
+TEST_CASE("a Jacobi sweep is prepared", "[.jacobi]")
+{
+    Runtime runtime("static", "cpu:1");
+    REQUIRE_OK(yk_kernel_prepare(runtime, &jacobi));
 }

@@ -10,10 +10,15 @@ namespace
 {
 
 // The generated program defines these two names, so on a device the body sees its group's shape.
-enum {
-    YK_GROUP,
-    yk_width
-};
+int yk_local_size()
+{
+    return 0;
+}
+
+int yk_extent(int /*axis*/)
+{
+    return 0;
+}
 
 using Shape = std::pair<int32_t, int32_t>;
 constexpr Shape default_shape = {2, 2}, fastest = {8, 2};
@@ -26,12 +31,12 @@ YK_KERNEL(tell_shape, (i, j),
            (sum, int64_t, checksum)),
           {
               uint32_t x = (uint32_t)j;
-              const int trips = (int)YK_GROUP == 8 && (int)yk_width == 2 ? 50 : 5000;
+              const int trips = yk_local_size() == 8 && yk_extent(0) == 2 ? 50 : 5000;
               for (int n = 0; n < trips; n++)
                   x = x * x + 1U;
               YK_AT(noise, i, j) = x;
-              YK_REDUCE(size, (int32_t)YK_GROUP);
-              YK_REDUCE(width, (int32_t)yk_width);
+              YK_REDUCE(size, yk_local_size());
+              YK_REDUCE(width, (int32_t)yk_extent(0));
               checksum += i * 1000 + j;
           })
 
@@ -48,11 +53,13 @@ struct Setting {
         setenv("YOKE_OPENCL_GROUP", "2,8", 1);
         setenv("YOKE_CUDA_GROUP", "2,8", 1);
         setenv("YOKE_HISTORY", "1", 1);
+        setenv("YOKE_COMPILE", "off", 1); // so that there is one contest
         unsetenv("YOKE_REPRODUCIBLE");
     }
 
     ~Setting()
     {
+        unsetenv("YOKE_COMPILE");
         std::error_code ignored;
         std::filesystem::remove_all(cache, ignored);
     }

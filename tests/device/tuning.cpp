@@ -19,11 +19,11 @@ struct Tuner {
     yk_tuner state{};
     int trials = 0;
 
-    explicit Tuner(const char *list = "64,128", bool has_rows = true)
+    explicit Tuner(const char *list = "64,128", bool has_rows = true, bool coarsens = false)
     {
         yk_group_sizes sizes;
         REQUIRE(yk_group_sizes_parse(list, 1024, &sizes) == YK_OK);
-        yk_tuner_start(&state, &sizes, has_rows);
+        yk_tuner_start(&state, &sizes, has_rows, coarsens);
     }
 
     Shape launch(const Cost &cost, yk_launch_size size = usual)
@@ -154,9 +154,25 @@ TEST_CASE("each size class has its own shape, and another tuner can take them ov
 TEST_CASE("remembered values that fit nothing are passed over", "[tuner]")
 {
     Tuner tuner;
-    const std::vector<double> values = {-1, 64, 64, 32, 64, 64, 1e30, 64, 64, 9, 256, 64, 9, 128};
+    const std::vector<double> values = {-1, 64,  64, 1, 32, 64, 64, 1, 1e30, 64,  64, 1,
+                                        9,  256, 64, 1, 9,  64, 64, 4, 9,    128, 128};
     yk_tuner_import(&tuner.state, values.data(), values.size());
     CHECK(tuner.exported().empty());
+}
+
+TEST_CASE("a coarsened shape can win, and is remembered", "[tuner]")
+{
+    Tuner first("64,128", true, true), second("64,128", true, true);
+    for (int count = 0; count < 2 * whole_contest; count++) {
+        const yk_turn turn = yk_tuner_choose(&first.state, usual);
+        if (turn.is_trial)
+            yk_tuner_record(&first.state, &turn,
+                            turn.shape.width == 32 && turn.shape.coarsening > 1 ? 1 : 2);
+    }
+    const std::vector<double> values = first.exported();
+    yk_tuner_import(&second.state, values.data(), values.size());
+    const yk_group_shape shape = yk_tuner_choose(&second.state, usual).shape;
+    CHECK((shape.size == 128 && shape.width == 32 && shape.coarsening == YK_COARSENING));
 }
 
 TEST_CASE("with one candidate there is no trial", "[tuner]")

@@ -169,14 +169,20 @@ __attribute__((destructor(101))) static void stop_at_exit(void)
 
 /* ---- The interface ---- */
 
-static yk_status read_settings(yk_c_compiler *compiler)
+yk_status yk_compile_mode_read(yk_compile_mode *mode)
 {
     static const char *const names[] = {"off", "background", "wait", "always"};
     const char *text = yk_variable("YOKE_COMPILE", "background");
-    while (strcmp(text, names[compiler->mode]) != 0)
-        if (compiler->mode++ == YK_COMPILE_ALWAYS)
+    for (*mode = YK_COMPILE_OFF; strcmp(text, names[*mode]) != 0; ++*mode)
+        if (*mode == YK_COMPILE_ALWAYS)
             return YK_FAIL(YK_ERROR_ARGUMENT,
                            "YOKE_COMPILE is '%s', not off, background, wait or always", text);
+    return YK_OK;
+}
+
+static yk_status read_settings(yk_c_compiler *compiler)
+{
+    YK_TRY(yk_compile_mode_read(&compiler->mode));
 #ifdef YK_SIMULATED
     compiler->mode = YK_COMPILE_OFF;
 #endif

@@ -19,6 +19,9 @@ typedef enum yk_compile_mode {
     YK_COMPILE_ALWAYS    /* likewise, however short it is; and the variants take turns for good */
 } yk_compile_mode;
 
+/* Errors: ARGUMENT. */
+yk_status yk_compile_mode_read(yk_compile_mode *mode);
+
 typedef enum yk_compiler_family {
     YK_GCC,
     YK_CLANG,

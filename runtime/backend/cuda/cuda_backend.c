@@ -20,9 +20,9 @@ static yk_status read_properties(yk_cuda *cuda)
     cuda->capability = 10 * properties.major + properties.minor;
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->largest_pitch = properties.memPitch;
-    cuda->base.group_sizes = (yk_group_sizes){3, {YK_CUDA_DEFAULT_GROUP, 128, 512}};
-    return yk_context_settle_group_sizes(&cuda->base, "YOKE_CUDA_GROUP",
-                                         properties.maxThreadsPerBlock);
+    cuda->base.group_sizes = yk_cuda_group_sizes;
+    cuda->base.has_atomics = true;
+    return yk_context_read_settings(&cuda->base, "YOKE_CUDA_GROUP", properties.maxThreadsPerBlock);
 }
 
 /* The program may have enabled access already. Enabling can fail, since a device may have only
@@ -54,11 +54,11 @@ static yk_status equip(yk_cuda *cuda)
     YK_TRY(read_properties(cuda));
     YK_TRY(yk_cuda_limit_memory(cuda->base.device));
     YK_TRY(YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->spare_stream, cudaStreamNonBlocking));
-    for (int stream = 0; stream < YK_STREAMS; stream++)
+    for (int stream = 0; stream < YK_CUDA_STREAMS; stream++)
         YK_TRY(
             YK_CUDA_CALL(cudaStreamCreateWithFlags, &cuda->streams[stream], cudaStreamNonBlocking));
     YK_TRY(yk_staging_grow(&cuda->base, 0));
-    YK_TRY(yk_cuda_load_copier(cuda));
+    YK_TRY(yk_context_build_copier(&cuda->base));
     return yk_context_try_memory(&cuda->base);
 }
 
@@ -78,11 +78,10 @@ static yk_status attach(const yk_machine *machine, yk_cuda *cuda)
 
 static void give_back(yk_cuda *cuda)
 {
-    yk_cuda_release(&cuda->base, &cuda->copier);
     yk_context_clear(&cuda->base);
     if (cuda->origin)
         yk_cuda_succeeded(cudaEventDestroy(cuda->origin));
-    for (int stream = 0; stream < YK_STREAMS; stream++)
+    for (int stream = 0; stream < YK_CUDA_STREAMS; stream++)
         if (cuda->streams[stream])
             yk_cuda_succeeded(cudaStreamDestroy(cuda->streams[stream]));
     if (cuda->spare_stream)
@@ -143,7 +142,8 @@ static yk_status allocate(yk_context *context, int64_t bytes, void **buffer)
     return status;
 }
 
-/* CUDA does not promise that cudaFree waits for the kernels that use the buffer. */
+/* CUDA does not promise that cudaFree waits for the kernels that use the buffer. Only those of the
+ * workspace can still be under way, and they are in the first stream. */
 static void deallocate(yk_context *context, void *buffer)
 {
     const yk_cuda *cuda = yk_cuda_of(context);
@@ -189,7 +189,7 @@ const yk_backend yk_cuda_backend = {
     .check = yk_cuda_check_kernel,
     .open = open_context,
     .close = close_context,
-    .build_body = yk_cuda_build_body,
+    .build = yk_cuda_build,
     .build_version = yk_cuda_build_version,
     .release = yk_cuda_release,
     .pin = yk_cuda_pin,
@@ -206,6 +206,7 @@ const yk_backend yk_cuda_backend = {
     .destroy_operation = yk_cuda_destroy_operation,
     .begin = yk_cuda_begin,
     .end = yk_cuda_end,
+    .await = yk_cuda_await,
     .launch = yk_cuda_launch,
     .launch_version = yk_cuda_launch_version,
     .enqueue_copy = yk_cuda_enqueue_copy,

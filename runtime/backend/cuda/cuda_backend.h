@@ -10,6 +10,11 @@ typedef struct yk_cuda_operation {
     cudaEvent_t start, end; /* each is made when it is first needed */
 } yk_cuda_operation;
 
+/* One for each yk_stream, and then the further ones for kernels. */
+enum {
+    YK_CUDA_STREAMS = YK_STREAMS + YK_KERNEL_STREAMS - 1
+};
+
 typedef struct yk_cuda {
     yk_context base;
     CUdevice id;
@@ -17,8 +22,7 @@ typedef struct yk_cuda {
     int capability;    /* such as 80 */
     int multiprocessors;
     size_t largest_pitch;
-    yk_code copier; /* copies the boxes that do not suit the copy engines */
-    cudaStream_t streams[YK_STREAMS];
+    cudaStream_t streams[YK_CUDA_STREAMS];
     cudaStream_t spare_stream; /* for a hand-written version's preparation, which blocks */
 
     /* Only the worker uses the rest. */
@@ -34,16 +38,10 @@ static inline yk_cuda *yk_cuda_of(yk_context *context)
 
 static inline cudaStream_t yk_cuda_stream(yk_context *context, const yk_operation *operation)
 {
-    return yk_cuda_of(context)->streams[operation->stream];
+    const int further = operation->kernel_stream;
+    return yk_cuda_of(context)
+        ->streams[further > 0 ? YK_STREAMS + further - 1 : (int)operation->stream];
 }
-
-/* Compiles a text whose kernel is YK_ENTRY_NAME, and loads it on the device. */
-/* `kernel` is NULL for a text of the back end's own. */
-yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size,
-                       const yk_kernel_info *kernel, yk_code *code);
-yk_status yk_cuda_load_copier(yk_cuda *cuda);
-yk_status yk_cuda_enqueue_kernel(void *function, int64_t groups, int group_size,
-                                 cudaStream_t stream, void **arguments);
 
 /* Waits for the stream even after a failure, and gives the first failure. */
 yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far);
@@ -52,8 +50,7 @@ yk_status yk_cuda_finish(cudaStream_t stream, yk_status so_far);
 bool yk_cuda_is_pinned(const void *address);
 
 /* The members of yk_backend. A code's module is a CUmodule, and its functions are CUfunctions. */
-yk_status yk_cuda_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
-                             int group_size, yk_code *code);
+yk_status yk_cuda_build(yk_context *context, const yk_build *build, yk_code *code);
 yk_status yk_cuda_build_version(yk_context *context, const yk_kernel_info *kernel,
                                 const yk_code *twin, yk_code *code);
 void yk_cuda_release(yk_context *context, const yk_code *code);
@@ -63,6 +60,7 @@ void yk_cuda_destroy_operation(yk_operation *operation);
 yk_status yk_cuda_select(yk_context *context);
 yk_status yk_cuda_begin(yk_context *context, yk_operation *operation);
 yk_status yk_cuda_end(yk_context *context, yk_operation *operation, yk_status so_far);
+yk_status yk_cuda_await(yk_context *context, yk_operation *operation, const yk_operation *earlier);
 bool yk_cuda_poll(yk_context *context, yk_operation *operation, yk_interval *time,
                   yk_status *status);
 yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *function,

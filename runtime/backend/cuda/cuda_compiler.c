@@ -1,10 +1,8 @@
 #include "backend/cuda/cuda_compiler.h"
 
-#include "backend/kernel_cache.h"
 #include "base/hash.h"
 #include "base/status.h"
 #include "codegen/diagnosis.h"
-#include "codegen/source.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -13,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+const yk_group_sizes yk_cuda_group_sizes = {3, {256, 128, 64}};
 
 static yk_status check(nvrtcResult result, const char *call)
 {
@@ -27,14 +27,11 @@ static yk_status check(nvrtcResult result, const char *call)
 /* NVRTC opens this library by its bare name, which fails if only a run path led to NVRTC itself.
  * Once it is loaded from beside NVRTC, the name finds it. If it is not there, NVRTC may yet find it
  * elsewhere, and reports it otherwise. */
-static yk_status load_builtins(void)
+static void load_builtins(void)
 {
-    static bool tried;
-    if (tried)
-        return YK_OK;
-    tried = true;
     int major = 0, minor = 0;
-    YK_TRY(NVRTC(nvrtcVersion, &major, &minor));
+    if (nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
+        return;
     Dl_info nvrtc;
     const char *slash =
         dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &nvrtc) ? strrchr(nvrtc.dli_fname, '/') : NULL;
@@ -42,7 +39,6 @@ static yk_status load_builtins(void)
     if (slash && snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d",
                           (int)(slash - nvrtc.dli_fname), nvrtc.dli_fname, major, minor) < PATH_MAX)
         dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    return YK_OK;
 }
 
 /* The newest architecture that both NVRTC and the GPU know. */
@@ -107,7 +103,8 @@ static yk_status take_image(nvrtcProgram program, bool native, yk_bytes *image)
 static yk_status compile(const yk_cache_key *key, bool native, yk_bytes *image)
 {
     const char *const options[] = {key->hardware, key->flags, OPTIONS};
-    YK_TRY(load_builtins());
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_builtins);
     nvrtcProgram program = NULL;
     YK_TRY(NVRTC(nvrtcCreateProgram, &program, key->text, "prelude", 0, NULL, NULL));
     const nvrtcResult result =
@@ -137,7 +134,8 @@ static yk_status describe_compiler(char *text, size_t size)
     return YK_OK;
 }
 
-yk_status yk_cuda_compile(const char *text, int capability, bool allows_fma, char **image)
+yk_status yk_cuda_compile(yk_kernel_cache cache, const char *text, int capability, bool allows_fma,
+                          char **image)
 {
     int architecture = 0;
     char target[48], compiler[128];
@@ -148,8 +146,6 @@ yk_status yk_cuda_compile(const char *text, int capability, bool allows_fma, cha
     snprintf(target, sizeof target, "--gpu-architecture=%s_%d", native ? "sm" : "compute",
              architecture);
     const yk_cache_key key = {text, allows_fma ? "--fmad=true" : "--fmad=false", compiler, target};
-    yk_kernel_cache cache;
-    yk_kernel_cache_open(&cache);
     yk_bytes code;
     yk_status status = YK_OK;
     if (!yk_kernel_cache_load_or_lock(&cache, &key, &code)) {
@@ -168,8 +164,12 @@ yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target)
     const long capability = strtol(target, &end, 10);
     if (*end || capability < 10 || capability > 9999)
         return YK_FAIL(YK_ERROR_ARGUMENT, "'%s' is not a compute capability, such as 80", target);
-    YK_TRY(yk_source_generate(&yk_cuda_language, kernel, 0, YK_CUDA_DEFAULT_GROUP, &text));
-    const yk_status status = yk_cuda_compile(text, (int)capability, kernel->allows_fma, &image);
+    const yk_device_recipe recipe = yk_first_recipe(&yk_cuda_group_sizes, true, 0);
+    YK_TRY(yk_source_generate(&yk_cuda_language, kernel, &recipe, &text));
+    yk_kernel_cache cache;
+    yk_kernel_cache_open(&cache);
+    const yk_status status =
+        yk_cuda_compile(cache, text, (int)capability, kernel->allows_fma, &image);
     free(text);
     free(image);
     return yk_explain_build(&yk_cuda_language, &kernel->source, status);

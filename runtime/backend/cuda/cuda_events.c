@@ -46,6 +46,12 @@ yk_status yk_cuda_end(yk_context *context, yk_operation *operation, yk_status so
     return status == YK_OK ? YK_OK : yk_cuda_finish(stream, status);
 }
 
+yk_status yk_cuda_await(yk_context *context, yk_operation *operation, const yk_operation *earlier)
+{
+    return YK_CUDA_CALL(cudaStreamWaitEvent, yk_cuda_stream(context, operation),
+                        ((const yk_cuda_operation *)earlier)->end, cudaEventWaitDefault);
+}
+
 static bool measure(cudaEvent_t from, cudaEvent_t to, double *seconds)
 {
     float milliseconds = 0;

@@ -9,10 +9,10 @@
 /* ---- Code ---- */
 
 /* Where modules load lazily, asking for the function loads it, so the first launch has no more to
- * do. Groups stride over the work, so one wave of them is the most that helps. */
-static yk_status load_image(const yk_cuda *cuda, const char *image, int group_size, bool has_finish,
-                            yk_code *code)
+ * do. The launch bounds have made it fit the largest group. */
+static yk_status load_image(const yk_cuda *cuda, const char *image, bool has_finish, yk_code *code)
 {
+    const int group_size = cuda->base.group_sizes.items[0];
     CUmodule module = NULL;
     CUfunction function = NULL, finish = NULL;
     int resident = 0;
@@ -25,31 +25,27 @@ static yk_status load_image(const yk_cuda *cuda, const char *image, int group_si
     code->finish = finish;
     YK_TRY(YK_DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, function,
                           group_size, 0));
-    code->most_groups = (int64_t)cuda->multiprocessors * resident;
+    code->resident_items = (int64_t)cuda->multiprocessors * resident * group_size;
+    code->largest_group = yk_largest_group(&cuda->base.group_sizes);
     return resident > 0
                ? YK_OK
                : YK_FAIL(YK_ERROR_BUILD, "a group of %d does not fit a multiprocessor", group_size);
 }
 
-yk_status yk_cuda_load(const yk_cuda *cuda, const char *text, int group_size,
-                       const yk_kernel_info *kernel, yk_code *code)
+yk_status yk_cuda_build(yk_context *context, const yk_build *build, yk_code *code)
 {
-    const bool has_finish = kernel && yk_kernel_reduces(&kernel->source);
+    const yk_cuda *cuda = yk_cuda_of(context);
+    const yk_kernel_info *kernel = build->kernel;
     char *image = NULL;
-    YK_TRY(yk_cuda_compile(text, cuda->capability, kernel && kernel->allows_fma, &image));
+    YK_TRY(yk_cuda_compile(context->cache, build->text, cuda->capability,
+                           kernel && kernel->allows_fma, &image));
     yk_status status = yk_cuda_enter(cuda->context);
     if (status == YK_OK) {
-        status = load_image(cuda, image, group_size, has_finish, code);
+        status = load_image(cuda, image, kernel && yk_kernel_reduces(&kernel->source), code);
         yk_cuda_leave();
     }
     free(image);
     return status;
-}
-
-yk_status yk_cuda_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
-                             int group_size, yk_code *code)
-{
-    return yk_cuda_load(yk_cuda_of(context), text, group_size, kernel, code);
 }
 
 /* nvcc has compiled the version already. */
@@ -79,14 +75,7 @@ void yk_cuda_release(yk_context *context, const yk_code *code)
 
 /* ---- Launches. The worker has selected its device ---- */
 
-yk_status yk_cuda_enqueue_kernel(void *function, int64_t groups, int group_size,
-                                 cudaStream_t stream, void **arguments)
-{
-    return YK_DRIVER_CALL(cuLaunchKernel, function, (unsigned)groups, 1, 1, (unsigned)group_size, 1,
-                          1, 0, stream, arguments, NULL);
-}
-
-_Static_assert(YK_MOST_TABLE_WORDS + YK_MAX_PARAMS + 1 <= YK_WORDS(4096),
+_Static_assert(YK_MOST_TABLE_WORDS + YK_MAX_PARAMS + 1 < YK_WORDS(4096),
                "every table must fit among a kernel's arguments");
 
 yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *function,
@@ -96,8 +85,11 @@ yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *fun
     void *pointers[YK_MAX_PARAMS + 2] = {(void *)arguments->words};
     for (int index = 0; index < arguments->buffer_count; index++)
         pointers[index + 1] = (void *)&arguments->buffers[index];
-    return yk_cuda_enqueue_kernel(function, arguments->groups, arguments->group_size,
-                                  yk_cuda_stream(context, operation), pointers);
+    const int64_t *groups = arguments->groups;
+    return YK_DRIVER_CALL(cuLaunchKernel, function, (unsigned)groups[0], (unsigned)groups[1],
+                          (unsigned)groups[2], (unsigned)arguments->group_size, 1, 1,
+                          (unsigned)arguments->local_bytes, yk_cuda_stream(context, operation),
+                          pointers, NULL);
 }
 
 yk_status yk_cuda_launch_version(yk_context *context, yk_operation *operation, const yk_code *code,

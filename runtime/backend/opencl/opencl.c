@@ -32,16 +32,31 @@ static yk_status choose_group_sizes(yk_opencl *opencl)
     for (size_t index = 1; index < sizeof usual / sizeof usual[0]; index++)
         if (!opencl->base.device->info.shares_the_cpu && (size_t)usual[index] <= largest)
             sizes->items[sizes->count++] = usual[index];
-    return yk_context_settle_group_sizes(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest);
+    return yk_context_read_settings(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest);
 }
 
-/* A GPU needs many groups per unit to hide its memory's latency; a CPU a few, to balance. */
-int64_t yk_opencl_most_groups(const yk_opencl *opencl, int group_size)
+/* A GPU needs many work-items per unit to hide its memory's latency; a CPU a few groups, to
+ * balance. */
+int64_t yk_opencl_resident_items(const yk_opencl *opencl)
 {
-    const int units = yk_opencl_compute_units(opencl->id);
-    if (group_size == 1)
+    const int64_t units = yk_opencl_compute_units(opencl->id);
+    if (yk_largest_group(&opencl->base.group_sizes) == 1)
         return units > 1 ? units * 4 : 1;
-    return units * yk_max(4, (opencl->base.device->info.shares_the_cpu ? 0 : 2048) / group_size);
+    return units *
+           (opencl->base.device->info.shares_the_cpu ? opencl->base.group_sizes.items[0] : 2048);
+}
+
+static yk_status find_atomics(yk_opencl *opencl)
+{
+    size_t size = 0;
+    clGetDeviceInfo(opencl->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *extensions = calloc(1, size + 1);
+    if (!extensions)
+        return YK_OUT_OF_MEMORY();
+    clGetDeviceInfo(opencl->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
+    opencl->base.has_atomics = strstr(extensions, "cl_khr_int64_base_atomics");
+    free(extensions);
+    return YK_OK;
 }
 
 static void close_context(yk_context *context)
@@ -54,9 +69,12 @@ static void close_context(yk_context *context)
     for (int index = 0; index < YK_MAX_PARAMS; index++)
         if (opencl->dense_copies[index].buffer)
             clReleaseMemObject(opencl->dense_copies[index].buffer);
-    for (int stream = 0; stream < YK_STREAMS; stream++)
+    for (int stream = 0; stream < YK_STREAMS; stream++) {
+        if (opencl->packed[stream].buffer)
+            clReleaseMemObject(opencl->packed[stream].buffer);
         if (opencl->queues[stream])
             clReleaseCommandQueue(opencl->queues[stream]);
+    }
     if (opencl->spare_queue)
         clReleaseCommandQueue(opencl->spare_queue);
     if (opencl->context)
@@ -87,11 +105,16 @@ static yk_status equip(yk_opencl *opencl)
     YK_DEVICE_PROPERTY(opencl->id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
     opencl->has_separate_memory = !unified && !opencl->base.device->info.shares_the_cpu;
     /* Without staged copies, the pool holds only partial results. */
-    opencl->base.staging.slab_bytes = opencl->has_separate_memory ? 16 << 20 : 256 << 10;
+    opencl->base.staging.slab_bytes = opencl->has_separate_memory ? 32 << 20 : 256 << 10;
     for (int stream = 0; stream < YK_STREAMS; stream++)
         YK_TRY(create_queue(opencl, &opencl->queues[stream]));
     YK_TRY(create_queue(opencl, &opencl->spare_queue));
     YK_TRY(choose_group_sizes(opencl));
+    YK_TRY(find_atomics(opencl));
+    opencl->build_variables = yk_opencl_hash_build_variables();
+    /* Without the copier, faces are only slower. */
+    if (opencl->has_separate_memory)
+        (void)yk_context_build_copier(&opencl->base);
     return yk_context_try_memory(&opencl->base);
 }
 
@@ -140,7 +163,7 @@ const yk_backend yk_opencl_backend = {
     .open = open_context,
     .close = close_context,
     .is_lost = is_lost,
-    .build_body = yk_opencl_build_body,
+    .build = yk_opencl_build,
     .build_version = yk_opencl_build_version,
     .release = yk_opencl_release,
     .allocate = yk_opencl_allocate,

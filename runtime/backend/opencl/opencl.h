@@ -37,6 +37,7 @@ typedef struct yk_opencl {
     cl_command_queue queues[YK_STREAMS];
     cl_command_queue spare_queue; /* for warm-ups and allocations, which block */
     bool has_separate_memory;
+    uint64_t build_variables; /* their hash */
 
     /* Some drivers run commands on the thread that flushes them, and are not safe against a second
      * thread meanwhile. So this recursive lock is held around commands and buffers. */
@@ -47,6 +48,7 @@ typedef struct yk_opencl {
     cl_int stuck[YK_STREAMS]; /* why the queue could be neither flushed nor finished */
     cl_ulong first_time;      /* in nanoseconds, on the device's clock */
     yk_kept_buffer dense_copies[YK_MAX_PARAMS]; /* of boxes, for a kernel from a file */
+    yk_kept_buffer packed[YK_STREAMS];          /* a face on its way to or from the host */
 } yk_opencl;
 
 static inline yk_opencl *yk_opencl_of(yk_context *context)
@@ -58,7 +60,9 @@ static inline yk_opencl *yk_opencl_of(yk_context *context)
 yk_status yk_opencl_check(cl_int error, const char *call);
 #define YK_OPENCL(function, ...) yk_opencl_check(function(__VA_ARGS__), #function)
 
-int64_t yk_opencl_most_groups(const yk_opencl *opencl, int group_size);
+int64_t yk_opencl_resident_items(const yk_opencl *opencl);
+/* Of the variables from which drivers take options. */
+uint64_t yk_opencl_hash_build_variables(void);
 
 yk_status yk_opencl_enqueue_kernel(const yk_opencl *opencl, yk_commands *commands, cl_kernel kernel,
                                    const yk_arguments *arguments);
@@ -72,8 +76,7 @@ yk_status yk_opencl_enqueue_file(yk_context *context, yk_operation *operation, c
                                  const yk_run *run, const yk_view *views);
 
 /* The members of yk_backend. A code's module is a cl_program, and its functions are cl_kernels. */
-yk_status yk_opencl_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
-                               int group_size, yk_code *code);
+yk_status yk_opencl_build(yk_context *context, const yk_build *build, yk_code *code);
 yk_status yk_opencl_build_version(yk_context *context, const yk_kernel_info *kernel,
                                   const yk_code *twin, yk_code *code);
 void yk_opencl_release(yk_context *context, const yk_code *code);

@@ -129,28 +129,37 @@ static yk_status warm_up(yk_opencl *opencl, cl_kernel function, const yk_argumen
     return status;
 }
 
-static yk_status add_function(yk_opencl *opencl, const yk_kernel_info *kernel, bool finishing,
-                              int group_size, yk_code *code)
+static yk_status add_function(yk_opencl *opencl, const yk_build *build, bool finishing,
+                              yk_code *code)
 {
     cl_int error = CL_SUCCESS;
     void **function = finishing ? &code->finish : &code->function;
     *function = clCreateKernel(code->module, finishing ? YK_FINISH_NAME : YK_ENTRY_NAME, &error);
     YK_TRY(yk_opencl_check(error, "clCreateKernel"));
+    size_t largest = 0;
+    clGetKernelWorkGroupInfo(*function, opencl->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+                             &largest, NULL);
+    code->largest_group = (int)yk_min(code->largest_group, (int64_t)largest);
+    if (!build->kernel)
+        return YK_OK;
     yk_arguments nothing;
-    yk_idle_arguments(kernel, finishing, group_size, &nothing);
+    yk_idle_arguments(build->kernel, finishing, build->has_atomics,
+                      opencl->base.group_sizes.items[0], &nothing);
     return warm_up(opencl, *function, &nothing);
 }
 
-static yk_status add_functions(yk_opencl *opencl, const yk_kernel_info *kernel, int group_size,
-                               yk_code *code)
+static yk_status add_functions(yk_opencl *opencl, const yk_build *build, yk_code *code)
 {
-    code->most_groups = yk_opencl_most_groups(opencl, group_size);
-    YK_TRY(add_function(opencl, kernel, false, group_size, code));
-    return yk_kernel_reduces(&kernel->source) ? add_function(opencl, kernel, true, group_size, code)
-                                              : YK_OK;
+    code->resident_items = yk_opencl_resident_items(opencl);
+    code->largest_group = yk_largest_group(&opencl->base.group_sizes);
+    YK_TRY(add_function(opencl, build, false, code));
+    return build->kernel && yk_kernel_reduces(&build->kernel->source)
+               ? add_function(opencl, build, true, code)
+               : YK_OK;
 }
 
-/* ---- Bodies, through the kernel cache. No key would cover what a user's OpenCL includes ---- */
+/* ---- Generated code, through the kernel cache. No key would cover what a user's OpenCL includes
+ * ---- */
 
 enum {
     PROPERTY_SIZE = 1024
@@ -169,7 +178,7 @@ static char *add_property(char *end, cl_device_id id, cl_device_info name)
 }
 
 /* Drivers take options from variables such as POCL_EXTRA_BUILD_FLAGS and AMD_OCL_BUILD_OPTIONS. */
-static uint64_t hash_of_driver_options(void)
+uint64_t yk_opencl_hash_build_variables(void)
 {
     uint64_t sum = 0;
     for (char **entry = environ; entry && *entry; entry++)
@@ -183,7 +192,7 @@ static void identify(const yk_opencl *opencl, identity *own)
     char *end = add_property(own->driver, opencl->id, CL_DEVICE_VENDOR);
     end = add_property(end, opencl->id, CL_DEVICE_VERSION);
     end = add_property(end, opencl->id, CL_DRIVER_VERSION);
-    snprintf(end, PROPERTY_SIZE, "%" PRIx64, hash_of_driver_options());
+    snprintf(end, PROPERTY_SIZE, "%" PRIx64, opencl->build_variables);
     end = add_property(own->device, opencl->id, CL_DEVICE_NAME);
     if (opencl->base.device->lacks_doubles)
         end = stpcpy(end, "no double\n");
@@ -193,12 +202,12 @@ static void identify(const yk_opencl *opencl, identity *own)
 
 /* Returns false, and leaves no program, if the cache has none or the driver refuses it. */
 static bool load_from_cache(yk_opencl *opencl, yk_kernel_cache *cache, const yk_cache_key *key,
-                            const yk_kernel_info *kernel, int group_size, yk_code *code)
+                            const yk_build *build, yk_code *code)
 {
     yk_bytes binary;
     const bool is_loaded = yk_kernel_cache_load_or_lock(cache, key, &binary) &&
                            load_binary(opencl, &binary, &code->module) == YK_OK &&
-                           add_functions(opencl, kernel, group_size, code) == YK_OK;
+                           add_functions(opencl, build, code) == YK_OK;
     free(binary.data);
     if (!is_loaded) {
         yk_opencl_release(&opencl->base, code);
@@ -219,20 +228,18 @@ static void store_in_cache(const yk_kernel_cache *cache, const yk_cache_key *key
 
 /* The binary is taken after the first launches, so that it has what the driver compiled for them.
  */
-yk_status yk_opencl_build_body(yk_context *context, const yk_kernel_info *kernel, const char *text,
-                               int group_size, yk_code *code)
+yk_status yk_opencl_build(yk_context *context, const yk_build *build, yk_code *code)
 {
     yk_opencl *opencl = yk_opencl_of(context);
     identity own;
     identify(opencl, &own);
-    const yk_cache_key key = {text, options_for(opencl), own.driver, own.device};
-    yk_kernel_cache cache;
-    yk_kernel_cache_open(&cache);
+    const yk_cache_key key = {build->text, options_for(opencl), own.driver, own.device};
+    yk_kernel_cache cache = context->cache;
     yk_status status = YK_OK;
-    if (!load_from_cache(opencl, &cache, &key, kernel, group_size, code)) {
-        status = compile(opencl, text, &code->module);
+    if (!load_from_cache(opencl, &cache, &key, build, code)) {
+        status = compile(opencl, build->text, &code->module);
         if (status == YK_OK)
-            status = add_functions(opencl, kernel, group_size, code);
+            status = add_functions(opencl, build, code);
         if (status == YK_OK)
             store_in_cache(&cache, &key, code->module);
     }

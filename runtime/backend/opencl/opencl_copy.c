@@ -100,12 +100,33 @@ static yk_status enqueue_through_workspace(yk_context *context, yk_commands *com
     return enqueue_box(commands, &unpack);
 }
 
+/* The copier packs or unpacks the box on the device, so that it crosses the bus as one block. */
+static yk_status enqueue_packed(yk_context *context, yk_operation *operation, const yk_copy *copy)
+{
+    yk_commands *commands = yk_commands_of(operation);
+    yk_kept_buffer *packed = &yk_opencl_of(context)->packed[operation->stream];
+    if (yk_context_reserve(context, packed, yk_copy_bytes(copy)) != YK_OK)
+        return enqueue_box(commands, copy);
+    const bool is_upload = copy->from.memory == YK_HOST;
+    yk_copy first = *copy, second = *copy;
+    first.to = second.from = is_upload ? copy->to : copy->from;
+    first.to.view = second.from.view = yk_view_dense(packed->buffer, &first.to.view.box);
+    YK_TRY(is_upload ? enqueue_box(commands, &first)
+                     : yk_context_launch_copier(context, operation, &first));
+    return is_upload ? yk_context_launch_copier(context, operation, &second)
+                     : enqueue_box(commands, &second);
+}
+
 yk_status yk_opencl_enqueue_copy(yk_context *context, yk_operation *operation, const yk_copy *copy)
 {
     yk_commands *commands = yk_commands_of(operation);
-    const bool interleaves = copy->from.memory == copy->to.memory &&
-                             copy->from.view.data == copy->to.view.data &&
-                             yk_strides_of(copy).rank > 1;
+    const yk_strides shape = yk_strides_of(copy);
+    const bool is_within = copy->from.memory == copy->to.memory;
+    const bool interleaves =
+        is_within && copy->from.view.data == copy->to.view.data && shape.rank > 1;
+    if (context->copier.function && (interleaves || yk_has_short_rows(&shape)))
+        return is_within ? yk_context_launch_copier(context, operation, copy)
+                         : enqueue_packed(context, operation, copy);
     return interleaves ? enqueue_through_workspace(context, commands, copy)
                        : enqueue_box(commands, copy);
 }

@@ -8,8 +8,13 @@ static yk_status enqueue_after_table(yk_commands *commands, cl_kernel kernel,
     for (int index = 0; index < arguments->buffer_count; index++)
         YK_TRY(YK_OPENCL(clSetKernelArg, kernel, (cl_uint)index + 1, sizeof(cl_mem),
                          &arguments->buffers[index]));
-    const size_t local = (size_t)arguments->group_size, global = local * (size_t)arguments->groups;
-    return YK_OPENCL(clEnqueueNDRangeKernel, commands->queue, kernel, 1, NULL, &global, &local, 0,
+    if (arguments->local_bytes > 0)
+        YK_TRY(YK_OPENCL(clSetKernelArg, kernel, (cl_uint)arguments->buffer_count + 1,
+                         (size_t)arguments->local_bytes, NULL));
+    const int64_t *groups = arguments->groups;
+    const size_t local[] = {(size_t)arguments->group_size, 1, 1};
+    const size_t global[] = {local[0] * (size_t)groups[0], (size_t)groups[1], (size_t)groups[2]};
+    return YK_OPENCL(clEnqueueNDRangeKernel, commands->queue, kernel, 3, NULL, global, local, 0,
                      NULL, yk_commands_event(commands));
 }
 

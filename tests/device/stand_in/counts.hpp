@@ -6,9 +6,12 @@
 
 struct StandInCounts {
     int64_t blocking_calls; // those that may make the host wait for a device
+    int64_t compilations;
     int64_t launches;
-    int64_t downloads; // copies to the host, and kernels that are given host memory
-    int64_t overlaps;  // held kernels that a copy on another stream has overtaken
+    int64_t most_busy_streams;   // of one device, with kernels enqueued, since the last count
+    int64_t most_pending_events; // in one stream, since the last count
+    int64_t downloads;           // copies to the host, and kernels that are given host memory
+    int64_t overlaps;            // held kernels that a copy on another stream has overtaken
     int64_t resets;
     int64_t contexts_held;    // retained and not yet released
     int64_t contexts_entered; // pushed and not yet popped, by the thread that asks
@@ -29,6 +32,8 @@ void stand_in_count(StandInCounts *counts);
 // The next kernel stays under way until its device has run a copy on another stream, until a call
 // waits for the kernel, or for five seconds.
 void stand_in_hold_next_kernel();
+// Meanwhile no event that is asked about has been reached.
+void stand_in_freeze(bool freezes);
 void stand_in_arm(StandInFault fault, int64_t number);
 // The function that the fault has struck first, or null.
 const char *stand_in_victim();

@@ -2,30 +2,46 @@
 // of its own, and a barrier ends a turn.
 #pragma once
 
+#include <cstddef>
+#include <utility>
+
+struct StandInIndex {
+    unsigned x, y, z;
+};
+
+struct StandInParameter {
+    size_t bytes;
+    bool is_pointer;
+};
+
+struct StandInKernel {
+    void (*call)(void **arguments);
+    const StandInParameter *parameters;
+    size_t parameter_count;
+    bool has_barriers;
+};
+
+constexpr size_t stand_in_shared_bytes = 48 << 10;
+
+extern "C" {
+extern StandInIndex stand_in_thread, stand_in_block, stand_in_block_size, stand_in_grid_size;
+extern long yk_local_words[];
+void stand_in_barrier();
+// Every thread of the block must call it.
+unsigned long stand_in_exchange(unsigned mask, unsigned long bits, unsigned distance);
+}
+
+#ifdef STAND_IN_KERNEL
 #include <math.h>   // NOLINT(modernize-deprecated-headers): the overloads must be global
 #include <stdio.h>  // NOLINT(modernize-deprecated-headers)
 #include <stdlib.h> // NOLINT(modernize-deprecated-headers)
 #include <string.h> // NOLINT(modernize-deprecated-headers)
 
-#include <functional>
-#include <tuple>
-#include <type_traits>
-#include <utility>
-
-struct stand_in_index {
-    unsigned x, y, z;
-};
-
-extern "C" {
-extern stand_in_index stand_in_thread, stand_in_block, stand_in_block_size, stand_in_grid_size;
-void stand_in_barrier();
-void *stand_in_reach(const void *pointer);
-}
-
-// A launch copies its arguments.
-using stand_in_binder = std::function<void()> (*)(void **arguments);
-
-#ifdef STAND_IN_KERNEL
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names
+#undef __global__
+#undef __device__
+#undef __launch_bounds__
+#undef __shared__
 #define __global__
 #define __device__
 #define __launch_bounds__(threads)
@@ -33,23 +49,44 @@ using stand_in_binder = std::function<void()> (*)(void **arguments);
 #define __syncthreads() stand_in_barrier()
 #define __clzll(x) __builtin_clzll((unsigned long long)(x))
 #define __popcll(x) __builtin_popcountll(x)
+#define threadIdx stand_in_thread
+#define blockIdx stand_in_block
+#define blockDim stand_in_block_size
+#define gridDim stand_in_grid_size
 
-static const stand_in_index &threadIdx = stand_in_thread, &blockIdx = stand_in_block,
-                            &blockDim = stand_in_block_size, &gridDim = stand_in_grid_size;
-
-template <class T> T stand_in_argument(void *place)
+template <class T> T __shfl_xor_sync(unsigned mask, T value, int distance)
 {
-    if constexpr (std::is_pointer_v<T>)
-        return static_cast<T>(stand_in_reach(*static_cast<T *>(place)));
-    else
-        return *static_cast<T *>(place);
+    unsigned long bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    bits = stand_in_exchange(mask, bits, unsigned(distance));
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+template <class T> T atomicAdd(T *place, T term)
+{
+    return std::exchange(*place, *place + term);
 }
 
-template <class... T> std::function<void()> stand_in_bind(void (*kernel)(T...), void **arguments)
+template <class T> T atomicCAS(T *place, T expected, T value)
 {
-    const std::tuple<T...> values{stand_in_argument<T>(*arguments++)...};
-    return [=] { std::apply(kernel, values); };
+    return std::exchange(*place, *place == expected ? value : *place);
 }
 
-using stand_in_call = std::function<void()>;
+template <auto kernel, class... T, size_t... n>
+static StandInKernel stand_in_describe(bool has_barriers, std::index_sequence<n...> /*positions*/)
+{
+    static const StandInParameter parameters[] = {{sizeof(T), std::is_pointer_v<T>}...};
+    return {[](void **arguments) { kernel(*static_cast<T *>(arguments[n])...); }, parameters,
+            sizeof...(T), has_barriers};
+}
+
+template <auto kernel, class... T>
+static StandInKernel stand_in_describe(void (* /*kernel*/)(T...), bool has_barriers)
+{
+    return stand_in_describe<kernel, T...>(has_barriers, std::index_sequence_for<T...>());
+}
+
+#define STAND_IN_DESCRIBE(kernel, has_barriers) stand_in_describe<kernel>(kernel, has_barriers)
 #endif

@@ -1,20 +1,17 @@
 // NVRTC and the driver. The host's C++ compiler builds each kernel.
-#include "kernel_side.hpp"
-#include "machine.hpp"
+#include "launch.hpp"
 
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <cstring>
 #include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <map>
-#include <memory>
 #include <string>
-#include <ucontext.h>
 #include <unistd.h>
-#include <vector>
 
 using stand_in::Guard;
 using stand_in::mutex;
@@ -30,8 +27,7 @@ struct CUctx_st {
 
 struct CUfunc_st {
     int device;
-    stand_in_binder bind;
-    bool has_barriers;
+    StandInKernel kernel;
 };
 
 struct CUmod_st {
@@ -40,90 +36,55 @@ struct CUmod_st {
     std::map<std::string, CUfunc_st> functions;
 };
 
-stand_in_index stand_in_thread, stand_in_block, stand_in_block_size, stand_in_grid_size;
-
 namespace
 {
 
 CUctx_st contexts[stand_in::device_count] = {{0}, {1}, {2}, {3}};
 
-constexpr size_t stack_bytes = 64 << 10;
-
-struct Thread {
-    ucontext_t context;
-    char stack[stack_bytes];
-};
-
-ucontext_t scheduler;
-std::vector<std::unique_ptr<Thread>> threads;
-const std::function<void()> *running;
-unsigned finished;
-
-void run_thread()
+std::string contents_of(const std::string &path)
 {
-    (*running)();
-    finished++;
+    std::ifstream file(path);
+    return {std::istreambuf_iterator<char>(file), {}};
 }
 
-void run_block_in_turns(const std::function<void()> &kernel, unsigned size)
+// The result appears whole or not at all, since other threads and processes may want it too.
+bool compile(const std::string &text, const std::string &options, const std::string &result,
+             std::string &log)
 {
-    running = &kernel;
-    for (unsigned index = 0; index < size; index++) {
-        if (threads.size() == index)
-            threads.push_back(std::make_unique<Thread>());
-        ucontext_t &context = threads[index]->context;
-        getcontext(&context);
-        context.uc_stack = {threads[index]->stack, 0, stack_bytes};
-        context.uc_link = &scheduler;
-        makecontext(&context, run_thread, 0);
-    }
-    for (finished = 0; finished == 0;)
-        for (stand_in_thread.x = 0; stand_in_thread.x < size; stand_in_thread.x++)
-            swapcontext(&scheduler, &threads[stand_in_thread.x]->context);
-    require(finished == size, "some of a block's threads did not reach a barrier");
-}
-
-void run_grid(const std::function<void()> &kernel, unsigned blocks, unsigned size, bool in_turns)
-{
-    stand_in_grid_size = {blocks, 1, 1};
-    stand_in_block_size = {size, 1, 1};
-    for (stand_in_block.x = 0; stand_in_block.x < blocks; stand_in_block.x++) {
-        if (in_turns)
-            run_block_in_turns(kernel, size);
-        for (stand_in_thread.x = 0; !in_turns && stand_in_thread.x < size; stand_in_thread.x++)
-            kernel();
-    }
-}
-
-bool compile(_nvrtcProgram &program)
-{
-    const std::string own = program.library + "." + std::to_string(getpid());
-    std::ofstream(own + ".cpp") << program.text;
+    const std::string own = result + "." + std::to_string(gettid());
+    std::ofstream(own + ".cpp") << text;
     const std::string command =
-        "env -u LD_PRELOAD c++ -std=c++20 -O1 -w -Wno-narrowing -shared -fPIC "
-        "-ffp-contract=off -DSTAND_IN_KERNEL -include '" KERNEL_SIDE "' '" +
-        own + ".cpp' -o '" + own + "' 2>'" + own + ".log'";
+        "env -u LD_PRELOAD c++ -std=c++20 -O1 -w -Wno-narrowing -fPIC -ffp-contract=off "
+        "-fno-strict-aliasing -DSTAND_IN_KERNEL -D__CUDA_ARCH__=800 " +
+        options + " '" + own + ".cpp' -o '" + own + "' 2>'" + own + ".log'";
     const bool built = std::system(command.c_str()) == 0;
-    std::ifstream log(own + ".log");
-    program.log.assign(std::istreambuf_iterator<char>(log), {});
+    log = contents_of(own + ".log");
     std::filesystem::remove(own + ".cpp");
     std::filesystem::remove(own + ".log");
     if (built)
-        std::filesystem::rename(own, program.library);
+        std::filesystem::rename(own, result);
     return built;
 }
 
+std::string cached_path(const std::string &text)
+{
+    return KERNEL_CACHE "/" + std::to_string(std::hash<std::string>()(text));
+}
+
+// Reading the headers would take most of a kernel's time.
+std::string precompile_header()
+{
+    const std::string text = contents_of(KERNEL_SIDE);
+    std::string header = cached_path(text) + ".hpp", log;
+    std::filesystem::create_directories(KERNEL_CACHE);
+    std::error_code exists;
+    std::filesystem::create_symlink(KERNEL_SIDE, header, exists);
+    if (!std::filesystem::exists(header + ".gch"))
+        compile(text, "-x c++-header", header + ".gch", log);
+    return header;
+}
+
 } // namespace
-
-void stand_in_barrier()
-{
-    swapcontext(&threads[stand_in_thread.x]->context, &scheduler);
-}
-
-void *stand_in_reach(const void *pointer)
-{
-    return stand_in::reach(pointer, stand_in::current_device());
-}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -131,26 +92,34 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *text, const ch
                                int /*count*/, const char *const * /*headers*/,
                                const char *const * /*names*/)
 {
-    const bool barriers = std::strstr(text, "yk_barrier();") != nullptr;
-    *program = new _nvrtcProgram;
-    (*program)->text = std::string(text) + (barriers ? "\nbool stand_in_has_barriers;\n" : "\n");
+    const std::string barriers = std::strstr(text, "yk_barrier();") != nullptr ? "true" : "false";
+    std::string all = text;
+    const std::string dynamic = "extern __shared__";
+    if (const size_t at = all.find(dynamic); at != std::string::npos)
+        all.replace(at, dynamic.size(), "extern");
     for (const std::string name : {"yk_main", "yk_finish"})
-        if (std::strstr(text, ("void " + name + "(").c_str()) != nullptr)
-            (*program)
-                ->text.append("extern \"C\" stand_in_call stand_in_" + name)
-                .append("(void **arguments) { return stand_in_bind(" + name + ", arguments); }\n");
+        if (all.find("void " + name + "(") != std::string::npos)
+            all.append("\nextern \"C\" const StandInKernel stand_in_" + name)
+                .append(" = STAND_IN_DESCRIBE(" + name)
+                .append(", " + barriers + ");\n");
+    *program = new _nvrtcProgram{all, "", ""};
     return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int /*count*/,
                                 const char *const * /*options*/)
 {
-    std::filesystem::create_directories(KERNEL_CACHE);
-    std::ifstream header(KERNEL_SIDE);
-    const std::string all = std::string(std::istreambuf_iterator<char>(header), {}) + program->text;
-    program->library = KERNEL_CACHE "/" + std::to_string(std::hash<std::string>()(all)) + ".so";
-    return std::filesystem::exists(program->library) || compile(*program) ? NVRTC_SUCCESS
-                                                                          : NVRTC_ERROR_COMPILATION;
+    static const std::string header = precompile_header();
+    {
+        const Guard guard(mutex);
+        stand_in::counts.compilations++;
+    }
+    program->library = cached_path(header + program->text) + ".so";
+    return std::filesystem::exists(program->library) ||
+                   compile(program->text, "-shared -include '" + header + "'", program->library,
+                           program->log)
+               ? NVRTC_SUCCESS
+               : NVRTC_ERROR_COMPILATION;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size)
@@ -238,12 +207,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     MAY_BE_REFUSED(CUresult);
-    void *binder = dlsym(module->library, (std::string("stand_in_") + name).c_str());
-    if (binder == nullptr)
+    void *kernel = dlsym(module->library, (std::string("stand_in_") + name).c_str());
+    if (kernel == nullptr)
         return CUDA_ERROR_NOT_FOUND;
     *function = &module->functions[name];
-    **function = {module->device, reinterpret_cast<stand_in_binder>(binder),
-                  dlsym(module->library, "stand_in_has_barriers") != nullptr};
+    **function = {module->device, *static_cast<StandInKernel *>(kernel)};
     return CUDA_SUCCESS;
 }
 
@@ -255,28 +223,25 @@ CUresult cuModuleUnload(CUmodule module)
     return static_cast<CUresult>(stand_in::refusal(__func__));
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction /*function*/,
-                                                     int /*size*/, size_t /*shared*/)
+// The variable gives the threads of one multiprocessor.
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction /*function*/, int size,
+                                                     size_t /*shared*/)
 {
     MAY_BE_REFUSED(CUresult);
-    *blocks = 2;
+    const char *threads = std::getenv("STAND_IN_RESIDENT_THREADS");
+    *blocks = threads != nullptr ? std::max(1, std::stoi(threads) / size) : 2;
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned /*y*/, unsigned /*z*/,
-                        unsigned size, unsigned /*height*/, unsigned /*depth*/, unsigned /*shared*/,
-                        CUstream stream, void **arguments, void ** /*extra*/)
+CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned width,
+                        unsigned height, unsigned depth, unsigned shared_bytes, CUstream stream,
+                        void **arguments, void ** /*extra*/)
 {
     const Guard guard(mutex);
     MAY_BE_REFUSED(CUresult);
-    require(blocks > 0 && size > 0 && size <= 1024, "a launch has no threads, or too many");
-    require(function->device == stream->device && stream->device == stand_in::current_device(),
-            "a launch's function, stream and context are not all one device's");
-    stand_in::note_launch(stream);
-    stream->work.emplace_back(
-        [kernel = function->bind(arguments), blocks, size, in_turns = function->has_barriers] {
-            run_grid(kernel, blocks, size, in_turns);
-        });
+    require(function->device == stream->device, "a launch's function is another device's");
+    stand_in::launch(function->kernel, {{x, y, z}, {width, height, depth}, shared_bytes}, stream,
+                     arguments);
     return CUDA_SUCCESS;
 }
 

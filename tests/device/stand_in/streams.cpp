@@ -1,9 +1,11 @@
 // The current device, streams and events.
 #include "machine.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -25,6 +27,8 @@ namespace
 thread_local int selected = -1;
 thread_local std::vector<int> visiting;
 std::set<cudaStream_t> streams;
+std::map<cudaStream_t, int64_t> pending_events;
+std::vector<cudaStream_t> launched; // those that have had a kernel, the latest last
 
 // The kernel that stand_in_hold_next_kernel holds.
 struct Hold {
@@ -33,6 +37,7 @@ struct Hold {
     std::shared_ptr<bool> has_run;
     double until = 0;
 } hold;
+bool is_frozen;
 
 double now()
 {
@@ -45,10 +50,33 @@ bool is_held(cudaStream_t stream)
     return hold.stream == stream && !*hold.has_run && now() < hold.until;
 }
 
-void run_up_to(cudaEvent_t event)
+void forget_launches(cudaStream_t stream)
 {
-    for (; event->milliseconds && *event->milliseconds < 0; event->stream->work.pop_front())
-        event->stream->work.front()();
+    launched.erase(std::remove(launched.begin(), launched.end(), stream), launched.end());
+}
+
+void run_next(cudaStream_t stream)
+{
+    const std::function<void()> work = std::move(stream->work.front());
+    stream->work.pop_front();
+    work();
+}
+
+void run_up_to(const CUevent_st &event)
+{
+    while (event.milliseconds && *event.milliseconds < 0 && !event.stream->work.empty())
+        run_next(event.stream);
+}
+
+// Later kernels run first wherever no wait forbids that, so that a missing wait shows.
+void let_others_overtake(cudaStream_t stream)
+{
+    if (hold.stream != nullptr && is_held(hold.stream))
+        return;
+    const std::vector<cudaStream_t> others(launched.rbegin(), launched.rend());
+    for (cudaStream_t other : others)
+        if (other != stream && other->device == stream->device)
+            other->drain();
 }
 
 } // namespace
@@ -62,6 +90,7 @@ void stand_in_count(StandInCounts *counts)
     *counts = stand_in::counts;
     counts->contexts_entered = int64_t(visiting.size());
     stand_in::counts.devices_used = 0;
+    stand_in::counts.most_busy_streams = stand_in::counts.most_pending_events = 0;
 }
 
 void stand_in_hold_next_kernel()
@@ -70,9 +99,21 @@ void stand_in_hold_next_kernel()
     hold.is_armed = true;
 }
 
+void stand_in_freeze(bool freezes)
+{
+    const Guard guard(mutex);
+    is_frozen = freezes;
+}
+
 void stand_in::note_launch(cudaStream_t stream)
 {
     counts.launches++;
+    forget_launches(stream);
+    const auto others = std::count_if(launched.begin(), launched.end(), [&](cudaStream_t other) {
+        return other->device == stream->device && !other->work.empty();
+    });
+    counts.most_busy_streams = std::max(counts.most_busy_streams, others + 1);
+    launched.push_back(stream);
     if (!hold.is_armed)
         return;
     hold = {false, stream, std::make_shared<bool>(false), now() + 5000};
@@ -130,8 +171,8 @@ void stand_in::drop_all_work()
 
 void CUstream_st::drain()
 {
-    for (; !work.empty(); work.pop_front())
-        work.front()();
+    while (!work.empty())
+        run_next(this);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -183,6 +224,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
     const Guard guard(mutex);
     stream->drain();
     streams.erase(stream);
+    forget_launches(stream);
+    pending_events.erase(stream);
     delete stream;
     return stand_in::refusal(__func__);
 }
@@ -221,7 +264,21 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     MAY_BE_REFUSED(cudaError_t);
     require(event->device == stream->device, "an event was recorded on another device's stream");
     *event = {event->device, stream, 0, std::make_shared<double>(-1)};
-    stream->work.emplace_back([time = event->milliseconds] { *time = now(); });
+    stand_in::counts.most_pending_events =
+        std::max(stand_in::counts.most_pending_events, ++pending_events[stream]);
+    stream->work.emplace_back([time = event->milliseconds, stream] {
+        *time = now();
+        pending_events[stream]--;
+    });
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/)
+{
+    const Guard guard(mutex);
+    MAY_BE_REFUSED(cudaError_t);
+    require(event != nullptr && event->milliseconds, "a stream waits for an unrecorded event");
+    stream->work.emplace_back([recorded = *event] { run_up_to(recorded); });
     return cudaSuccess;
 }
 
@@ -230,7 +287,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
     const Guard guard(mutex);
     MAY_BE_REFUSED(cudaError_t);
     stand_in::counts.blocking_calls++;
-    run_up_to(event);
+    run_up_to(*event);
     return cudaSuccess;
 }
 
@@ -239,9 +296,11 @@ cudaError_t cudaEventQuery(cudaEvent_t event)
     const Guard guard(mutex);
     MAY_BE_REFUSED(cudaError_t);
     if (event->milliseconds && *event->milliseconds < 0 &&
-        (++event->polls < 3 || is_held(event->stream)))
+        (++event->polls < 3 || is_frozen || is_held(event->stream)))
         return cudaErrorNotReady;
-    run_up_to(event);
+    if (event->milliseconds && *event->milliseconds < 0)
+        let_others_overtake(event->stream);
+    run_up_to(*event);
     return cudaSuccess;
 }
 

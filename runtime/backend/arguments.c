@@ -1,0 +1,192 @@
+#include "backend/arguments.h"
+
+#include "backend/strides.h"
+#include "base/numbers.h"
+#include "model/type.h"
+
+#include <string.h>
+
+static const int64_t one_group[YK_MAX_LOOP_AXES] = {1, 1, 1};
+
+static void add_words(yk_arguments *arguments, const void *words, int count)
+{
+    memcpy(&arguments->words[arguments->word_count], words, (size_t)count * sizeof(int64_t));
+    arguments->word_count += count;
+}
+
+static void add_word(yk_arguments *arguments, int64_t word)
+{
+    arguments->words[arguments->word_count++] = word;
+}
+
+static void add_layout(yk_arguments *arguments, const yk_view *view, int words)
+{
+    for (int word = 0; word < words; word++)
+        add_word(arguments, word == 0 ? view->offset : view->stride[word - 1]);
+}
+
+static int64_t bits_of(const yk_param *param, const void *element)
+{
+    int64_t bits = 0;
+    memcpy(&bits, element, (size_t)yk_type_size(param->type));
+    return bits;
+}
+
+static int64_t identity_of(const yk_param *param)
+{
+    yk_value identity;
+    param->reduction->fill(&identity, 1);
+    return bits_of(param, &identity);
+}
+
+/* A scalar's results are interleaved, as if the blocks were the elements of an array. */
+static int64_t elements_of(const yk_launch_plan *plan, const yk_param *param, const yk_view *view)
+{
+    return param->kind == YK_PARAM_REDUCTION ? plan->blocks : yk_box_volume(&view->box);
+}
+
+static void start_arguments(yk_arguments *arguments, int group_size, const int64_t *groups)
+{
+    arguments->group_size = group_size;
+    memcpy(arguments->groups, groups, sizeof arguments->groups);
+    arguments->local_bytes = arguments->word_count = arguments->buffer_count = 0;
+}
+
+static void start_body(const yk_launch_plan *plan, const yk_range *range, yk_arguments *arguments)
+{
+    const yk_launch_grid grid = yk_grid_for(range, plan);
+    yk_body_table head = {.terms = plan->groups,
+                          .shared_copies = plan->shared_copies,
+                          .local_copies = plan->local_copies};
+    for (int axis = 0; axis < range->box.rank; axis++) {
+        head.axis[axis] = grid.axis[axis];
+        head.begin[axis] = range->box.axis[range->box.rank - 1 - axis].begin;
+        head.step[axis] = range->step[range->box.rank - 1 - axis];
+    }
+    start_arguments(arguments, plan->shape.size, grid.groups);
+    arguments->local_bytes = plan->local_bytes;
+    add_words(arguments, &head, YK_WORDS(sizeof head));
+}
+
+void yk_body_arguments(const yk_run *run, const yk_view *views, const yk_launch_plan *plan,
+                       int64_t block, const yk_range *range, yk_arguments *arguments)
+{
+    const yk_kernel_info *kernel = run->loop->kernel;
+    start_body(plan, range, arguments);
+    for (int index = 0; index < kernel->source.param_count; index++) {
+        const yk_param *param = &kernel->source.params[index];
+        const yk_view *view = &views[index];
+        void *buffer = view->data;
+        if (param->kind == YK_PARAM_VALUE && run->places[index].allocation) {
+            add_word(arguments, view->offset);
+        } else if (param->kind == YK_PARAM_VALUE) {
+            add_word(arguments, bits_of(param, view->data));
+            buffer = NULL;
+        } else if (yk_param_is_private(param)) {
+            add_word(arguments, plan->private_starts[index] / yk_type_size(param->type) +
+                                    (param->kind == YK_PARAM_REDUCTION ? block : 0));
+            add_word(arguments, elements_of(plan, param, view));
+            buffer = plan->workspace;
+        }
+        if (yk_param_reduces(param))
+            add_word(arguments, identity_of(param));
+        if (param->kind != YK_PARAM_SCRATCH)
+            add_layout(arguments, view, yk_layout_words(kernel, index));
+        arguments->buffers[arguments->buffer_count++] = buffer;
+    }
+}
+
+static void aim_at_target(yk_finish_entry *entry, const yk_view *target)
+{
+    entry->elements = yk_box_volume(&target->box);
+    entry->to = yk_view_position(target, &target->box);
+    for (int slot = 0, axis = target->box.rank - 1; slot < YK_MAX_AXES - 1 && axis >= 0;
+         slot++, axis--) {
+        entry->length[slot] = yk_span_length(target->box.axis[axis]);
+        entry->stride[slot] = axis > 0 ? target->stride[axis - 1] : 0;
+    }
+}
+
+void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launch_plan *plan,
+                         yk_finish_stage stage, yk_arguments *arguments)
+{
+    const bool of_groups = stage != YK_RESULTS_TO_TARGETS, clears = stage == YK_CLEAR_SHARED_COPIES;
+    const int64_t terms = of_groups ? plan->groups : plan->blocks;
+    const yk_finish_table head = {
+        .terms = clears ? 0 : terms,
+        .array_terms = of_groups && plan->shared_copies > 0 ? plan->shared_copies : terms,
+        .in_order = run->loop->options.reproducible,
+        .of_groups = of_groups,
+        .clears = clears};
+    const int64_t *starts = of_groups ? plan->private_starts : plan->result_starts;
+    start_arguments(arguments, plan->shape.size, one_group);
+    add_words(arguments, &head, YK_WORDS(sizeof head));
+    arguments->buffers[arguments->buffer_count++] = plan->workspace;
+    for (int index = 0; index < run->loop->operand_count; index++) {
+        const yk_operand *operand = &run->loop->operands[index];
+        const yk_param *param = operand->param;
+        if (!yk_param_reduces(param))
+            continue;
+        const int64_t elements = elements_of(plan, param, &views[index]);
+        yk_finish_entry entry = {.from = starts[index],
+                                 .elements = elements,
+                                 .to = plan->result_starts[index] / yk_type_size(param->type),
+                                 .identity = identity_of(param),
+                                 .length = {elements, 1, 1}};
+        void *buffer = plan->workspace;
+        if (stage >= YK_RESULTS_TO_TARGETS) {
+            aim_at_target(&entry, &run->places[index].view);
+            entry.accumulates = (operand->access.flags & YK_ACCUMULATE) != 0;
+            buffer = run->places[index].view.data;
+        }
+        add_words(arguments, &entry, yk_finish_words(param));
+        arguments->buffers[arguments->buffer_count++] = buffer;
+        arguments->groups[0] = yk_clamp(yk_ceil_div(entry.elements, plan->shape.size),
+                                        arguments->groups[0], plan->most_groups);
+    }
+}
+
+void yk_idle_arguments(const yk_kernel_info *kernel, bool finishing, bool has_atomics,
+                       int group_size, yk_arguments *arguments)
+{
+    *arguments = (yk_arguments){
+        .group_size = group_size,
+        .groups = {1, 1, 1},
+        .word_count = YK_WORDS(finishing ? sizeof(yk_finish_table) : sizeof(yk_body_table)),
+        .buffer_count = finishing};
+    if (!finishing && has_atomics && yk_kernel_has(&kernel->source, YK_PARAM_ARRAY_REDUCTION))
+        arguments->local_bytes = sizeof(int64_t);
+    for (int index = 0; index < kernel->source.param_count; index++) {
+        const yk_param *param = &kernel->source.params[index];
+        if (finishing && !yk_param_reduces(param))
+            continue;
+        arguments->word_count += finishing ? yk_finish_words(param) : yk_body_words(kernel, index);
+        arguments->buffer_count++;
+    }
+}
+
+void yk_copier_arguments(const yk_copy *copy, int group_size, int64_t most_groups,
+                         yk_arguments *arguments)
+{
+    const yk_strides strides = yk_strides_of(copy);
+    const int64_t size = copy->element_size;
+    yk_copier_table table = {
+        .from = (int64_t)strides.from_start, .to = (int64_t)strides.to_start, .element_size = size};
+    /* Rows of one element need no axis. */
+    const int skipped = (int64_t)strides.length[0] == size && strides.rank > 1;
+    int64_t counts[YK_MAX_AXES] = {1, 1, 1, 1};
+    for (int axis = skipped; axis < strides.rank; axis++) {
+        counts[axis - skipped] = (int64_t)strides.length[axis] / (axis == 0 ? size : 1);
+        table.from_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.from_pitch[axis];
+        table.to_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.to_pitch[axis];
+    }
+    const yk_group_shape shape = {.size = group_size, .width = group_size, .coarsening = 1};
+    yk_launch_grid grid = yk_grid_covering(YK_MAX_LOOP_AXES, counts, shape);
+    yk_grid_limit(&grid, most_groups);
+    memcpy(table.axis, grid.axis, sizeof grid.axis);
+    table.axis[YK_MAX_AXES - 1].count = counts[YK_MAX_AXES - 1];
+    start_arguments(arguments, group_size, grid.groups);
+    add_words(arguments, &table, YK_WORDS(sizeof table));
+    arguments->buffers[arguments->buffer_count++] = copy->from.view.data;
+    arguments->buffers[arguments->buffer_count++] = copy->to.view.data;
+}

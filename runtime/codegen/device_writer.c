@@ -1,0 +1,91 @@
+#include "codegen/device_writer.h"
+
+#include "codegen/translate.h"
+#include "model/float_sum.h"
+#include "model/type.h"
+
+#include <inttypes.h>
+
+static void write_layout(const yk_device_writer *to, int index)
+{
+    const int words = yk_layout_words(to->info, index), first = to->first_word[index + 1] - words;
+    const yk_array_strides *known =
+        yk_param_is_array(&to->info->source.params[index]) ? to->recipe->strides : NULL;
+    for (int word = 0; word < YK_MAX_AXES; word++)
+        if (word >= words)
+            fputs("0, ", to->out);
+        else if (word > 0 && known)
+            fprintf(to->out, "%" PRId64 ", ", known->of[index][word - 1]);
+        else
+            fprintf(to->out, "(yk_index)yk_in.words[%d], ", first + word);
+}
+
+static void write_variable(const yk_device_writer *to, int index, char letter)
+{
+    const yk_param *param = &to->info->source.params[index];
+    if (letter == 'n')
+        yk_translate_name(to->out, param->name);
+    else if (letter == 'T')
+        fputs(yk_type_name(param->type), to->out);
+    else if (letter == 'f')
+        yk_translate_section(to->out, to->language, to->text, param);
+    else if (letter == 'W')
+        fputs(yk_param_is_float_array_sum(param) ? "yk_wide" : yk_type_name(param->type), to->out);
+    else if (letter == 'r')
+        fputs(param->kind == YK_PARAM_VALUE || yk_param_reduces(param) ? "" : "YK_RESTRICT",
+              to->out);
+    else if (letter == 'L')
+        write_layout(to, index);
+    else
+        fprintf(to->out, "yk_in.words[%d]",
+                to->first_word[index] + (letter == 'A' ? 10 : letter - '0'));
+}
+
+static unsigned sets_of(const yk_device_writer *to, int index)
+{
+    const yk_param *param = &to->info->source.params[index];
+    if (yk_param_is_float_array_sum(param))
+        return YK_WIDE_BINS;
+    if (yk_scratch_is_interleaved(to->text, param))
+        return YK_INTERLEAVED_SCRATCH;
+    const bool is_float_scalar = param->kind == YK_PARAM_REDUCTION && param->type == YK_F32;
+    return 1U << param->kind | (is_float_scalar ? YK_FLOAT_SCALARS : 0);
+}
+
+void yk_write_pattern(const yk_device_writer *to, int param, const char *pattern)
+{
+    for (const char *at = pattern; *at; at++)
+        if (*at == '$')
+            write_variable(to, param, *++at);
+        else
+            fputc(*at, to->out);
+}
+
+void yk_write_each(const yk_device_writer *to, unsigned set, const char *pattern)
+{
+    for (int index = 0; index < to->info->source.param_count; index++)
+        if (set & sets_of(to, index))
+            yk_write_pattern(to, index, pattern);
+}
+
+bool yk_writer_has(const yk_device_writer *to, unsigned set)
+{
+    for (int index = 0; index < to->info->source.param_count; index++)
+        if (set & sets_of(to, index))
+            return true;
+    return false;
+}
+
+const char *yk_write_table_parameter(const yk_device_writer *to, const char *name, const char *head,
+                                     size_t head_bytes, int buffers)
+{
+    const int words = to->first_word[to->info->source.param_count];
+    fprintf(to->out, "#undef YK_TABLE\n#define YK_TABLE %s_arguments\n", name);
+    fprintf(to->out, "typedef struct { %s head; ", head);
+    if (words > 0)
+        fprintf(to->out, "int64_t words[%d]; ", words);
+    const bool fits = yk_table_fits(to->language, YK_WORDS(head_bytes) + words, buffers);
+    fprintf(to->out, "} YK_TABLE;\nYK_ENTRY void %s(%s", name,
+            fits ? "const YK_TABLE yk_in" : "YK_GLOBAL const YK_TABLE *yk_stored");
+    return fits ? ")\n{\n" : ")\n{\nconst YK_TABLE yk_in = *yk_stored;\n";
+}
