@@ -8,7 +8,7 @@ fi
 # hwloc's OpenCL plugin asks every device for vendors' extensions, which counts as a fault.
 export HWLOC_COMPONENTS=-opencl
 # Oclgrind is not safe against a build on one thread while a kernel runs on another.
-export TEST_LOCKSTEP=1
+export TEST_LOCKSTEP=1 YOKE_COMPILE=off
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0
