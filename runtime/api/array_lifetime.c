@@ -90,13 +90,13 @@ static yk_status add_array(yk_runtime *runtime, yk_array *made, const yk_view *h
         status = claim(runtime, made, own);
     if (status == YK_OK && runtime->ranks)
         status = yk_ranks_add_array(made, host);
+    if (status == YK_OK && own->data)
+        status = yk_comm_abort(yk_array_memory_prepare(runtime, made, bytes));
     if (status != YK_OK) {
         yk_array_remove(runtime, made);
         return status;
     }
     made->number = ++runtime->arrays_made;
-    if (own->data)
-        yk_executor_pin(runtime->executor, made, bytes);
     made->provenance.written = made->wrapped;
     made->index = runtime->arrays.count;
     *array = runtime->arrays.items[runtime->arrays.count++] = made;
@@ -268,8 +268,9 @@ yk_status yk_array_create(yk_runtime *runtime, yk_array **array, yk_type type, y
         return add_description(runtime, type, &shape, false, array);
     const yk_box box = yk_box_of_shape(&shape);
     yk_array *made = NULL;
-    YK_TRY(yk_array_allocate(
-        type, &shape, next_stagger(runtime, yk_box_volume(&box) * yk_type_size(type)), &made));
+    const int64_t bytes = yk_box_volume(&box) * yk_type_size(type);
+    YK_TRY(yk_array_memory_check(runtime, bytes));
+    YK_TRY(yk_array_allocate(type, &shape, next_stagger(runtime, bytes), &made));
     return add_array(runtime, made, NULL, array);
 }
 
@@ -312,6 +313,7 @@ void yk_array_remove(yk_runtime *runtime, yk_array *array)
     yk_ranks_discard_blocks(runtime, array);
     yk_address_ranges_remove(&runtime->addresses, &array->addresses);
     yk_executor_release_array(runtime->executor, array);
+    yk_array_memory_release(runtime, array);
     yk_array_free(array);
 }
 

@@ -110,7 +110,7 @@ yk_status yk_ranks_use_block(yk_array *array, const yk_box *owned, const yk_view
     YK_TRY(yk_comm_abort(yk_distributed_redistribute(array->distributed, &made)));
     YK_TRY(yk_comm_abort(yk_block_wrap(array, stored, &home)));
     yk_distributed_use_block(array->distributed, home);
-    return YK_OK;
+    return yk_comm_abort(yk_block_prepare(home, array->distributed->hooks));
 }
 
 yk_status yk_ranks_refuse_block(yk_array *array, yk_status refusal)

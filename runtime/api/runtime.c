@@ -376,6 +376,7 @@ static void destroy(yk_runtime *runtime)
         free(*kernel);
     free(runtime->host_kernels.items);
     yk_array_free(runtime->planner.labels);
+    yk_array_memory_stop(&runtime->array_memory);
     yk_ranks_destroy(runtime->ranks);
     yk_lock_destroy(runtime->lock);
     free(runtime->arrays.items);

@@ -2,6 +2,7 @@
 #ifndef YOKE_API_RUNTIME_H
 #define YOKE_API_RUNTIME_H
 
+#include "api/array_memory.h"
 #include "base/lock.h"
 #include "exec/executor.h"
 #include "plan/distributed/ranks.h"
@@ -27,6 +28,7 @@ struct yk_runtime {
     YK_VECTOR(yk_array *) arrays;
     YK_VECTOR(yk_array *) borrowed; /* has room for them all; see yk_array.borrowed */
     yk_address_ranges addresses;
+    yk_array_memory array_memory;
     uint64_t arrays_made;
     YK_VECTOR(yk_kernel_info *) kernels;
     YK_VECTOR(yk_host_kernel *) host_kernels;

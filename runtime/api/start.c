@@ -1,5 +1,6 @@
 /* Starting the runtime. */
 #include "api/exit.h"
+#include "api/node_gpus.h"
 #include "api/text_kernels.h"
 #include "api/tracing.h"
 #include "base/folder.h"
@@ -143,8 +144,8 @@ static void warn_if_crowded(const yk_survey *survey, yk_sharer sharer)
                 sharer.count, survey->undivided_cores);
 }
 
-static yk_status start_here(yk_runtime *runtime, const yk_config *config, const yk_membership *own,
-                            yk_survey **survey)
+static yk_status survey_node(yk_runtime *runtime, const yk_config *config, const yk_membership *own,
+                             yk_survey **survey)
 {
     if (own->rank == 0)
         yk_warn_of_unknown_variables();
@@ -158,12 +159,22 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
         return YK_OUT_OF_MEMORY();
     YK_TRY(yk_survey_share(&own->sharers, survey));
     warn_if_crowded(*survey, own->sharers.of_cores);
-    const char *devices = yk_variable("YOKE_DEVICES", config->devices);
-    YK_TRY(blame_variable("YOKE_DEVICES", yk_survey_select(*survey, devices, &runtime->machine)));
+    return YK_OK;
+}
+
+static yk_status open_devices(yk_survey *survey, const char *devices, yk_machine *machine)
+{
+    YK_TRY(blame_variable("YOKE_DEVICES", yk_survey_select(survey, devices, machine)));
 #ifndef YK_SIMULATED
-    yk_binding_warn(*survey, devices);
+    yk_binding_warn(survey, devices);
 #endif
-    YK_TRY(yk_survey_open(*survey, devices, &runtime->machine));
+    return yk_survey_open(survey, devices, machine);
+}
+
+static yk_status start_workers(yk_runtime *runtime, const yk_config *config, yk_survey *survey)
+{
+    yk_survey_assign_cores(survey, &runtime->machine);
+    YK_TRY(yk_array_memory_start(runtime, survey));
     YK_TRY(
         yk_variable_integer("YOKE_CACHE_BYTES", 0, YK_INDEX_LIMIT, &runtime->machine.cache_bytes));
     runtime->machine.inner_cache_bytes =
@@ -172,8 +183,22 @@ static yk_status start_here(yk_runtime *runtime, const yk_config *config, const 
             : runtime->machine.cache_bytes;
     YK_TRY(open_store(runtime, config));
     return yk_executor_start(
-        *survey, &runtime->machine, config, yk_scheduler_starpu_name(runtime->defaults.scheduler),
+        survey, &runtime->machine, config, yk_scheduler_starpu_name(runtime->defaults.scheduler),
         runtime->store, (yk_window_hook){yk_runtime_flush_if_free, runtime}, &runtime->executor);
+}
+
+/* `runtime` is NULL if there was no memory for it. */
+static yk_status start_here(yk_runtime *runtime, const yk_config *config, const yk_membership *own,
+                            yk_survey **survey)
+{
+    const char *devices = yk_variable("YOKE_DEVICES", config->devices);
+    yk_machine *machine = runtime ? &runtime->machine : NULL;
+    yk_status status = runtime ? survey_node(runtime, config, own, survey) : YK_OUT_OF_MEMORY();
+    status = yk_node_divide_gpus(status, *survey, devices);
+    if (status == YK_OK)
+        status = open_devices(*survey, devices, machine);
+    status = yk_node_divide_gpu_memory(status, machine);
+    return status == YK_OK && runtime ? start_workers(runtime, config, *survey) : status;
 }
 
 static yk_status create(yk_runtime **runtime, const yk_config *config, const int64_t *communicator)
@@ -184,7 +209,7 @@ static yk_status create(yk_runtime **runtime, const yk_config *config, const int
     YK_TRY(yk_comm_open(communicator, distribute, &own));
     yk_survey *survey = NULL;
     yk_runtime *made = calloc(1, sizeof *made);
-    yk_status status = made ? start_here(made, config, &own, &survey) : YK_OUT_OF_MEMORY();
+    yk_status status = start_here(made, config, &own, &survey);
     status = yk_comm_start(status, made ? made->executor : NULL, survey);
     yk_survey_destroy(survey);
     if (status == YK_OK) {
@@ -194,6 +219,7 @@ static yk_status create(yk_runtime **runtime, const yk_config *config, const int
         yk_executor_stop(made->executor);
         yk_tracing_close(made);
         yk_store_close(made->store);
+        yk_array_memory_stop(&made->array_memory);
         yk_ranks_destroy(made->ranks);
         yk_lock_destroy(made->lock);
         free(made);

@@ -9,7 +9,8 @@ YK_BEGIN_DECLS
 /* The cores share memory 0, and each accelerator has a separate memory. */
 enum {
     YK_HOST = 0,
-    YK_MAX_MEMORIES = 1 + YK_MAX_ACCELERATORS
+    YK_MAX_MEMORIES = 1 + YK_MAX_ACCELERATORS,
+    YK_NO_NUMA_NODE = -1
 };
 
 typedef struct yk_device {
@@ -18,7 +19,14 @@ typedef struct yk_device {
     uint64_t largest_buffer; /* in bytes */
     int group_size; /* the fewest work-items that run, each with scratch and partial results */
     bool lacks_doubles;
-    uint64_t bus_address;   /* by yk_bus_address, or 0 if unknown */
+    int platform;         /* the number of an OpenCL device's */
+    uint64_t bus_address; /* by yk_bus_address, or 0 if unknown */
+    uint8_t uuid[16];     /* or zeros */
+    /* The process's cores that are nearest to an accelerator, or none if all are alike; and the
+     * hardware threads in the least part of the machine that has both. */
+    yk_span near_cores;
+    int distance;
+    int numa_node; /* the system's number of the one that its worker keeps to, or YK_NO_NUMA_NODE */
     uint32_t peer_memories; /* bit m is set if the device can copy directly from memory m */
     char name[24], model[128];
 } yk_device;
@@ -35,6 +43,9 @@ typedef struct yk_machine {
 
 /* Appends a copy of `device`, named by its kind and ordinal. Add the cores first. */
 void yk_machine_add(yk_machine *machine, const yk_device *device);
+
+/* The cores whose workers keep to the same NUMA node as that device's. It may be empty. */
+yk_span yk_machine_numa_cores(const yk_machine *machine, int device);
 
 static inline uint64_t yk_bus_address(unsigned domain, unsigned bus, unsigned slot)
 {

@@ -2,7 +2,6 @@
 
 #include "base/variables.h"
 #include "platform/launcher.h"
-#include "platform/quota.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,7 +36,7 @@ void yk_binding_warn(const yk_survey *survey, const char *devices)
         has_chosen_binding() || !wants_more_cores(devices, own))
         return;
     const double given =
-        fmin(yk_topology_cores_of(yk_launcher_process(variable)), ceil(yk_cpu_quota()));
+        fmin(yk_topology_cores_of(yk_launcher_process(variable)), ceil(survey->quota.cores));
     warned = (double)ranks * own < given;
     if (warned)
         fprintf(stderr,

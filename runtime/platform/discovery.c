@@ -3,9 +3,11 @@
 #include "backend/backend.h"
 #include "base/device_list.h"
 #include "base/variables.h"
+#include "platform/driver_threads.h"
+#include "platform/launcher.h"
 #include "platform/process_state.h"
-#include "platform/quota.h"
 #include "platform/stacks.h"
+#include "platform/worker_cores.h"
 
 #include <math.h>
 #include <starpu_config.h>
@@ -17,9 +19,17 @@ enum {
     MAX_CORES = YK_MAX_WORKERS - YK_MAX_MEMORIES
 };
 
-static void add_cores(yk_machine *machine, const yk_topology *topology, int count)
+static void keep_within_quota(const yk_survey *survey, yk_device_info *device)
 {
+    if ((double)device->memory_bytes > survey->quota.memory_bytes)
+        device->memory_bytes = (uint64_t)survey->quota.memory_bytes;
+}
+
+static void add_cores(yk_machine *machine, const yk_survey *survey, int count)
+{
+    const yk_topology *topology = survey->topology;
     yk_device core = yk_topology_describe_core(topology);
+    keep_within_quota(survey, &core.info);
     machine->cpu_lanes = core.info.lanes;
     machine->inner_cache_bytes = yk_topology_cache_bytes(topology, 2);
     machine->cache_bytes = yk_max(machine->inner_cache_bytes, yk_topology_cache_bytes(topology, 3));
@@ -39,16 +49,23 @@ static void discover(yk_survey *survey, yk_device_kind kind)
         snprintf(absence->reason, sizeof absence->reason, "%s", yk_error_message());
 }
 
-/* PoCL starts its threads at the process's first OpenCL call, and they inherit the caller's
- * binding. So PoCL is confined to the last cores now, whether or not this runtime will use it. */
-static void discover_on_held_cores(yk_survey *survey)
+/* PoCL starts once in a process, so it is confined to the last cores now, whether or not this
+ * runtime will use it. Its threads cannot be told from those of a GPU's driver, which must not all
+ * wait for one core. */
+static void start_drivers(yk_survey *survey)
 {
     const int cores = yk_topology_core_count(survey->topology);
     const int64_t threads = strtol(yk_variable("POCL_MAX_PTHREAD_COUNT", "1"), NULL, 10);
     survey->held_cores = (yk_span){cores - yk_clamp(threads, 1, cores), cores};
-    yk_topology_bind(survey->topology, survey->held_cores);
+    yk_topology_bind(survey->topology, (yk_span){0, cores});
+    const yk_thread_name name = yk_driver_threads_begin();
     discover(survey, YK_OPENCL);
+    yk_driver_threads_end(&name);
+    const bool has_opencl = survey->found.device_count > survey->found.core_count;
+    discover(survey, YK_CUDA);
     yk_topology_unbind(survey->topology);
+    if (has_opencl && yk_select_default(&survey->found).count == 0)
+        yk_driver_threads_bind(survey->topology, survey->held_cores);
 }
 
 static yk_status add_accelerators(yk_survey *survey)
@@ -61,8 +78,7 @@ static yk_status add_accelerators(yk_survey *survey)
     if (status == YK_OK) {
         yk_signals signals;
         yk_signals_save(&signals);
-        discover_on_held_cores(survey);
-        discover(survey, YK_CUDA);
+        start_drivers(survey);
         yk_signals_restore(&signals);
     }
     yk_environment_restore(saved);
@@ -71,10 +87,10 @@ static yk_status add_accelerators(yk_survey *survey)
 
 /* Workers beyond a quota would only get the whole process throttled for part of each period. A
  * node's ranks are assumed to share one quota. */
-static int count_usable_cores(const yk_topology *topology, int ranks_on_node)
+static int count_usable_cores(const yk_survey *survey)
 {
-    const double quota = yk_is_simulated() ? INFINITY : yk_cpu_quota();
-    return (int)fmin(yk_topology_core_count(topology), ceil(quota / ranks_on_node));
+    return (int)fmin(yk_topology_core_count(survey->topology),
+                     ceil(survey->quota.cores / survey->ranks_on_node));
 }
 
 static void add_notes(yk_survey *survey)
@@ -97,25 +113,6 @@ static void add_notes(yk_survey *survey)
                      : "For that, build against the StarPU from tools/build-starpu --cuda.");
 }
 
-/* Each kind is divided separately, so a GPU that two kinds show goes to the same rank under both.
- * Every process keeps an OpenCL device that is really the CPU. */
-static void divide_accelerators(yk_machine *found, yk_sharer sharer)
-{
-    int totals[YK_DEVICE_KINDS] = {0}, seen[YK_DEVICE_KINDS] = {0};
-    const int count = found->device_count;
-    for (int index = found->core_count; index < count; index++)
-        totals[found->devices[index].info.kind] += !found->devices[index].info.shares_the_cpu;
-    found->device_count = found->core_count;
-    for (int index = found->core_count; index < count; index++) {
-        const yk_device device = found->devices[index];
-        const yk_span share = yk_sharer_part(sharer, totals[device.info.kind]);
-        const int place = seen[device.info.kind];
-        seen[device.info.kind] += !device.info.shares_the_cpu;
-        if (device.info.shares_the_cpu || (place >= share.begin && place < share.end))
-            yk_machine_add(found, &device);
-    }
-}
-
 yk_status yk_survey_create(yk_survey **survey)
 {
     const size_t stack_bytes = yk_stacks_follow_limit();
@@ -129,10 +126,14 @@ static yk_status fill_in(yk_survey *survey, const yk_sharers *sharers)
     YK_TRY(yk_topology_load(&survey->topology));
     survey->undivided_cores = yk_topology_core_count(survey->topology);
     yk_topology_divide(survey->topology, sharers->of_cores);
-    add_cores(&survey->found, survey->topology,
-              count_usable_cores(survey->topology, sharers->of_devices.count));
+    survey->ranks_on_node = sharers->on_node;
+    survey->quota = yk_is_simulated() ? (yk_quota){INFINITY, INFINITY} : yk_quota_read();
+    add_cores(&survey->found, survey, count_usable_cores(survey));
     YK_TRY(add_accelerators(survey));
-    divide_accelerators(&survey->found, sharers->of_devices);
+    yk_drop_duplicates(&survey->found);
+    for (int index = survey->found.core_count; index < survey->found.device_count; index++)
+        if (survey->found.devices[index].info.shares_the_cpu)
+            keep_within_quota(survey, &survey->found.devices[index].info);
     add_notes(survey);
     return YK_OK;
 }
@@ -173,6 +174,18 @@ const char *yk_survey_note(const yk_survey *survey, int index)
 
 /* ---- Selection ---- */
 
+/* A malformed list is left for yk_survey_select to refuse. */
+yk_selection yk_survey_locate(yk_survey *survey, const char *devices)
+{
+    yk_device_list wanted = {{0}};
+    if (devices && yk_device_list_parse(devices, &wanted) != YK_OK)
+        return (yk_selection){0};
+    const yk_selection candidates = yk_select_candidates(&survey->found, devices ? &wanted : NULL);
+    if (candidates.count > 0)
+        yk_numa_locate(survey->topology, &survey->found);
+    return candidates;
+}
+
 static yk_status choose(const yk_survey *survey, const yk_device_list *wanted, yk_selection *chosen)
 {
     YK_TRY(yk_select(&survey->found, survey->absences, wanted, chosen));
@@ -208,27 +221,18 @@ yk_status yk_survey_select(const yk_survey *survey, const char *devices, yk_mach
     const int cores = wanted.count[YK_CPU] == YK_ALL_OF_KIND
                           ? (int)yk_clamp(spare_cores(survey, &chosen), 1, STARPU_MAXCPUS)
                           : wanted.count[YK_CPU];
-    add_cores(machine, survey->topology, cores);
+    add_cores(machine, survey, cores);
     machine->cores_are_taken = cores >= survey->found.core_count && !yk_is_simulated();
     for (int index = 0; index < chosen.count; index++)
         yk_machine_add(machine, chosen.accelerators[index]);
     return YK_OK;
 }
 
-yk_span yk_survey_cores_for(const yk_survey *survey, const yk_machine *machine, int device)
+void yk_survey_assign_cores(yk_survey *survey, yk_machine *machine)
 {
-    int64_t cores = yk_topology_core_count(survey->topology), others = 0;
-    if (machine->core_count == cores)
-        return device < cores ? (yk_span){device, device + 1} : (yk_span){0, cores};
-    for (int index = 0; index < machine->device_count; index++)
-        if (!machine->devices[index].info.shares_the_cpu)
-            others++;
-        else if (survey->held_cores.begin > 0)
-            cores = survey->held_cores.begin;
-    /* A device that is really the CPU is best fed from another core, if one is free. */
-    if (machine->devices[device].info.shares_the_cpu)
-        return others < cores ? (yk_span){0, cores} : survey->held_cores;
-    /* With cores to spare, the system places workers better than pinning does: another process may
-     * be using the first cores. */
-    return others == cores ? (yk_span){device, device + 1} : (yk_span){0, cores};
+    const yk_core_supply supply = {.layout = yk_numa_layout_of(survey->topology),
+                                   .held = survey->held_cores,
+                                   .is_own = !yk_is_simulated() && yk_launcher_reserved_cpus() >=
+                                                                       survey->undivided_cores};
+    yk_assign_worker_cores(&supply, machine, survey->worker_cores);
 }

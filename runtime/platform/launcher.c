@@ -121,6 +121,13 @@ bool yk_launcher_find(yk_launcher *launcher)
     return !is_child_of_rank(launcher->variable);
 }
 
+long yk_launcher_reserved_cpus(void)
+{
+    return is_slurm_task() && !has_inherited(getppid(), "SLURM_STEP_ID")
+               ? number_in("SLURM_CPUS_PER_TASK")
+               : 0;
+}
+
 yk_status yk_launcher_refuse(const yk_launcher *launcher, const char *cure)
 {
     return YK_FAIL(YK_ERROR_RANKS,

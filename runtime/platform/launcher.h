@@ -15,6 +15,9 @@ typedef struct yk_launcher {
 /* False for a process that was started alone, and for a child of a rank that runs MPI. */
 bool yk_launcher_find(yk_launcher *launcher);
 
+/* The CPUs that srun has reserved for this very process, or 0. A script's children share its. */
+long yk_launcher_reserved_cpus(void);
+
 /* Fails because every process would do all the work. This thread's message has the reason. */
 yk_status yk_launcher_refuse(const yk_launcher *launcher, const char *cure);
 

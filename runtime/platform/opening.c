@@ -24,15 +24,12 @@ static void note_refusal(refusals *refused, const yk_device *device, yk_status s
     refused->status = status;
 }
 
-/* A GPU that is taken under CUDA is taken under OpenCL too. If OpenCL gives no bus address, any
- * device of that model may be the one. */
+/* A GPU that is taken under CUDA is taken under OpenCL too. */
 static bool is_struck_with(const yk_device *device, const yk_device *refused)
 {
     if (device->info.kind == refused->info.kind)
         return device->ordinal == refused->ordinal;
-    return refused->info.kind == YK_CUDA &&
-           (device->bus_address ? device->bus_address == refused->bus_address
-                                : strcmp(device->model, refused->model) == 0);
+    return refused->info.kind == YK_CUDA && yk_are_one_gpu(device, refused);
 }
 
 static void strike(yk_machine *found, const yk_device *refused)
@@ -46,13 +43,26 @@ static void strike(yk_machine *found, const yk_device *refused)
     }
 }
 
+/* The driver's new threads inherit the binding, and the staging buffers' pages come from the NUMA
+ * node that the opening thread runs on. */
+static yk_status open_nearby(yk_survey *survey, yk_machine *machine, int index)
+{
+    yk_device *device = &machine->devices[index];
+    const yk_span all = {0, yk_topology_core_count(survey->topology)};
+    yk_topology_bind(survey->topology,
+                     yk_span_length(device->near_cores) > 0 ? device->near_cores : all);
+    const yk_status status =
+        yk_backend_for(device->info.kind)
+            ->open(machine, device, &survey->contexts[yk_memory_of(machine, index)]);
+    yk_topology_unbind(survey->topology);
+    return status;
+}
+
 static yk_status open_each(yk_survey *survey, yk_machine *machine, refusals *refused)
 {
     for (int index = machine->core_count; index < machine->device_count; index++) {
-        yk_device *device = &machine->devices[index];
-        const yk_status status =
-            yk_backend_for(device->info.kind)
-                ->open(machine, device, &survey->contexts[yk_memory_of(machine, index)]);
+        const yk_device *device = &machine->devices[index];
+        const yk_status status = open_nearby(survey, machine, index);
         if (status == YK_ERROR_ARGUMENT)
             return status;
         if (status != YK_OK) {

@@ -7,15 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool lists_cpu(const char *names)
+typedef struct controller {
+    const char *name;
+    double (*limit_in)(const char *folder, bool unified);
+} controller;
+
+static bool lists(const char *names, const controller *wanted)
 {
-    char padded[256];
+    char padded[256], name[16];
     snprintf(padded, sizeof padded, ",%.250s,", names);
-    return strstr(padded, ",cpu,") != NULL;
+    snprintf(name, sizeof name, ",%s,", wanted->name);
+    return strstr(padded, name) != NULL;
 }
 
 /* The process's group, from lines such as "4:cpu,cpuacct:/a/b" or, in version 2, "0::/a/b". */
-static bool find_group(bool unified, char group[PATH_MAX])
+static bool find_group(const controller *wanted, bool unified, char group[PATH_MAX])
 {
     FILE *file = fopen("/proc/self/cgroup", "re");
     char line[PATH_MAX];
@@ -24,7 +30,7 @@ static bool find_group(bool unified, char group[PATH_MAX])
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":");
-        found = rest && (unified ? !*controllers : lists_cpu(controllers));
+        found = rest && (unified ? !*controllers : lists(controllers, wanted));
         if (found)
             snprintf(group, PATH_MAX, "%s", strsep(&rest, "\n"));
     }
@@ -46,57 +52,70 @@ static double read_number(const char *folder, const char *name, bool second)
     return (double)(second ? strtoll(rest, NULL, 10) : first);
 }
 
-static double quota_in(const char *folder, bool unified)
+static double cores_in(const char *folder, bool unified)
 {
     const double time = read_number(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", false);
     const double period = read_number(folder, unified ? "cpu.max" : "cpu.cfs_period_us", unified);
     return time > 0 && period > 0 ? time / period : INFINITY;
 }
 
+/* For no limit, version 1 gives a number near 2^63. */
+static double memory_in(const char *folder, bool unified)
+{
+    const double bytes =
+        read_number(folder, unified ? "memory.max" : "memory.limit_in_bytes", false);
+    return bytes > 0 && bytes < 0x1p62 ? bytes : INFINITY;
+}
+
 /* A container's mount shows only the groups from `root` down. */
-static double quota_under(const char *mount, const char *root, bool unified)
+static double limit_under(const controller *wanted, const char *mount, const char *root,
+                          bool unified)
 {
     char group[PATH_MAX], folder[PATH_MAX];
-    if (!find_group(unified, group))
+    if (!find_group(wanted, unified, group))
         return INFINITY;
     const size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
     const char *below = strncmp(group, root, hidden) == 0 ? group + hidden : "";
     if (snprintf(folder, sizeof folder, "%s%s", mount, below) >= PATH_MAX)
         return INFINITY;
-    double least = quota_in(folder, unified);
+    double least = wanted->limit_in(folder, unified);
     for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
         *slash = '\0';
-        least = fmin(least, quota_in(folder, unified));
+        least = fmin(least, wanted->limit_in(folder, unified));
     }
     return least;
 }
 
 /* "ID PARENT DEVICE ROOT MOUNT OPTIONS... - TYPE SOURCE OPTIONS" */
-static double quota_of_mount(char *line)
+static void apply_mount(char *line, yk_quota *quota)
 {
+    static const controller cpu = {"cpu", cores_in}, memory = {"memory", memory_in};
     char *tail = strstr(line, " - "), type[16], options[256];
     if (!tail || sscanf(tail, " - %15s %*s %255s", type, options) != 2)
-        return INFINITY;
+        return;
     const bool unified = strcmp(type, "cgroup2") == 0;
-    if (!unified && (strcmp(type, "cgroup") != 0 || !lists_cpu(options)))
-        return INFINITY;
     const char *root = NULL;
     for (int field = 0; field < 4; field++)
         root = strsep(&line, " ");
     const char *mount = strsep(&line, " ");
-    return mount ? quota_under(mount, root, unified) : INFINITY;
+    if (!mount || (!unified && strcmp(type, "cgroup") != 0))
+        return;
+    if (unified || lists(options, &cpu))
+        quota->cores = fmin(quota->cores, limit_under(&cpu, mount, root, unified));
+    if (unified || lists(options, &memory))
+        quota->memory_bytes = fmin(quota->memory_bytes, limit_under(&memory, mount, root, unified));
 }
 
-double yk_cpu_quota(void)
+yk_quota yk_quota_read(void)
 {
+    yk_quota quota = {INFINITY, INFINITY};
     FILE *mounts = fopen("/proc/self/mountinfo", "re");
     if (!mounts)
-        return INFINITY;
-    double least = INFINITY;
+        return quota;
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, mounts) > 0;)
-        least = fmin(least, quota_of_mount(line));
+        apply_mount(line, &quota);
     free(line);
     fclose(mounts);
-    return least;
+    return quota;
 }

@@ -1,9 +1,14 @@
-/* The CPU time that control groups allow this process, as a container's `--cpus` sets it. */
+/* What control groups allow this process, as a container's `--cpus` and `--memory` set it. */
 #ifndef YOKE_PLATFORM_QUOTA_H
 #define YOKE_PLATFORM_QUOTA_H
 
-/* In cores: the least quota of the process's group and its ancestors, in cgroup version 1 or 2.
- * Infinite if there is no quota. */
-double yk_cpu_quota(void);
+/* Each is infinite if there is no limit. */
+typedef struct yk_quota {
+    double cores; /* worth of CPU time */
+    double memory_bytes;
+} yk_quota;
+
+/* The least limits of the process's group and its ancestors, in cgroup version 1 or 2. */
+yk_quota yk_quota_read(void);
 
 #endif

@@ -17,6 +17,19 @@ typedef struct yk_absence {
     char reason[160];
 } yk_absence;
 
+/* Whether two accelerators are the same hardware, as one process or two on a node see it. */
+bool yk_are_one_gpu(const yk_device *a, const yk_device *b);
+
+/* Of a GPU that several OpenCL platforms show, keeps the first device, or the first with fp64. */
+void yk_drop_duplicates(yk_machine *found);
+
+/* The real accelerators that a list may take, each once. `wanted` is NULL for the default. */
+yk_selection yk_select_candidates(const yk_machine *found, const yk_device_list *wanted);
+
+/* Drops the real accelerators that are not in `own`, which is a part of a copy of the candidates.
+ * A CUDA device's OpenCL twin goes with it. */
+void yk_keep_only(yk_machine *found, const yk_selection *own);
+
 /* Every real accelerator. A GPU that both CUDA and OpenCL show is taken once, through CUDA. */
 yk_selection yk_select_default(const yk_machine *found);
 

@@ -2,25 +2,12 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "platform/topology_state.h"
 
 #include <dlfcn.h>
-#include <hwloc.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MASK_WORDS = 8 /* of 1,024 processors each */
-};
-
-struct yk_topology {
-    hwloc_topology_t hwloc;
-    /* Kept outside hwloc, which would refuse to restore this binding once the topology is
-     * divided. */
-    cpu_set_t first_binding[MASK_WORDS];
-    int core_depth;
-};
 
 /* Under OMP_PROC_BIND, OpenMP binds the first thread to one place before `main`, and no thread's
  * mask shows the other places until OpenMP starts more threads. Yoke does not link OpenMP, so it
@@ -36,9 +23,9 @@ static void add_openmp_places(hwloc_bitmap_t allowed)
     if (!binding || !count_places || !count_cpus || !list_cpus || !binding())
         return;
     for (int place = 0; place < count_places(); place++) {
-        int cpus[CPU_SETSIZE];
+        int cpus[YK_MAX_CPUS];
         const int count = count_cpus(place);
-        if (count > CPU_SETSIZE)
+        if (count > YK_MAX_CPUS)
             continue;
         list_cpus(place, cpus);
         for (int index = 0; index < count; index++)
@@ -65,8 +52,8 @@ static bool load(yk_topology *topology)
         hwloc_topology_restrict(topology->hwloc, allowed, 0);
     }
     hwloc_bitmap_free(allowed);
-    if (sched_getaffinity(0, sizeof topology->first_binding, topology->first_binding) != 0)
-        memset(topology->first_binding, 0xff, sizeof topology->first_binding);
+    if (sched_getaffinity(0, sizeof topology->first_binding, topology->first_binding.sets) != 0)
+        memset(&topology->first_binding, 0xff, sizeof topology->first_binding);
     topology->core_depth = hwloc_get_type_or_below_depth(topology->hwloc, HWLOC_OBJ_CORE);
     return true;
 }
@@ -138,29 +125,24 @@ yk_device yk_topology_describe_core(const yk_topology *topology)
     return core;
 }
 
-/* Returns NULL if out of memory. */
-static hwloc_bitmap_t set_of(const yk_topology *topology, yk_span cores)
-{
-    hwloc_bitmap_t set = hwloc_bitmap_alloc();
-    for (int64_t core = cores.begin; set && core < cores.end; core++)
-        hwloc_bitmap_or(
-            set, set,
-            hwloc_get_obj_by_depth(topology->hwloc, topology->core_depth, (unsigned)core)->cpuset);
-    return set;
-}
-
 void yk_topology_divide(yk_topology *topology, yk_sharer sharer)
 {
-    hwloc_bitmap_t set = set_of(topology, yk_sharer_part(sharer, yk_topology_core_count(topology)));
+    hwloc_bitmap_t set =
+        yk_topology_cpuset(topology, yk_sharer_part(sharer, yk_topology_core_count(topology)));
     if (set && sharer.count > 1 && hwloc_topology_restrict(topology->hwloc, set, 0) == 0)
         topology->core_depth = hwloc_get_type_or_below_depth(topology->hwloc, HWLOC_OBJ_CORE);
     hwloc_bitmap_free(set);
 }
 
+int yk_topology_cpu_limit(const yk_topology *topology)
+{
+    return (int)yk_min(hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology->hwloc)) + 1,
+                       YK_MAX_CPUS);
+}
+
 bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu)
 {
-    hwloc_obj_t object =
-        hwloc_get_obj_by_depth(topology->hwloc, topology->core_depth, (unsigned)core);
+    hwloc_obj_t object = yk_topology_core(topology, core);
     return object && hwloc_bitmap_isset(object->cpuset, (unsigned)cpu);
 }
 
@@ -169,8 +151,7 @@ int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level)
     /* A virtual machine, or a process with few cores, is shown caches that others use too. */
     const int64_t most = (int64_t)8 << 20;
     int64_t bytes = 0;
-    for (hwloc_obj_t object = hwloc_get_obj_by_depth(topology->hwloc, topology->core_depth, 0);
-         object; object = object->parent)
+    for (hwloc_obj_t object = yk_topology_core(topology, 0); object; object = object->parent)
         if (hwloc_obj_type_is_dcache(object->type) && object->attr->cache.depth <= level)
             bytes = (int64_t)object->attr->cache.size /
                     yk_max(1, hwloc_get_nbobjs_inside_cpuset_by_depth(
@@ -180,7 +161,7 @@ int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level)
 
 void yk_topology_bind(const yk_topology *topology, yk_span cores)
 {
-    hwloc_bitmap_t set = set_of(topology, cores);
+    hwloc_bitmap_t set = yk_topology_cpuset(topology, cores);
     if (set)
         hwloc_set_cpubind(topology->hwloc, set, HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_free(set);
@@ -188,5 +169,5 @@ void yk_topology_bind(const yk_topology *topology, yk_span cores)
 
 void yk_topology_unbind(const yk_topology *topology)
 {
-    sched_setaffinity(0, sizeof topology->first_binding, topology->first_binding);
+    sched_setaffinity(0, sizeof topology->first_binding, topology->first_binding.sets);
 }

@@ -5,14 +5,26 @@
 #include "model/machine.h"
 #include "region/box.h"
 
+#include <sched.h>
 #include <sys/types.h>
+
+YK_BEGIN_DECLS
+
+enum {
+    YK_MAX_CPUS = 8192 /* the most that Linux can be built for */
+};
+
+/* For the macros that end in _S. */
+typedef struct yk_cpu_mask {
+    cpu_set_t sets[YK_MAX_CPUS / CPU_SETSIZE];
+} yk_cpu_mask;
 
 typedef struct yk_topology yk_topology;
 
 yk_status yk_topology_load(yk_topology **topology);
 void yk_topology_destroy(yk_topology *topology);
 
-/* One of several ranks that could use the same cores or devices. */
+/* One of several ranks that could use the same cores. */
 typedef struct yk_sharer {
     int index, count;
 } yk_sharer;
@@ -31,7 +43,8 @@ void yk_topology_divide(yk_topology *topology, yk_sharer sharer);
 int yk_topology_core_count(const yk_topology *topology);
 /* The cores that another process may use, or 0 if that cannot be found out. */
 int yk_topology_cores_of(pid_t process);
-/* `cpu` is the system's number for a hardware thread. */
+/* `cpu` is the system's number for a hardware thread. Those of the cores are below the limit. */
+int yk_topology_cpu_limit(const yk_topology *topology);
 bool yk_topology_core_has_cpu(const yk_topology *topology, int64_t core, int cpu);
 /* The description that all cores share. */
 yk_device yk_topology_describe_core(const yk_topology *topology);
@@ -43,5 +56,7 @@ int64_t yk_topology_cache_bytes(const yk_topology *topology, unsigned level);
 void yk_topology_bind(const yk_topology *topology, yk_span cores);
 /* Restores the binding that the thread had when it loaded the topology. */
 void yk_topology_unbind(const yk_topology *topology);
+
+YK_END_DECLS
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 
+#include <dlfcn.h>
 #include <starpu_config.h>
 #include <string.h>
 
@@ -27,6 +28,23 @@ static yk_status explain_absence(cudaError_t error)
                    driver % 1000 / 10, CUDART_VERSION / 1000);
 }
 
+/* Only this version of the driver's call promises a MIG instance's own UUID, and not its GPU's. */
+static CUuuid uuid_of(int ordinal, const struct cudaDeviceProp *properties)
+{
+    CUresult (*get_uuid)(CUuuid *, CUdevice) = NULL;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (driver)
+        *(void **)&get_uuid = dlsym(driver, "cuDeviceGetUuid_v2");
+    CUdevice id = 0;
+    CUuuid uuid;
+    if (!get_uuid || yk_driver.cuDeviceGet(&id, ordinal) != CUDA_SUCCESS ||
+        get_uuid(&uuid, id) != CUDA_SUCCESS)
+        uuid = properties->uuid;
+    if (driver)
+        dlclose(driver);
+    return uuid;
+}
+
 static yk_status add_device(yk_machine *machine, int ordinal)
 {
     struct cudaDeviceProp properties;
@@ -42,6 +60,8 @@ static yk_status add_device(yk_machine *machine, int ordinal)
                                                       (unsigned)properties.pciBusID,
                                                       (unsigned)properties.pciDeviceID)};
     memcpy(device.model, properties.name, sizeof device.model - 1);
+    const CUuuid uuid = uuid_of(ordinal, &properties);
+    memcpy(device.uuid, uuid.bytes, sizeof device.uuid);
     yk_machine_add(machine, &device);
     return YK_OK;
 }

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Pinning takes longer than staging a small array many times. */
-enum {
-    LEAST_BYTES = 256 << 10
-};
-
 typedef struct pinned {
     uintptr_t begin, end;
     CUcontext context;
@@ -33,8 +28,7 @@ void yk_cuda_pin(yk_context *context, void *data, int64_t bytes)
     const pinned range = {(uintptr_t)data, (uintptr_t)data + (uintptr_t)bytes,
                           yk_cuda_of(context)->context};
     const char *wanted = getenv("YOKE_CUDA_PIN");
-    if (bytes < LEAST_BYTES || (wanted && strcmp(wanted, "0") == 0) ||
-        !yk_cuda_try_to_enter(range.context))
+    if ((wanted && strcmp(wanted, "0") == 0) || !yk_cuda_try_to_enter(range.context))
         return;
     const bool registered =
         yk_cuda_succeeded(cudaHostRegister(data, (size_t)bytes, cudaHostRegisterPortable));

@@ -38,19 +38,37 @@ static int lanes_per_unit(cl_device_id id, int cpu_lanes)
     return vendor == INTEL ? 8 : 64;
 }
 
-/* By the extension cl_khr_pci_bus_info, which older headers lack. */
+/* Older headers lack these. */
+enum {
+    DEVICE_UUID = 0x106a,  /* cl_khr_device_uuid */
+    PCI_BUS_INFO = 0x410f, /* cl_khr_pci_bus_info */
+    TOPOLOGY_AMD = 0x4037  /* cl_amd_device_attribute_query */
+};
+
+/* AMD's extension tells no domain. */
 static uint64_t bus_address_of(cl_device_id id)
 {
-    enum {
-        PCI_BUS_INFO = 0x410f
-    };
     cl_uint place[4]; /* domain, bus, device and function */
-    return !is_the_cpu(id) && YK_DEVICE_PROPERTY(id, PCI_BUS_INFO, place) == CL_SUCCESS
-               ? yk_bus_address(place[0], place[1], place[2])
+    struct {
+        cl_uint type; /* 1 for PCI Express */
+        cl_uchar unused[17], bus, device, function;
+    } amd;
+    if (is_the_cpu(id))
+        return 0;
+    if (YK_DEVICE_PROPERTY(id, PCI_BUS_INFO, place) == CL_SUCCESS)
+        return yk_bus_address(place[0], place[1], place[2]);
+    return YK_DEVICE_PROPERTY(id, TOPOLOGY_AMD, amd) == CL_SUCCESS && amd.type == 1
+               ? yk_bus_address(0, amd.bus, amd.device)
                : 0;
 }
 
-static void add_device(yk_machine *machine, cl_device_id id, int ordinal)
+/* "Intel(R) FPGA Emulation Device" runs on the cores, and gives an accelerator's type. */
+static bool is_emulator(cl_device_id id, const char *model)
+{
+    return !is_the_cpu(id) && strcasestr(model, "emulat") != NULL;
+}
+
+static void add_device(yk_machine *machine, cl_device_id id, int ordinal, int platform)
 {
     cl_ulong memory = 0, largest = 0;
     cl_device_fp_config doubles = 0;
@@ -59,16 +77,20 @@ static void add_device(yk_machine *machine, cl_device_id id, int ordinal)
     YK_DEVICE_PROPERTY(id, CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     YK_DEVICE_PROPERTY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, largest);
     YK_DEVICE_PROPERTY(id, CL_DEVICE_NAME, model);
+    if (is_emulator(id, model))
+        return;
     yk_device device = {
         .info = {.kind = YK_OPENCL,
                  .lanes = yk_opencl_compute_units(id) * lanes_per_unit(id, machine->cpu_lanes),
                  .memory_bytes = memory,
                  .shares_the_cpu = is_the_cpu(id)},
         .ordinal = ordinal,
+        .platform = platform,
         .lacks_doubles = doubles == 0,
         .largest_buffer = largest,
         .bus_address = bus_address_of(id)};
     memcpy(device.model, model, sizeof device.model - 1);
+    YK_DEVICE_PROPERTY(id, DEVICE_UUID, device.uuid);
     yk_machine_add(machine, &device);
 }
 
@@ -83,10 +105,11 @@ typedef struct listing {
     cl_uint platform_count;
     int count;
     cl_device_id ids[MAX_DEVICES];
-    yk_status status; /* a failure if some platform has refused a call */
+    int platforms[MAX_DEVICES]; /* the number of each one's */
+    yk_status status;           /* a failure if some platform has refused a call */
 } listing;
 
-static yk_status list_platform(cl_platform_id platform, listing *list)
+static yk_status list_platform(cl_platform_id platform, int number, listing *list)
 {
     const cl_device_type types =
         CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU;
@@ -106,6 +129,7 @@ static yk_status list_platform(cl_platform_id platform, listing *list)
     for (cl_uint device = 0; device < count && list->count < MAX_DEVICES; device++) {
         cl_device_type type = 0;
         YK_TRY(YK_OPENCL(clGetDeviceInfo, ids[device], CL_DEVICE_TYPE, sizeof type, &type, NULL));
+        list->platforms[list->count] = number;
         list->ids[list->count++] = ids[device];
     }
     return YK_OK;
@@ -118,7 +142,7 @@ static listing list_devices(void)
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &list.platform_count) != CL_SUCCESS)
         list.platform_count = 0;
     for (cl_uint index = 0; index < list.platform_count && index < MAX_PLATFORMS; index++)
-        if (list_platform(platforms[index], &list) != YK_OK)
+        if (list_platform(platforms[index], (int)index, &list) != YK_OK)
             list.status = YK_ERROR_DEVICE;
     return list;
 }
@@ -126,11 +150,14 @@ static listing list_devices(void)
 yk_status yk_opencl_discover(yk_machine *machine)
 {
     const listing list = list_devices();
+    const int before = machine->device_count;
     for (int ordinal = 0; ordinal < list.count; ordinal++)
-        add_device(machine, list.ids[ordinal], ordinal);
-    if (list.count > 0)
+        add_device(machine, list.ids[ordinal], ordinal, list.platforms[ordinal]);
+    if (machine->device_count > before)
         return YK_OK;
     YK_TRY(list.status);
+    if (list.count > 0)
+        return YK_FAIL(YK_ERROR_DEVICE, "the OpenCL platforms show only emulators");
     return YK_FAIL(YK_ERROR_DEVICE, list.platform_count == 0
                                         ? "no OpenCL platform is installed"
                                         : "no OpenCL platform shows a device; PoCL needs a "

@@ -26,6 +26,12 @@ yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership
     return yk_launcher_refuse(&launcher, "Build Yoke with -Dmpi=enabled");
 }
 
+yk_status yk_comm_gather_devices(const yk_selection *own, yk_device_table *table)
+{
+    (void)own, (void)table;
+    return YK_OK;
+}
+
 yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)
 {
     (void)executor, (void)survey;

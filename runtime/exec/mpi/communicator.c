@@ -233,13 +233,13 @@ static void discard_exchange(void)
         MPI_Message handle;
         MPI_Status about;
         int bytes = 0;
-        if (MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm.world.data, &found, &handle, &about) !=
-                MPI_SUCCESS ||
+        if (YK_MPI_RESULT(MPI_Improbe, MPI_ANY_SOURCE, MPI_ANY_TAG, comm.world.data, &found,
+                          &handle, &about) != MPI_SUCCESS ||
             !found)
             return;
-        MPI_Get_count(&about, MPI_BYTE, &bytes);
+        YK_MPI_RESULT(MPI_Get_count, &about, MPI_BYTE, &bytes);
         char *bin = malloc((size_t)bytes + 1);
-        MPI_Mrecv(bin, bin ? bytes : 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE);
+        YK_MPI_RESULT(MPI_Mrecv, bin, bin ? bytes : 0, MPI_BYTE, &handle, MPI_STATUS_IGNORE);
         free(bin);
     }
 }
@@ -259,13 +259,14 @@ static bool may_leave(progress_thread *own)
         discard_exchange();
     if (!own->leaving && idle && yk_control_is_quiet(&own->control)) {
         own->leaving = true;
-        if (MPI_Ibarrier(comm.world.control, &own->barrier) != MPI_SUCCESS)
+        if (YK_MPI_RESULT(MPI_Ibarrier, comm.world.control, &own->barrier) != MPI_SUCCESS)
             return true;
     }
     int done = 0;
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ibarrier */
     return own->leaving &&
-           (MPI_Test(&own->barrier, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done);
+           (YK_MPI_RESULT(MPI_Test, &own->barrier, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS ||
+            done);
 }
 
 static void pause_for(double seconds)
@@ -334,6 +335,11 @@ yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership
     membership->rank = comm.world.rank;
     membership->count = comm.world.count;
     return status;
+}
+
+yk_status yk_comm_gather_devices(const yk_selection *own, yk_device_table *table)
+{
+    return comm.world.count > 1 ? yk_world_gather_devices(&comm.world, own, table) : YK_OK;
 }
 
 /* Those that kernels can keep busy. A real accelerator's worker only waits, and leaves its own

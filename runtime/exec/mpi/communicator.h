@@ -11,6 +11,7 @@
 #include "base/variables.h"
 #include "exec/executor.h"
 #include "plan/distributed/call_log.h"
+#include "platform/gpu_sharing.h"
 
 typedef struct yk_membership {
     int rank, count;
@@ -27,6 +28,10 @@ static inline yk_status yk_read_message_limit(int64_t *bytes)
 /* Joins the ranks of a communicator, given by its Fortran handle. Without one, and if `launched`
  * allows, it joins those that mpirun started. With one rank there is no communicator. */
 yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership *membership);
+/* Until yk_comm_start, and on every rank alike: collects the `own` of each of the node's ranks.
+ * `table` starts as zeros, and stays so if there is nothing to divide. The caller frees its
+ * devices. */
+yk_status yk_comm_gather_devices(const yk_selection *own, yk_device_table *table);
 /* Every rank calls this next, with how its start has gone. It fails on all if it fails on any, and
  * the communicator is then closed. */
 yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey);

@@ -41,7 +41,8 @@ static void receive_log(yk_control *control, MPI_Message *handle, int source)
         control->their_log = malloc(sizeof *control->their_log);
     control->log_source = source;
     const int bytes = control->their_log ? (int)sizeof *control->their_log : 0;
-    if (MPI_Mrecv(control->their_log, bytes, MPI_BYTE, handle, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+    if (YK_MPI_RESULT(MPI_Mrecv, control->their_log, bytes, MPI_BYTE, handle, MPI_STATUS_IGNORE) !=
+        MPI_SUCCESS) {
         free(control->their_log);
         control->their_log = NULL;
     }
@@ -111,7 +112,8 @@ uint64_t yk_control_log_limit(const yk_control *control)
 static bool are_complete(MPI_Request *requests, int count)
 {
     int done = 0;
-    return MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE) != MPI_SUCCESS || done;
+    return YK_MPI_RESULT(MPI_Testall, count, requests, &done, MPI_STATUSES_IGNORE) != MPI_SUCCESS ||
+           done;
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it expects every request to end in a wait */
@@ -125,8 +127,8 @@ void yk_control_report(yk_control *control, yk_progress own)
     for (int side = 0; side < 2; side++) {
         const int peer = control->world->rank - 1 + 2 * side;
         if (peer >= 0 && peer < control->world->count)
-            MPI_Issend(&control->report, sizeof own, MPI_BYTE, peer, NOTICE_TAG,
-                       control->world->control, &control->report_sends[side]);
+            YK_MPI_RESULT(MPI_Issend, &control->report, sizeof own, MPI_BYTE, peer, NOTICE_TAG,
+                          control->world->control, &control->report_sends[side]);
     }
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
@@ -139,8 +141,8 @@ void yk_control_broadcast_failure(yk_control *control, yk_status status, const c
     snprintf(control->failure.message, sizeof control->failure.message, "%.1023s", message);
     for (int rank = 0; rank < control->world->count; rank++)
         if (rank != control->world->rank)
-            MPI_Issend(&control->failure, sizeof control->failure, MPI_BYTE, rank, NOTICE_TAG,
-                       control->world->control, &control->failure_sends[rank]);
+            YK_MPI_RESULT(MPI_Issend, &control->failure, sizeof control->failure, MPI_BYTE, rank,
+                          NOTICE_TAG, control->world->control, &control->failure_sends[rank]);
 }
 
 bool yk_control_is_quiet(yk_control *control)

@@ -156,7 +156,7 @@ void yk_request_cancel(yk_request *request)
     for (int fragment = 0;
          request->incoming && !request->cancelled && fragment < request->fragments; fragment++)
         if (request->requests[fragment] != MPI_REQUEST_NULL)
-            MPI_Cancel(&request->requests[fragment]);
+            YK_MPI_RESULT(MPI_Cancel, &request->requests[fragment]);
     request->cancelled = true;
 }
 

@@ -52,7 +52,7 @@ yk_status yk_side_channel_send(const yk_world *world, int rank, const void *data
             return YK_OK;
         const yk_status status = pause_or_time_out(&timer);
         if (status != YK_OK) {
-            MPI_Request_free(&request);
+            YK_MPI_RESULT(MPI_Request_free, &request);
             return status;
         }
     }

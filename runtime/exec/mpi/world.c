@@ -4,8 +4,10 @@
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "platform/launcher.h"
+#include "platform/linkage.h"
 #include "platform/process_state.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +16,23 @@
 
 static pid_t starter; /* the process in which Yoke started MPI, or 0 */
 static bool joined, exits_well;
+static bool is_serialised;
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+/* ---- Calls ---- */
+
+void yk_mpi_enter(void)
+{
+    if (is_serialised)
+        pthread_mutex_lock(&turn);
+}
+
+int yk_mpi_leave(int result)
+{
+    if (is_serialised)
+        pthread_mutex_unlock(&turn);
+    return result;
+}
 
 yk_status yk_mpi_check(int error, const char *call)
 {
@@ -21,9 +40,11 @@ yk_status yk_mpi_check(int error, const char *call)
     int length = 0;
     if (error == MPI_SUCCESS)
         return YK_OK;
-    MPI_Error_string(error, text, &length);
+    YK_MPI_RESULT(MPI_Error_string, error, text, &length);
     return YK_FAIL(YK_ERROR_RANKS, "%s: %s", call, text);
 }
+
+/* ---- Starting MPI ---- */
 
 static void note_exit(int exit_status, void *unused)
 {
@@ -42,12 +63,15 @@ __attribute__((destructor(YK_AFTER_EXIT_PRIORITY))) static void finalise(void)
         MPI_Finalize();
 }
 
+/* Under MPI_THREAD_MULTIPLE, Open MPI passes over a UCX that was built without threads. But a
+ * program's own calls cannot take turns with those of Yoke's threads. */
 static yk_status start_mpi(void)
 {
+    const int wanted = yk_program_may_call_mpi() ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
     int level = 0;
     yk_signals signals;
     yk_signals_save(&signals);
-    const yk_status status = YK_MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    const yk_status status = YK_MPI(MPI_Init_thread, NULL, NULL, wanted, &level);
     yk_signals_restore(&signals);
     YK_TRY(status);
     starter = getpid();
@@ -132,34 +156,77 @@ static yk_status check_threads(void)
 {
     int level = 0;
     YK_TRY(YK_MPI(MPI_Query_thread, &level));
-    return level == MPI_THREAD_MULTIPLE
+    is_serialised =
+        level == MPI_THREAD_SERIALIZED && starter == getpid() && !yk_program_may_call_mpi();
+    return level == MPI_THREAD_MULTIPLE || is_serialised
                ? YK_OK
                : YK_FAIL(YK_ERROR_STATE,
                          "Yoke calls MPI from its own threads, so MPI must be started "
                          "by MPI_Init_thread with MPI_THREAD_MULTIPLE");
 }
 
+/* ---- A node's ranks ---- */
+
+/* Fails on all of the node's ranks if one has no memory, since that one cannot take part. The
+ * caller frees `all` in any case. */
+static yk_status gather_on_node(MPI_Comm node, const void *own, size_t bytes, void **all)
+{
+    int ranks = 0;
+    YK_TRY(YK_MPI(MPI_Comm_size, node, &ranks));
+    *all = calloc((size_t)ranks, bytes);
+    int have_memory = *all != NULL;
+    YK_TRY(YK_MPI(MPI_Allreduce, MPI_IN_PLACE, &have_memory, 1, MPI_INT, MPI_LAND, node));
+    return have_memory && *all
+               ? YK_MPI(MPI_Allgather, own, (int)bytes, MPI_BYTE, *all, (int)bytes, MPI_BYTE, node)
+               : YK_OUT_OF_MEMORY();
+}
+
+static bool overlap(const yk_cpu_mask *a, const yk_cpu_mask *b)
+{
+    yk_cpu_mask common;
+    CPU_AND_S(sizeof common, common.sets, a->sets, b->sets);
+    return CPU_COUNT_S(sizeof common, common.sets) > 0;
+}
+
 static yk_status count_sharers(MPI_Comm node, yk_sharers *sharers)
 {
-    YK_TRY(YK_MPI(MPI_Comm_rank, node, &sharers->of_devices.index));
-    YK_TRY(YK_MPI(MPI_Comm_size, node, &sharers->of_devices.count));
-    cpu_set_t own, common, *masks = calloc((size_t)sharers->of_devices.count, sizeof own);
-    if (!masks)
-        return YK_OUT_OF_MEMORY();
-    if (sched_getaffinity(0, sizeof own, &own) != 0)
-        CPU_ZERO(&own);
-    const yk_status status =
-        YK_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
-    for (int other = 0; other < sharers->of_devices.count; other++) {
-        CPU_AND(&common, &own, &masks[other]);
-        if (other != sharers->of_devices.index && CPU_COUNT(&common) > 0) {
-            sharers->of_cores.index += other < sharers->of_devices.index;
+    int rank = 0;
+    YK_TRY(YK_MPI(MPI_Comm_rank, node, &rank));
+    YK_TRY(YK_MPI(MPI_Comm_size, node, &sharers->on_node));
+    yk_cpu_mask own;
+    if (sched_getaffinity(0, sizeof own, own.sets) != 0)
+        CPU_ZERO_S(sizeof own, own.sets);
+    void *masks = NULL;
+    const yk_status status = gather_on_node(node, &own, sizeof own, &masks);
+    for (int other = 0; status == YK_OK && other < sharers->on_node; other++)
+        if (other != rank && overlap(&own, (const yk_cpu_mask *)masks + other)) {
+            sharers->of_cores.index += other < rank;
             sharers->of_cores.count++;
         }
-    }
     free(masks);
     return status;
 }
+
+yk_status yk_world_gather_devices(const yk_world *world, const yk_selection *own,
+                                  yk_device_table *table)
+{
+    int slots = 0;
+    YK_TRY(YK_MPI(MPI_Comm_rank, world->node, &table->rank));
+    YK_TRY(YK_MPI(MPI_Comm_size, world->node, &table->ranks));
+    YK_TRY(YK_MPI(MPI_Allreduce, &own->count, &slots, 1, MPI_INT, MPI_MAX, world->node));
+    if (table->ranks == 1 || slots == 0)
+        return YK_OK;
+    yk_device row[YK_MAX_MEMORIES] = {0};
+    for (int index = 0; index < own->count; index++)
+        row[index] = *own->accelerators[index];
+    void *rows = NULL;
+    const yk_status status = gather_on_node(world->node, row, (size_t)slots * sizeof *row, &rows);
+    table->devices = rows;
+    table->slots = slots;
+    return status;
+}
+
+/* ---- Joining and leaving ---- */
 
 static yk_status describe(yk_world *world, yk_sharers *sharers)
 {
@@ -167,11 +234,9 @@ static yk_status describe(yk_world *world, yk_sharers *sharers)
     int found = 0;
     YK_TRY(YK_MPI(MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &tag_limit, &found));
     world->tag_limit = found ? *tag_limit : 32767;
-    MPI_Comm node = MPI_COMM_NULL;
-    YK_TRY(YK_MPI(MPI_Comm_split_type, world->data, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-    const yk_status status = count_sharers(node, sharers);
-    MPI_Comm_free(&node);
-    return status;
+    YK_TRY(YK_MPI(MPI_Comm_split_type, world->data, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                  &world->node));
+    return count_sharers(world->node, sharers);
 }
 
 static yk_status duplicate(MPI_Comm chosen, MPI_Comm *copy)
@@ -184,8 +249,11 @@ yk_status yk_world_join(const int64_t *communicator, bool launched, yk_world *wo
                         yk_sharers *sharers)
 {
     MPI_Comm chosen = MPI_COMM_NULL;
-    *world = (yk_world){
-        .data = MPI_COMM_NULL, .control = MPI_COMM_NULL, .side_channel = MPI_COMM_NULL, .count = 1};
+    *world = (yk_world){.data = MPI_COMM_NULL,
+                        .control = MPI_COMM_NULL,
+                        .side_channel = MPI_COMM_NULL,
+                        .node = MPI_COMM_NULL,
+                        .count = 1};
     *sharers = (yk_sharers)YK_NO_SHARERS;
     YK_TRY(choose(communicator, launched, &chosen));
     if (chosen == MPI_COMM_NULL)
@@ -235,6 +303,8 @@ void yk_world_leave(yk_world *world)
         MPI_Comm_free(&world->control);
     if (world->side_channel != MPI_COMM_NULL)
         MPI_Comm_free(&world->side_channel);
+    if (world->node != MPI_COMM_NULL)
+        MPI_Comm_free(&world->node);
     world->count = 1;
     joined = false;
 }

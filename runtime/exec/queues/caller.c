@@ -20,13 +20,14 @@ enum {
 };
 
 /* Workers that are not bound leave the caller a core of its own. */
-void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_machine *machine)
+void yk_caller_start(yk_workers *workers, const yk_survey *survey)
 {
     workers->callers_worker = -1;
     memset(workers->worker_of_cpu, -1, sizeof workers->worker_of_cpu);
     for (int worker = workers->count; YK_MAY_SPIN && worker-- > 0;) {
-        const yk_span cores = yk_survey_cores_for(survey, machine, worker);
-        for (int cpu = 0; yk_span_length(cores) == 1 && cpu < CPU_SETSIZE; cpu++)
+        const yk_span cores = survey->worker_cores[worker];
+        const int limit = yk_span_length(cores) == 1 ? yk_topology_cpu_limit(survey->topology) : 0;
+        for (int cpu = 0; cpu < limit; cpu++)
             if (yk_topology_core_has_cpu(survey->topology, cores.begin, cpu))
                 workers->worker_of_cpu[cpu] = (int16_t)worker;
     }
@@ -35,7 +36,7 @@ void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_mach
 int yk_workers_local(const yk_executor *executor)
 {
     const int cpu = YK_MAY_SPIN ? sched_getcpu() : -1;
-    return cpu >= 0 && cpu < CPU_SETSIZE ? executor->workers->worker_of_cpu[cpu] : -1;
+    return cpu >= 0 && cpu < YK_MAX_CPUS ? executor->workers->worker_of_cpu[cpu] : -1;
 }
 
 /* ---- Covering a worker ---- */

@@ -40,7 +40,7 @@ yk_status yk_device_thread_start(yk_executor *executor, const yk_survey *survey,
     made->executor = executor;
     made->worker = worker;
     sem_init(&made->requests, 0, 0);
-    yk_topology_bind(survey->topology, yk_survey_cores_for(survey, executor->machine, worker));
+    yk_topology_bind(survey->topology, survey->worker_cores[worker]);
     const int error = pthread_create(&made->id, NULL, serve_requests, made);
     yk_topology_unbind(survey->topology);
     if (error != 0) {

@@ -34,6 +34,7 @@ typedef struct yk_worker {
     atomic_bool has_task;     /* a call of yk_workers_serve is requested or running */
     atomic_bool looks_seldom; /* behind the caller, so the last other worker to sleep wakes it */
     bool shares_drivers_core; /* so that polling would take its device's time */
+    yk_span numa_cores;       /* see yk_machine_numa_cores */
     yk_condition condition;
     yk_device_thread *thread; /* NULL if the worker is one of StarPU's */
 } yk_worker;
@@ -43,7 +44,7 @@ struct yk_workers {
     atomic_bool dismissed;
     atomic_int callers_worker;          /* or -1 */
     atomic_bool caller_runs_long;       /* it covers its worker even for long commands */
-    int16_t worker_of_cpu[CPU_SETSIZE]; /* or -1 */
+    int16_t worker_of_cpu[YK_MAX_CPUS]; /* or -1 */
     _Alignas(64) atomic_int long_commands;
     atomic_int unsuited_commands; /* those that do not suit the caller */
     _Alignas(64) atomic_int messages;
@@ -92,6 +93,6 @@ static inline bool yk_worker_has_work(const yk_worker *worker)
  */
 bool yk_caller_covers(const yk_workers *workers, int worker, double seconds);
 
-void yk_caller_start(yk_workers *workers, const yk_survey *survey, const yk_machine *machine);
+void yk_caller_start(yk_workers *workers, const yk_survey *survey);
 
 #endif

@@ -223,6 +223,20 @@ bool yk_workers_run(yk_executor *executor, int worker, yk_runner runner)
            run_from(executor, worker, &executor->workers->all[worker].unbound, runner);
 }
 
+/* A task's inputs are likely on its victim's NUMA node, so the thief's own node comes first. */
+static bool steal_task(yk_executor *executor, int thief, int victim)
+{
+    yk_worker *all = executor->workers->all;
+    if (!all[victim].unbound.first)
+        return false;
+    const yk_span near = all[thief].numa_cores;
+    const bool is_far = all[victim].numa_cores.begin != near.begin;
+    for (int64_t other = near.begin; is_far && other < near.end; other++)
+        if (run_from(executor, thief, &all[other].unbound, YK_THIEF))
+            return true;
+    return run_from(executor, thief, &all[victim].unbound, YK_THIEF);
+}
+
 /* A worker is taken to be not running if its first command has not changed between two looks. */
 static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
 {
@@ -230,7 +244,7 @@ static bool steal(yk_executor *executor, int thief, yk_idleness *idle)
     const int64_t looks = YK_MAY_SPIN ? yk_min(VICTIMS_PER_LOOK, workers->count) : workers->count;
     for (int64_t look = 0; look < looks; look++) {
         yk_worker *other = &workers->all[idle->victim];
-        if (thief >= 0 && run_from(executor, thief, &other->unbound, YK_THIEF))
+        if (thief >= 0 && steal_task(executor, thief, idle->victim))
             return true;
         const yk_command *first = YK_MAY_SPIN ? yk_worker_first_bound(other) : NULL;
         first = first && !other->turn_taken ? first : NULL;
@@ -475,10 +489,11 @@ yk_status yk_workers_create(yk_executor *executor, const yk_survey *survey)
         yk_condition_start(&workers->all[worker].condition);
         workers->all[worker].shares_drivers_core =
             executor->machine->devices[worker].info.shares_the_cpu &&
-            yk_survey_cores_for(survey, executor->machine, worker).end > survey->held_cores.begin;
+            survey->worker_cores[worker].end > survey->held_cores.begin;
+        workers->all[worker].numa_cores = yk_machine_numa_cores(executor->machine, worker);
     }
     yk_condition_start(&workers->callers_condition);
-    yk_caller_start(workers, survey, executor->machine);
+    yk_caller_start(workers, survey);
     executor->workers = workers;
     return YK_OK;
 }

@@ -185,6 +185,13 @@ yk_status yk_comm_open(const int64_t *communicator, bool launched, yk_membership
     return YK_OK;
 }
 
+/* A rank has a whole node. */
+yk_status yk_comm_gather_devices(const yk_selection *own, yk_device_table *table)
+{
+    (void)own, (void)table;
+    return YK_OK;
+}
+
 yk_status yk_comm_start(yk_status so_far, yk_executor *executor, const yk_survey *survey)
 {
     (void)survey;

@@ -185,7 +185,7 @@ static yk_status bind_workers(const yk_survey *survey, const yk_machine *machine
                                             .cuda_funcs = {bind_worker},
                                             .name = "bind"};
     for (int device = 0; device < machine->device_count && starpu_workers[device] >= 0; device++) {
-        binding wanted = {survey->topology, yk_survey_cores_for(survey, machine, device)};
+        binding wanted = {survey->topology, survey->worker_cores[device]};
         struct starpu_task *task = starpu_task_create();
         task->cl = &codelet;
         task->cl_arg = &wanted;

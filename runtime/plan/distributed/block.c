@@ -54,6 +54,14 @@ yk_status yk_block_wrap(const yk_array *like, const yk_view *view, yk_block **bl
     return adopt(like, &view->box, array, block);
 }
 
+yk_status yk_block_prepare(yk_block *block, const yk_block_hooks *hooks)
+{
+    if (!hooks->prepare)
+        return YK_OK;
+    block->hooks = hooks;
+    return hooks->prepare(hooks->context, block->array);
+}
+
 void yk_block_free(yk_block *block)
 {
     free(block->copies.items);
@@ -63,6 +71,8 @@ void yk_block_free(yk_block *block)
 yk_status yk_block_discard(yk_batch *batch, yk_block *block)
 {
     YK_TRY(yk_batch_free_array(batch, block->array));
+    if (block->hooks)
+        block->hooks->release(block->hooks->context, block->array);
     yk_block_free(block);
     return YK_OK;
 }

@@ -6,6 +6,7 @@
 #define YOKE_PLAN_DISTRIBUTED_BLOCK_H
 
 #include "plan/array.h"
+#include "plan/distributed/ranks.h"
 #include "region/periodic.h"
 
 YK_BEGIN_DECLS
@@ -14,14 +15,17 @@ typedef struct yk_block {
     yk_array *array;
     yk_box box;
     int64_t origin[YK_MAX_AXES];
-    yk_boxes copies; /* the valid ghost copies, which exclude the block's own cell */
-    uint64_t claim;  /* the latest call that chose the block */
+    yk_boxes copies;             /* the valid ghost copies, which exclude the block's own cell */
+    uint64_t claim;              /* the latest call that chose the block */
+    const yk_block_hooks *hooks; /* that have prepared it, or NULL */
 } yk_block;
 
 /* Makes a block of zeros in new memory. `like` is the whole array. */
 yk_status yk_block_create(const yk_array *like, const yk_box *box, yk_block **block);
 /* Makes a block in the user's memory, whose view gives the box. */
 yk_status yk_block_wrap(const yk_array *like, const yk_view *view, yk_block **block);
+/* For a new block that will be used many times. */
+yk_status yk_block_prepare(yk_block *block, const yk_block_hooks *hooks);
 /* Frees the block once the commands planned so far have retired. The block's values are lost. */
 yk_status yk_block_discard(yk_batch *batch, yk_block *block);
 /* Frees the rest of a block whose array has been freed. */

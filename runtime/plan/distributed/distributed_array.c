@@ -21,7 +21,8 @@ yk_status yk_distributed_create(yk_array *array, const yk_ranks *ranks, uint64_t
     yk_distributed_array *distributed = array->distributed = calloc(1, sizeof *distributed);
     if (!distributed)
         return YK_OUT_OF_MEMORY();
-    *distributed = (yk_distributed_array){.array = array, .number = number, .rank = ranks->rank};
+    *distributed = (yk_distributed_array){
+        .array = array, .number = number, .rank = ranks->rank, .hooks = &ranks->block_hooks};
     const yk_shape *shape = &array->info.shape;
     const yk_shape wanted = yk_grid_rule_apply(&ranks->grid, shape->rank);
     const yk_shape grid = yk_grid_complete(&wanted, shape, ranks->count);
@@ -142,6 +143,7 @@ yk_status yk_distributed_home(yk_distributed_array *distributed, const yk_cell *
     if (!*slot) {
         const yk_box box = with_margin(distributed, cell->whole);
         YK_TRY(yk_block_create(distributed->array, &box, slot));
+        YK_TRY(yk_block_prepare(*slot, distributed->hooks));
     }
     *home = *slot;
     return YK_OK;

@@ -46,6 +46,7 @@ struct yk_distributed_array {
     yk_array *array; /* describes the whole array, and has no elements */
     uint64_t number; /* the same on every rank */
     int rank;
+    const yk_block_hooks *hooks;
     yk_storage storage;
     yk_distribution distribution;
 

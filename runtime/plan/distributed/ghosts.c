@@ -57,6 +57,7 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
     old->copies = (yk_boxes){0};
     distributed->homes[0] = larger;
     distributed->ghost_buffers.items[distributed->ghost_buffers.count++] = old;
+    YK_TRY(yk_block_prepare(larger, distributed->hooks));
     const yk_transfer transfer = {.from = {old, old->box}, .to = {larger, old->box}};
     YK_TRY(yk_exchange_message(exchange, YK_COMMAND_MOVE, distributed->rank, &transfer, 1, false));
     YK_TRY(yk_block_discard(exchange->batch, old));
@@ -123,7 +124,9 @@ static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *d
     const yk_box storage = storage_for(&distributed->array->info, *box);
     YK_TRY(YK_RESERVE(distributed->ghost_buffers, distributed->ghost_buffers.count + 1));
     YK_TRY(yk_block_create(distributed->array, &storage, ghost_buffer));
-    return YK_PUSH(distributed->ghost_buffers, *ghost_buffer);
+    YK_TRY(YK_PUSH(distributed->ghost_buffers, *ghost_buffer));
+    /* A task's copy is seldom needed again, and pinning it would wait for the device. */
+    return distributed->used_by_tasks ? YK_OK : yk_block_prepare(*ghost_buffer, distributed->hooks);
 }
 
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,

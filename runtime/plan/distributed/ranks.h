@@ -23,10 +23,19 @@ enum {
     YK_KEPT_NEIGHBOURS = 1024
 };
 
+/* What is done to the memory of a block that lasts, before its first use and after its last. The
+ * functions may both be NULL. */
+typedef struct yk_block_hooks {
+    yk_status (*prepare)(void *context, const yk_array *array);
+    void (*release)(void *context, const yk_array *array);
+    void *context;
+} yk_block_hooks;
+
 typedef struct yk_ranks {
     int rank, count;
     yk_grid_rule grid;
     yk_overlap overlap;
+    yk_block_hooks block_hooks;
     uint64_t calls;            /* of the latest yk_log_entry */
     uint64_t submissions;      /* whose messages have been planned */
     uint32_t *sent, *received; /* messages planned so far, by rank */

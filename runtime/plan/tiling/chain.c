@@ -249,6 +249,15 @@ static void take_workers(yk_loop_chain *chain, const yk_submission *largest)
     chain->geometry.home = yk_range_part(&largest->loop->range, &numbers).box;
 }
 
+static int count_numa_nodes(const yk_loop_chain *chain, const yk_machine *machine)
+{
+    int count = 1;
+    for (int worker = 1; worker < chain->worker_count; worker++)
+        count += machine->devices[chain->workers[worker]].numa_node !=
+                 machine->devices[chain->workers[worker - 1]].numa_node;
+    return count;
+}
+
 yk_status yk_chain_create(const yk_submission *largest, const yk_machine *machine,
                           yk_loop_chain **chain)
 {
@@ -263,6 +272,7 @@ yk_status yk_chain_create(const yk_submission *largest, const yk_machine *machin
     made->largest_bytes = yk_loop_bytes(loop);
     made->largest_seconds = largest->seconds;
     take_workers(made, largest);
+    made->numa_nodes = count_numa_nodes(made, machine);
     for (int axis = 0; axis < made->whole.rank; axis++) {
         const yk_span home = made->geometry.home.axis[axis], whole = made->whole.axis[axis];
         made->geometry.is_shared[YK_BELOW][axis] = home.begin > whole.begin;
@@ -347,13 +357,24 @@ static double least_share(const yk_loop_chain *chain)
     return least;
 }
 
-/* The part of the work that lies between the workers' trapezoids, or infinity if those would not
- * last until the last loop. A later axis counts for more, since it cuts the rows short. */
+/* Arrays lie on the NUMA nodes in slabs of the first axis. This is about the part of them that the
+ * workers find on another node, if that axis is cut so many times. */
+static double remote_share(const yk_loop_chain *chain, int slabs)
+{
+    const int nodes = chain->numa_nodes;
+    if (slabs % nodes == 0 || slabs == chain->worker_count)
+        return 0;
+    return slabs < nodes ? 1 - (double)slabs / nodes : nodes / (3.0 * slabs);
+}
+
+/* The part of the work that lies between the workers' trapezoids or on other NUMA nodes, or
+ * infinity if the trapezoids would not last until the last loop. A later axis counts for more,
+ * since it cuts the rows short. */
 static double cost_of_grid(const yk_loop_chain *chain, const yk_chained_loop *entry,
                            const yk_chain_geometry *geometry, const int *grid)
 {
     const yk_box core = core_of(geometry);
-    double cost = 0;
+    double cost = remote_share(chain, grid[0]);
     for (int axis = 0; axis < YK_MAX_LOOP_AXES; axis++) {
         if (axis >= core.rank && grid[axis] > 1)
             return INFINITY;

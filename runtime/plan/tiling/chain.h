@@ -73,6 +73,7 @@ typedef struct yk_loop_chain {
     int64_t largest_bytes, all_bytes; /* that the largest loop touches, and each loop in turn */
     double largest_seconds;           /* that it takes each core */
     int worker_count, workers[YK_MAX_WORKERS];
+    int numa_nodes;                   /* that the workers are on */
     float share_ends[YK_MAX_WORKERS]; /* each worker's, as parts of the home */
     YK_VECTOR(yk_chained_loop) loops;
     YK_VECTOR(yk_chained_array) arrays;
