@@ -88,7 +88,7 @@ yk_status yk_array_memory_check(const yk_runtime *runtime, int64_t bytes)
                ? YK_OK
                : YK_FAIL(YK_ERROR_MEMORY,
                          "no host memory for an array of %" PRId64
-                         " bytes: the process's control group allows it %.0f",
+                         " bytes: the process's control group allows it %.0f, with all swap space",
                          bytes, runtime->array_memory.largest_bytes);
 }
 

@@ -39,7 +39,7 @@ static int any_other_links_mpi(struct dl_phdr_info *unused, size_t size, void *f
     (void)unused, (void)size;
     for (const struct link_map *object = first; object; object = object->l_next) {
         const bool is_libyoke = object->l_ld == _DYNAMIC && object != first;
-        if (!is_libyoke && !is_mpi_library(object->l_name) && links_mpi(object))
+        if (!is_libyoke && links_mpi(object))
             return 1;
     }
     return -1;

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* False only if the program links Yoke, and nothing but Yoke links MPI. */
+/* False only if the program links Yoke, and nothing but Yoke links MPI. Ask before MPI starts,
+ * since its plug-ins link it too. */
 bool yk_program_may_call_mpi(void);
 
 #endif

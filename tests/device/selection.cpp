@@ -27,6 +27,13 @@ struct Machine {
         return *this;
     }
 
+    Machine &on_platform(int platform, bool lacks_doubles = false)
+    {
+        found->devices[found->device_count - 1].platform = platform;
+        found->devices[found->device_count - 1].lacks_doubles = lacks_doubles;
+        return *this;
+    }
+
     std::string select(const char *list = nullptr) const
     {
         yk_selection chosen = yk_select_default(found.get());
@@ -60,6 +67,42 @@ TEST_CASE("an OpenCL device with no address is known by its model", "[selection]
     Machine machine;
     machine.add(YK_OPENCL, 1, "A100", 0).add(YK_OPENCL, 2, "Arc", 0).add(YK_CUDA, 0, "A100", 1);
     CHECK(machine.select() == "cuda0 opencl2");
+}
+
+TEST_CASE("a GPU under two OpenCL platforms is one device", "[selection]")
+{
+    Machine machine;
+    SECTION("by its address, whatever each calls it, and with fp64 if one has that")
+    {
+        machine.add(YK_OPENCL, 0, "Radeon", 3).on_platform(0, true);
+        machine.add(YK_OPENCL, 1, "Radeon", 4).add(YK_OPENCL, 2, "gfx90a", 3).on_platform(1);
+        machine.add(YK_OPENCL, 3, "gfx90a", 4).on_platform(1);
+        yk_drop_duplicates(machine.found.get());
+        CHECK(machine.select() == "opencl1 opencl2");
+    }
+    SECTION("by its model, though two of a model on one platform are two")
+    {
+        machine.add(YK_OPENCL, 0, "Arc", 0).add(YK_OPENCL, 1, "Arc", 0);
+        machine.add(YK_OPENCL, 2, "Arc", 0)
+            .on_platform(1)
+            .add(YK_OPENCL, 3, "Mali", 0)
+            .on_platform(1);
+        yk_drop_duplicates(machine.found.get());
+        CHECK(machine.select() == "opencl0 opencl1 opencl3");
+    }
+}
+
+TEST_CASE("a rank keeps the OpenCL twins of its own CUDA devices only", "[selection]")
+{
+    Machine machine;
+    machine.add(YK_OPENCL, 2, "A100", 2).add(YK_OPENCL, 3, "A100", 1).add(YK_OPENCL, 4, "Arc", 3);
+    machine.add(YK_CUDA, 0, "A100", 1).add(YK_CUDA, 1, "A100", 2);
+    CHECK(yk_select_candidates(machine.found.get(), nullptr).count == 3);
+    const yk_device second = machine.found->devices[4];
+    const yk_selection own = {1, {&second}};
+    yk_keep_only(machine.found.get(), &own);
+    CHECK(machine.select() == "cuda1");
+    CHECK(machine.select("opencl") == "opencl2");
 }
 
 TEST_CASE("a kind that is missing is refused with the reason", "[selection]")

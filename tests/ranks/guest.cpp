@@ -79,8 +79,9 @@ TEST_CASE("local blocks that do not tile the array are an error on every rank", 
 // Hidden, because it needs processes in which MPI has not yet started.
 TEST_CASE("a thread level that is too low is refused", "[.thread-level]")
 {
+    // The program's own calls could not take turns with those of Yoke's threads.
     yk_runtime *runtime = nullptr;
-    CHECK_THAT(test::outcome(start(&runtime, "cpu:1", world(MPI_THREAD_FUNNELED))),
+    CHECK_THAT(test::outcome(start(&runtime, "cpu:1", world(MPI_THREAD_SERIALIZED))),
                Mentions("MPI_THREAD_MULTIPLE"));
     CHECK(runtime == nullptr);
     CHECK(rank_before(world()) == (rank_in() + size_of() - 1) % size_of());

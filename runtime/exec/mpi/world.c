@@ -75,6 +75,7 @@ static yk_status start_mpi(void)
     yk_signals_restore(&signals);
     YK_TRY(status);
     starter = getpid();
+    is_serialised = wanted == MPI_THREAD_SERIALIZED && level == wanted;
     return on_exit(note_exit, NULL) == 0 ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
@@ -156,8 +157,6 @@ static yk_status check_threads(void)
 {
     int level = 0;
     YK_TRY(YK_MPI(MPI_Query_thread, &level));
-    is_serialised =
-        level == MPI_THREAD_SERIALIZED && starter == getpid() && !yk_program_may_call_mpi();
     return level == MPI_THREAD_MULTIPLE || is_serialised
                ? YK_OK
                : YK_FAIL(YK_ERROR_STATE,

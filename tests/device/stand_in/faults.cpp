@@ -9,6 +9,8 @@ using stand_in::mutex;
 namespace
 {
 
+constexpr int64_t context_bytes = 4 << 20;
+
 StandInFault armed = StandInFault::none;
 int64_t argument;
 const char *victim;
@@ -59,13 +61,17 @@ cudaError_t stand_in::make_context(int device)
     const Guard guard(mutex);
     if (armed == StandInFault::taken && is_among(device))
         return cudaErrorDevicesUnavailable;
+    static bool has_context[device_count];
+    if (!has_context[device] && !take_memory(device, context_bytes))
+        return cudaErrorMemoryAllocation;
+    has_context[device] = true;
     counts.devices_used |= 1U << device;
     return cudaSuccess;
 }
 
 size_t stand_in::capacity_of(int device)
 {
-    return armed == StandInFault::full && is_among(device) ? size_t{1} << 20 : size_t{2} << 30;
+    return armed == StandInFault::full && is_among(device) ? size_t{1} << 20 : free_memory(device);
 }
 
 bool stand_in::has_room(size_t bytes_in_all)

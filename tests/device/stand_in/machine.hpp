@@ -53,6 +53,11 @@ cudaError_t make_context(int device);
 size_t capacity_of(int device);
 bool has_room(size_t bytes_in_all);
 
+// With STAND_IN_NODE, the processes that name that file share a node's GPUs, and each sees those
+// in its CUDA_VISIBLE_DEVICES. This takes some of a device's memory, or gives it back.
+bool take_memory(int device, int64_t bytes);
+size_t free_memory(int device);
+
 // The address at which the stand-in itself reaches a pointer that a kernel on `device` was given.
 void *reach(const void *pointer, int device);
 

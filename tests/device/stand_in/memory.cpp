@@ -60,6 +60,9 @@ cudaError_t forget(void *pointer, const char *call)
     const Guard guard(mutex);
     stand_in::counts.blocking_calls++;
     drain_all();
+    if (const auto found = blocks.find(number(pointer));
+        found != blocks.end() && found->second.owner >= 0)
+        stand_in::take_memory(found->second.owner, -int64_t(found->second.bytes));
     require(pointer == nullptr || blocks.erase(number(pointer)) == 1, "that was never allocated");
     return stand_in::refusal(call);
 }
@@ -110,7 +113,8 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes)
     size_t in_all = bytes;
     for (const auto &[start, block] : blocks)
         in_all += block.owner == stand_in::current_device() ? block.bytes : 0;
-    if (!stand_in::has_room(in_all))
+    if (!stand_in::has_room(in_all) ||
+        !stand_in::take_memory(stand_in::current_device(), int64_t(bytes)))
         return cudaErrorMemoryAllocation;
     const uintptr_t address = number(std::memset(std::malloc(bytes), 0xa5, bytes)) | device_bit;
     blocks[address] = {bytes, stand_in::current_device()};
