@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""nodes.py CLASS: runs subject.c on made-up nodes, and looks at what was bound, placed and pinned."""
+"""nodes.py CLASS: runs subject.c on made-up nodes, and sees what is bound, placed and pinned."""
 
 import os
 import subprocess
