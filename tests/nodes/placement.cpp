@@ -21,7 +21,8 @@ class Node
         : machine(test::made_up_machine(cores, std::vector<int>(buses.size(), 64)))
     {
         const char *variable = description != nullptr ? "HWLOC_SYNTHETIC" : "HWLOC_XMLFILE";
-        setenv(variable, description != nullptr ? description : std::getenv("TEST_MACHINE"), 1);
+        const char *value = description != nullptr ? description : std::getenv("TEST_MACHINE");
+        setenv(variable, value != nullptr ? value : "TEST_MACHINE is not set", 1);
         REQUIRE(yk_topology_load(&topology) == YK_OK);
         yk_topology_divide(topology, rank);
         for (size_t gpu = 0; gpu < buses.size(); gpu++)
