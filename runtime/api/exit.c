@@ -8,6 +8,7 @@
 #include "api/exit.h"
 
 #include "api/dangling.h"
+#include "backend/build_thread.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
@@ -221,6 +222,8 @@ static void begin_exit(int status, void *unused)
     } else if (runtime) {
         finish_pending_work(runtime);
     }
+    if (runtime)
+        yk_build_threads_finish_for_exit();
 }
 
 __attribute__((noinline)) static void check_first_stack(uintptr_t frame)

@@ -7,12 +7,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest)
+yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest,
+                                   bool has_atomics)
 {
     const char *text = getenv(variable);
     if (text && *text && yk_group_sizes_parse(text, largest, &context->group_sizes) != YK_OK)
         return YK_FAIL(YK_ERROR_ARGUMENT, "%s: %s", variable, yk_error_message());
     context->device->group_size = context->group_sizes.items[0];
+    context->device->has_atomics = has_atomics && yk_largest_group(&context->group_sizes) > 1;
     yk_kernel_cache_open(&context->cache);
     return yk_compile_mode_read(&context->compile_mode);
 }
@@ -37,13 +39,13 @@ void yk_context_clear(yk_context *context)
     }
 }
 
-/* A CPU, whose groups have one work-item, is no faster in 32 bits, and has no use for atomics. */
+/* A CPU, whose groups have one work-item, is no faster in 32 bits. */
 yk_device_recipe yk_first_recipe(const yk_group_sizes *sizes, bool has_atomics, unsigned variant)
 {
     const int largest = yk_largest_group(sizes);
     return (yk_device_recipe){.variant = variant,
                               .largest_group = largest,
-                              .has_atomics = has_atomics && largest > 1,
+                              .has_atomics = has_atomics,
                               .is_narrow = largest > 1,
                               .coarsening = 1};
 }

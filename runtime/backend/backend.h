@@ -63,7 +63,6 @@ typedef struct yk_context {
     const yk_backend *backend;
     yk_device *device;
     yk_group_sizes group_sizes;
-    bool has_atomics; /* of 32 and 64 bits */
     yk_compile_mode compile_mode;
     yk_kernel_cache cache; /* each build uses a copy */
     yk_code copier;        /* a kernel for boxes with short rows, if the back end has built it */
@@ -201,7 +200,8 @@ static inline const yk_backend *yk_backend_for(yk_device_kind kind)
 
 /* For a back end's `open`, once the context has its default group sizes: lets the environment
  * variable replace them, tells the planner, and reads the settings of builds. */
-yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest);
+yk_status yk_context_read_settings(yk_context *context, const char *variable, int64_t largest,
+                                   bool has_atomics);
 /* For a back end's `open`: makes the first workspace, which shows that the device has memory. */
 yk_status yk_context_try_memory(yk_context *context);
 /* For a back end's `close`: frees the copier, the workspace, the staging buffers and the spare

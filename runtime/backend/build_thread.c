@@ -1,5 +1,7 @@
 #include "backend/build_thread.h"
 
+#include "platform/topology.h"
+
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -7,7 +9,7 @@
 
 enum {
     STACK_BYTES = 16 << 20, /* compilers recurse deeply */
-    MASK_WORDS = 8          /* of 1,024 processors each */
+    MOST_MILLISECONDS_AT_EXIT = 60000
 };
 
 static atomic_int builds;
@@ -16,10 +18,10 @@ static atomic_bool is_exiting;
 static void *run_build(void *argument)
 {
     const yk_build_thread *thread = argument;
-    /* A worker has started this thread, and is bound to a core that it keeps busy. */
-    cpu_set_t of_first_thread[MASK_WORDS];
-    if (sched_getaffinity(getpid(), sizeof of_first_thread, of_first_thread) == 0)
-        sched_setaffinity(0, sizeof of_first_thread, of_first_thread);
+    /* A worker may have started this thread, and is bound to a core that it keeps busy. */
+    yk_cpu_mask of_first_thread;
+    if (sched_getaffinity(getpid(), sizeof of_first_thread, of_first_thread.sets) == 0)
+        sched_setaffinity(0, sizeof of_first_thread, of_first_thread.sets);
     thread->build(thread->argument);
     builds--;
     return NULL;
@@ -53,6 +55,6 @@ void yk_build_thread_join(yk_build_thread *thread)
 void yk_build_threads_finish_for_exit(void)
 {
     is_exiting = true;
-    while (builds > 0)
+    for (int waited = 0; builds > 0 && waited < MOST_MILLISECONDS_AT_EXIT; waited++)
         usleep(1000);
 }

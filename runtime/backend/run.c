@@ -140,7 +140,7 @@ static yk_launch_limits limits_of(const run_state *state)
 {
     const yk_context *context = state->context;
     const bool is_reproducible = state->run->loop->options.reproducible;
-    const bool has_atomics = context->has_atomics && yk_largest_group(&context->group_sizes) > 1;
+    const bool has_atomics = context->device->has_atomics;
     const uint64_t memory = is_reproducible ? 0 : context->device->info.memory_bytes;
     return (yk_launch_limits){
         .resident_items = state->program->code.resident_items,

@@ -126,7 +126,7 @@ static bool may_be_operand_of_address(const yk_token *name)
     return yk_is(name, "&");
 }
 
-/* C++ can take an address with no & in sight. */
+/* C++ can take an address through a reference, or of a longer expression. */
 bool yk_scratch_is_interleaved(const yk_text *text, const yk_param *param)
 {
     if (param->kind != YK_PARAM_SCRATCH)
@@ -135,7 +135,8 @@ bool yk_scratch_is_interleaved(const yk_text *text, const yk_param *param)
         if (symbol->is_reference)
             return false;
     YK_EACH(const yk_token, name, text->tokens) {
-        if (text->is_cpp && yk_is(name, "auto template decltype"))
+        if (text->is_cpp && (yk_is(name, "auto template decltype bitand") ||
+                             (yk_is(name, "&") && yk_is(name + 1, "( ++ --"))))
             return false;
         if (yk_param_subscripted(text, name) == param &&
             (!yk_is(name + 1, "[") || may_be_operand_of_address(name)))

@@ -18,8 +18,9 @@ typedef struct yk_device {
     int ordinal;             /* among the machine's devices of its kind */
     int platform;            /* the number of an OpenCL device's platform */
     uint64_t largest_buffer; /* in bytes */
-    int group_size; /* the fewest work-items that run, each with scratch and partial results */
+    int group_size;          /* the fewest work-items that run, each with its scratch */
     bool lacks_doubles;
+    bool has_atomics;     /* of 32 and 64 bits, and its work-groups have several work-items */
     uint64_t bus_address; /* by yk_bus_address, or 0 if unknown */
     uint8_t uuid[16];     /* or zeros */
     /* The process's cores that are nearest to an accelerator, or none if all are alike; and the

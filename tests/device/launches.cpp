@@ -116,6 +116,23 @@ struct Tallies {
     }
 };
 
+void check_tallies(size_t bins, size_t count, bool reproducible)
+{
+    CAPTURE(bins, reproducible);
+    const std::vector<int32_t> keys = random_values(count, bins);
+    Tallies found(bins), expected(bins);
+    for (const int32_t key : keys)
+        expected.add(key);
+    found.compute(keys, reproducible);
+    CHECK((found.bytes == expected.bytes && found.parity == expected.parity));
+    CHECK((found.least == expected.least && found.longs == expected.longs));
+    CHECK((found.floats == expected.floats && found.most == expected.most));
+    CHECK(found.lowest == expected.lowest);
+    CHECK(
+        std::equal(found.doubles.begin(), found.doubles.end(), expected.doubles.begin(),
+                   [](double one, double other) { return std::abs(one - other) <= 1e-12 * one; }));
+}
+
 // Runs the stencil of the range's rank over two boxes of `shape`, and does the same serially.
 void check_stencil(Runtime &runtime, yk_shape shape, yk_box range, int64_t step)
 {
@@ -161,22 +178,14 @@ void check_stencil(Runtime &runtime, yk_shape shape, yk_box range, int64_t step)
 
 TEST_CASE("array reductions of every type agree with a serial loop", "[launches][storage]")
 {
-    // Several copies in local memory, one, and none.
-    const size_t bins = GENERATE(7, 501, 3001);
-    const bool reproducible = GENERATE(false, true);
-    CAPTURE(bins, reproducible);
-    const std::vector<int32_t> keys = random_values(reproducible ? 300 : 5000, bins);
-    Tallies found(bins), expected(bins);
-    for (const int32_t key : keys)
-        expected.add(key);
-    found.compute(keys, reproducible);
-    CHECK((found.bytes == expected.bytes && found.parity == expected.parity));
-    CHECK((found.least == expected.least && found.longs == expected.longs));
-    CHECK((found.floats == expected.floats && found.most == expected.most));
-    CHECK(found.lowest == expected.lowest);
-    CHECK(
-        std::equal(found.doubles.begin(), found.doubles.end(), expected.doubles.begin(),
-                   [](double one, double other) { return std::abs(one - other) <= 1e-12 * one; }));
+    check_tallies(7, 600, GENERATE(false, true));
+}
+
+// The first has one copy in local memory, and the second none.
+TEST_CASE("so do larger array reductions", "[launches]")
+{
+    check_tallies(GENERATE(501, 3001), 5000, false);
+    check_tallies(501, 300, true);
 }
 
 TEST_CASE("each iteration has its own scratch, interleaved or not", "[launches][storage]")

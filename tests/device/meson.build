@@ -84,6 +84,7 @@ if cuda_toolkit_dep.found()
   foreach name, run : {
     'back end': ['cuda:1', device_tests, cuda_tests['back end'][1] + ',[pair]'],
     'steady programs': ['cuda:1', device_tests, '[stand-in]'],
+    'an exit during a build': ['cuda:1', device_tests, '[exits]'],
     'a guest among GPUs': ['cuda:1', device_tests, '[among-gpus]'],
     'plain C': ['cpu:1,cuda:1', language_test, '[runs]'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],

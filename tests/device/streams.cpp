@@ -169,3 +169,19 @@ TEST_CASE("four equal GPUs compile a kernel once, and a later run not at all", "
     CHECK(count_compilations() == coarsened);
     CHECK(count_compilations() == 0);
 }
+
+// It ends the process, and so runs alone.
+TEST_CASE("a busy kernel gets more code in the background, for which an exit waits", "[.exits]")
+{
+    static std::vector<uint32_t> from(1 << 16, 2), to(from.size(), 1);
+    Runtime runtime("static", "cuda:1");
+    yk_array *source = runtime.wrap(from), *target = runtime.wrap(to);
+    REQUIRE_OK(yk_kernel_prepare(runtime, &blend));
+    setenv("STAND_IN_SLOW_COMPILER", "1", 1);
+    for (const int64_t before = counts().compilations; counts().compilations == before;) {
+        REQUIRE_OK(YK_FOR(runtime, &blend, YK_BOX({0, int64_t(to.size())}), yk_uint(4),
+                          yk_own(source), yk_own(target)));
+        REQUIRE_OK(yk_wait_without_copying(runtime));
+    }
+    std::exit(EXIT_SUCCESS);
+}

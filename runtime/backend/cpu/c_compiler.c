@@ -29,7 +29,7 @@ static bool has_room(const yk_c_compiler *compiler, bool urgently)
         return urgently || compiler->running[false] == 0;
     return urgently && compiler->mode >= YK_COMPILE_AND_WAIT &&
            compiler->running[true] < MOST_URGENT_COMPILERS &&
-           compiler->running[true] < CPU_COUNT(&compiler->cores);
+           compiler->running[true] < CPU_COUNT_S(sizeof compiler->cores, compiler->cores.sets);
 }
 
 /* Returns whether a job is waiting for another process. */
@@ -81,7 +81,7 @@ static void *serve(void *context)
 {
     yk_c_compiler *compiler = context;
     /* The thread that asked first may be bound to one core. */
-    sched_setaffinity(0, sizeof compiler->cores, &compiler->cores);
+    sched_setaffinity(0, sizeof compiler->cores, compiler->cores.sets);
     pthread_setname_np(pthread_self(), "yoke-compiler");
     describe_system(compiler);
     while (!compiler->is_stopping)
@@ -208,7 +208,7 @@ yk_status yk_c_compiler_create(yk_c_compiler **compiler)
         free(made);
         return status;
     }
-    sched_getaffinity(0, sizeof made->cores, &made->cores);
+    sched_getaffinity(0, sizeof made->cores, made->cores.sets);
     yk_kernel_cache_open(&made->cache);
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->job_done, NULL);

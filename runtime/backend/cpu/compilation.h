@@ -5,6 +5,7 @@
 #include "backend/cpu/toolchain.h"
 #include "backend/kernel_cache.h"
 #include "base/subprocess.h"
+#include "platform/topology.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -39,7 +40,7 @@ struct yk_c_library {
 struct yk_c_compiler {
     yk_compile_mode mode;
     int64_t seconds; /* that an urgent job may take */
-    cpu_set_t cores;
+    yk_cpu_mask cores;
     pid_t owner;
     yk_c_compiler *next_started;
 

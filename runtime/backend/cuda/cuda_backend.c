@@ -21,8 +21,8 @@ static yk_status read_properties(yk_cuda *cuda)
     cuda->multiprocessors = properties.multiProcessorCount;
     cuda->largest_pitch = properties.memPitch;
     cuda->base.group_sizes = yk_cuda_group_sizes;
-    cuda->base.has_atomics = true;
-    return yk_context_read_settings(&cuda->base, "YOKE_CUDA_GROUP", properties.maxThreadsPerBlock);
+    return yk_context_read_settings(&cuda->base, "YOKE_CUDA_GROUP", properties.maxThreadsPerBlock,
+                                    true);
 }
 
 /* The program may have enabled access already. Enabling can fail, since a device may have only

@@ -19,6 +19,14 @@ yk_status yk_opencl_check(cl_int error, const char *call)
                    starpu_opencl_error_string(error), error);
 }
 
+/* Those of 32 bits are in every device. */
+static bool has_atomics(cl_device_id id)
+{
+    char extensions[1 << 14] = "";
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    return strstr(extensions, "cl_khr_int64_base_atomics");
+}
+
 /* On a CPU, any group larger than one stops the vectoriser. */
 static yk_status choose_group_sizes(yk_opencl *opencl)
 {
@@ -32,7 +40,8 @@ static yk_status choose_group_sizes(yk_opencl *opencl)
     for (size_t index = 1; index < sizeof usual / sizeof usual[0]; index++)
         if (!opencl->base.device->info.shares_the_cpu && (size_t)usual[index] <= largest)
             sizes->items[sizes->count++] = usual[index];
-    return yk_context_read_settings(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest);
+    return yk_context_read_settings(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest,
+                                    has_atomics(opencl->id));
 }
 
 /* A GPU needs many work-items per unit to hide its memory's latency; a CPU a few groups, to
@@ -44,19 +53,6 @@ int64_t yk_opencl_resident_items(const yk_opencl *opencl)
         return units > 1 ? units * 4 : 1;
     return units *
            (opencl->base.device->info.shares_the_cpu ? opencl->base.group_sizes.items[0] : 2048);
-}
-
-static yk_status find_atomics(yk_opencl *opencl)
-{
-    size_t size = 0;
-    clGetDeviceInfo(opencl->id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    char *extensions = calloc(1, size + 1);
-    if (!extensions)
-        return YK_OUT_OF_MEMORY();
-    clGetDeviceInfo(opencl->id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
-    opencl->base.has_atomics = strstr(extensions, "cl_khr_int64_base_atomics");
-    free(extensions);
-    return YK_OK;
 }
 
 static void close_context(yk_context *context)
@@ -110,7 +106,6 @@ static yk_status equip(yk_opencl *opencl)
         YK_TRY(create_queue(opencl, &opencl->queues[stream]));
     YK_TRY(create_queue(opencl, &opencl->spare_queue));
     YK_TRY(choose_group_sizes(opencl));
-    YK_TRY(find_atomics(opencl));
     opencl->build_variables = yk_opencl_hash_build_variables();
     /* Without the copier, faces are only slower. */
     if (opencl->has_separate_memory)

@@ -121,10 +121,14 @@ yk_status yk_opencl_build_version(yk_context *context, const yk_kernel_info *ker
 static yk_status warm_up(yk_opencl *opencl, cl_kernel function, const yk_arguments *nothing)
 {
     yk_commands commands = {.queue = opencl->spare_queue};
-    pthread_mutex_lock(&opencl->lock);
+    /* On a GPU the lock would only hold up the worker, while this waits behind its kernels. */
+    const bool locks = opencl->base.device->info.shares_the_cpu;
+    if (locks)
+        pthread_mutex_lock(&opencl->lock);
     const yk_status status = yk_commands_finish(
         &commands, yk_opencl_enqueue_kernel(opencl, &commands, function, nothing));
-    pthread_mutex_unlock(&opencl->lock);
+    if (locks)
+        pthread_mutex_unlock(&opencl->lock);
     free(commands.events.items);
     return status;
 }

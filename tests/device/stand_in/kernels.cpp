@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <dlfcn.h>
 #include <filesystem>
@@ -113,6 +114,19 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int /*count*/,
     {
         const Guard guard(mutex);
         stand_in::counts.compilations++;
+    }
+    // As the real one's, this library's static objects go at exit.
+    static struct Compilations {
+        std::atomic<int> running;
+        ~Compilations()
+        {
+            require(running == 0, "the process exits while NVRTC runs");
+        }
+    } slow;
+    if (std::getenv("STAND_IN_SLOW_COMPILER") != nullptr) {
+        slow.running++;
+        sleep(1);
+        slow.running--;
     }
     program->library = cached_path(header + program->text) + ".so";
     return std::filesystem::exists(program->library) ||
