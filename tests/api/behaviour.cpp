@@ -330,14 +330,18 @@ std::vector<std::vector<double>> moments_by_split(const std::string &devices, bo
 TEST_CASE("reproducible reductions have the same bits for any split and number of workers")
 {
     const int rows = GENERATE(3, 601);
-    const bool on_cores = test::suite_devices().find("opencl") == std::string::npos;
-    const std::string kind = on_cores ? "cpu:" : "opencl:";
+    const std::string devices = test::suite_devices();
+    const std::string last = devices.substr(devices.rfind(',') + 1);
+    const std::string kind = last.substr(0, last.find(':') + 1);
+    // A machine may have just one GPU.
+    const char *two = kind == "cuda:" ? "all" : "2";
     const std::vector<double> expected = moments_by_split(kind + "1", true, rows).at(0);
-    for (const char *count : {"1", "2", on_cores ? "3" : "2"})
+    for (const char *count : {"1", two, kind == "cpu:" ? "3" : two})
         for (const std::vector<double> &result : moments_by_split(kind + count, true, rows))
             REQUIRE(result == expected);
     // These sums do depend on their order.
-    const auto plain = moments_by_split(kind + "2", false, rows);
-    CHECK(std::count(plain.begin(), plain.end(), plain[0]) < int(plain.size()));
+    const auto plain = moments_by_split(kind + two, false, rows);
+    CHECK(
+        (kind == "cuda:" || std::count(plain.begin(), plain.end(), plain[0]) < int(plain.size())));
     CHECK_THAT(plain[0], Catch::Matchers::Approx(expected).epsilon(1e-3));
 }

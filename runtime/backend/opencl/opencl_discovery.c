@@ -90,7 +90,8 @@ static void add_device(yk_machine *machine, cl_device_id id, int ordinal, int pl
         .largest_buffer = largest,
         .bus_address = bus_address_of(id)};
     memcpy(device.model, model, sizeof device.model - 1);
-    YK_DEVICE_PROPERTY(id, DEVICE_UUID, device.uuid);
+    if (!device.info.shares_the_cpu)
+        YK_DEVICE_PROPERTY(id, DEVICE_UUID, device.uuid);
     yk_machine_add(machine, &device);
 }
 
