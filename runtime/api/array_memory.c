@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "builtin.h"
 #include "plan/distributed/distributed_array.h"
+#include "platform/addresses.h"
 #include "platform/pages.h"
 
 #include <inttypes.h>
@@ -103,8 +104,11 @@ yk_status yk_array_memory_prepare(yk_runtime *runtime, const yk_array *array, in
     const yk_page_request request = {.addresses = {begin, begin + bytes},
                                      .is_touched = !array->host_memory,
                                      .interleaves = array->distributed != NULL};
+    /* A policy splits the stack's mapping, from which the C library works out the stack's bounds.
+     */
+    const bool may_place = memory->pages && !yk_is_on_first_stack((uintptr_t)begin);
     const yk_prepared_array made = {array, request.addresses,
-                                    yk_pages_place(memory->pages, &request),
+                                    may_place && yk_pages_place(memory->pages, &request),
                                     bytes <= memory->pin_room};
     if (made.is_pinned) {
         yk_executor_pin(runtime->executor, array, bytes);

@@ -125,6 +125,9 @@ static yk_status fill_in(yk_survey *survey, const yk_sharers *sharers)
 {
     YK_TRY(yk_topology_load(&survey->topology));
     survey->undivided_cores = yk_topology_core_count(survey->topology);
+    /* A launcher counts hardware threads. */
+    survey->owns_cores = !yk_is_simulated() &&
+                         yk_launcher_reserved_cpus() >= yk_topology_cpu_count(survey->topology);
     yk_topology_divide(survey->topology, sharers->of_cores);
     survey->ranks_on_node = sharers->on_node;
     survey->quota = yk_is_simulated() ? (yk_quota){INFINITY, INFINITY} : yk_quota_read();
@@ -232,7 +235,6 @@ void yk_survey_assign_cores(yk_survey *survey, yk_machine *machine)
 {
     const yk_core_supply supply = {.layout = yk_numa_layout_of(survey->topology),
                                    .held = survey->held_cores,
-                                   .is_own = !yk_is_simulated() && yk_launcher_reserved_cpus() >=
-                                                                       survey->undivided_cores};
+                                   .is_own = survey->owns_cores};
     yk_assign_worker_cores(&supply, machine, survey->worker_cores);
 }

@@ -29,6 +29,7 @@ struct yk_survey {
     yk_absence absences[YK_DEVICE_KINDS];
     yk_span held_cores;  /* where OpenCL devices that are really the CPU run */
     int undivided_cores; /* before division among the ranks */
+    bool owns_cores;     /* the launcher has reserved them all */
     int ranks_on_node;
     yk_quota quota;
     yk_span worker_cores[YK_MAX_WORKERS]; /* that each opened device's worker should run on */

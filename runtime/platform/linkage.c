@@ -5,11 +5,10 @@
 #include <stdint.h>
 #include <string.h>
 
-/* As in libmpi, libmpi_mpifh, libmpich and libmpifort. */
-static bool is_mpi_library(const char *path)
+static bool name_starts_with(const char *path, const char *start)
 {
     const char *slash = strrchr(path, '/');
-    return strncmp(slash ? slash + 1 : path, "libmpi", strlen("libmpi")) == 0;
+    return strncmp(slash ? slash + 1 : path, start, strlen(start)) == 0;
 }
 
 /* The loader has made the table's address absolute, unless the dynamic section is read-only. */
@@ -24,11 +23,11 @@ static const char *strings_of(const struct link_map *object)
     return NULL;
 }
 
-static bool links_mpi(const struct link_map *object)
+static bool links(const struct link_map *object, const char *start)
 {
     const char *strings = object->l_ld ? strings_of(object) : NULL;
     for (const ElfW(Dyn) *entry = object->l_ld; strings && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && is_mpi_library(strings + entry->d_un.d_val))
+        if (entry->d_tag == DT_NEEDED && name_starts_with(strings + entry->d_un.d_val, start))
             return true;
     return false;
 }
@@ -39,7 +38,8 @@ static int any_other_links_mpi(struct dl_phdr_info *unused, size_t size, void *f
     (void)unused, (void)size;
     for (const struct link_map *object = first; object; object = object->l_next) {
         const bool is_libyoke = object->l_ld == _DYNAMIC && object != first;
-        if (!is_libyoke && links_mpi(object))
+        /* As in libmpi, libmpi_mpifh, libmpich and libmpifort. */
+        if (!is_libyoke && links(object, "libmpi"))
             return 1;
     }
     return -1;
@@ -50,9 +50,8 @@ bool yk_program_may_call_mpi(void)
 {
     void *program = dlopen(NULL, RTLD_LAZY);
     struct link_map *first = NULL;
-    const bool may = !program || !dlsym(program, "yk_init") ||
-                     dlinfo(program, RTLD_DI_LINKMAP, &first) != 0 ||
-                     dl_iterate_phdr(any_other_links_mpi, first) > 0;
+    const bool may = !program || dlinfo(program, RTLD_DI_LINKMAP, &first) != 0 ||
+                     !links(first, "libyoke.") || dl_iterate_phdr(any_other_links_mpi, first) > 0;
     if (program)
         dlclose(program);
     return may;

@@ -86,6 +86,11 @@ int yk_topology_core_count(const yk_topology *topology)
     return (int)hwloc_get_nbobjs_by_depth(topology->hwloc, topology->core_depth);
 }
 
+int yk_topology_cpu_count(const yk_topology *topology)
+{
+    return hwloc_get_nbobjs_by_type(topology->hwloc, HWLOC_OBJ_PU);
+}
+
 int yk_topology_cores_of(pid_t process)
 {
     hwloc_topology_t hwloc = NULL;

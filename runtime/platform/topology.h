@@ -41,6 +41,8 @@ static inline yk_span yk_sharer_part(yk_sharer sharer, int64_t total)
 void yk_topology_divide(yk_topology *topology, yk_sharer sharer);
 
 int yk_topology_core_count(const yk_topology *topology);
+/* Of hardware threads. */
+int yk_topology_cpu_count(const yk_topology *topology);
 /* The cores that another process may use, or 0 if that cannot be found out. */
 int yk_topology_cores_of(pid_t process);
 /* `cpu` is the system's number for a hardware thread. Those of the cores are below the limit. */

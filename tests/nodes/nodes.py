@@ -120,7 +120,7 @@ class Cores(Case):
 
     def test_workers_are_bound_on_cores_that_srun_has_reserved(self):
         step = {"SLURM_STEP_ID": 12345, "SLURM_STEP_NUM_TASKS": 1, "YOKE_DEVICES": "cpu:2", **SMALL}
-        for cpus, bindings in ((8, ["0-1", "4-5"]), (2, ["0-7", "0-7"])):
+        for cpus, bindings in ((8, ["0-1", "4-5"]), (4, ["0-7", "0-7"])):
             rank = self.alone("idle", SLURM_CPUS_PER_TASK=cpus, **step)
             self.assertEqual(rank.first("worker"), bindings)
 
@@ -160,6 +160,7 @@ class Platforms(Case):
 
 class Ranks(Case):
     defaults = {"YOKE_DEVICES": "cpu:2", "OCL_ICD_VENDORS": "/nonexistent", **SMALL}
+    defaults["TEST_OPEN_MPI"] = "5.0.4"  # so that these run under MPI_THREAD_SERIALIZED
 
     def test_a_ranks_block_lies_on_its_own_numa_nodes(self):
         for words in ("", "wrap-local"):
@@ -172,10 +173,14 @@ class Ranks(Case):
         self.assertEqual(sorted(rank.sizes("move")), 4 * [(2, "2")] + 4 * [(2, "3")])
         self.assertEqual(rank.sizes("interleave"), [(16, "2-3")])
 
-    def test_mpi_is_serialised_unless_the_program_may_call_it(self):
-        self.assertEqual(self.launch(2, "idle")[0].first("level"), ["2"])
-        linked = self.launch(2, "idle", LD_PRELOAD=os.environ["TEST_MPI_USER"])
-        self.assertEqual(linked[0].first("level"), ["3"])
+    def test_mpi_is_serialised_only_where_that_is_safe(self):
+        def level(version, **variables):
+            return self.launch(2, "idle", TEST_OPEN_MPI=version, **variables)[0].first("level")
+
+        serialised, multiple = ["2"], ["3"]
+        self.assertEqual([level("4.1.10"), level("5.0.4")], 2 * [serialised])
+        self.assertEqual([level("4.1.6"), level("5.0.3")], 2 * [multiple])
+        self.assertEqual(level("5.0.4", LD_PRELOAD=os.environ["TEST_MPI_USER"]), multiple)
 
 
 class WithGpus(Case):

@@ -66,6 +66,7 @@ int hwloc_topology_set_type_filter(hwloc_topology_t topology, hwloc_obj_type_t t
 int cudaHostRegister(void *start, size_t bytes, unsigned flags);
 int cudaHostUnregister(void *start);
 int MPI_Init_thread(int *count, char ***words, int wanted, int *given);
+int MPI_Get_library_version(char *text, int *length);
 
 int cudaHostRegister(void *start, size_t bytes, unsigned flags)
 {
@@ -85,4 +86,13 @@ int MPI_Init_thread(int *count, char ***words, int wanted, int *given)
 {
     record("level %d", wanted);
     return REAL(MPI_Init_thread)(count, words, wanted, given);
+}
+
+int MPI_Get_library_version(char *text, int *length)
+{
+    const char *version = getenv("TEST_OPEN_MPI");
+    if (!version)
+        return REAL(MPI_Get_library_version)(text, length);
+    *length = sprintf(text, "Open MPI v%.20s, package: made up", version);
+    return 0;
 }

@@ -63,11 +63,24 @@ __attribute__((destructor(YK_AFTER_EXIT_PRIORITY))) static void finalise(void)
         MPI_Finalize();
 }
 
+/* Older releases tell UCX that there is a single thread, and it may then corrupt messages. */
+static bool is_open_mpi_that_serialises(void)
+{
+    char text[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    const char *const name = "Open MPI v", *version = text + strlen(name);
+    return MPI_Get_library_version(text, &length) == MPI_SUCCESS &&
+           strncmp(text, name, strlen(name)) == 0 &&
+           strverscmp(version, strverscmp(version, "5") < 0 ? "4.1.7" : "5.0.4") >= 0;
+}
+
 /* Under MPI_THREAD_MULTIPLE, Open MPI passes over a UCX that was built without threads. But a
  * program's own calls cannot take turns with those of Yoke's threads. */
 static yk_status start_mpi(void)
 {
-    const int wanted = yk_program_may_call_mpi() ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
+    const int wanted = is_open_mpi_that_serialises() && !yk_program_may_call_mpi()
+                           ? MPI_THREAD_SERIALIZED
+                           : MPI_THREAD_MULTIPLE;
     int level = 0;
     yk_signals signals;
     yk_signals_save(&signals);

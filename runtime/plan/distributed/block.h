@@ -24,7 +24,7 @@ typedef struct yk_block {
 yk_status yk_block_create(const yk_array *like, const yk_box *box, yk_block **block);
 /* Makes a block in the user's memory, whose view gives the box. */
 yk_status yk_block_wrap(const yk_array *like, const yk_view *view, yk_block **block);
-/* For a new block that will be used many times. */
+/* For a block that will be used many times. */
 yk_status yk_block_prepare(yk_block *block, const yk_block_hooks *hooks);
 /* Frees the block once the commands planned so far have retired. The block's values are lost. */
 yk_status yk_block_discard(yk_batch *batch, yk_block *block);

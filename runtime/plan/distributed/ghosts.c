@@ -124,9 +124,7 @@ static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *d
     const yk_box storage = storage_for(&distributed->array->info, *box);
     YK_TRY(YK_RESERVE(distributed->ghost_buffers, distributed->ghost_buffers.count + 1));
     YK_TRY(yk_block_create(distributed->array, &storage, ghost_buffer));
-    YK_TRY(YK_PUSH(distributed->ghost_buffers, *ghost_buffer));
-    /* A task's copy is seldom needed again, and pinning it would wait for the device. */
-    return distributed->used_by_tasks ? YK_OK : yk_block_prepare(*ghost_buffer, distributed->hooks);
+    return YK_PUSH(distributed->ghost_buffers, *ghost_buffer);
 }
 
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
@@ -144,8 +142,13 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
                    yk_distribution_is_cyclic(&distributed->distribution)
                ? find_tile(distributed, box, block)
                : find_only_home(exchange, distributed, box, block));
-    if (!*block && !(*block = find_ghost_buffer(distributed, box)))
+    const bool is_ghost = !*block;
+    if (is_ghost && !(*block = find_ghost_buffer(distributed, box)))
         YK_TRY(add_ghost_buffer(exchange, distributed, box, block));
+    /* Many a copy is needed once, and pinning it would wait for the device. */
+    else if (!(*block)->hooks && !distributed->used_by_tasks && is_ghost &&
+             (*block)->claim != exchange->ranks->calls)
+        YK_TRY(yk_block_prepare(*block, distributed->hooks));
     (*block)->claim = exchange->ranks->calls;
     return YK_OK;
 }
