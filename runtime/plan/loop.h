@@ -54,6 +54,7 @@ struct yk_loop {
     bool on_blocks;    /* its arrays' indices are not the kernel's; see yk_access */
     yk_box
         interior; /* the iteration numbers that wait for no message; empty if that is of no use */
+    bool is_cut_for_policy; /* its scheduler has no `split` */
     YK_VECTOR(yk_label) labels;
     YK_VECTOR(yk_partial) partials;
     int operand_count;

@@ -4,6 +4,7 @@
 #include "../builtin.h"
 #include "affinity.h"
 #include "coupled_loops.h"
+#include "prior.h"
 #include "profiler.h"
 
 #include <math.h>
@@ -23,6 +24,9 @@ enum {
 static const double long_seconds = 1e-3;
 /* The parts of a device's rest that its first probe, and later ones, may cost. */
 static const double first_probe_budget = 0.1, probe_budget = 0.02;
+/* A pass that is shorter than this loses more by a wait for its first timings than it can gain. */
+static const double worth_awaiting_seconds = 100e-6;
+static const double least_share_to_probe = 0.05;
 static const double large_gain = 0.15;
 /* Large gains that keep coming mean that the profile is wrong. Each counts 1, and fades by a pass.
  */
@@ -53,6 +57,7 @@ typedef struct auto_state {
     double corrections;
     double profiled_seconds; /* of all chunks of the latest profiling pass */
     bool saw_outlier;
+    bool is_untimed; /* its split is from the prior alone */
 } auto_state;
 
 static bool has_split(const auto_state *state)
@@ -111,7 +116,7 @@ static void begin_steady_passes(auto_state *state)
 
 static void conclude_profiling(auto_state *state)
 {
-    yk_profiler_conclude(state->profiler, state->coupled.split);
+    yk_profiler_conclude(state->profiler);
     yk_profiler_destroy(state->profiler);
     state->profiler = NULL;
     begin_steady_passes(state);
@@ -140,11 +145,35 @@ static void start_from_guess(auto_state *state, const yk_loop_info *loop)
     state->settling++;
 }
 
+/* Returns whether the loop is too short for a profiling pass to pay. */
+static bool start_from_prior(auto_state *state, const yk_loop_info *loop, bool affordable)
+{
+    if (!yk_has_prior(&state->coupled.model))
+        return false;
+    yk_coupled_loops_place(&state->coupled);
+    if (affordable && state->coupled.seconds > long_seconds * loop->worker_count) {
+        /* A profiling pass finds out for itself what the transfers cost. */
+        yk_problem problem;
+        yk_model_make_problem(&state->coupled.model, &problem);
+        yk_balance(&problem, state->coupled.split);
+        return false;
+    }
+    begin_steady_passes(state);
+    state->coupled.passes = 0;
+    state->is_untimed = true;
+    return true;
+}
+
 static bool needs_profiling(auto_state *state, const yk_loop_info *loop, const yk_round *round)
 {
     const bool affordable = loop->chunk_bytes <= most_chunk_bytes_to_profile;
     if (!has_split(state)) {
+        /* The user's ratio is a better first guess. */
+        if (loop->ratio < 0 || state->remembered_passes > 0)
+            yk_prior_set(&state->coupled.model, state->remembered_passes > 0);
         if (start_from_memory(state))
+            return false;
+        if (!has_split(state) && start_from_prior(state, loop, affordable))
             return false;
         if (!affordable && !has_split(state))
             start_from_guess(state, loop);
@@ -155,17 +184,28 @@ static bool needs_profiling(auto_state *state, const yk_loop_info *loop, const y
                                                  state->coupled.seconds > 2 * long_seconds));
 }
 
+/* A loop that reads this one's output may start before the last timing has come. */
+static yk_status continue_profiling(auto_state *state, yk_round *round)
+{
+    YK_TRY(yk_profiler_split(state->profiler, round));
+    yk_profiler_shares(state->profiler, state->coupled.split);
+    return YK_OK;
+}
+
 static yk_status begin_profiling(auto_state *state, yk_round *round)
 {
     yk_profiler_destroy(state->profiler);
-    state->profiler = yk_profiler_create(&state->coupled.model, round);
+    yk_coupled_loop *coupled = &state->coupled;
+    const bool has_prior = !has_split(state) && yk_has_prior(&coupled->model);
+    state->profiler = yk_profiler_create(&coupled->model, round, has_prior ? coupled->split : NULL,
+                                         coupled->seconds);
     if (!state->profiler)
         return yk_fail(YK_ERROR_MEMORY, "out of host memory");
     /* If profiling does not help, it becomes rare. */
     state->next_profiling = round->pass + 2 * (round->pass - state->profiled_pass);
     state->profiled_pass = round->pass;
     state->profiled_seconds = 0;
-    return yk_profiler_split(state->profiler, round);
+    return continue_profiling(state, round);
 }
 
 /* ---- Probes ---- */
@@ -194,6 +234,19 @@ static void make_probe(auto_state *state, const yk_problem *problem, int worker)
     }
 }
 
+/* Beside a GPU, a probe of the cores costs more than a few hundredths could repay. If the GPU slows
+ * down, they get their share without one. */
+static bool could_matter(const yk_coupled_loop *coupled, const yk_problem *problem, int worker)
+{
+    const yk_loop_info *loop = coupled->model.loop;
+    if (yk_is_accelerator(loop, worker) || !yk_has_prior(&coupled->model))
+        return true;
+    double speed = 0;
+    for (int core = 0; core < loop->worker_count && !yk_is_accelerator(loop, core); core++)
+        speed += 1 / problem->worker_costs[core].device.whole;
+    return speed * coupled->seconds > least_share_to_probe;
+}
+
 /* A device is worth a probe if it could pay at all, and has rested long enough to afford one. */
 static bool plan_probe(auto_state *state, int worker, rest *own)
 {
@@ -202,7 +255,7 @@ static bool plan_probe(auto_state *state, int worker, rest *own)
     yk_model_make_problem(&coupled->model, &problem);
     const yk_cost_model *cost_model = &problem.worker_costs[worker].device;
     own->passes = 0;
-    if (cost_model->most == 0 ||
+    if (cost_model->most == 0 || !could_matter(coupled, &problem, worker) ||
         coupled->seconds <
             4 * (fmin(cost_model->fixed, YK_USUAL_LAUNCH_SECONDS) + cost_model->overhead))
         return false;
@@ -260,7 +313,9 @@ static bool awaits_timings(const auto_state *state, const yk_loop_info *loop)
     for (int worker = 0; worker < loop->worker_count; worker++) {
         const bool in_doubt = state->coupled.model.workers[worker].pace.suspect > 0 &&
                               state->coupled.seconds > long_seconds;
-        if (loop->unfinished[worker] > 0 && (state->profiler || in_doubt))
+        if (loop->unfinished[worker] > 0 &&
+            (state->profiler || in_doubt ||
+             (state->is_untimed && state->coupled.seconds > worth_awaiting_seconds)))
             return true;
     }
     return false;
@@ -279,8 +334,23 @@ static void review(auto_state *state)
     }
 }
 
-static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_round *round)
+/* The later parts' data travels while the earlier ones run. */
+static yk_status add_in_parts(yk_round *round, yk_chunk chunk, int64_t parts)
 {
+    const yk_span all = chunk.box.axis[round->axis];
+    yk_span *part = &chunk.box.axis[round->axis];
+    chunk.outlook = parts > 1 ? all : (yk_span){0, 0};
+    for (; parts > 0; parts--, part->begin = part->end) {
+        part->end = part->begin + (all.end - part->begin) / parts;
+        YK_TRY(yk_round_add(round, chunk));
+    }
+    return YK_OK;
+}
+
+static yk_status add_slabs(const yk_model *model, const yk_slab *split, bool is_first,
+                           yk_round *round)
+{
+    const yk_loop_info *loop = model->loop;
     yk_chunk chunk = {.box = round->remaining};
     yk_span *slab = &chunk.box.axis[round->axis];
     const int64_t step = yk_edge_alignment(loop, split);
@@ -292,7 +362,8 @@ static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_ro
         if (slab->end < slab->begin)
             slab->end = slab->begin;
         chunk.on_host = split[chunk.worker].on_host;
-        YK_TRY(yk_round_add(round, chunk));
+        YK_TRY(add_in_parts(round, chunk,
+                            is_first ? yk_prior_part_count(model, split, chunk.worker) : 1));
     }
     return YK_OK;
 }
@@ -300,7 +371,9 @@ static yk_status add_slabs(const yk_loop_info *loop, const yk_slab *split, yk_ro
 static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_round *round)
 {
     yk_coupled_loop *coupled = &state->coupled;
-    if (state->probing == 0)
+    if (state->is_untimed)
+        yk_coupled_loops_join(coupled);
+    if (state->probing == 0 && !state->is_untimed)
         review(state);
     consider_probes(state, loop);
     const yk_slab *split =
@@ -309,11 +382,11 @@ static yk_status split_steadily(auto_state *state, const yk_loop_info *loop, yk_
     round->await_timings =
         (state->settling > 0 || state->probing > 0) && coupled->seconds > long_seconds;
     round->steady = state->settling == 0 && state->probing == 0;
-    state->settling -= state->settling > 0;
+    state->settling -= state->settling > 0 && !state->is_untimed;
     state->probing -= state->probing > 0;
     coupled->passes++;
     coupled->seconds_run += coupled->seconds;
-    return add_slabs(loop, split, round);
+    return add_slabs(&coupled->model, split, state->is_untimed && round->pass == 0, round);
 }
 
 /* Yoke has repeated the last steady split so many times, without asking. */
@@ -339,7 +412,7 @@ static yk_status split(void *opaque, const yk_loop_info *loop, yk_round *round)
     if (!set_up(state, loop))
         return yk_fail(YK_ERROR_MEMORY, "out of host memory");
     if (round->index > 0)
-        return yk_profiler_split(state->profiler, round);
+        return continue_profiling(state, round);
     if (awaits_timings(state, loop))
         return YK_OK;
     count_repeats(state, loop, round->pass - state->passes);
@@ -364,6 +437,7 @@ static void observe(void *opaque, const yk_loop_info *loop, const yk_timing *tim
 {
     auto_state *state = opaque;
     yk_coupled_loop *coupled = &state->coupled;
+    state->is_untimed = false;
     for (const yk_timing *timing = timings; loop->worker_count > 1 && timing < timings + count;
          timing++) {
         if (timing->pass < state->profiled_pass || !yk_model_note(&coupled->model, timing))

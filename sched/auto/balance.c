@@ -54,9 +54,10 @@ static int find_useless(const solution *found)
         const double saving =
             part_by(cost_model, found->seconds) / (found->speed - 1 / cost_model->whole);
         /* The worker may also be too slow for even one slice. */
-        const double worth = fmin(saving / cost_model->overhead,
-                                  (found->seconds + fmax(0, saving)) /
-                                      (cost_model->fixed + cost_model->whole * found->slice));
+        const double worth = fmin(
+            saving / cost_model->overhead,
+            (found->seconds + fmax(0, saving)) /
+                (cost_model->fixed + fmax(cost_model->least, cost_model->whole * found->slice)));
         if (worth < 1 && (useless < 0 || worth * (worker == 0 && worth > 0 ? 4 : 1) < least)) {
             least = worth;
             useless = worker;
@@ -93,9 +94,11 @@ static void solve(solution *found)
 {
     double capacity = 0;
     for (int worker = 0; worker < found->count; worker++) {
-        found->statuses[worker] = FREE;
         capacity += found->cost_models[worker]->most;
     }
+    for (int worker = 0; worker < found->count; worker++)
+        found->statuses[worker] =
+            capacity >= 1 && found->cost_models[worker]->most == 0 ? FULL : FREE;
     drop_useless(found);
     /* Where the memories together are too small, every share is run in parts anyway. */
     for (int overfull = 0; capacity >= 1 && (overfull = find_overfull(found)) >= 0;
@@ -157,24 +160,34 @@ static void lay_out(const yk_problem *problem, const solution *found, yk_slab *s
     }
 }
 
-/* With few slices, rounding can give a slow worker far more than its part. */
+void yk_split_for_one(int count, int worker, yk_slab *split)
+{
+    for (int each = 0; each < count; each++)
+        split[each] = (yk_slab){.end = each >= worker};
+}
+
+/* With few slices, rounding can give a slow worker far more than its part. And an accelerator that
+ * works alone has no halos to exchange. */
 static void prefer_one_worker(const yk_problem *problem, yk_slab *split)
 {
-    double least = yk_split_seconds(problem, split) * 0.9;
+    const double shared = yk_split_seconds(problem, split);
+    double least = INFINITY;
     int best = -1;
     for (int worker = 0; worker < problem->count; worker++) {
         const yk_cost_model *cost_model = &problem->worker_costs[worker].device;
-        if (cost_model->most >= 1 &&
-            cost_model->fixed + cost_model->whole + cost_model->overhead < least) {
-            least = cost_model->fixed + cost_model->whole + cost_model->overhead;
+        const double seconds =
+            cost_model->fixed - cost_model->exchange + cost_model->whole + cost_model->overhead;
+        if (cost_model->most >= 1 && seconds < least &&
+            seconds < (cost_model->exchange > 0 ? 1 : 0.9) * shared) {
+            least = seconds;
             best = worker;
         }
     }
-    for (int worker = 0; best >= 0 && worker < problem->count; worker++)
-        split[worker] = (yk_slab){.end = worker >= best};
+    if (best >= 0)
+        yk_split_for_one(problem->count, best, split);
 }
 
-void yk_balance(const yk_problem *problem, yk_slab *split)
+void yk_balance_shares(const yk_problem *problem, yk_slab *split)
 {
     solution found;
     found.count = problem->count;
@@ -185,6 +198,11 @@ void yk_balance(const yk_problem *problem, yk_slab *split)
     if (prefer_hosts(problem, &found))
         solve(&found);
     lay_out(problem, &found, split);
+}
+
+void yk_balance(const yk_problem *problem, yk_slab *split)
+{
+    yk_balance_shares(problem, split);
     prefer_one_worker(problem, split);
 }
 
@@ -197,8 +215,10 @@ double yk_split_seconds(const yk_problem *problem, const yk_slab *split)
         const double begin = yk_slab_begin(split, worker), end = split[worker].end;
         if (end <= begin)
             continue;
-        double seconds = cost_model->fixed +
-                         cost_model->whole * yk_profile_between(&problem->profile, begin, end);
+        double seconds =
+            cost_model->fixed - (end - begin == 1 ? cost_model->exchange : 0) +
+            fmax(cost_model->least,
+                 cost_model->whole * yk_profile_between(&problem->profile, begin, end));
         /* Slices that do not fit in the device's memory go to the worker's core, if that is
          * allowed. */
         if (end - begin > cost_model->most + 1 / (double)problem->slices && costs->host.whole > 0)

@@ -20,6 +20,8 @@ static inline double yk_slab_begin(const yk_slab *split, int worker)
 /* A worker with a part x of the cost takes `fixed + x * whole` seconds. */
 typedef struct yk_cost_model {
     double fixed, whole;
+    double exchange; /* the part of `fixed` that a worker with the whole pass is spared */
+    double least;    /* a lower bound on `x * whole` */
     double overhead; /* what the worker's chunk adds to the pass, whoever finishes last */
     double most;     /* the part of the slices that fits in the worker's memory */
 } yk_cost_model;
@@ -37,6 +39,11 @@ typedef struct yk_problem {
     yk_worker_costs worker_costs[YK_MAX_WORKERS];
 } yk_problem;
 
+/* Gives one worker's device the whole pass. */
+void yk_split_for_one(int count, int worker, yk_slab *split);
+/* The shares with which the workers that pay finish together. */
+void yk_balance_shares(const yk_problem *problem, yk_slab *split);
+/* That split, or one worker's if it is faster. */
 void yk_balance(const yk_problem *problem, yk_slab *split);
 double yk_split_seconds(const yk_problem *problem, const yk_slab *split);
 

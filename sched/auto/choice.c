@@ -18,7 +18,7 @@ static const double untimed_first_task = 0.9, untimed_second_task = 1.5;
 static const double guessed_followers = 4;
 /* In a wavefront every chain waits for its neighbours, so little of a chain's slack can be spent at
  * once. */
-static const double usable_slack_tasks = 2;
+static const double usable_slack_tasks = 3;
 
 /* ---- Estimates ---- */
 
@@ -73,7 +73,17 @@ static double moving_penalty(const projection *view, const yk_forecast *forecast
            (evens_out ? fmin(2 * transfer, idle_seconds) : 0);
 }
 
-/* What a choice costs beyond the task's own finish time. A slow worker delays the task's
+/* By how much a slower worker would hold up the task's successors. On the fastest accelerator, the
+ * task would have to wait its turn. */
+static double delay_of(const projection *view, const yk_ready_task *task,
+                       const yk_forecast *forecast, double slower)
+{
+    const int site = forecast->fastest;
+    const double queued = site > 0 ? view->busy_for[view->pool->core_count + site - 1] : 0;
+    return fmax(0, slower - queued - slack_of(view->pool, task, forecast));
+}
+
+/* What a choice costs beyond the task's own finish time. A slow worker may delay the task's
  * successors, which then either run slowly too or pay to move the data. */
 static double penalty_on(const projection *view, const yk_ready_task *task,
                          const yk_forecast *forecast, int worker)
@@ -81,9 +91,10 @@ static double penalty_on(const projection *view, const yk_ready_task *task,
     const double followers = task->followers < 0 ? guessed_followers : task->followers;
     const double slower = fmax(0, forecast->kernel[yk_site_of(view->pool, worker)] -
                                       1.5 * forecast->kernel[forecast->fastest]);
-    const double delay = followers > 0 ? fmax(0, slower - slack_of(view->pool, task, forecast)) : 0;
-    return moving_penalty(view, forecast, worker, slower == 0 && followers > 0) +
-           (delay_weight - 1) * delay +
+    const double delay = followers > 0 ? delay_of(view, task, forecast, slower) : 0;
+    if (delay == 0)
+        return moving_penalty(view, forecast, worker, followers > 0);
+    return moving_penalty(view, forecast, worker, false) + (delay_weight - 1) * delay +
            fmin(followers * slower, 2 * forecast->transfer[forecast->fastest]);
 }
 

@@ -24,6 +24,9 @@ typedef struct yk_coupled_loop {
  * with its yk_coupled_loop. */
 void yk_coupled_loops_join(yk_coupled_loop *coupled);
 
+/* Gives a new loop the split that is best by its model, with the time to fetch its inputs. */
+void yk_coupled_loops_place(yk_coupled_loop *coupled);
+
 /* Changes the group's splits if that pays, or if `regardless`. Returns the fraction of the time
  * saved. */
 double yk_coupled_loops_decide(yk_coupled_loop *coupled, bool regardless);

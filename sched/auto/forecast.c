@@ -1,13 +1,9 @@
 #include "forecast.h"
 
-#include <math.h>
+#include "../nominal.h"
 
-/* Within a factor of about three, these hold for cores and GPUs of the last fifteen years. */
-static const double flop_per_lane = 1.2e9, core_bandwidth = 5e9, bandwidth_per_lane = 0.2e9;
-static const double core_launch = 5e-6, accelerator_launch = 15e-6;
 /* On a core, for a kernel that declares no cost. */
 static const double guessed_seconds = 1e-3;
-static const double guessed_seconds_per_byte = 1e-10, transfer_latency = 20e-6;
 /* With each task that other workers finish, the slowdown of an unused device shrinks by this
  * factor. */
 static const double slowdown_decay = 0.99;
@@ -29,25 +25,17 @@ static int worker_at(const yk_pool *pool, const yk_ready_task *task, int site)
     return -1;
 }
 
-static double work_seconds(const yk_cost *cost, const yk_device_info *device)
-{
-    const double lanes = fmax(1, device->lanes);
-    if (device->kind == YK_CPU || device->shares_the_cpu)
-        return fmax(cost->flop / (lanes * flop_per_lane), cost->bytes / core_bandwidth);
-    return fmax(cost->flop / (fmin(lanes, cost->threads) * flop_per_lane),
-                cost->bytes / (lanes * bandwidth_per_lane));
-}
-
 /* Estimates a task's time from the hardware alone. */
 static double guess_seconds(const yk_pool *pool, const yk_ready_task *task, int worker)
 {
     const yk_task_kind *kind = task->kind;
     const yk_device_info *device = pool->workers[worker];
     const bool like_core = device->shares_the_cpu && pool->core_count > 0;
-    const double on_first = work_seconds(&kind->cost, pool->workers[0]);
-    const double own = like_core ? on_first : work_seconds(&kind->cost, device);
+    const double on_first = yk_nominal_seconds(&kind->cost, pool->workers[0]);
+    const double own = like_core ? on_first : yk_nominal_seconds(&kind->cost, device);
     if (kind->declares_cost)
-        return (device->kind == YK_CPU ? core_launch : accelerator_launch) + own * task->size;
+        return (device->kind == YK_CPU ? YK_CORE_LAUNCH_SECONDS : YK_GPU_LAUNCH_SECONDS) +
+               own * task->size;
     return (on_first > 0 ? own / on_first : 1) * fmax(on_first, guessed_seconds);
 }
 
@@ -56,11 +44,9 @@ static double moving_seconds(const yk_pool *pool, const yk_ready_task *task, int
 {
     const double bytes = pool->missing_bytes(task, worker, mode);
     /* Data that a core lacks comes over an accelerator's bus. */
-    const double measured =
-        pool->workers[worker < pool->core_count ? pool->core_count : worker]->seconds_per_byte;
-    return bytes > 0
-               ? transfer_latency + bytes * (measured > 0 ? measured : guessed_seconds_per_byte)
-               : 0;
+    const yk_device_info *link =
+        pool->workers[worker < pool->core_count ? pool->core_count : worker];
+    return bytes > 0 ? YK_COPY_LATENCY_SECONDS + bytes * yk_link_seconds_per_byte(link) : 0;
 }
 
 double yk_transfer_seconds(const yk_pool *pool, const yk_ready_task *task, int worker)

@@ -1,5 +1,7 @@
 #include "model.h"
 
+#include "prior.h"
+
 #include <math.h>
 
 /* The cost of planning, submitting and retiring one chunk, which no timing shows. An accelerator's
@@ -12,14 +14,6 @@ static const double cached_overhead = 0.2e-6;
  * noise in timings; and by far more while its only timings are the cold chunks of a profiling
  * pass. */
 static const double switch_margin = 1.25, early_switch_margin = 4;
-static const double guessed_seconds_per_byte = 1e-10;
-/* Timings beyond these would overflow the sums that they go into. */
-static const double shortest_seconds = 1e-30, longest_seconds = 1e30;
-
-static bool is_valid(double seconds)
-{
-    return seconds >= shortest_seconds && seconds <= longest_seconds;
-}
 
 static bool ran_on_accelerator(const yk_model *model, const yk_timing *timing)
 {
@@ -37,8 +31,9 @@ double yk_model_work(const yk_model *model, const yk_timing *timing)
 {
     const double begin = yk_timing_begin(timing, model->loop->axis),
                  end = yk_timing_end(timing, model->loop->axis);
-    return (double)yk_box_volume(&timing->chunk.box) *
-           yk_profile_between(&model->profile, begin, end) / (end - begin);
+    return fmax(model->workers[timing->chunk.on_host ? 0 : timing->chunk.worker].least_work,
+                (double)yk_box_volume(&timing->chunk.box) *
+                    yk_profile_between(&model->profile, begin, end) / (end - begin));
 }
 
 double yk_model_seconds(const yk_model *model, const yk_timing *timing)
@@ -49,7 +44,7 @@ double yk_model_seconds(const yk_model *model, const yk_timing *timing)
 
 bool yk_model_note(yk_model *model, const yk_timing *timing)
 {
-    if (!is_valid(own_seconds(timing)))
+    if (!yk_is_valid_time(own_seconds(timing)))
         return false;
     yk_worker_model *worker = &model->workers[timing->chunk.worker];
     if (ran_on_accelerator(model, timing)) {
@@ -67,6 +62,10 @@ static void compare_with_last(yk_worker_model *worker, bool accelerator, double 
     /* A small chunk cannot fill a GPU. */
     if (work > 2 * worker->last_work && worker->pace.count > 1)
         worker->pace.count = 1;
+    /* Nor does it repay reading what any share reads. */
+    if (worker->nominal > 0 && work > 1.15 * worker->last_work &&
+        seconds < 1.05 * worker->last_seconds)
+        worker->pace.count = 0;
     /* Less work in the same time: that time is the launch. */
     if (accelerator && 1.5 * work < worker->last_work &&
         fabs(seconds / worker->last_seconds - 1) < 0.1) {
@@ -75,6 +74,17 @@ static void compare_with_last(yk_worker_model *worker, bool accelerator, double 
     }
     worker->last_work = work;
     worker->last_seconds = seconds;
+}
+
+/* A device that has the whole pass has no neighbours, but may still have transfers. */
+static void learn_exchange(const yk_model *model, yk_worker_model *worker, const yk_timing *timing)
+{
+    const int axis = model->loop->axis;
+    const bool is_alone = yk_timing_end(timing, axis) - yk_timing_begin(timing, axis) == 1;
+    yk_pace *exchange = is_alone ? &worker->lone_exchange : &worker->exchange;
+    yk_pace_record(exchange, timing->fixed_seconds);
+    if (timing->fixed_seconds == 0)
+        *exchange = (yk_pace){0};
 }
 
 bool yk_model_learn(yk_model *model, const yk_timing *timing)
@@ -86,9 +96,7 @@ bool yk_model_learn(yk_model *model, const yk_timing *timing)
         compare_with_last(worker, ran_on_accelerator(model, timing), work, own_seconds(timing));
     if (ran_on_accelerator(model, timing)) {
         worker->steady_samples += worker->steady_samples < 2;
-        yk_pace_record(&worker->exchange, timing->fixed_seconds);
-        if (timing->fixed_seconds == 0)
-            worker->exchange = (yk_pace){0};
+        learn_exchange(model, worker, timing);
     }
     yk_pace_record(pace, yk_model_seconds(model, timing) / work);
     return fabs(pace->seconds - before) > before / 4;
@@ -102,8 +110,7 @@ double yk_model_seconds_per_byte(const yk_model *model, int worker)
     /* Small copies show the latency rather than the bandwidth. */
     if (own->moving_bytes > 1e6)
         return own->moving_seconds / own->moving_bytes;
-    const double measured = model->loop->workers[worker]->seconds_per_byte;
-    return measured > 0 ? measured : guessed_seconds_per_byte;
+    return yk_link_seconds_per_byte(model->loop->workers[worker]);
 }
 
 /* The mean of the known times per iteration; of the cores only, if any core's time is known. */
@@ -121,13 +128,38 @@ static double usual_iteration_time(const yk_model *model)
     return count > 0 ? sum / count : 1;
 }
 
-static yk_cost_model cost_model_for(const yk_model *model, const yk_pace *pace, double usual,
+static double iteration_time(const yk_model *model, int worker, bool on_host, double usual)
+{
+    const yk_worker_model *own = &model->workers[worker];
+    const double timed = on_host ? own->host_pace.seconds : own->pace.seconds;
+    if (timed > 0)
+        return timed;
+    return own->nominal > 0 ? yk_prior_iteration_time(model, worker, on_host) : usual;
+}
+
+static yk_cost_model cost_model_for(const yk_model *model, int worker, bool on_host, double usual,
                                     double overhead)
 {
+    const double iteration_seconds = iteration_time(model, worker, on_host, usual);
     return (yk_cost_model){
-        .whole = (pace->seconds > 0 ? pace->seconds : usual) * (double)model->loop->iterations,
-        .overhead = overhead + model->loop->chunk_bytes * guessed_seconds_per_byte,
+        .whole = iteration_seconds * (double)model->loop->iterations,
+        .least = iteration_seconds * model->workers[on_host ? 0 : worker].least_work,
+        .overhead = overhead + model->loop->chunk_bytes * YK_LINK_SECONDS_PER_BYTE,
         .most = 1};
+}
+
+static void add_fixed_costs(const yk_model *model, int worker, yk_cost_model *device)
+{
+    const yk_worker_model *own = &model->workers[worker];
+    const bool repeats = model->loop->repeats;
+    const double lone = own->lone_exchange.seconds;
+    const double shared =
+        fmax(lone, own->exchange.seconds > 0 ? own->exchange.seconds
+                                             : yk_prior_exchange(model->loop, worker));
+    const double for_copies = repeats && shared > 0 ? 2 * accelerator_overhead : 0;
+    device->exchange = shared - lone + (lone > 0 ? 0 : for_copies);
+    device->fixed = own->launch + shared + for_copies + (repeats ? accelerator_overhead : 0);
+    device->overhead += repeats ? 0 : accelerator_overhead - core_overhead;
 }
 
 void yk_model_make_problem(const yk_model *model, yk_problem *problem)
@@ -141,21 +173,17 @@ void yk_model_make_problem(const yk_model *model, yk_problem *problem)
     for (int worker = 0; worker < loop->worker_count; worker++) {
         const yk_worker_model *own = &model->workers[worker];
         yk_worker_costs *costs = &problem->worker_costs[worker];
-        *costs = (yk_worker_costs){.device = cost_model_for(model, &own->pace, usual, overhead)};
+        *costs = (yk_worker_costs){.device = cost_model_for(model, worker, false, usual, overhead)};
         if (!yk_is_accelerator(loop, worker))
             continue;
-        costs->device.fixed = own->launch + own->exchange.seconds;
-        if (loop->repeats)
-            costs->device.fixed += accelerator_overhead * (own->exchange.seconds > 0 ? 3 : 1);
-        else
-            costs->device.overhead += accelerator_overhead - core_overhead;
+        add_fixed_costs(model, worker, &costs->device);
         costs->device.most = (double)loop->capacity[worker] / (double)loop->slices;
         /* A memory limit is certain, so a device that has one gets no wider margin. */
         costs->switch_margin = own->steady_samples < 2 && costs->device.most >= 1
                                    ? early_switch_margin
                                    : switch_margin;
         if (loop->host_allowed && (!loop->cores_are_taken || costs->device.most < 1))
-            costs->host = cost_model_for(model, &own->host_pace, usual, overhead);
+            costs->host = cost_model_for(model, worker, true, usual, overhead);
         /* A device that is really the CPU could only take turns with the cores. */
         if (loop->host_allowed && loop->cores_are_taken && loop->workers[worker]->shares_the_cpu) {
             costs->device.most = 0;
@@ -194,7 +222,7 @@ bool yk_model_restore(yk_model *model, const double *values, size_t count)
     if (count != of_workers && count != of_workers + YK_PROFILE_BINS)
         return false;
     for (size_t index = 0; index < count; index++)
-        if (values[index] != 0 && !is_valid(values[index]))
+        if (values[index] != 0 && !yk_is_valid_time(values[index]))
             return false;
     if (count > of_workers)
         model->profile = yk_profile_of(values + of_workers);

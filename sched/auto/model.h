@@ -2,16 +2,22 @@
 #ifndef YOKE_SCHED_AUTO_MODEL_H
 #define YOKE_SCHED_AUTO_MODEL_H
 
+#include "../nominal.h"
 #include "balance.h"
 
 typedef struct yk_worker_model {
     /* Seconds for an iteration of average cost: on the worker's device, and on an accelerator's
      * core. */
     yk_pace pace, host_pace;
+    double nominal; /* what prior.h expects of `pace`; 0 without a prior */
+    /* A chunk of less work takes no less time: it reads what any share reads, or leaves lanes idle.
+     */
+    double least_work;
     double last_work, last_seconds; /* of the device's last chunk; work is in such iterations */
     int steady_samples;             /* of the device, outside profiling passes */
     double launch;                  /* seconds that the smallest chunk would take */
     yk_pace exchange;               /* seconds of each pass on transfers that any share needs */
+    yk_pace lone_exchange;          /* the same, when it has had the whole pass */
     double moving_seconds, moving_bytes; /* totals */
 } yk_worker_model;
 
@@ -27,6 +33,12 @@ typedef struct yk_model {
 static inline bool yk_is_accelerator(const yk_loop_info *loop, int worker)
 {
     return loop->workers[worker]->kind != YK_CPU;
+}
+
+/* Times beyond these would overflow the sums that they go into. */
+static inline bool yk_is_valid_time(double seconds)
+{
+    return seconds >= 1e-30 && seconds <= 1e30;
 }
 
 /* The positions that a chunk lies between. */

@@ -14,3 +14,10 @@ foreach suite, devices : device_suites
   test('loops with few planes', flattened_test, args: suite == 'cpu' ? [] : '~[cpu]',
     suite: suite, timeout: 300, env: test_env + {'TEST_DEVICES': devices})
 endforeach
+
+prior_test = executable('prior', 'prior.cpp',
+  include_directories: [support_include, public_include, internal_include],
+  link_with: [main_lib, planner_lib],
+  dependencies: [catch_dep, glpk_dep, dependency('threads'), dependency('dl')],
+)
+test('first passes beside GPUs', prior_test, suite: 'unit')

@@ -91,9 +91,9 @@ TEST_CASE("auto gives each kind to the device that is best at it")
 
 TEST_CASE("auto spends no urgent task on timing a core beside a far wider device")
 {
-    Pool pool(yk_sched_auto, 1, 1, 64);
+    Pool pool(yk_sched_auto, 1, 1, 128);
     Kind &kind = pool.kind({8, 1});
-    kind.cost = {7.68e10, 1e6, GENERATE(1.0, double(INFINITY))};
+    kind.cost = {15.36e10, 1e6, GENERATE(1.0, double(INFINITY))};
     kind.declares_cost = true;
     pool.add_many(kind, 3, &Task::followers, 2);
     pool.ask();
@@ -175,4 +175,13 @@ TEST_CASE("under auto, workers that each leave a task to the other do not leave 
     REQUIRE(pool.next(0) == nullptr);
     task->producer = 0;
     CHECK(pool.next(1) == task);
+}
+
+TEST_CASE("a slow worker is not charged for a delay that the fast one's queue would cause anyway")
+{
+    Pool pool(yk_sched_auto, 1, 1);
+    Kind &kind = timed_kind(pool, {4, 1});
+    const int count = GENERATE(2, 6);
+    pool.add_many(kind, count, &Task::followers, 10);
+    CHECK((pool.next(0) != nullptr) == (count == 6));
 }

@@ -201,3 +201,65 @@ TEST_CASE("a simulation that cannot be is refused", "[simulations]")
     CHECK(outcome.exit_code == 2);
     CHECK_THAT(outcome.err, Mentions(cause));
 }
+
+TEST_CASE("a cube's periodic ghosts take a device six copies", "[simulations]")
+{
+    if (!is_built())
+        return;
+    const auto seconds = [](int steps) {
+        const test::ScratchFile machine(R"({"submit_us": 0,
+          "cpu": {"cores": 2, "gflops_single": 1, "gflops_double": 1, "gb_per_second": 1, "memory_gb": 1},
+          "accelerators": [{"gflops_single": 1e6, "gflops_double": 1e6, "gb_per_second": 1e6,
+                            "memory_gb": 1, "launch_us": 1000,
+                            "link": {"gb_per_second": 1e6, "latency_us": 0}}]})");
+        return test::yoke_json("run advect --size 16 --devices cuda:1 --steps " +
+                               std::to_string(steps) + " --machine " + machine.path())["seconds"]
+            .number();
+    };
+    CHECK(seconds(20) - seconds(10) == about(10 * (6 + 1) * 1e-3));
+}
+
+TEST_CASE("a stencil's chunks stay with their data under a policy for tasks", "[simulations]")
+{
+    if (!is_built())
+        return;
+    const std::string scheduler = GENERATE("ws", "hpiww", "icount", "starpu:eager");
+    CAPTURE(scheduler);
+    const Json run = test::yoke_json(
+        "run helmholtz --steps 40 --machine escaflowne --devices cuda:2 --sched " + scheduler);
+    // A chunk on a random device would move half of the data in each of the 40 sweeps.
+    CHECK(run["bytes_moved"].number() < 5 * 24 * 4000.0 * 4000);
+}
+
+TEST_CASE("a short loop is cut into fewer tasks for a GPU than a long one", "[simulations]")
+{
+    if (!is_built())
+        return;
+    const auto launches = [](const std::string &size) {
+        const Json run =
+            test::yoke_json("run helmholtz --steps 1 --machine yona --sched ws --size " + size);
+        return run["kernels"].items().at(0)["launches"].number();
+    };
+    CHECK(launches("200") < 12);
+    CHECK(launches("8000") == 8 * 12);
+}
+
+TEST_CASE("auto loses little to a fixed split on a short run beside wide GPUs", "[simulations]")
+{
+    if (!is_built())
+        return;
+    const std::string app = GENERATE("himeno", "gem", "cavity --steps 20", "dstar --steps 1");
+    CAPTURE(app);
+    const auto seconds = [&](const std::string &scheduler) {
+        return test::yoke_json("run " + app + " --machine h100x4 --sched " + scheduler)["seconds"]
+            .number();
+    };
+    CHECK(seconds("auto") < 1.1 * seconds("static"));
+}
+
+TEST_CASE("a worker that polls its device does not stop the clock", "[simulations]")
+{
+    if (!is_built())
+        return;
+    CHECK(test::yoke_json("run reduction --machine yona --sched auto")["seconds"].number() > 0);
+}

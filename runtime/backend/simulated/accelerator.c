@@ -15,7 +15,8 @@
 
 enum {
     GROUP_SIZE = 256,
-    STREAM_STACK_KIB = 128
+    STREAM_STACK_KIB = 128,
+    POLLS_PER_MICROSECOND = 64
 };
 
 struct yk_operation {
@@ -24,6 +25,8 @@ struct yk_operation {
     double kernel_seconds; /* if nothing slows the device */
     double other_seconds;  /* of a readback, or of a copy within the device */
     yk_outcome outcome;
+    double polled_at;
+    int polls; /* at that time */
     void (*wake)(void *argument);
     void *argument;
 };
@@ -109,10 +112,21 @@ static void flush(yk_context *context)
     (void)context;
 }
 
+/* A worker that spins on an operation must let time pass, as it would on a real machine. */
+static void spend_on_poll(yk_operation *operation)
+{
+    const double now = yk_clock_seconds();
+    operation->polls = now == operation->polled_at ? operation->polls + 1 : 0;
+    operation->polled_at = now;
+    if (operation->polls == POLLS_PER_MICROSECOND)
+        yk_node_sleep_until(now + 1e-6);
+}
+
 static bool test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
                  yk_status *status)
 {
     (void)context;
+    spend_on_poll(operation);
     if (!operation->outcome.done)
         return false;
     outcome->start = operation->outcome.start;

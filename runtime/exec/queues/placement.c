@@ -6,9 +6,16 @@
 #include "exec/starpu/tasks.h"
 #include "model/callbacks.h"
 #include "model/running_policy.h"
+#include "nominal.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum {
+    /* A policy may move any chunk in a loop's first passes, and then each chunk once in so many. */
+    FREE_PASSES = 2,
+    PASSES_PER_MOVE = 16
+};
 
 typedef struct task {
     union { /* first, so that it leads to the rest */
@@ -19,6 +26,8 @@ typedef struct task {
     yk_command *command;
     int worker; /* once it has been handed out */
     bool prefetched;
+    bool may_move;                         /* to another memory than has its data */
+    uint64_t at_home[YK_MAX_WORKERS / 64]; /* its workers, if it may not */
     /* Nothing writes a ready task's boxes, so what a memory lacks holds until some data moves. */
     uint64_t moves;
     uint32_t is_known[2]; /* for reads and for writes: a bit for each memory */
@@ -172,7 +181,7 @@ static int usable_target(const yk_executor *executor, const yk_ready_task *task,
     return target != YK_CPU && may_use_kind(executor, task, other) ? other : -1;
 }
 
-/* Tasks of one kind have about as many iterations, but a cost function may tell them apart. */
+/* Tasks of one kind may differ fourfold in their iterations, and more by a cost function. */
 static void weigh(yk_command *command)
 {
     yk_run *run = &command->run;
@@ -181,11 +190,22 @@ static void weigh(yk_command *command)
     if (kind->cost.threads == 0) {
         kind->cost = yk_launch_cost(run);
         kind->declares_cost = kernel->declares_cost;
-    } else if (kernel->cost) {
-        const double flop = yk_launch_cost(run).flop, size = flop / kind->cost.flop;
+    } else if (kernel->declares_cost) {
+        const double flop = kernel->cost ? yk_launch_cost(run).flop
+                                         : kernel->flop * (double)yk_box_volume(&run->chunk.box);
+        const double size = flop / kind->cost.flop;
         command->outcome.flop = run->loop->reads_scalar ? 0 : flop;
         run->size = isnormal(size) && size > 0 ? size : 1;
     }
+}
+
+static bool may_move(const yk_executor *executor, const yk_run *run)
+{
+    if (!executor->has_accelerators || !run->loop->is_cut_for_policy || run->pass < FREE_PASSES)
+        return true;
+    const yk_span slices = run->chunk.box.axis[run->loop->split_axis];
+    const int64_t index = slices.begin / yk_span_length(slices);
+    return (run->pass + 3 * index) % PASSES_PER_MOVE == 0;
 }
 
 yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
@@ -205,7 +225,8 @@ yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
                             .followers = -1,
                             .size = command->run.size},
                   .executor = executor,
-                  .command = command};
+                  .command = command,
+                  .may_move = may_move(executor, &command->run)};
     own->ready.target = usable_target(executor, &own->ready, options->target);
     command->state.task = &own->ready;
 
@@ -221,17 +242,68 @@ yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
 
 /* ---- Handing out ---- */
 
+/* The first of the workers that lack least of a chunk's data. */
+static int nearest_worker(const yk_executor *executor, const yk_ready_task *chunk)
+{
+    int nearest = -1;
+    double least = INFINITY;
+    for (int worker = 0; worker < executor->machine->device_count; worker++) {
+        const double missing =
+            yk_task_allows(chunk, worker) ? missing_bytes(chunk, worker, YK_INOUT) : INFINITY;
+        nearest = missing < least ? worker : nearest;
+        least = fmin(least, missing);
+    }
+    return nearest;
+}
+
+static double fetching_seconds(const yk_pool *pool, const yk_ready_task *ready, int worker,
+                               yk_mode mode)
+{
+    /* What a core lacks comes over some accelerator's link. */
+    const int link = worker < pool->core_count ? pool->worker_count - 1 : worker;
+    return missing_bytes(ready, worker, mode) * yk_link_seconds_per_byte(pool->workers[link]);
+}
+
+/* A policy that knows nothing of data would have most of it cross a link in every pass. So a chunk
+ * may go only where its data would arrive sooner than the chunk would end by staying. */
+static void keep_at_home(const yk_executor *executor, task *own)
+{
+    const yk_pool *pool = &executor->policies->pool;
+    const yk_ready_task *chunk = &own->ready;
+    if (own->may_move)
+        return;
+    const int nearest = nearest_worker(executor, chunk);
+    const double staying =
+        fetching_seconds(pool, chunk, nearest, YK_INOUT) + yk_task_seconds(pool, chunk, nearest);
+    for (int worker = 0; worker < pool->worker_count; worker++)
+        if (worker == nearest || (yk_task_allows(chunk, worker) &&
+                                  fetching_seconds(pool, chunk, worker, YK_INOUT) <= staying))
+            own->at_home[worker / 64] |= (uint64_t)1 << (worker % 64);
+    own->ready.workers = own->at_home;
+}
+
+/* A halo from a device does not make a loop's chunk that device's consumer. */
+static int producer_of(yk_executor *executor, yk_command *command)
+{
+    if (!executor->has_accelerators || yk_coherence_host_has_inputs(command))
+        return -1;
+    int memory = YK_HOST;
+    if (command->run.loop->options.is_task) {
+        yk_lock_memories(executor);
+        memory = yk_coherence_producer(&executor->memories, command);
+        yk_unlock_memories(executor);
+    } else {
+        memory = yk_memory_of(executor->machine, nearest_worker(executor, command->state.task));
+    }
+    return memory == YK_HOST ? -1 : yk_device_of(executor->machine, memory);
+}
+
 static void note_ready(yk_executor *executor, yk_command *command, int waker)
 {
     yk_policies *shared = executor->policies;
     yk_ready_task *ready = command->state.task;
     ready->waker = waker;
-    if (executor->has_accelerators && !yk_coherence_host_has_inputs(command)) {
-        yk_lock_memories(executor);
-        const int memory = yk_coherence_producer(&executor->memories, command);
-        yk_unlock_memories(executor);
-        ready->producer = memory == YK_HOST ? -1 : yk_device_of(executor->machine, memory);
-    }
+    ready->producer = producer_of(executor, command);
     yk_running_policy *own = policy_of(shared, command);
     own->held++;
     shared->held++;
@@ -332,6 +404,8 @@ void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
     if (!ready.first && shared->held == 0)
         return;
     enter(shared);
+    for (yk_command *command = ready.first; command; command = command->state.next)
+        keep_at_home(executor, (task *)command->state.task);
     for (yk_command *command = NULL; !executor->starpu_places && (command = yk_fifo_pop(&ready));)
         note_ready(executor, command, waker);
     const yk_fifo given = hand_out(executor, (int)yk_max(0, waker), waker);
@@ -372,10 +446,7 @@ double yk_placement_seconds(yk_executor *executor, const yk_command *command, in
     const yk_ready_task *ready = command->state.task;
     enter(shared);
     const double seconds = yk_task_seconds(&shared->pool, ready, worker);
-    /* What a core lacks comes over some accelerator's link. */
-    const int link = worker < shared->pool.core_count ? shared->pool.worker_count - 1 : worker;
-    const double measured = shared->workers[link]->seconds_per_byte, guessed = 1e-10;
-    *transfer_seconds = missing_bytes(ready, worker, YK_IN) * (measured > 0 ? measured : guessed);
+    *transfer_seconds = fetching_seconds(&shared->pool, ready, worker, YK_IN);
     leave(shared);
     return seconds;
 }

@@ -22,7 +22,8 @@ YK_BEGIN_DECLS
 
 enum {
     YK_MAX_WORKERS = 512,
-    YK_MAX_ACCELERATORS = 31
+    YK_MAX_ACCELERATORS = 31,
+    YK_COST_PARTS = 64
 };
 
 /* Another loop, under the same scheduler and on the same workers, whose latest output this pass
@@ -31,6 +32,14 @@ typedef struct yk_supplier {
     void *state; /* that loop's, which lasts as long as this one's */
     double slice_bytes;
 } yk_supplier;
+
+/* Likewise, but the pass reads the output across that loop's slices, as a transpose or a loop over
+ * a boundary does. */
+typedef struct yk_cross_supplier {
+    void *state;
+    double bytes;
+    bool is_read_whole; /* by every slice */
+} yk_cross_supplier;
 
 /* Yoke owns this, keeps it as long as the state, and may add members at the end. A slice is the
  * iterations that have one number on `axis`. */
@@ -60,6 +69,18 @@ typedef struct yk_loop_info {
     bool cores_are_taken;  /* each has a worker of its own, so `on_host` adds no core */
     bool repeats; /* the submission has come before, so a `steady` split would cost next to nothing
                    */
+
+    /* The rest describe the latest pass, and are 0 unless a worker is a GPU: an accelerator that
+     * does not share the CPU. */
+    double halo_bytes; /* what a slab reads beyond its own slices */
+    int cross_supplier_count;
+    const yk_cross_supplier *cross_suppliers;
+    /* Of its first pass, and of that pass's first slice alone. They are 0 unless the kernel
+     * declares a cost, or has a body with no loop in it but one over a sparse row. */
+    yk_cost cost, slice_cost;
+    /* With a cost function, the operations of a slice in each of YK_COST_PARTS equal parts of that
+     * pass; else NULL. It holds during the first `split`. */
+    const double *slice_flop;
 } yk_loop_info;
 
 /* Such a chunk becomes a task, and its timing goes to `done` rather than `observe`. */
@@ -128,8 +149,9 @@ typedef struct yk_ready_task {
     int target;   /* the yk_device_kind that the user named, if the task can run on one; else -1 */
     int producer; /* the worker whose earlier output is most of what it reads, or -1 */
     int waker;    /* the worker that made it ready, or -1 if it was ready when submitted */
-    const uint64_t
-        *workers; /* see yk_task_allows; at least one, and the same for all of its kind */
+    /* See yk_task_allows. There is at least one. They are the same for all of a kind, except that
+     * a chunk of a scheduler without `split` may be kept in the memory that has its data. */
+    const uint64_t *workers;
     /* The scheduler's own. A yk_task_queue uses the links. */
     struct yk_ready_task *next, *previous;
     double stamp;

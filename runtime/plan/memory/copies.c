@@ -147,12 +147,11 @@ static yk_status fill_periodic_ghost(const route *way, const yk_box *part)
     return obtain(*way, &source);
 }
 
-yk_status yk_plan_fetch(const yk_copy_request *request, yk_allocation *target, const yk_box *box)
+static yk_status fetch_by_periods(const yk_copy_request *request, yk_allocation *target,
+                                  const yk_box *box)
 {
     const yk_array *array = request->array;
     const int memory = target ? target->memory : YK_HOST;
-    if (yk_region_map_volume(&array->holders, box, 0, yk_memory_bit(memory)) == 0)
-        return YK_OK;
     /* The inside comes first, so that its periodic ghosts need not cross the bus again. */
     const yk_box inside = yk_box_intersection(box, &array->host.box);
     route way = {request, memory, target, no_shift};
@@ -166,6 +165,57 @@ yk_status yk_plan_fetch(const yk_copy_request *request, yk_allocation *target, c
         else if (period.shifted)
             YK_TRY(for_each_part(&way, &period.box, 0, yk_memory_bit(memory), fill_periodic_ghost));
     }
+    return YK_OK;
+}
+
+static yk_status copy_within_device(const route *way, const yk_box *part)
+{
+    const yk_box source = yk_box_shifted(part, way->shift, -1);
+    return add_copy(way, way->target, &source);
+}
+
+/* Whether the box has the whole of an axis, and so the sources of its own ghosts along it. */
+static bool has_whole_period(const yk_array *array, const yk_box *box, int axis)
+{
+    const int64_t extent = array->info.shape.extent[axis];
+    const yk_span span = box->axis[axis];
+    return span.begin <= 0 && span.begin >= -extent && span.end >= extent && span.end <= 2 * extent;
+}
+
+/* Widens a box that the device has to `span`, by copies from the box's own two ends. */
+static yk_status wrap_around(const yk_copy_request *request, yk_allocation *target, yk_box *had,
+                             int axis, yk_span span)
+{
+    const int64_t extent = request->array->info.shape.extent[axis];
+    for (int side = -1; side <= 1; side += 2) {
+        int64_t shift[YK_MAX_AXES] = {0};
+        shift[axis] = side * extent;
+        const route way = {request, target->memory, target, shift};
+        yk_box ghost = *had;
+        ghost.axis[axis] = side < 0 ? (yk_span){span.begin, 0} : (yk_span){extent, span.end};
+        if (!yk_box_is_empty(&ghost))
+            YK_TRY(for_each_part(&way, &ghost, 0, yk_memory_bit(way.from), copy_within_device));
+    }
+    had->axis[axis] = span;
+    return YK_OK;
+}
+
+/* Each copy costs a device a launch. Filled axis by axis, a face brings its edges and corners with
+ * it, so a cube's ghosts take 6 copies and not 26. */
+yk_status yk_plan_fetch(const yk_copy_request *request, yk_allocation *target, const yk_box *box)
+{
+    const yk_array *array = request->array;
+    if (yk_region_map_volume(&array->holders, box, 0,
+                             yk_memory_bit(target ? target->memory : YK_HOST)) == 0)
+        return YK_OK;
+    yk_box had = *box;
+    for (int axis = 0; target && axis < box->rank; axis++)
+        if (has_whole_period(array, box, axis))
+            had.axis[axis] = (yk_span){0, array->info.shape.extent[axis]};
+    YK_TRY(fetch_by_periods(request, target, &had));
+    for (int axis = box->rank; target && axis-- > 0;)
+        if (has_whole_period(array, box, axis))
+            YK_TRY(wrap_around(request, target, &had, axis, box->axis[axis]));
     return YK_OK;
 }
 

@@ -121,6 +121,7 @@ static yk_status create(const yk_machine *machine, const yk_history_key *key, in
                                 .cores_are_taken = machine->cores_are_taken,
                                 .capacity = made->capacity,
                                 .suppliers = made->suppliers,
+                                .cross_suppliers = made->cross_suppliers,
                                 .unfinished = made->unfinished};
     for (int device = 0; device < machine->device_count; device++)
         if (has_device(key, device)) {

@@ -27,6 +27,7 @@ struct yk_history {
     int64_t *capacity;
     int *unfinished;
     yk_supplier suppliers[YK_MAX_PARAMS];
+    yk_cross_supplier cross_suppliers[YK_MAX_PARAMS];
     void *state;
 
     yk_placement anywhere, on_cores; /* for its dynamically placed chunks */
@@ -39,6 +40,7 @@ struct yk_history {
     YK_VECTOR(yk_span) open;          /* the slices that this one has yet to hand out */
     uint64_t first_command;           /* this one's */
     double returned_seconds[YK_MAX_MEMORIES]; /* see observe.h */
+    double written_bytes;                     /* the most that the latest pass wrote of one array */
     uint32_t launched_in;                     /* a bit for each memory */
 };
 

@@ -1,6 +1,7 @@
 #include "plan/partition/observe.h"
 
 #include "model/callbacks.h"
+#include "plan/memory/copies.h"
 #include "region/periodic.h"
 
 #include <math.h>
@@ -47,6 +48,8 @@ static void add_copy(yk_timing *timing, const yk_run *run, const yk_command *com
     const double part = recurring_part(run, operand, &copy->from.view.box);
     const double seconds = yk_command_seconds(command), recurring = part * seconds;
     timing->seconds += recurring;
+    if (yk_copy_is_internal(copy))
+        return;
     if (operand->cause == YK_FOR_ANY_SHARE || !yk_box_overlaps(&own, &copy->to.view.box)) {
         timing->fixed_seconds += recurring;
         return;

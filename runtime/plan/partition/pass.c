@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "model/callbacks.h"
+#include "nominal.h"
 #include "plan/partition/assign.h"
 #include "plan/partition/reduction_blocks.h"
 #include "plan/partition/traffic.h"
@@ -98,6 +99,17 @@ enum {
     DYNAMIC_CHUNKS_PER_WORKER = 8
 };
 
+/* Each further chunk costs a GPU a launch, and shortens what a core can be left with at the end.
+ * The sum of the two is least at this count. */
+static int64_t dynamic_chunk_count(const yk_loop_info *loop)
+{
+    const int gpus = yk_count_gpus(loop->workers, loop->worker_count);
+    const int most = DYNAMIC_CHUNKS_PER_WORKER * loop->worker_count;
+    const double on_core = yk_nominal_seconds_on_core(&loop->cost, loop->cpu_lanes);
+    return on_core > 0 ? (int64_t)fmin(most, ceil(sqrt(on_core * gpus / YK_GPU_LAUNCH_SECONDS)))
+                       : most;
+}
+
 static yk_status cut_for_dynamic_placement(yk_round *round, int64_t parts)
 {
     const yk_span all = round->remaining.axis[round->axis];
@@ -116,8 +128,7 @@ static yk_status split(const yk_pass *pass, yk_round *round)
     if (pass->loop->options.is_task)
         return cut_for_dynamic_placement(round, 1);
     if (!history->key.scheduler->split)
-        return cut_for_dynamic_placement(round,
-                                         DYNAMIC_CHUNKS_PER_WORKER * history->info.worker_count);
+        return cut_for_dynamic_placement(round, dynamic_chunk_count(&history->info));
     YK_EXPECT_NO_REASON();
     return yk_callback_split(history->key.scheduler, history->state, &history->info, round);
 }
@@ -231,6 +242,7 @@ yk_status yk_pass_begin(const yk_planner *planner, yk_loop *loop, yk_history *hi
     history->info.div = loop->options.div;
     history->info.thickness = loop->options.thickness;
     loop->split_axis = history->info.axis;
+    loop->is_cut_for_policy = !loop->options.is_task && !history->key.scheduler->split;
     history->open.count = 0;
     *pass = (yk_pass){.loop = loop, .history = history};
 

@@ -1,5 +1,6 @@
 #include "plan/partition/traffic.h"
 
+#include "nominal.h"
 #include "plan/memory/footprint.h"
 
 #include <stdlib.h>
@@ -42,11 +43,22 @@ static int sliced_axis(const yk_loop *loop, const yk_operand *operand, int loop_
     return -1;
 }
 
+/* The loop that has written the array since this loop's last pass, if the two are scheduled alike.
+ */
+static const yk_history *supplier_of(const yk_history *history, const yk_array *array)
+{
+    const yk_history *other = array->author.history;
+    return other && other != history && array->author.number >= history->first_command &&
+                   other->key.scheduler == history->key.scheduler &&
+                   memcmp(other->key.device_bits, history->key.device_bits,
+                          sizeof other->key.device_bits) == 0
+               ? other
+               : NULL;
+}
+
 static bool can_share_split(const yk_history *one, const yk_history *other)
 {
-    return one != other && one->key.scheduler == other->key.scheduler &&
-           memcmp(one->key.device_bits, other->key.device_bits, sizeof one->key.device_bits) == 0 &&
-           llabs(one->info.slices - other->info.slices) <= one->info.slices / 8;
+    return llabs(one->info.slices - other->info.slices) <= one->info.slices / 8;
 }
 
 static bool is_read_earlier(const yk_loop *loop, const yk_operand *operand)
@@ -63,19 +75,49 @@ static double slice_bytes(const yk_loop *loop, const yk_operand *operand, int64_
     return (double)yk_array_info_bytes(&operand->access.array, &box) / (double)slices;
 }
 
-static void add_read(const yk_loop *loop, yk_operand *operand, int axis, yk_history *history)
+static double halo_bytes(const yk_loop *loop, const yk_operand *operand, int loop_axis)
+{
+    if (operand->access.function || !yk_access_has_halo(&operand->access))
+        return 0;
+    const yk_range slice = first_slice(loop, loop_axis);
+    const yk_box own = yk_access_written(&operand->access, &slice),
+                 read = yk_operand_hull(operand, &slice);
+    return (double)(yk_array_info_bytes(&operand->access.array, &read) -
+                    yk_array_info_bytes(&operand->access.array, &own));
+}
+
+/* `axis` is the array's, as sliced_axis gives it. */
+static void add_read(const yk_loop *loop, yk_operand *operand, int axis, bool has_gpu,
+                     yk_history *history)
 {
     yk_loop_info *info = &history->info;
-    const yk_authorship *author = &operand->array->author;
-    const bool supplied = author->history && author->number >= history->first_command &&
-                          author->axis == axis && can_share_split(history, author->history);
-    operand->cause = supplied ? YK_FROM_SUPPLIER : YK_FOR_OWN_SLICES;
+    const yk_history *supplier = supplier_of(history, operand->array);
+    const bool by_slice = axis >= 0 && supplier && operand->array->author.axis == axis &&
+                          can_share_split(history, supplier);
+    const bool across = has_gpu && supplier && !by_slice;
+    if (axis < 0 && !across)
+        return;
+    operand->cause = by_slice || across ? YK_FROM_SUPPLIER : YK_FOR_OWN_SLICES;
+    if (has_gpu && axis >= 0)
+        info->halo_bytes += halo_bytes(loop, operand, info->axis);
     if (is_read_earlier(loop, operand))
         return;
     const double bytes = slice_bytes(loop, operand, info->slices);
-    info->slice_bytes_read += bytes;
-    if (supplied)
-        history->suppliers[info->supplier_count++] = (yk_supplier){author->history->state, bytes};
+    info->slice_bytes_read += axis >= 0 ? bytes : 0;
+    if (by_slice)
+        history->suppliers[info->supplier_count++] = (yk_supplier){supplier->state, bytes};
+    if (across)
+        history->cross_suppliers[info->cross_supplier_count++] = (yk_cross_supplier){
+            supplier->state, fmin(bytes * (double)info->slices, supplier->written_bytes), axis < 0};
+}
+
+static void note_write(const yk_planner *planner, const yk_loop *loop, const yk_operand *operand,
+                       int axis, yk_history *history)
+{
+    const double bytes = slice_bytes(loop, operand, history->info.slices);
+    operand->array->author = (yk_authorship){history, axis, planner->planned};
+    history->info.slice_bytes_written += axis >= 0 ? bytes : 0;
+    history->written_bytes = fmax(history->written_bytes, bytes * (double)history->info.slices);
 }
 
 void yk_traffic_describe(const yk_planner *planner, yk_loop *loop, yk_history *history)
@@ -83,26 +125,28 @@ void yk_traffic_describe(const yk_planner *planner, yk_loop *loop, yk_history *h
     yk_loop_info *info = &history->info;
     const bool has_split = !loop->options.is_task && history->key.scheduler->split;
     const bool moves_data = has_split && info->workers[info->worker_count - 1]->kind != YK_CPU;
+    const bool has_gpu = moves_data && yk_count_gpus(info->workers, info->worker_count) > 0;
     if (has_split)
         find_capacities(planner->machine, loop, history);
-    info->slice_bytes_read = info->slice_bytes_written = 0;
-    info->supplier_count = 0;
+    info->slice_bytes_read = info->slice_bytes_written = info->halo_bytes = 0;
+    info->supplier_count = info->cross_supplier_count = 0;
+    history->written_bytes = 0;
     const int count = loop->operand_count;
     int axes[YK_MAX_PARAMS];
     for (int index = 0; index < count; index++) {
         yk_operand *operand = &loop->operands[index];
         axes[index] = moves_data ? sliced_axis(loop, operand, info->axis) : -1;
-        if (axes[index] >= 0 && operand->reads)
-            add_read(loop, operand, axes[index], history);
+        if (moves_data && operand->array && operand->reads)
+            add_read(loop, operand, axes[index], has_gpu, history);
     }
     history->first_command = planner->planned;
     for (int index = 0; index < count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!yk_param_writes(operand->param))
             continue;
-        operand->array->author =
-            (yk_authorship){axes[index] >= 0 ? history : NULL, axes[index], planner->planned};
-        if (axes[index] >= 0)
-            info->slice_bytes_written += slice_bytes(loop, operand, info->slices);
+        if (moves_data)
+            note_write(planner, loop, operand, axes[index], history);
+        else
+            operand->array->author = (yk_authorship){NULL, -1, planner->planned};
     }
 }
