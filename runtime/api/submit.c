@@ -174,9 +174,14 @@ static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
     yk_place places[YK_MAX_PARAMS] = {{0}};
     const yk_run run = {
         .loop = loop, .places = places, .range = yk_range_part(&loop->range, numbers)};
-    for (int index = 0; index < loop->operand_count; index++)
-        if (loop->operands[index].array)
-            places[index].view.box = yk_operand_hull(&loop->operands[index], &run.range);
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (!operand->array)
+            continue;
+        const yk_box box = places[index].view.box = yk_operand_hull(operand, &run.range);
+        if (operand->param->kind == YK_PARAM_VALUE)
+            places[index] = yk_array_host_place(operand->array, &box);
+    }
     return yk_launch_cost(&run);
 }
 

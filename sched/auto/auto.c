@@ -129,6 +129,8 @@ static bool start_from_memory(auto_state *state)
         return false;
     begin_steady_passes(state);
     yk_coupled_loops_decide(&state->coupled, true);
+    if (yk_has_prior(&state->coupled.model))
+        yk_coupled_loops_place(&state->coupled);
     return state->remembered_passes > FEW_PASSES || state->coupled.seconds < 2 * long_seconds;
 }
 

@@ -153,11 +153,10 @@ static void add_fixed_costs(const yk_model *model, int worker, yk_cost_model *de
     const yk_worker_model *own = &model->workers[worker];
     const bool repeats = model->loop->repeats;
     const double lone = own->lone_exchange.seconds;
-    const double shared =
-        fmax(lone, own->exchange.seconds > 0 ? own->exchange.seconds
-                                             : yk_prior_exchange(model->loop, worker));
+    const double shared = own->exchange.seconds > 0 ? fmax(lone, own->exchange.seconds)
+                                                    : lone + yk_prior_exchange(model->loop, worker);
     const double for_copies = repeats && shared > 0 ? 2 * accelerator_overhead : 0;
-    device->exchange = shared - lone + (lone > 0 ? 0 : for_copies);
+    device->exchange = shared - lone + for_copies;
     device->fixed = own->launch + shared + for_copies + (repeats ? accelerator_overhead : 0);
     device->overhead += repeats ? 0 : accelerator_overhead - core_overhead;
 }

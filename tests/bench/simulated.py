@@ -79,7 +79,7 @@ def prediction(yoke):
 
 def against_rivals(yoke, app, others):
     """For each preset, the best rival's time over auto's, and that rival."""
-    rows = rows_of(yoke, f"{app} --machine {PRESETS} --sched auto,{others} --timeout 6")
+    rows = rows_of(yoke, f"{app} --machine {PRESETS} --sched auto,{others} --timeout 30")
     for preset in PRESETS.split(","):
         own, *rest = (row for row in rows if row["machine_given"] == preset)
         timed = [row for row in rest if not row["error"]]
@@ -92,7 +92,7 @@ def against_rivals(yoke, app, others):
 
 def rivals(yoke):
     print("Simulated: auto's speed over its best rival's. Target: 0.97.")
-    print("A rival whose simulation takes over 6 s is left out.")
+    print("A rival whose simulation takes over 30 s is left out.")
     print(" " * 14 + "".join(f"{preset:16}" for preset in PRESETS.split(",")))
     for apps, others in [(LOOP_APPS, LOOP_RIVALS), (TASK_APPS, TASK_RIVALS)]:
         ratios = []

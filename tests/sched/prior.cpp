@@ -1,5 +1,6 @@
 // How `auto` starts a loop whose cost is declared, beside GPUs, in made-up time.
 #include "loop.hpp"
+#include "support/random.hpp"
 
 using namespace loop_test;
 
@@ -138,4 +139,33 @@ TEST_CASE("a later run does not take cores that were never timed to be as fast a
     REQUIRE(first.after(2).back() == 1);
     later.remember(first);
     CHECK(later.pass().back() == 1);
+}
+
+TEST_CASE("auto hands out every slice once, whatever is declared")
+{
+    for (int seed = 0; seed < 400; seed++) {
+        CAPTURE(seed);
+        test::Random random(seed);
+        const double factors[] = {0, 1e-300, 1e-6, 1, 1, 1, 1, 3, 1e6, 1e25};
+        const auto factor = [&] { return factors[random.below(10)]; };
+        const int cores = random.below(4), gpus = int(random.between(1, 3));
+        Loop loop(cores, times_of(cores, gpus, 0.01, 5), random.between(1, 300));
+        loop.declare(0.1 * factor(), double(random.between(1, 100)));
+        loop.info.cost.threads = loop.info.slice_cost.threads = std::max(1.0, 100 * factor());
+        loop.info.slice_cost.bytes = 1e5 * factor();
+        loop.info.halo_bytes = random.below(2) * 1e3;
+        loop.info.slice_bytes_read = 1e4 * factor();
+        std::vector<double> slice_flop(YK_COST_PARTS);
+        std::generate(slice_flop.begin(), slice_flop.end(), factor);
+        loop.info.slice_flop = slice_flop.data();
+        loop.noise = factor;
+        for (int worker = cores; worker < cores + gpus; worker++)
+            loop.capacity[worker] = random.between(0, 2 * loop.info.slices);
+        for (int pass = 0; pass < 10; pass++) {
+            loop.info.now = 0;
+            loop.pass();
+            for (const yk_chunk &chunk : loop.chunks)
+                REQUIRE((cores > 0 || !chunk.on_host));
+        }
+    }
 }
