@@ -9,9 +9,9 @@ enum {
 /* The cores or the GPUs, whichever seem to do less, are taken to be this much slower still. Too
  * small a share loses little there, and too large a one holds the others up. */
 static const double minority_caution = 2;
-/* A device may be this far from its nominal speed. Any more is an error in the declared cost, and
- * so holds for other kinds of device too. */
-static const double least_slowness = 0.5, most_slowness = 8;
+/* A device may be this much faster than nominal, and a GPU this much slower. Any more is put down
+ * to the kernel or its declared cost, and so holds for the other kind of device too. */
+static const double least_slowness = 0.5, most_gpu_slowness = 8;
 
 static bool is_gpu(const yk_loop_info *loop, int worker)
 {
@@ -89,8 +89,8 @@ double yk_prior_iteration_time(const yk_model *model, int worker, bool on_host)
     const int like = on_host ? 0 : worker;
     const double alike = slowness_of(model, is_gpu(model->loop, like));
     const double unlike = alike > 0 ? 0 : slowness_of(model, !is_gpu(model->loop, like));
-    const double otherwise =
-        unlike > 0 ? unlike / fmin(fmax(unlike, least_slowness), most_slowness) : 1;
+    const double most = is_gpu(model->loop, like) ? 1 : most_gpu_slowness;
+    const double otherwise = unlike > 0 ? unlike / fmin(fmax(unlike, least_slowness), most) : 1;
     return model->workers[like].nominal * (alike > 0 ? alike : otherwise);
 }
 
