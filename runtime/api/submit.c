@@ -1,14 +1,13 @@
 /* Submitting a loop or a task. A new one is checked and built, then planned round by round. A
  * repeat skips the checks, and joins the window if it can. */
 #include "analysis/analysis.h"
+#include "api/declared_cost.h"
 #include "api/distributed_submit.h"
 #include "api/safeguards.h"
 #include "api/sequences.h"
-#include "backend/launch.h"
 #include "base/clock.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
-#include "nominal.h"
 #include "plan/partition/pass.h"
 #include "plan/partition/registry.h"
 #include "plan/tiling/notes.h"
@@ -64,22 +63,33 @@ static yk_status find_kernel(yk_runtime *runtime, const yk_kernel *kernel, yk_ke
     return YK_OK;
 }
 
-static yk_status build_once(yk_runtime *runtime, yk_kernel_info *kernel, unsigned variant,
-                            int device)
+/* The bit of the device's memory, or 0 if the kernel needs no build there. */
+static uint32_t lacking(const yk_machine *machine, yk_kernel_info *kernel, unsigned variant,
+                        int device)
 {
-    const int memory = yk_memory_of(&runtime->machine, device);
-    if (memory == YK_HOST || *yk_kernel_program(kernel, memory, variant) ||
-        !yk_kernel_runs_on(kernel, &runtime->machine.devices[device]))
+    const int memory = yk_memory_of(machine, device);
+    return memory == YK_HOST || *yk_kernel_program(kernel, memory, variant) ||
+                   !yk_kernel_runs_on(kernel, &machine->devices[device])
+               ? 0
+               : yk_memory_bit(memory);
+}
+
+static yk_status build(yk_runtime *runtime, yk_kernel_info *kernel, unsigned variant,
+                       uint32_t memories)
+{
+    if (memories == 0)
         return YK_OK;
     yk_window_flush(runtime);
     yk_in_flight_collect(runtime);
     YK_EACH(yk_in_flight, work, runtime->in_flight)
         work->disturbed = true;
-    const int64_t start = yk_recorder_now();
+    int64_t start = yk_recorder_now();
     const yk_status status =
-        yk_executor_build(runtime->executor, kernel, variant, device, &runtime->usage[device]);
-    if (runtime->recorder)
-        yk_recorder_add_build(runtime->recorder, start, kernel->source.name, device);
+        yk_executor_build(runtime->executor, kernel, variant, memories, runtime->usage);
+    /* In a trace, the first device has the time of all. */
+    for (; runtime->recorder && memories; memories &= memories - 1, start = yk_recorder_now())
+        yk_recorder_add_build(runtime->recorder, start, kernel->source.name,
+                              yk_device_of(&runtime->machine, __builtin_ctz(memories)));
     return status;
 }
 
@@ -88,10 +98,10 @@ yk_status yk_kernel_prepare(yk_runtime *runtime, const yk_kernel *kernel)
     YK_ENTER(runtime);
     yk_kernel_info *info = NULL;
     YK_TRY(find_kernel(runtime, kernel, &info));
+    uint32_t memories = 0;
     for (int device = 0; device < runtime->machine.device_count; device++)
-        if (yk_kernel_runs_on(info, &runtime->machine.devices[device]))
-            YK_TRY(blame_kernel(info, build_once(runtime, info, 0, device)));
-    return YK_OK;
+        memories |= lacking(&runtime->machine, info, 0, device);
+    return blame_kernel(info, build(runtime, info, 0, memories));
 }
 
 /* The planner reads CSR row starts itself, so they must be ready on the host. */
@@ -137,78 +147,6 @@ static void hold_task_back(yk_runtime *runtime)
     yk_in_flight_limit(runtime);
 }
 
-/* In `node` and the functions that it calls. Code that cannot be seen counts as many. */
-static int count_loops(const yk_node *node, int calls_deep)
-{
-    const int many = 2, deepest = 4;
-    int loops = node->kind == YK_NODE_OPAQUE ? many : node->kind == YK_NODE_LOOP;
-    if (node->kind == YK_NODE_CALL) {
-        const yk_symbol *callee = node->child->kind == YK_NODE_NAME ? node->child->symbol : NULL;
-        if (callee && callee->kind == YK_SYMBOL_FUNCTION && callee->definition &&
-            !callee->overload && calls_deep < deepest)
-            loops = count_loops(callee->definition, calls_deep + 1);
-        else if (!callee || callee->kind != YK_SYMBOL_STANDARD)
-            loops = many;
-    }
-    for (const yk_node *child = node->child; child && loops < many; child = child->next)
-        loops += count_loops(child, calls_deep);
-    return loops;
-}
-
-/* A body does about as much as its arrays' boxes suggest, if it has no loop but one over the
- * entries of a sparse row. */
-static bool has_known_cost(const yk_loop *loop)
-{
-    const yk_kernel_info *kernel = loop->kernel;
-    if (kernel->declares_cost || !kernel->analysis)
-        return kernel->declares_cost;
-    int loops_allowed = 0;
-    for (int index = 0; index < loop->operand_count; index++)
-        loops_allowed |= loop->operands[index].row_starts != NULL;
-    const yk_node *body = kernel->analysis->syntax.body;
-    return body && count_loops(body, 0) <= loops_allowed;
-}
-
-static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
-{
-    yk_place places[YK_MAX_PARAMS] = {{0}};
-    const yk_run run = {
-        .loop = loop, .places = places, .range = yk_range_part(&loop->range, numbers)};
-    for (int index = 0; index < loop->operand_count; index++) {
-        const yk_operand *operand = &loop->operands[index];
-        if (!operand->array)
-            continue;
-        const yk_box box = places[index].view.box = yk_operand_hull(operand, &run.range);
-        if (operand->param->kind == YK_PARAM_VALUE)
-            places[index] = yk_array_host_place(operand->array, &box);
-    }
-    return yk_launch_cost(&run);
-}
-
-/* A loop's first pass beside a GPU is planned by what the kernel declares. */
-static void describe_cost(const yk_loop *loop, yk_history *history,
-                          double slice_flop[YK_COST_PARTS])
-{
-    yk_loop_info *info = &history->info;
-    yk_box numbers = yk_range_numbers(&loop->range);
-    if (history->passes > 0 || loop->options.is_task || yk_box_is_empty(&numbers) ||
-        yk_count_gpus(info->workers, info->worker_count) == 0 || !has_known_cost(loop))
-        return;
-    info->cost = cost_of_part(loop, &numbers);
-    const double slices = (double)numbers.axis[info->axis].end;
-    numbers.axis[info->axis].end = 1;
-    info->slice_cost = cost_of_part(loop, &numbers);
-    if (!loop->kernel->cost)
-        return;
-    for (int part = 0; part < YK_COST_PARTS; part++) {
-        const int64_t begin = (int64_t)(slices * part / YK_COST_PARTS),
-                      end = yk_max(begin + 1, (int64_t)(slices * (part + 1) / YK_COST_PARTS));
-        numbers.axis[info->axis] = (yk_span){begin, end};
-        slice_flop[part] = cost_of_part(loop, &numbers).flop / (double)(end - begin);
-    }
-    info->slice_flop = slice_flop;
-}
-
 /* On success, the last batch owns the loop. */
 static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history,
                                yk_signature *signature)
@@ -219,7 +157,7 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         yk_recorder_set_submission(runtime->recorder, loop);
     YK_TRY(yk_pass_begin(&runtime->planner, loop, history, &pass));
     double slice_flop[YK_COST_PARTS];
-    describe_cost(loop, history, slice_flop);
+    yk_describe_cost(loop, history, slice_flop);
     yk_in_flight *work = NULL;
     do {
         if (pass.await_any)
@@ -312,9 +250,12 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop,
         yk_in_flight_finish(runtime);
     YK_TRY(yk_safeguard(runtime, loop));
     /* Every build comes before any chunk, so that one which fails leaves the data as it was. */
+    uint32_t memories = 0;
     for (int worker = 0; worker < history->info.worker_count && !yk_box_is_empty(&loop->range.box);
          worker++)
-        YK_TRY(build_once(runtime, loop->kernel, loop->variant, history->devices[worker]));
+        memories |=
+            lacking(&runtime->machine, loop->kernel, loop->variant, history->devices[worker]);
+    YK_TRY(build(runtime, loop->kernel, loop->variant, memories));
     borrow_arrays(loop);
     if (yk_is_recording(runtime)) {
         YK_TRY(yk_record(runtime, arguments, loop));

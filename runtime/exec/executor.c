@@ -1,5 +1,4 @@
 /* The executor's lifetime, its accelerators' programs and buffers, and its failures. */
-#include "api/exit.h"
 #include "api/unheard.h"
 #include "backend/program.h"
 #include "exec/mpi/communicator.h"
@@ -8,7 +7,6 @@
 #include "exec/queues/workers.h"
 #include "exec/starpu/startup.h"
 #include "exec/starpu/tasks.h"
-#include "platform/process_state.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,45 +130,6 @@ void yk_executor_add_kernel(yk_executor *executor, yk_kernel_info *kernel)
 void yk_executor_explain(yk_executor *executor)
 {
     yk_specialiser_explain(executor->specialiser);
-}
-
-/* A user's file is built once for all devices of one model. */
-static const yk_program *find_twin(const yk_machine *machine, yk_kernel_info *kernel, int device)
-{
-    for (int other = machine->core_count;
-         yk_kernel_is_from_file(kernel) && other < machine->device_count; other++) {
-        const yk_program *program = *yk_kernel_program(kernel, yk_memory_of(machine, other), 0);
-        if (program && machine->devices[other].info.kind == machine->devices[device].info.kind &&
-            strcmp(machine->devices[other].model, machine->devices[device].model) == 0)
-            return program;
-    }
-    return NULL;
-}
-
-yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
-                            int device, yk_usage *usage)
-{
-    if (yk_exit_has_begun())
-        return YK_FAIL(YK_ERROR_STATE,
-                       "the process is exiting, so the driver's compiler may be gone; call "
-                       "yk_kernel_prepare earlier, or give this work yk_devices(\"cpu\")");
-    const int memory = yk_memory_of(executor->machine, device);
-    yk_context *context = executor->contexts[memory];
-    const yk_program *twin = find_twin(executor->machine, kernel, device);
-    if (yk_kernel_version(kernel, context->device->info.kind))
-        kernel->runs_a_version[memory] = true;
-    yk_program **program = yk_kernel_program(kernel, memory, variant);
-    yk_signals signals;
-    yk_signals_save(&signals);
-    yk_status status = YK_OK;
-    /* Devices with one name may still have different drivers. */
-    if (!twin ||
-        yk_program_build(context, kernel, variant, twin, executor->store, program) != YK_OK) {
-        usage->builds++;
-        status = yk_program_build(context, kernel, variant, NULL, executor->store, program);
-    }
-    yk_signals_restore(&signals);
-    return status;
 }
 
 yk_status yk_executor_check_kernel(const yk_kernel_info *kernel)

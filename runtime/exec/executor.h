@@ -39,9 +39,10 @@ void yk_executor_add_kernel(yk_executor *executor, yk_kernel_info *kernel);
 /* With nothing in flight: fills in whether each kernel was specialised, and how its fusions did. */
 void yk_executor_explain(yk_executor *executor);
 
-/* Builds a variant of a kernel for an accelerator, and counts that in `usage`. */
+/* Builds a variant of a kernel for each accelerator whose memory's bit is set. `usage` has an entry
+ * for each device. */
 yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsigned variant,
-                            int device, yk_usage *usage);
+                            uint32_t memories, yk_usage *usage);
 void yk_executor_release_programs(yk_executor *executor, yk_kernel_info *kernel);
 
 /* ---- Commands ---- */

@@ -1,4 +1,4 @@
-sources += files('executor.c', 'queues/caller.c', 'queues/commands.c', 'queues/device.c',
+sources += files('builds.c', 'executor.c', 'queues/caller.c', 'queues/commands.c', 'queues/device.c',
   'queues/device_thread.c',
   'queues/placement.c', 'queues/submit.c', 'queues/workers.c',
   'starpu/calibration.c', 'starpu/policy.c', 'starpu/settings.c', 'starpu/startup.c',

@@ -188,6 +188,12 @@ TEST_CASE("so do larger array reductions", "[launches]")
     check_tallies(501, 300, true);
 }
 
+TEST_CASE("a large array reduction needs no copy for each work-item", "[launches]")
+{
+    const Variable cuda("STARPU_LIMIT_CUDA_MEM", "8"), opencl("STARPU_LIMIT_OPENCL_MEM", "8");
+    check_tallies(40009, 5000, false);
+}
+
 TEST_CASE("each iteration has its own scratch, interleaved or not", "[launches][storage]")
 {
     constexpr int64_t rows = 37, columns = 91, count = 6;

@@ -115,12 +115,12 @@ static void set_environment(char **arguments)
      * sleeps for good. Without chunks, a cost for each allocation would be unfair. */
     setenv("STARPU_SUBALLOCATOR", "0", 1);
     setenv("STARPU_SIMGRID_CUDA_MALLOC_COST", "0", 1);
-    /* What was learned on a real machine does not apply, and the reverse. */
     /* A simulated worker starts a StarPU task whenever it wakes, where a real one has kept its own.
      * A machine's `submit_us` and `launch_us` are all that a command costs. */
     setenv("STARPU_SIMGRID_TASK_SUBMIT_COST", "0", 1);
     setenv("STARPU_SIMGRID_TASK_PUSH_COST", "0", 1);
     setenv("STARPU_SIMGRID_FETCHING_INPUT_COST", "0", 1);
+    /* What was learned on a real machine does not apply, and the reverse. */
     setenv("YOKE_HISTORY", "0", 1);
 }
 

@@ -161,6 +161,7 @@ static yk_status discover(yk_machine *machine)
                                      .shares_the_cpu = each->shares_the_cpu},
                             .ordinal = ordinal,
                             .largest_buffer = (uint64_t)each->memory_bytes,
+                            .has_atomics = !each->shares_the_cpu,
                             .group_size = each->shares_the_cpu ? 1 : GROUP_SIZE};
         snprintf(device.model, sizeof device.model, "%s", each->model);
         yk_machine_add(machine, &device);

@@ -343,11 +343,20 @@ void yk_placement_done(yk_executor *executor, const yk_command *command)
         yk_workers_poke(executor, command->worker);
 }
 
-/* An accelerator asks one task ahead, whose inputs then travel beside the kernel before. */
+/* An accelerator asks one task ahead, whose inputs then travel beside the kernel before; or for as
+ * many as it can run side by side. */
+static int most_tasks(const yk_executor *executor, int worker)
+{
+    if (worker < executor->machine->core_count || !executor->prefetch)
+        return 1;
+    const yk_context *context = executor->contexts[yk_memory_of(executor->machine, worker)];
+    return __atomic_load_n(&context->has_room_for_kernels, __ATOMIC_RELAXED) ? YK_KERNEL_STREAMS
+                                                                             : 2;
+}
+
 static bool wants_task(const yk_executor *executor, int worker, int waker)
 {
-    const int most = worker >= executor->machine->core_count && executor->prefetch ? 2 : 1;
-    return executor->policies->assigned[worker] < most &&
+    return executor->policies->assigned[worker] < most_tasks(executor, worker) &&
            yk_workers_is_free(executor, worker, waker);
 }
 
@@ -382,9 +391,10 @@ static yk_fifo hand_out(const yk_executor *executor, int first, int waker)
     return given;
 }
 
+/* A chunk that is kept at home can still run wherever its kind can. */
 static void start_task(yk_executor *executor, yk_command *command, int worker)
 {
-    if (!yk_task_allows(command->state.task, worker))
+    if (!yk_task_allows(&(yk_ready_task){.workers = command->run.placement->workers}, worker))
         yk_executor_fail(executor,
                          YK_FAIL(YK_ERROR_SCHEDULER, "%s was given to %s, which may not run it",
                                  yk_loop_title(command->run.loop).text,

@@ -145,11 +145,6 @@ typedef struct reservation {
     bool must_wait;
 } reservation;
 
-static int64_t workspace_bytes(const reservation *work)
-{
-    return yk_saturating_product(work->needs.private_bytes, work->device->group_size);
-}
-
 /* The part of an array that the scheduler may give this device later. */
 static yk_box outlook_of(const yk_run *run, const yk_array *array, yk_box box)
 {
@@ -207,7 +202,7 @@ static yk_allocation *serving(const reservation *work, int slot)
 /* Whether the allocations that serve the run fit its device together with the missing ones. */
 static bool fits(const reservation *work, bool with_slack)
 {
-    int64_t total = workspace_bytes(work);
+    int64_t total = yk_workspace_bytes(&work->needs, work->device);
     for (int slot = 0; slot < work->needs.count; slot++) {
         const yk_allocation *present = serving(work, slot);
         int64_t bytes =
@@ -250,7 +245,8 @@ static yk_allocation *least_recently_used(const reservation *work)
 static yk_status make_room(reservation *work, int64_t bytes)
 {
     const yk_device_memory *device = &work->memories->devices[work->memory];
-    const int64_t most = (int64_t)work->device->info.memory_bytes - workspace_bytes(work) - bytes;
+    const int64_t most = (int64_t)work->device->info.memory_bytes -
+                         yk_workspace_bytes(&work->needs, work->device) - bytes;
     for (yk_allocation *victim = NULL;
          device->bytes - device->evicted_bytes > most && (victim = least_recently_used(work));)
         YK_TRY(evict(work, victim));

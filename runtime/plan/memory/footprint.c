@@ -5,19 +5,42 @@
 
 #include <inttypes.h>
 
-int64_t yk_private_bytes(const yk_loop *loop, const yk_range *range)
+static void add_copy(yk_private_storage *storage, const yk_loop *loop, const yk_operand *operand,
+                     const yk_box *box)
 {
-    int64_t bytes = 0;
+    const yk_param *param = operand->param;
+    storage->own += operand->scratch_count * yk_type_size(param->type);
+    if (!yk_param_reduces(param))
+        return;
+    const bool is_sharable = param->kind == YK_PARAM_ARRAY_REDUCTION && !loop->options.reproducible;
+    *(is_sharable ? &storage->sharable : &storage->own) +=
+        yk_array_info_bytes(&operand->access.array, box) * yk_private_widening(param);
+}
+
+static yk_private_storage storage_of(const yk_loop *loop, const yk_range *range)
+{
+    yk_private_storage storage = {0};
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        bytes += operand->scratch_count * yk_type_size(operand->param->type);
-        if (yk_param_reduces(operand->param)) {
-            const yk_box box = yk_operand_hull(operand, range);
-            bytes += yk_array_info_bytes(&operand->access.array, &box) *
-                     yk_private_widening(operand->param);
-        }
+        const yk_box box =
+            yk_param_reduces(operand->param) ? yk_operand_hull(operand, range) : (yk_box){0};
+        add_copy(&storage, loop, operand, &box);
     }
-    return bytes;
+    return storage;
+}
+
+int64_t yk_private_bytes(const yk_loop *loop, const yk_range *range)
+{
+    const yk_private_storage storage = storage_of(loop, range);
+    return storage.own + storage.sharable;
+}
+
+/* With atomics, there is one shared copy and the result. */
+int64_t yk_workspace_bytes(const yk_footprint *needs, const yk_device *device)
+{
+    return yk_saturating_sum(yk_saturating_product(needs->storage.own, device->group_size),
+                             yk_saturating_product(needs->storage.sharable,
+                                                   device->has_atomics ? 2 : device->group_size));
 }
 
 static void add_box(yk_footprint *needs, const yk_loop *loop, yk_array *array, yk_box box)
@@ -38,7 +61,9 @@ static void add_box(yk_footprint *needs, const yk_loop *loop, yk_array *array, y
 
 static void add_needs(yk_footprint *needs, const yk_loop *loop, const yk_range *range)
 {
-    needs->private_bytes = yk_max(needs->private_bytes, yk_private_bytes(loop, range));
+    const yk_private_storage storage = storage_of(loop, range);
+    needs->storage.own = yk_max(needs->storage.own, storage.own);
+    needs->storage.sharable = yk_max(needs->storage.sharable, storage.sharable);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (yk_param_is_array(operand->param))
@@ -49,15 +74,12 @@ static void add_needs(yk_footprint *needs, const yk_loop *loop, const yk_range *
 void yk_footprint_of_run(const yk_run *run, yk_footprint *needs)
 {
     needs->count = 0;
-    needs->private_bytes = 0;
+    needs->storage = (yk_private_storage){0};
     for (int index = 0; index < run->loop->operand_count; index++) {
         const yk_operand *operand = &run->loop->operands[index];
         const yk_box *box = &run->places[index].view.box;
         const bool reduces = yk_param_reduces(operand->param);
-        needs->private_bytes += operand->scratch_count * yk_type_size(operand->param->type);
-        if (reduces)
-            needs->private_bytes += yk_array_info_bytes(&operand->access.array, box) *
-                                    yk_private_widening(operand->param);
+        add_copy(&needs->storage, run->loop, operand, box);
         if (yk_param_is_array(operand->param) || (reduces && run->finishes_reductions))
             add_box(needs, run->loop, operand->array, *box);
     }
@@ -88,7 +110,7 @@ typedef struct footprint {
 
 static footprint footprint_of(const yk_footprint *needs, const yk_device *device)
 {
-    const int64_t workspace = yk_saturating_product(needs->private_bytes, device->group_size);
+    const int64_t workspace = yk_workspace_bytes(needs, device);
     footprint bytes = {workspace, workspace};
     for (int slot = 0; slot < needs->count; slot++) {
         const int64_t size = yk_array_allocation_bytes(needs->arrays[slot], &needs->boxes[slot]);
