@@ -36,6 +36,15 @@ static bool has_known_cost(const yk_loop *loop)
     return body && count_loops(body, 0) <= loops_allowed;
 }
 
+/* On accelerators, where an iteration is then one thread. */
+static bool runs_only_its_body(const yk_kernel_info *kernel)
+{
+    for (int memory = YK_HOST + 1; memory < YK_MAX_MEMORIES; memory++)
+        if (kernel->runs_a_version[memory])
+            return false;
+    return true;
+}
+
 static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
 {
     yk_place places[YK_MAX_PARAMS] = {{0}};
@@ -49,22 +58,31 @@ static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
         if (operand->param->kind == YK_PARAM_VALUE)
             places[index] = yk_array_host_place(operand->array, &box);
     }
-    return yk_launch_cost(&run);
+    yk_cost cost = yk_launch_cost(&run);
+    if (runs_only_its_body(loop->kernel))
+        cost.threads = fmin(cost.threads, (double)yk_box_volume(numbers));
+    return cost;
 }
 
 void yk_describe_cost(const yk_loop *loop, yk_history *history, double slice_flop[YK_COST_PARTS])
 {
     yk_loop_info *info = &history->info;
     yk_box numbers = yk_range_numbers(&loop->range);
-    if (history->passes > 0 || loop->options.is_task || yk_box_is_empty(&numbers) ||
-        yk_count_gpus(info->workers, info->worker_count) == 0 || !has_known_cost(loop))
+    /* A scheduler that splits has timings after the first pass; others cut by each pass's cost. */
+    const bool may_differ = !history->key.scheduler->split && loop->kernel->cost;
+    if ((history->passes > 0 && !may_differ) || loop->options.is_task ||
+        yk_box_is_empty(&numbers) || yk_count_gpus(info->workers, info->worker_count) == 0 ||
+        !has_known_cost(loop))
         return;
     info->cost = cost_of_part(loop, &numbers);
-    const double slices = (double)numbers.axis[info->axis].end;
-    numbers.axis[info->axis].end = 1;
-    info->slice_cost = cost_of_part(loop, &numbers);
-    if (!loop->kernel->cost)
+    yk_box slice = numbers;
+    slice.axis[info->axis].end = 1;
+    if (history->key.flattened)
+        slice.axis[1].end = 1;
+    info->slice_cost = cost_of_part(loop, &slice);
+    if (!loop->kernel->cost || !history->key.scheduler->split)
         return;
+    const double slices = (double)numbers.axis[info->axis].end;
     for (int part = 0; part < YK_COST_PARTS; part++) {
         const int64_t begin = (int64_t)(slices * part / YK_COST_PARTS),
                       end = yk_max(begin + 1, (int64_t)(slices * (part + 1) / YK_COST_PARTS));

@@ -66,8 +66,6 @@ typedef struct yk_context {
     yk_compile_mode compile_mode;
     yk_kernel_cache cache; /* each build uses a copy */
     yk_code copier;        /* a kernel for boxes with short rows, if the back end has built it */
-    /* The latest launch was small enough to run beside others, so more tasks would not wait. */
-    bool has_room_for_kernels;
 
     /* Only the worker uses the rest. */
     yk_kept_buffer workspace;

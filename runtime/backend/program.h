@@ -21,6 +21,13 @@ yk_status yk_program_build(yk_context *context, const yk_kernel_info *kernel, un
 /* Leaves the shapes that it has settled on in `store`. Accepts NULL for either. */
 void yk_program_release(yk_program *program, yk_store *store);
 
+/* Whether the run is a body's, and takes at most half of the threads that the device holds. */
+static inline bool yk_program_leaves_room(const yk_program *program, const yk_run *run)
+{
+    const yk_box numbers = yk_range_numbers(&run->range);
+    return program->body && 2 * yk_box_volume(&numbers) <= program->code.resident_items;
+}
+
 /* How one run of a body is launched. */
 typedef struct yk_launch_choice {
     const yk_code *code;

@@ -164,7 +164,7 @@ static yk_status choose_launch(run_state *state)
     bool is_narrow = true;
     for (size_t block = 0; block < state->blocks.count; block++)
         is_narrow &= yk_launch_is_narrow(state->kernel, view_block(state, block), state->views);
-    if (2 * yk_launch_size_of(&state->run->range).iterations <= state->limits.resident_items)
+    if (yk_program_leaves_room(state->program, state->run))
         operation->small_run = state->run;
     return yk_program_choose(state->program, state->run, state->views, is_narrow, may_tune(state),
                              &operation->choice);
@@ -262,11 +262,7 @@ static yk_status enqueue_run(run_state *state)
     yk_operation *operation = state->operation;
     if (state->program->body)
         YK_TRY(choose_launch(state));
-    const bool uses_workspace = yk_kernel_uses_workspace(state->kernel);
-    __atomic_store_n(&context->has_room_for_kernels,
-                     context->backend->await && operation->small_run && !uses_workspace,
-                     __ATOMIC_RELAXED);
-    YK_TRY(yk_kernel_streams_place(context, operation, uses_workspace));
+    YK_TRY(yk_kernel_streams_place(context, operation, yk_kernel_uses_workspace(state->kernel)));
     const yk_status status = context->backend->begin(context, operation);
     return context->backend->end(context, operation,
                                  status == YK_OK ? enqueue_blocks(state) : status);

@@ -237,7 +237,7 @@ static void make_probe(auto_state *state, const yk_problem *problem, int worker)
 }
 
 /* Beside a GPU, a probe of the cores costs more than a few hundredths could repay. If the GPU slows
- * down, they get their share without one. */
+ * down enough, the cores come to matter. */
 static bool could_matter(const yk_coupled_loop *coupled, const yk_problem *problem, int worker)
 {
     const yk_loop_info *loop = coupled->model.loop;

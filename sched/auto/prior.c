@@ -45,7 +45,7 @@ static double least_work_of(const yk_loop_info *loop, int worker, double nominal
     if (is_gpu(loop, worker) && launch_of(loop, worker) > YK_GPU_LAUNCH_SECONDS)
         return 0;
     const double work = yk_nominal_seconds(&loop->slice_cost, loop->workers[worker]) / nominal;
-    /* One slice of a stencil reads its halo too, and that of a flattened loop is a whole plane. */
+    /* One slice of a stencil reads its halo too. */
     const double slices = loop->halo_bytes > 0 ? 0 : (double)loop->slices;
     return work * slices > 4 * (double)loop->iterations ? fmin(work, (double)loop->iterations) : 0;
 }
@@ -102,8 +102,8 @@ double yk_prior_exchange(const yk_loop_info *loop, int worker)
                : 0;
 }
 
-/* With n parts, all but 1/n of the shorter of kernel and transfers is hidden, for n launches and
- * the latencies of their copies. */
+/* With n parts, all but 1/n of the shorter of kernel and transfers is hidden, for n launches, the
+ * latencies of their copies, and n sets of partial results. */
 int64_t yk_prior_part_count(const yk_model *model, const yk_slab *split, int worker)
 {
     const yk_loop_info *loop = model->loop;
@@ -115,6 +115,7 @@ int64_t yk_prior_part_count(const yk_model *model, const yk_slab *split, int wor
     const double moving = share * (double)loop->slices *
                           (loop->slice_bytes_read + loop->slice_bytes_written) *
                           yk_link_seconds_per_byte(loop->workers[worker]);
-    const double each = own->launch + own->least_work * own->nominal + 8 * YK_COPY_LATENCY_SECONDS;
+    const double each = own->launch + own->least_work * own->nominal + 8 * YK_COPY_LATENCY_SECONDS +
+                        loop->chunk_bytes * yk_link_seconds_per_byte(loop->workers[worker]);
     return (int64_t)fmax(1, fmin(MOST_PARTS, sqrt(fmin(moving, work * own->nominal) / each)));
 }

@@ -77,11 +77,13 @@ TEST_CASE("steady Jacobi sweeps make no blocking call", "[.stand-in]")
     for (size_t at = 0; at < field.size(); at++)
         field[at] = float(at * at % 1021);
     std::vector<float> spare = field, expected = field, expected_spare = field;
-    for (int sweep = 0; sweep < 2 * sweeps; sweep++, expected.swap(expected_spare))
+    const auto sweep_serially = [&] {
         for (int64_t i = 1; i < side - 1; i++)
             for (int64_t at = i * side + 1; at < (i + 1) * side - 1; at++)
                 expected_spare[at] = 0.25F * (expected[at - side] + expected[at + side] +
                                               expected[at - 1] + expected[at + 1]);
+        expected.swap(expected_spare);
+    };
 
     Runtime runtime(scheduler, "cuda:" + std::to_string(gpus));
     yk_array *u = runtime.wrap(field, YK_SHAPE(side, side));
@@ -91,12 +93,20 @@ TEST_CASE("steady Jacobi sweeps make no blocking call", "[.stand-in]")
             REQUIRE_OK(YK_FOR(runtime, &jacobi, YK_BOX({1, side - 1}, {1, side - 1}),
                               yk_without_corners(yk_halo(u, 1)), yk_own(next)));
         REQUIRE_OK(yk_wait_without_copying(runtime));
+        for (int sweep = 0; sweep < sweeps; sweep++)
+            sweep_serially();
         return counts();
     };
-    const StandInCounts warm = run_sweeps(), steady = run_sweeps();
+    const bool split_is_fixed = gpus == 1 || scheduler == std::string("static");
+    StandInCounts warm = run_sweeps(), steady = run_sweeps();
+    // auto starts so short a loop on one GPU, and another's buffers are made when it tries that
+    // one.
+    for (int tries = 0;
+         !split_is_fixed && tries < 12 && steady.blocking_calls > warm.blocking_calls; tries++)
+        warm = std::exchange(steady, run_sweeps());
     CHECK(warm.blocking_calls > 0);
     CHECK(steady.blocking_calls == warm.blocking_calls);
-    if (gpus == 1 || scheduler == std::string("static")) {
+    if (split_is_fixed) {
         CHECK(steady.downloads == warm.downloads);
         CHECK(steady.launches - warm.launches == gpus * sweeps);
     }

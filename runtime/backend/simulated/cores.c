@@ -56,6 +56,11 @@ int yk_topology_core_count(const yk_topology *topology)
     return yk_this_node.machine->cores;
 }
 
+int yk_topology_cpu_count(const yk_topology *topology)
+{
+    return yk_topology_core_count(topology);
+}
+
 yk_device yk_topology_describe_core(const yk_topology *topology)
 {
     (void)topology;

@@ -1,6 +1,7 @@
 #include "exec/queues/placement.h"
 
 #include "backend/launch.h"
+#include "backend/program.h"
 #include "base/clock.h"
 #include "exec/queues/workers.h"
 #include "exec/starpu/tasks.h"
@@ -26,6 +27,7 @@ typedef struct task {
     yk_command *command;
     int worker; /* once it has been handed out */
     bool prefetched;
+    bool overlaps;                         /* other kernels on its worker, if they do too */
     bool may_move;                         /* to another memory than has its data */
     uint64_t at_home[YK_MAX_WORKERS / 64]; /* its workers, if it may not */
     /* Nothing writes a ready task's boxes, so what a memory lacks holds until some data moves. */
@@ -42,7 +44,8 @@ struct yk_policies {
     int64_t pending;
     double traced_seconds, traced_tasks; /* of the tasks whose paths were last worked out */
     const yk_device_info *workers[YK_MAX_WORKERS];
-    atomic_int assigned[YK_MAX_WORKERS]; /* each worker's tasks that have not ended */
+    atomic_int assigned[YK_MAX_WORKERS];    /* each worker's tasks that have not ended */
+    atomic_int overlapping[YK_MAX_WORKERS]; /* those of them that run side by side */
 };
 
 /* ---- What a policy may call ---- */
@@ -329,6 +332,7 @@ void yk_placement_done(yk_executor *executor, const yk_command *command)
     enter(shared);
     run->placement->kind.pending--;
     shared->pending--;
+    shared->overlapping[command->worker] -= ((const task *)command->state.task)->overlaps;
     shared->assigned[command->worker]--;
     if (is_worth_learning(shared, command))
         yk_times_record(&run->placement->times, yk_memory_count(executor->machine), run->memory,
@@ -349,9 +353,20 @@ static int most_tasks(const yk_executor *executor, int worker)
 {
     if (worker < executor->machine->core_count || !executor->prefetch)
         return 1;
-    const yk_context *context = executor->contexts[yk_memory_of(executor->machine, worker)];
-    return __atomic_load_n(&context->has_room_for_kernels, __ATOMIC_RELAXED) ? YK_KERNEL_STREAMS
-                                                                             : 2;
+    const yk_policies *shared = executor->policies;
+    return shared->overlapping[worker] == shared->assigned[worker] ? YK_KERNEL_STREAMS : 2;
+}
+
+static bool overlaps_on(const yk_executor *executor, const yk_run *run, int worker)
+{
+    const int memory = yk_memory_of(executor->machine, worker);
+    yk_kernel_info *kernel = run->loop->kernel;
+    if (memory == YK_HOST || !executor->contexts[memory]->backend->await ||
+        yk_kernel_uses_workspace(&kernel->source))
+        return false;
+    /* A faulty policy may have chosen a device that has no code for the kernel. */
+    const yk_program *program = *yk_kernel_program(kernel, memory, run->loop->variant);
+    return program && yk_program_leaves_room(program, run);
 }
 
 static bool wants_task(const yk_executor *executor, int worker, int waker)
@@ -360,8 +375,9 @@ static bool wants_task(const yk_executor *executor, int worker, int waker)
            yk_workers_is_free(executor, worker, waker);
 }
 
-static bool ask_for(yk_policies *shared, int worker, yk_fifo *given)
+static bool ask_for(const yk_executor *executor, int worker, yk_fifo *given)
 {
+    yk_policies *shared = executor->policies;
     YK_EACH(yk_running_policy, each, shared->running) {
         task *next =
             each->held > 0 ? (task *)yk_running_policy_next(each, &shared->pool, worker) : NULL;
@@ -371,6 +387,8 @@ static bool ask_for(yk_policies *shared, int worker, yk_fifo *given)
         shared->held--;
         shared->assigned[worker]++;
         next->worker = worker;
+        next->overlaps = overlaps_on(executor, &next->command->run, worker);
+        shared->overlapping[worker] += next->overlaps;
         yk_fifo_push(given, next->command);
         return true;
     }
@@ -386,7 +404,7 @@ static yk_fifo hand_out(const yk_executor *executor, int first, int waker)
         any = false;
         for (int turn = 0; turn < count && shared->held > 0; turn++)
             if (wants_task(executor, (first + turn) % count, waker))
-                any |= ask_for(shared, (first + turn) % count, &given);
+                any |= ask_for(executor, (first + turn) % count, &given);
     }
     return given;
 }
