@@ -165,26 +165,56 @@ void yk_idle_arguments(const yk_kernel_info *kernel, bool finishing, bool has_at
     }
 }
 
-void yk_copier_arguments(const yk_copy *copy, int group_size, int64_t most_groups,
-                         yk_arguments *arguments)
+static yk_launch_grid describe_box(const yk_copy *copy, int group_size, yk_copier_table *table)
 {
     const yk_strides strides = yk_strides_of(copy);
     const int64_t size = copy->element_size;
-    yk_copier_table table = {
-        .from = (int64_t)strides.from_start, .to = (int64_t)strides.to_start, .element_size = size};
+    table->from = (int64_t)strides.from_start;
+    table->to = (int64_t)strides.to_start;
     /* Rows of one element need no axis. */
     const int skipped = (int64_t)strides.length[0] == size && strides.rank > 1;
     int64_t counts[YK_MAX_AXES] = {1, 1, 1, 1};
     for (int axis = skipped; axis < strides.rank; axis++) {
         counts[axis - skipped] = (int64_t)strides.length[axis] / (axis == 0 ? size : 1);
-        table.from_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.from_pitch[axis];
-        table.to_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.to_pitch[axis];
+        table->from_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.from_pitch[axis];
+        table->to_pitch[axis - skipped] = axis == 0 ? size : (int64_t)strides.to_pitch[axis];
     }
     const yk_group_shape shape = {.size = group_size, .width = group_size, .coarsening = 1};
-    yk_launch_grid grid = yk_grid_covering(YK_MAX_LOOP_AXES, counts, shape);
+    const yk_launch_grid grid = yk_grid_covering(YK_MAX_LOOP_AXES, counts, shape);
+    memcpy(table->axis, grid.axis, sizeof grid.axis);
+    table->axis[YK_MAX_AXES - 1].count = counts[YK_MAX_AXES - 1];
+    return grid;
+}
+
+static yk_launch_grid describe_ghosts(const yk_copy *copy, int group_size, yk_copier_table *table)
+{
+    const yk_view *view = &copy->to.view;
+    table->from = table->to = yk_view_position(view, &copy->outer) * copy->element_size;
+    yk_box filled = copy->inner;
+    for (int index = 0; index < YK_MAX_AXES; index++) {
+        const int axis = filled.rank - 1 - index;
+        table->axis[index].count = table->period[index] = 1;
+        if (axis < 0)
+            continue;
+        const int64_t before = yk_box_volume(&filled);
+        const yk_span sources = filled.axis[axis], all = copy->outer.axis[axis];
+        filled.axis[axis] = all;
+        table->axis[index].count = yk_span_length(all);
+        table->to_pitch[index] = view->stride[axis] * copy->element_size;
+        table->low[index] = sources.begin - all.begin;
+        table->period[index] = yk_span_length(sources);
+        table->all_ghosts += table->ghosts[index] = yk_box_volume(&filled) - before;
+    }
+    return (yk_launch_grid){.groups = {yk_ceil_div(table->all_ghosts, group_size), 1, 1}};
+}
+
+void yk_copier_arguments(const yk_copy *copy, int group_size, int64_t most_groups,
+                         yk_arguments *arguments)
+{
+    yk_copier_table table = {.element_size = copy->element_size};
+    yk_launch_grid grid = copy->outer.rank > 0 ? describe_ghosts(copy, group_size, &table)
+                                               : describe_box(copy, group_size, &table);
     yk_grid_limit(&grid, most_groups);
-    memcpy(table.axis, grid.axis, sizeof grid.axis);
-    table.axis[YK_MAX_AXES - 1].count = counts[YK_MAX_AXES - 1];
     start_arguments(arguments, group_size, grid.groups);
     add_words(arguments, &table, YK_WORDS(sizeof table));
     arguments->buffers[arguments->buffer_count++] = copy->from.view.data;

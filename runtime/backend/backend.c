@@ -76,7 +76,9 @@ yk_status yk_context_build_copier(yk_context *context)
 {
     char *text = NULL;
     YK_TRY(yk_source_of_copier(context->backend->language, context->group_sizes.items[0], &text));
-    return build_text(context, &(yk_build){.text = text}, text, &context->copier);
+    YK_TRY(build_text(context, &(yk_build){.text = text}, text, &context->copier));
+    context->device->has_copier = true;
+    return YK_OK;
 }
 
 yk_status yk_context_launch_copier(yk_context *context, yk_operation *operation,

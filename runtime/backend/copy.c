@@ -85,7 +85,9 @@ static yk_status enqueue_slice(yk_context *context, yk_operation *operation)
     yk_status status = backend->begin(context, carrier);
     if (status == YK_OK && operation->is_staged)
         status = pack_slice(context, operation, &slice);
-    if (status == YK_OK)
+    if (status == YK_OK && operation->copy->outer.rank > 0)
+        status = yk_context_launch_copier(context, carrier, operation->copy);
+    else if (status == YK_OK)
         status = backend->enqueue_copy(context, carrier,
                                        operation->is_staged ? &slice : operation->copy);
     YK_TRY(backend->end(context, carrier, status));

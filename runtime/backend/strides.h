@@ -22,7 +22,9 @@ static inline bool yk_has_short_rows(const yk_strides *strides)
 
 static inline int64_t yk_copy_bytes(const yk_copy *copy)
 {
-    return yk_box_volume(&copy->to.view.box) * copy->element_size;
+    return (copy->outer.rank > 0 ? yk_box_volume(&copy->outer) - yk_box_volume(&copy->inner)
+                                 : yk_box_volume(&copy->to.view.box)) *
+           copy->element_size;
 }
 
 #endif

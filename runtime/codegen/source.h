@@ -141,6 +141,9 @@ yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *
 typedef struct yk_copier_table {
     yk_grid_axis axis[YK_MAX_AXES]; /* the fastest first; each work-item runs along the last */
     int64_t from_pitch[YK_MAX_AXES], to_pitch[YK_MAX_AXES], from, to, element_size; /* in bytes */
+    /* To fill a box's periodic ghosts instead: along each axis the ghosts below the sources, the
+     * sources, and the elements that are ghosts along that axis and no slower one. */
+    int64_t low[YK_MAX_AXES], period[YK_MAX_AXES], ghosts[YK_MAX_AXES], all_ghosts;
 } yk_copier_table;
 
 yk_status yk_source_of_copier(const yk_language *language, int group_size, char **program);

@@ -80,7 +80,11 @@ typedef struct yk_copy {
     int operand;             /* of the run that needs the box; else -1 */
     bool is_prefetch;        /* so that it may fail without harm */
     yk_command_list waiters; /* commands and copies */
-    double hidden_seconds;   /* the executor's: how long the device ran a kernel meanwhile */
+    /* One launch can make a row of copies that widen `inner` to `outer` by its periodic ghosts. The
+     * first copy then has these boxes, and the others are covered by it. Else the ranks are 0. */
+    yk_box inner, outer;
+    bool is_covered;
+    double hidden_seconds; /* the executor's: how long the device ran a kernel meanwhile */
 } yk_copy;
 
 /* The private result of some iterations for one reduction, in host memory. */

@@ -8,8 +8,8 @@ device_units = executable('device_units', 'selection.cpp', 'tuning.cpp',
   dependencies: catch_dep)
 test('work-group tuning and device selection', device_units, suite: 'unit', timeout: 30)
 
-device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.cpp', 'guest.cpp',
-  'launches.cpp', 'steady.cpp', 'streams.cpp', 'tuned_launches.cpp',
+device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.cpp', 'ghosts.cpp',
+  'guest.cpp', 'launches.cpp', 'steady.cpp', 'streams.cpp', 'tuned_launches.cpp',
   dependencies: [support_dep, codelets_dep, dependency('dl')])
 
 if opencl_dep.found()

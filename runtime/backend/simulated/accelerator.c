@@ -4,6 +4,7 @@
 
 #include "backend/program.h"
 #include "backend/simulated/node.h"
+#include "backend/strides.h"
 #include "base/clock.h"
 #include "base/status.h"
 
@@ -161,6 +162,7 @@ static yk_status discover(yk_machine *machine)
                                      .shares_the_cpu = each->shares_the_cpu},
                             .ordinal = ordinal,
                             .largest_buffer = (uint64_t)each->memory_bytes,
+                            .has_copier = !each->shares_the_cpu,
                             .has_atomics = !each->shares_the_cpu,
                             .group_size = each->shares_the_cpu ? 1 : GROUP_SIZE};
         snprintf(device.model, sizeof device.model, "%s", each->model);
@@ -250,7 +252,7 @@ static yk_status copy_box(yk_context *context, const yk_copy *copy, yk_operation
 {
     const yk_machine *machine = ((accelerator *)context)->machine;
     const yk_simulated_device *described = description_of(context);
-    const int64_t bytes = yk_box_volume(&copy->to.view.box) * copy->element_size;
+    const int64_t bytes = yk_copy_bytes(copy);
     const yk_operation within = {.other_seconds = described->launch_seconds +
                                                   2 * (double)bytes / described->bandwidth};
     const yk_operation across = {.from = host_of(machine, copy->from.memory),

@@ -85,8 +85,9 @@ static void fail(yk_device_queues *queues, yk_command *command, yk_status status
 static void enqueue_copy(yk_device_queues *queues, yk_command *command)
 {
     yk_operation *operation = NULL;
-    fail(queues, command,
-         queues->context->backend->copy(queues->context, &command->copy, &operation));
+    if (!command->copy.is_covered)
+        fail(queues, command,
+             queues->context->backend->copy(queues->context, &command->copy, &operation));
     add_to_stream(queues, yk_stream_of(&command->copy), command, operation);
 }
 

@@ -200,8 +200,45 @@ static yk_status wrap_around(const yk_copy_request *request, yk_allocation *targ
     return YK_OK;
 }
 
+/* The owner's copies from `first` on become one launch, which waits for all that they wait for. */
+static yk_status cover_by_first(const yk_copy_request *request, size_t first, const yk_box *inner,
+                                const yk_box *outer)
+{
+    const yk_command_list *copies = &request->owner->copies;
+    yk_command *lead = copies->items[first];
+    for (size_t index = first + 1; index < copies->count; index++) {
+        const yk_copy *copy = &copies->items[index]->copy;
+        YK_TRY(yk_await_copies(lead, copy->array, copy->to.memory, &copy->from.view.box, false));
+        YK_TRY(yk_await_copies(lead, copy->array, copy->to.memory, &copy->to.view.box, true));
+    }
+    for (size_t index = first + 1; index < copies->count; index++)
+        copies->items[index]->copy.is_covered = true;
+    lead->copy.inner = *inner;
+    lead->copy.outer = *outer;
+    return YK_OK;
+}
+
 /* Each copy costs a device a launch. Filled axis by axis, a face brings its edges and corners with
- * it, so a cube's ghosts take 6 copies and not 26. */
+ * it, so a cube's ghosts take 6 copies and not 26. A device's copier makes those 6 at once. */
+static yk_status fill_own_ghosts(const yk_copy_request *request, yk_allocation *target,
+                                 const yk_box *inner, const yk_box *outer)
+{
+    const yk_array *array = request->array;
+    const yk_machine *machine = request->memories->machine;
+    const size_t first = request->owner->copies.count;
+    const bool lacks_all =
+        yk_region_map_volume(&array->holders, outer, 0, yk_memory_bit(target->memory)) ==
+        yk_box_volume(outer) - yk_box_volume(inner);
+    yk_box had = *inner;
+    for (int axis = outer->rank; axis-- > 0;)
+        if (has_whole_period(array, outer, axis))
+            YK_TRY(wrap_around(request, target, &had, axis, outer->axis[axis]));
+    return lacks_all && request->owner->copies.count > first + 1 &&
+                   machine->devices[yk_device_of(machine, target->memory)].has_copier
+               ? cover_by_first(request, first, inner, outer)
+               : YK_OK;
+}
+
 yk_status yk_plan_fetch(const yk_copy_request *request, yk_allocation *target, const yk_box *box)
 {
     const yk_array *array = request->array;
@@ -213,10 +250,7 @@ yk_status yk_plan_fetch(const yk_copy_request *request, yk_allocation *target, c
         if (has_whole_period(array, box, axis))
             had.axis[axis] = (yk_span){0, array->info.shape.extent[axis]};
     YK_TRY(fetch_by_periods(request, target, &had));
-    for (int axis = box->rank; target && axis-- > 0;)
-        if (has_whole_period(array, box, axis))
-            YK_TRY(wrap_around(request, target, &had, axis, box->axis[axis]));
-    return YK_OK;
+    return target ? fill_own_ghosts(request, target, &had, box) : YK_OK;
 }
 
 /* ---- Emptying an allocation ---- */
