@@ -36,16 +36,17 @@ static bool has_known_cost(const yk_loop *loop)
     return body && count_loops(body, 0) <= loops_allowed;
 }
 
-/* On accelerators, where an iteration is then one thread. */
-static bool runs_only_its_body(const yk_kernel_info *kernel)
+/* On the loop's GPUs, where an iteration is then one thread. */
+static bool runs_only_its_body(const yk_loop *loop, const yk_loop_info *info)
 {
-    for (int memory = YK_HOST + 1; memory < YK_MAX_MEMORIES; memory++)
-        if (kernel->runs_a_version[memory])
+    for (int worker = 0; worker < info->worker_count; worker++)
+        if (yk_is_gpu(info->workers[worker]) &&
+            yk_kernel_version(loop->kernel, info->workers[worker]->kind))
             return false;
     return true;
 }
 
-static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
+static yk_cost cost_of_part(const yk_loop *loop, const yk_loop_info *info, const yk_box *numbers)
 {
     yk_place places[YK_MAX_PARAMS] = {{0}};
     const yk_run run = {
@@ -59,7 +60,7 @@ static yk_cost cost_of_part(const yk_loop *loop, const yk_box *numbers)
             places[index] = yk_array_host_place(operand->array, &box);
     }
     yk_cost cost = yk_launch_cost(&run);
-    if (runs_only_its_body(loop->kernel))
+    if (runs_only_its_body(loop, info))
         cost.threads = fmin(cost.threads, (double)yk_box_volume(numbers));
     return cost;
 }
@@ -69,17 +70,18 @@ void yk_describe_cost(const yk_loop *loop, yk_history *history, double slice_flo
     yk_loop_info *info = &history->info;
     yk_box numbers = yk_range_numbers(&loop->range);
     /* A scheduler that splits has timings after the first pass; others cut by each pass's cost. */
-    const bool may_differ = !history->key.scheduler->split && loop->kernel->cost;
+    const bool may_differ =
+        !history->key.scheduler->split && loop->kernel->cost && !loop->reads_scalar;
     if ((history->passes > 0 && !may_differ) || loop->options.is_task ||
         yk_box_is_empty(&numbers) || yk_count_gpus(info->workers, info->worker_count) == 0 ||
         !has_known_cost(loop))
         return;
-    info->cost = cost_of_part(loop, &numbers);
+    info->cost = cost_of_part(loop, info, &numbers);
     yk_box slice = numbers;
     slice.axis[info->axis].end = 1;
     if (history->key.flattened)
         slice.axis[1].end = 1;
-    info->slice_cost = cost_of_part(loop, &slice);
+    info->slice_cost = cost_of_part(loop, info, &slice);
     if (!loop->kernel->cost || !history->key.scheduler->split)
         return;
     const double slices = (double)numbers.axis[info->axis].end;
@@ -87,7 +89,7 @@ void yk_describe_cost(const yk_loop *loop, yk_history *history, double slice_flo
         const int64_t begin = (int64_t)(slices * part / YK_COST_PARTS),
                       end = yk_max(begin + 1, (int64_t)(slices * (part + 1) / YK_COST_PARTS));
         numbers.axis[info->axis] = (yk_span){begin, end};
-        slice_flop[part] = cost_of_part(loop, &numbers).flop / (double)(end - begin);
+        slice_flop[part] = cost_of_part(loop, info, &numbers).flop / (double)(end - begin);
     }
     info->slice_flop = slice_flop;
 }

@@ -97,18 +97,22 @@ TEST_CASE("steady Jacobi sweeps make no blocking call", "[.stand-in]")
             sweep_serially();
         return counts();
     };
-    const bool split_is_fixed = gpus == 1 || scheduler == std::string("static");
-    StandInCounts warm = run_sweeps(), steady = run_sweeps();
-    // auto starts so short a loop on one GPU, and another's buffers are made when it tries that
-    // one.
-    for (int tries = 0;
-         !split_is_fixed && tries < 12 && steady.blocking_calls > warm.blocking_calls; tries++)
-        warm = std::exchange(steady, run_sweeps());
+    const StandInCounts warm = run_sweeps();
     CHECK(warm.blocking_calls > 0);
-    CHECK(steady.blocking_calls == warm.blocking_calls);
-    if (split_is_fixed) {
+    if (gpus == 1 || scheduler == std::string("static")) {
+        const StandInCounts steady = run_sweeps();
+        CHECK(steady.blocking_calls == warm.blocking_calls);
         CHECK(steady.downloads == warm.downloads);
         CHECK(steady.launches - warm.launches == gpus * sweeps);
+    } else {
+        // auto starts so short a loop on one GPU. It allocates when it tries another, or moves
+        // rows.
+        int blocking_runs = 0;
+        for (int64_t run = 0, calls = warm.blocking_calls; run < 10; run++) {
+            const int64_t before = std::exchange(calls, run_sweeps().blocking_calls);
+            blocking_runs += calls > before ? 1 : 0;
+        }
+        CHECK(blocking_runs <= 5);
     }
     REQUIRE_OK(yk_wait(runtime));
     CHECK((field == expected));
