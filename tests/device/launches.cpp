@@ -1,7 +1,7 @@
 // Generated kernels in a GPU's launch shapes: their grids, their reductions and their scratch.
 #include "support/random.hpp"
 #include "support/runtime.hpp"
-#include "variable.hpp"
+#include "support/variable.hpp"
 
 #include <algorithm>
 #include <cmath>

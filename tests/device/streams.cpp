@@ -2,7 +2,7 @@
 #include "stand_in/look_up.hpp"
 #include "support/random.hpp"
 #include "support/runtime.hpp"
-#include "variable.hpp"
+#include "support/variable.hpp"
 
 #include <filesystem>
 #include <numeric>

@@ -2,6 +2,7 @@
 // TEST_SEED picks other shapes, and so other variants.
 #include "backend/cpu/duel.h"
 #include "support/runtime.hpp"
+#include "support/variable.hpp"
 #include "variants/kernels.h"
 
 #include <algorithm>
@@ -69,30 +70,6 @@ template <class T> bool same_bits(const std::vector<T> &one, const std::vector<T
     return one.size() == other.size() &&
            std::memcmp(one.data(), other.data(), one.size() * sizeof(T)) == 0;
 }
-
-class Variable
-{
-  public:
-    Variable(const char *name, const std::string &value) : name_(name)
-    {
-        if (const char *old = std::getenv(name))
-            old_ = old;
-        setenv(name, value.c_str(), 1);
-    }
-    ~Variable()
-    {
-        if (old_)
-            setenv(name_, old_->c_str(), 1);
-        else
-            unsetenv(name_);
-    }
-    Variable(const Variable &) = delete;
-    Variable &operator=(const Variable &) = delete;
-
-  private:
-    const char *name_;
-    std::optional<std::string> old_;
-};
 
 // An empty cache folder of its own.
 class Cache

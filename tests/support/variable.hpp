@@ -8,11 +8,11 @@
 class Variable
 {
   public:
-    Variable(const char *name, const char *value) : name_(name)
+    Variable(const char *name, const std::string &value) : name_(name)
     {
         if (const char *old = std::getenv(name))
             old_ = old;
-        setenv(name, value, 1);
+        setenv(name, value.c_str(), 1);
     }
 
     ~Variable()
