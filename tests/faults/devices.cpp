@@ -342,7 +342,9 @@ TEST_CASE("whichever call or command fails, the wait says so or the results are 
         for (int64_t number = 0; victims.count("") == 0; number++)
             victims.insert(run_with_fault(kind, number, scheduler, as_tasks));
     }
-    for (const char *name : {"clEnqueueNDRangeKernel", "clEnqueueWriteBufferRect", "first use"}) {
+    // Short rows cross to a separate memory packed.
+    const char *upload = staged ? "clEnqueueWriteBuffer" : "clEnqueueWriteBufferRect";
+    for (const char *name : {"clEnqueueNDRangeKernel", upload, "first use"}) {
         CAPTURE(name);
         CHECK(victims.count(name) == 1);
     }

@@ -202,7 +202,7 @@ TEST_CASE("a simulation that cannot be is refused", "[simulations]")
     CHECK_THAT(outcome.err, Mentions(cause));
 }
 
-TEST_CASE("a cube's periodic ghosts take a device six copies", "[simulations]")
+TEST_CASE("a cube's periodic ghosts take a GPU one launch", "[simulations]")
 {
     if (!is_built())
         return;
@@ -216,7 +216,7 @@ TEST_CASE("a cube's periodic ghosts take a device six copies", "[simulations]")
                                std::to_string(steps) + " --machine " + machine.path())["seconds"]
             .number();
     };
-    CHECK(seconds(20) - seconds(10) == about(10 * (6 + 1) * 1e-3));
+    CHECK(seconds(20) - seconds(10) == about(10 * (1 + 1) * 1e-3));
 }
 
 TEST_CASE("a stencil's chunks stay with their data under a policy for tasks", "[simulations]")
