@@ -44,7 +44,7 @@ template <class T> struct Share {
     {
 #pragma unroll
         for (int turn = 0; turn < LOADS_PER_THREAD; turn++) {
-            const int point = turn * SWEEP_THREADS + threadIdx.x;
+            const int point = turn * SWEEP_THREADS + int(threadIdx.x);
             const int64_t j = top - 1 + point / RIMMED_WIDTH, k = left - 1 + point % RIMMED_WIDTH;
             const bool exists =
                 point < RIMMED_POINTS && j <= sweep.rows.end && k <= sweep.columns.end;

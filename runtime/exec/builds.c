@@ -89,7 +89,7 @@ yk_status yk_executor_build(yk_executor *executor, yk_kernel_info *kernel, unsig
     device_build *builds = calloc((size_t)count, sizeof *builds);
     if (!builds)
         return YK_OUT_OF_MEMORY();
-    for (device_build *each = builds; memories; each++, memories &= memories - 1) {
+    for (device_build *each = builds; each < builds + count; each++, memories &= memories - 1) {
         const int memory = __builtin_ctz(memories),
                   device = yk_device_of(executor->machine, memory);
         if (yk_kernel_version(kernel, executor->machine->devices[device].info.kind))

@@ -17,10 +17,10 @@ PeerModule::PeerModule(std::string name, void *handle) : name_(std::move(name)),
 std::vector<PeerModule> PeerModule::load(const std::string &set)
 {
     const char *elsewhere = std::getenv("BENCH_PEERS");
-    const std::string folder = elsewhere != nullptr ? elsewhere : PEER_MODULE_FOLDER;
+    const std::filesystem::path folder = elsewhere != nullptr ? elsewhere : PEER_MODULE_FOLDER;
     std::vector<PeerModule> modules;
     for (const char *name : {"gcc", "clang", "oneTBB"}) {
-        const std::string path = folder + "/" + set + "-" + name + ".so";
+        const std::string path = folder / (set + "-" + name + ".so");
         if (!std::filesystem::exists(path))
             continue;
         void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -49,7 +49,7 @@ double copy_bytes_per_second()
     constexpr int passes = 20;
     const auto copy = copy_in_cuda(copied_bytes);
     copy->run(1);
-    return 2.0 * copied_bytes * passes / seconds_to_run(*copy, passes);
+    return double(2 * copied_bytes * passes) / seconds_to_run(*copy, passes);
 }
 
 void add_row(const Contest &contest, int rounds)

@@ -43,7 +43,9 @@ class Kernel:
 
     def __init__(self, image, name):
         sections = dict(sections_of(image))
-        code, symbol = next(own for key, own in sections.items() if re.match(rf"\.text.*{name}", key))
+        code, symbol = next(
+            own for key, own in sections.items() if re.match(rf"\.text.*{name}", key)
+        )
         opcodes = [word & 0xFFF for word, _ in struct.iter_unpack("<QQ", code)]
         self.instructions = sum(opcode != NOP for opcode in opcodes)
         facts, at, info = {}, 0, sections[".nv.info"][0]

@@ -37,7 +37,12 @@ extern StandInCounts counts;
 void note_launch(cudaStream_t stream);
 void note_copy(cudaStream_t stream);
 
-void require(bool condition, const char *rule);
+[[noreturn]] void break_rule(const char *rule);
+inline void require(bool condition, const char *rule)
+{
+    if (!condition)
+        break_rule(rule);
+}
 
 // The calling thread's. Asking before one was selected breaks a rule of Yoke's own.
 int current_device();

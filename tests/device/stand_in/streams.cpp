@@ -129,10 +129,8 @@ void stand_in::note_copy(cudaStream_t stream)
     hold = {};
 }
 
-void stand_in::require(bool condition, const char *rule)
+void stand_in::break_rule(const char *rule)
 {
-    if (condition)
-        return;
     std::fprintf(stderr, "CUDA stand-in: %s\n", rule);
     std::abort();
 }
