@@ -158,24 +158,26 @@ TEST_CASE("whichever call of CUDA is refused, or is the first after a fault, the
         {StandInFault::call, "cuda:1", 100},
         {StandInFault::sticky, "cpu:1,cuda:1", 70000},
     }));
-    std::set<Text> victims;
-    for (int64_t number = 0; victims.count("") == 0; number++) {
-        const Fault fault(kind, number);
-        const Text outcome = Program(length).run(devices);
-        CAPTURE(devices, number, fault.victim(), outcome);
-        victims.insert(fault.victim());
-        if (outcome != "success") {
-            CHECK_FALSE(fault.victim().empty());
-            CHECK_THAT(outcome, Mentions(kind == StandInFault::call ? "(999)" : "has faulted"));
+    std::set<Text> missed = {"cudaSetDevice",  "cudaStreamCreateWithFlags",
+                             "cuLaunchKernel", "cudaEventRecord",
+                             "cudaEventQuery", "cudaFree"};
+    // The number of polls varies between runs, so one sweep may step over a call.
+    for (int sweep = 0; sweep < 8 && !missed.empty(); sweep++)
+        for (int64_t number = 0;; number++) {
+            const Fault fault(kind, number);
+            const Text outcome = Program(length).run(devices);
+            CAPTURE(devices, number, fault.victim(), outcome);
+            missed.erase(fault.victim());
+            if (outcome != "success") {
+                CHECK_FALSE(fault.victim().empty());
+                CHECK_THAT(outcome, Mentions(kind == StandInFault::call ? "(999)" : "has faulted"));
+            }
+            CHECK(counts().contexts_held == 0);
+            CHECK(counts().contexts_entered == 0);
+            if (fault.victim().empty())
+                break;
         }
-        CHECK(counts().contexts_held == 0);
-        CHECK(counts().contexts_entered == 0);
-    }
-    for (const char *name : {"cudaSetDevice", "cudaStreamCreateWithFlags", "cuLaunchKernel",
-                             "cudaEventRecord", "cudaEventQuery", "cudaFree"}) {
-        CAPTURE(name);
-        CHECK(victims.count(name) == 1);
-    }
+    CHECK(missed == std::set<Text>{});
     CHECK(counts().resets == 0);
 }
 
