@@ -1,6 +1,8 @@
 add_languages('cpp', native: false)
 
-catch_dep = dependency('catch2', include_type: 'system')
+# With line numbers alone, an optimised test compiles in three quarters of the time.
+catch_dep = declare_dependency(dependencies: dependency('catch2', include_type: 'system'),
+  compile_args: get_option('buildtype') == 'debugoptimized' ? '-g1' : [])
 
 support_include = include_directories('.')
 main_lib = static_library('test_main', 'support/main.cpp',
