@@ -25,6 +25,9 @@ test_env = {
 }
 kernel_cache_env = test_env + {'YOKE_KERNEL_CACHE_BYTES': ''}
 
+# Such a test waits for all that started before it, and cores idle meanwhile. So they come together, last.
+alone = {'is_parallel': false, 'priority': -1}
+
 # Each suite forces its devices, so that one back end cannot hide another's failure.
 device_suites = {'cpu': 'cpu:2'}
 if opencl_dep.found()

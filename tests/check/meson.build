@@ -16,11 +16,11 @@ endif
 if mpi_dep.found()
   launcher = find_program('../support/mpirun.sh')
   test('mistakes on 2 ranks', launcher, args: ['2', mistakes, '~[alone]'], suite: 'check',
-    timeout: 120, is_parallel: false, env: test_env + {'TEST_DEVICES': 'cpu:1'})
+    timeout: 120, kwargs: alone, env: test_env + {'TEST_DEVICES': 'cpu:1'})
   test('apps on 2 ranks', every_app, args: [yoke_program, 'cpu:1', launcher.full_path(), '2'],
-    suite: 'check', timeout: 300, is_parallel: false,
+    suite: 'check', timeout: 300, kwargs: alone,
     env: test_env + {'TEST_APPS': 'helmholtz kmeans cholesky trisolve advect dstar'})
   test('random programs on 2 ranks', launcher,
     args: ['2', property_test, 'random programs match a serial run'], suite: 'check', timeout: 300,
-    is_parallel: false, env: checked_programs + {'TEST_DEVICES': 'cpu:1', 'TEST_SEED': '5000'})
+    kwargs: alone, env: checked_programs + {'TEST_DEVICES': 'cpu:1', 'TEST_SEED': '5000'})
 endif

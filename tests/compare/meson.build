@@ -18,5 +18,5 @@ test('compare on simulated machines', compare_tests, args: '[simulated]', suite:
   env: compare_env, depends: yoke_program, timeout: 180)
 if mpi_dep.found()
   test('compare on ranks', compare_tests, args: '[ranks]', suite: 'mpi', env: compare_env,
-    depends: yoke_program, is_parallel: false, timeout: 180)
+    depends: yoke_program, kwargs: alone, timeout: 180)
 endif

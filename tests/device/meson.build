@@ -52,11 +52,11 @@ cuda_tests = {
   'graph apps': [graph_tests, '[apps]'],
 }
 foreach name, command : cuda_tests
-  test(name, with_cuda, args: ['gpu', command], suite: 'cuda', timeout: 600, is_parallel: false,
+  test(name, with_cuda, args: ['gpu', command], suite: 'cuda', timeout: 600, kwargs: alone,
     depends: yoke_program, env: program_env + {'TEST_DEVICES': 'cuda:1'})
 endforeach
 test('random programs beside cores', with_cuda, args: ['gpu', property_test], suite: 'cuda',
-  timeout: 600, is_parallel: false, depends: yoke_program,
+  timeout: 600, kwargs: alone, depends: yoke_program,
   env: program_env + {'TEST_DEVICES': 'cpu:1,cuda:all'})
 
 test('no driver', with_cuda, args: ['back-end', files('without_driver.sh')], suite: 'nvrtc',

@@ -33,7 +33,7 @@ endif
 gpu_classes = {'GPUs on NUMA nodes': 'Gpus'}
 if mpi_dep.found()
   mpi_user = shared_module('mpi_user', 'mpi_user.c', dependencies: mpi_dep)
-  test('ranks on NUMA nodes', nodes, args: 'Ranks', suite: 'mpi', is_parallel: false, timeout: 300,
+  test('ranks on NUMA nodes', nodes, args: 'Ranks', suite: 'mpi', kwargs: alone, timeout: 300,
     depends: nodes_need + mpi_user,
     env: test_env + nodes_env + {'TEST_MPI_USER': mpi_user.full_path()})
   gpu_classes += {'ranks and their GPUs': 'RanksWithGpus'}
@@ -42,7 +42,7 @@ endif
 if cuda_toolkit_dep.found()
   foreach name, class : gpu_classes
     test(name, with_cuda, args: ['back-end', files('nodes.py'), class], suite: 'stand-in',
-      is_parallel: false, timeout: 300, depends: nodes_need + [yoke_program, cuda_stand_in],
+      kwargs: alone, timeout: 300, depends: nodes_need + [yoke_program, cuda_stand_in],
       env: stand_in_env + nodes_env + {'TEST_STAND_IN': cuda_stand_in.full_path()})
   endforeach
 endif

@@ -18,15 +18,15 @@ endforeach
 
 chains_test = executable('chains', 'chains.cpp', 'chain_kernels.c', dependencies: support_dep)
 test('random chains on many cores', chains_test, args: '[cores]', suite: 'cpu', timeout: 300,
-  env: test_env, is_parallel: false)
+  env: test_env, kwargs: alone)
 test('random chains', chains_test, args: '[suite]', suite: 'cpu', timeout: 300, env: test_env)
 test('random chains in compiled variants', chains_test, args: '[suite]', suite: 'cpu', timeout: 300,
   env: kernel_cache_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '100', 'TEST_PROGRAMS': '9'})
 test('random programs in compiled variants', property_test, args: '~[starpu]', suite: 'cpu', timeout: 300,
-  env: kernel_cache_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '5000', 'TEST_PROGRAMS': '12'})
+  priority: 1, env: kernel_cache_env + {'YOKE_COMPILE': 'always', 'TEST_SEED': '5000', 'TEST_PROGRAMS': '12'})
 if opencl_dep.found()
   test('random chains beside a device', chains_test, args: '[suite]', suite: 'mixed', timeout: 300,
-    is_parallel: false,
+    kwargs: alone,
     env: test_env + {'TEST_DEVICES': 'cpu:1,opencl:2', 'TEST_SCALE': '20', 'TEST_PROGRAMS': '6',
                      'TEST_CACHE_BYTES': '100000'})
 endif
@@ -46,11 +46,11 @@ endforeach
 
 if mpi_dep.found()
   test('random sweeps on 2 ranks', find_program('../support/mpirun.sh'),
-    args: ['2', sweeps_test, '[repeats]'], suite: 'mpi', timeout: 300, is_parallel: false,
+    args: ['2', sweeps_test, '[repeats]'], suite: 'mpi', timeout: 300, kwargs: alone,
     env: test_env + {'TEST_DEVICES': 'cpu:1', 'TEST_PROGRAMS': '6'})
   foreach run : [[2, 'cpu:2', 'slab', 12], [4, 'cpu:1', 'pencil', 6]]
     test('random chains on @0@ ranks'.format(run[0]), find_program('../support/mpirun.sh'),
-      args: [run[0].to_string(), chains_test, '[suite]'], suite: 'mpi', timeout: 300, is_parallel: false,
+      args: [run[0].to_string(), chains_test, '[suite]'], suite: 'mpi', timeout: 300, kwargs: alone,
       env: test_env + {'TEST_DEVICES': run[1], 'YOKE_GRID': run[2], 'TEST_PROGRAMS': run[3].to_string(),
                        'TEST_TRACE': meson.current_build_dir() / 'chains.json'})
   endforeach
@@ -62,7 +62,7 @@ if mpi_dep.found()
   foreach run : rank_runs
     test('random programs on @0@ ranks'.format(run[0]), find_program('../support/mpirun.sh'),
       args: [run[0].to_string(), property_test, '~[starpu]'], suite: 'mpi', timeout: 600,
-      is_parallel: false,
+      kwargs: alone,
       env: test_env + {'TEST_DEVICES': run[1], 'YOKE_OVERLAP': run[2],
                        'TEST_SEED': (run[0] * 1000).to_string(), 'TEST_PROGRAMS': run[3].to_string()})
   endforeach

@@ -35,7 +35,7 @@ endif
 foreach launch : launches
   test('@0@ on @1@ ranks'.format(launch[0], launch[1]), mpirun,
     args: [launch[1].to_string(), rank_calls, launch[3]],
-    env: ranks_env + {'TEST_DEVICES': launch[2]}, suite: 'mpi', is_parallel: false, timeout: 150)
+    env: ranks_env + {'TEST_DEVICES': launch[2]}, suite: 'mpi', kwargs: alone, timeout: 150)
 endforeach
 
 rank_apps = executable('rank_apps', 'apps.cpp', '../apps/program.cpp',
@@ -46,5 +46,5 @@ foreach name, tag : app_tags
       'TEST_PROGRAM': yoke_program.full_path(),
       'TEST_MPIRUN': mpirun.full_path(),
     },
-    suite: 'mpi', is_parallel: false, timeout: tag.contains('everything') ? 3600 : 300)
+    suite: 'mpi', kwargs: alone, timeout: tag.contains('everything') ? 3600 : 300)
 endforeach
