@@ -219,6 +219,12 @@ configure() {
     is_configured "$build" || configure_against "$(better_starpu)" "$build" "$@"
 }
 
+# Setting an option rewrites the build's files, which tools/tidy may be reading. So it is set only if need be.
+configure_with_tests() {
+    configure -Dtests=true
+    [ "$(meson introspect --tests "$build")" != '[]' ] || quietly meson configure "$build" -Dtests=true
+}
+
 # Builds the libraries and `yoke` for a large node, whatever this machine is: against StarPU 1.4, and
 # with CUDA if the toolkit is here. Takes options for Meson, which apply if the folder is new.
 node_build=$build/node

@@ -177,7 +177,8 @@ TEST_CASE("whichever call of CUDA is refused, or is the first after a fault, the
             if (fault.victim().empty())
                 break;
         }
-    CHECK(missed == std::set<Text>{});
+    CAPTURE(missed);
+    CHECK(missed.empty());
     CHECK(counts().resets == 0);
 }
 
