@@ -19,7 +19,7 @@ endif
 sources = []
 planner_sources = []
 foreach folder : ['base', 'region', 'model', 'plan', 'trace', 'backend', 'codegen', 'platform',
-                  'analysis', 'check', 'exec', 'window', 'api']
+                  'analysis', 'check', 'exec', 'window', 'nested', 'api', 'algorithms']
   subdir(folder)
 endforeach
 

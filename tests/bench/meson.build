@@ -39,6 +39,10 @@ if opencl_dep.found()
   benchmarks += {'auto': measure_dep, 'coexecution': []}
 endif
 
+if openmp_dep.found()
+  subdir('irregular')
+endif
+
 foreach name, extra_deps : benchmarks
   program = executable(name, name + '.cpp', dependencies: [bench_dep, extra_deps],
     build_by_default: false)

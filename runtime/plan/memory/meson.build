@@ -1,0 +1,1 @@
+planner_sources += files('allocation.c', 'coherence.c', 'copies.c', 'footprint.c')
