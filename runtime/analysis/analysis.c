@@ -24,7 +24,7 @@ static yk_status analyse(const yk_kernel_info *info, yk_analysis *analysis)
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
         if (param->kind == YK_PARAM_VALUE && param->type < YK_F32)
-            analysis->integers |= 1U << index;
+            analysis->integers |= (uint64_t)1 << index;
     }
     analysis->values = calloc(analysis->syntax.symbol_count, sizeof(yk_abstract));
     return analysis->values ? YK_OK : YK_OUT_OF_MEMORY();
@@ -71,7 +71,7 @@ static yk_abstract number_of(const yk_operand *operand)
                                                                               : (yk_abstract){0};
 }
 
-uint64_t yk_hash_numbers(const yk_loop *loop, uint32_t params)
+uint64_t yk_hash_numbers(const yk_loop *loop, uint64_t params)
 {
     uint64_t hash = YK_HASH_START;
     for (int index = 0; index < loop->operand_count; index++)
@@ -80,7 +80,7 @@ uint64_t yk_hash_numbers(const yk_loop *loop, uint32_t params)
     return hash;
 }
 
-yk_interpreter yk_interpreter_for(const yk_loop *loop, uint32_t known)
+yk_interpreter yk_interpreter_for(const yk_loop *loop, uint64_t known)
 {
     const yk_kernel *kernel = &loop->kernel->source;
     const yk_analysis *analysis = loop->kernel->analysis;

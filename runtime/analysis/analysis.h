@@ -11,8 +11,8 @@
 typedef struct yk_write_proof {
     yk_write_pool pool; /* has no items before the first proof */
     const yk_write_set *written;
-    uint32_t read_first;  /* a bit for each `out` whose old values the body may read */
-    uint32_t assumptions; /* a bit for each parameter whose value it rests on */
+    uint64_t read_first;  /* a bit for each `out` whose old values the body may read */
+    uint64_t assumptions; /* a bit for each parameter whose value it rests on */
     uint64_t numbers;     /* their hash */
 } yk_write_proof;
 
@@ -26,7 +26,7 @@ struct yk_analysis {
     yk_syntax syntax;
     yk_outside outside;
     yk_body_traits traits;
-    uint32_t integers;   /* a bit for each `value` parameter of an integer type */
+    uint64_t integers;   /* a bit for each `value` parameter of an integer type */
     yk_abstract *values; /* for the interpreter */
     yk_write_proof proof;
     int proof_attempts;
@@ -40,10 +40,10 @@ yk_status yk_analysis_create(yk_kernel_info *kernel);
 void yk_analysis_destroy(yk_analysis *analysis);
 
 /* An interpreter for the loop's body, with the numbers of the parameters in `known`. */
-yk_interpreter yk_interpreter_for(const yk_loop *loop, uint32_t known);
+yk_interpreter yk_interpreter_for(const yk_loop *loop, uint64_t known);
 
 /* Of the numbers that the loop gives for `params`, a bit for each. */
-uint64_t yk_hash_numbers(const yk_loop *loop, uint32_t params);
+uint64_t yk_hash_numbers(const yk_loop *loop, uint64_t params);
 
 /* Has the old values of each `out` fetched, unless the loop is sure to replace them all unread.
  * Unless they would travel, the proof rests on none of the loop's numbers, and so is made once. */

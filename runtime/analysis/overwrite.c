@@ -22,13 +22,13 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
     const yk_write write = yk_write_of_element(element->param, element->rank, element->at);
     if (use != YK_WRITES &&
         (element->unknown_axes || !yk_write_set_has(self->paths.written, &write)))
-        proof->read_first |= 1U << element->param;
+        proof->read_first |= (uint64_t)1 << element->param;
     if (use == YK_WRITES && !element->unknown_axes)
         self->paths.written = yk_write_set_add(self->pool, self->paths.written, write);
 }
 
 /* Returns a hash of the result. */
-static uint64_t prove(const yk_loop *loop, uint32_t assumptions, yk_write_proof *proof)
+static uint64_t prove(const yk_loop *loop, uint64_t assumptions, yk_write_proof *proof)
 {
     yk_interpreter interpreter = yk_interpreter_for(loop, assumptions);
     for (int axis = 0; axis < loop->range.box.rank; axis++) {
@@ -53,11 +53,11 @@ static uint64_t prove(const yk_loop *loop, uint32_t assumptions, yk_write_proof 
 /* It rests on as few numbers as it can, since it must be made anew when one of those changes. */
 static void prove_with_fewest(const yk_loop *loop, yk_write_proof *proof)
 {
-    uint32_t needed = loop->kernel->analysis->integers;
+    uint64_t needed = loop->kernel->analysis->integers;
     const uint64_t best = prove(loop, needed, proof);
     for (int index = 0; index < loop->operand_count; index++)
-        if (needed >> index & 1 && prove(loop, needed & ~(1U << index), proof) == best)
-            needed &= ~(1U << index);
+        if (needed >> index & 1 && prove(loop, needed & ~((uint64_t)1 << index), proof) == best)
+            needed &= ~((uint64_t)1 << index);
     prove(loop, needed, proof);
 }
 
@@ -128,7 +128,7 @@ yk_status yk_keep_unwritten_values(yk_loop *loop, bool would_travel)
         if (is_in_doubt(&loop->operands[index]) &&
             !(written && is_overwritten(loop, index, written))) {
             loop->operands[index].reads = true;
-            loop->kernel->fetched_outputs |= (uint32_t)would_travel << index;
+            loop->kernel->fetched_outputs |= (uint64_t)would_travel << index;
         }
     return YK_OK;
 }

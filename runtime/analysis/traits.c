@@ -379,7 +379,7 @@ yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *synta
     EACH_NODE(node, syntax)
     {
         if (node->kind == YK_NODE_ELEMENT && node->use >= YK_TOUCHES)
-            traits.pointed_at |= 1U << node->symbol->position;
+            traits.pointed_at |= (uint64_t)1 << node->symbol->position;
         if (node->kind == YK_NODE_NAME && node->use >= YK_TOUCHES &&
             node->symbol->type.is_reference)
             traits.pointed_at = YK_ALL_POINTED_AT;

@@ -4,11 +4,11 @@
 
 #include "analysis/outside.h"
 
-#define YK_ALL_POINTED_AT UINT32_MAX
+#define YK_ALL_POINTED_AT UINT64_MAX
 
 typedef struct yk_body_traits {
     unsigned of_launches; /* yk_launch_trait bits */
-    uint32_t pointed_at;  /* a bit for each array that it may access through a pointer */
+    uint64_t pointed_at;  /* a bit for each array that it may access through a pointer */
     /* gcc gives each copy of the body its own, so more copies might overflow the stack. */
     bool has_large_array;
 } yk_body_traits;

@@ -113,9 +113,8 @@ yk_status yk_safeguard_repeat(yk_runtime *runtime, yk_signature *signature, cons
                               bool *holds)
 {
     uint64_t integers = 0;
-    for (int index = 0; (uint64_t)signature->integer_values >> index; index++)
-        if (signature->integer_values >> index & 1)
-            integers = yk_hash_word(integers, values[index].u64);
+    for (uint64_t left = signature->integer_values; left; left &= left - 1)
+        integers = yk_hash_word(integers, values[__builtin_ctzll(left)].u64);
     const yk_analysis *analysis = signature->kernel->analysis;
     *holds = true;
     if (integers == signature->integers || !analysis)
@@ -153,7 +152,7 @@ void yk_safeguards_print(const yk_runtime *runtime, FILE *file)
                     "\nkernel '%s' may write only part of its `out` '%s', so the old values were "
                     "fetched. If it writes all, say so with yk_overwrite.\n",
                     kernel->source.name,
-                    kernel->source.params[__builtin_ctz(kernel->fetched_outputs)].name);
+                    kernel->source.params[__builtin_ctzll(kernel->fetched_outputs)].name);
         if (kernel->was_kept_on_cores)
             fprintf(file,
                     "\nkernel '%s' ran on cores alone, since accelerators cannot follow the "

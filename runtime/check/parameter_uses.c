@@ -36,7 +36,7 @@ yk_status yk_element_uses_read(const yk_kernel_info *kernel, yk_element_uses *us
             node->use == YK_TOUCHES && kernel->source.params[param].kind == YK_PARAM_IN;
         uint8_t *use = &uses->by_site[node->number - first];
         *use = either(*use, only_reads ? YK_READS : node->use);
-        uses->escaping |= (uint32_t)(*use >= YK_TOUCHES) << param;
+        uses->escaping |= (uint64_t)(*use >= YK_TOUCHES) << param;
     }
     return YK_OK;
 }

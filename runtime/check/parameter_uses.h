@@ -9,7 +9,7 @@
 typedef struct yk_element_uses {
     int first, count; /* of the sites' numbers */
     uint8_t *by_site;
-    uint32_t escaping; /* a bit for each parameter with a use of kind YK_TOUCHES or YK_POINTS */
+    uint64_t escaping; /* a bit for each parameter with a use of kind YK_TOUCHES or YK_POINTS */
 } yk_element_uses;
 
 /* Free `by_site` when done. */

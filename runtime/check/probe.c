@@ -132,7 +132,7 @@ static void prepare_group(probe *test, int64_t group)
 {
     yk_checked_run *run = test->run;
     const yk_range range = yk_iteration_group_range(run, group);
-    uint32_t changing = 0;
+    uint64_t changing = 0;
     for (int index = 0; index < run->loop->operand_count; index++) {
         const yk_binding *binding = &run->bindings[index];
         if (!is_probed(binding->shadow))
@@ -144,7 +144,7 @@ static void prepare_group(probe *test, int64_t group)
             continue;
         hide(test, binding->shadow, &test->shown[index]);
         test->shown[index] = allowed;
-        changing |= 1U << index;
+        changing |= (uint64_t)1 << index;
     }
     for (int index = 0; index < run->loop->operand_count; index++)
         if (changing >> index & 1)

@@ -35,7 +35,7 @@ typedef struct touch {
 /* A few neighbouring iterations. */
 typedef struct sample {
     const yk_loop *loop;
-    uint32_t shared; /* a bit for each operand through which iterations could meet */
+    uint64_t shared; /* a bit for each operand through which iterations could meet */
     yk_binding bindings[YK_MAX_PARAMS];
     int iteration, touch_count;
     touch touches[MOST_TOUCHES];
@@ -157,17 +157,17 @@ static bool is_cheap_to_run(const yk_loop *loop, const yk_range *range)
 /* ---- A loop ---- */
 
 /* Elsewhere, validation has shown that iterations which keep to their accesses are independent. */
-static uint32_t shared_operands(const yk_loop *loop)
+static uint64_t shared_operands(const yk_loop *loop)
 {
     const bool is_unproven = loop->options.is_task || loop->reads_in_place || loop->has_function;
-    uint32_t shared = 0;
+    uint64_t shared = 0;
     for (int one = 0;
          is_unproven && yk_box_volume(&loop->range.box) > 1 && one < loop->operand_count; one++)
         for (int other = 0; other < loop->operand_count; other++)
             if (yk_param_is_array(loop->operands[one].param) &&
                 yk_param_writes(loop->operands[other].param) &&
                 loop->operands[one].array == loop->operands[other].array)
-                shared |= 1U << one;
+                shared |= (uint64_t)1 << one;
     return shared;
 }
 

@@ -25,7 +25,7 @@ typedef struct examination {
     const yk_kernel_info *kernel;
     const yk_syntax *syntax;
     bool *followed; /* for each symbol */
-    uint32_t seen;  /* the parameters that have had an element */
+    uint64_t seen;  /* the parameters that have had an element */
     yk_c_body *body;
     bool in_function;
 } examination;
@@ -94,7 +94,7 @@ static void note_lead(yk_c_body *body, const yk_node *element, const yk_node *in
 static void note_element(examination *of, const yk_node *element)
 {
     const int rank = of->kernel->source.rank;
-    const uint32_t bit = 1U << element->symbol->position;
+    const uint64_t bit = (uint64_t)1 << element->symbol->position;
     const bool escapes = element->use >= YK_TOUCHES;
     bool ends_at_indices = !escapes, is_along = !escapes;
     int axis = rank - element->rank;

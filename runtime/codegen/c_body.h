@@ -9,11 +9,11 @@ typedef struct yk_c_body {
     /* Why no variant is sure to give the compiled-in body's bits; empty if there is no reason. */
     char obstacle[sizeof((yk_optimisation *)0)->detail];
     /* Each has a bit for a parameter. */
-    uint32_t read, written;
-    uint32_t off_centre;  /* it has an element that is not at the loop's indices, or an address */
-    uint32_t off_planes;  /* likewise, but the element has one more index before those */
-    uint32_t across_rows; /* it has one that does not move by one with the last index alone */
-    uint32_t repeated;    /* it has more than one YK_AT */
+    uint64_t read, written;
+    uint64_t off_centre;  /* it has an element that is not at the loop's indices, or an address */
+    uint64_t off_planes;  /* likewise, but the element has one more index before those */
+    uint64_t across_rows; /* it has one that does not move by one with the last index alone */
+    uint64_t repeated;    /* it has more than one YK_AT */
     /* For each parameter, as hints: how far its elements lie ahead on the loop's first axis, and a
      * bit for each number that is the first of their indices. */
     int lead[YK_MAX_PARAMS];

@@ -2,12 +2,12 @@
 
 #include "analysis/analysis.h"
 
-static uint64_t bit_if(uint32_t mask, int position, uint64_t bit)
+static uint64_t bit_if(uint64_t mask, int position, uint64_t bit)
 {
     return mask >> position & 1 ? bit : 0;
 }
 
-static void note_uses(yk_c_loops *loops, const yk_c_operand *operand, uint32_t dead)
+static void note_uses(yk_c_loops *loops, const yk_c_operand *operand, uint64_t dead)
 {
     const yk_c_body *body = loops->bodies[operand->loop];
     const uint64_t bit = (uint64_t)1 << operand->owner;
@@ -23,7 +23,7 @@ static void note_uses(yk_c_loops *loops, const yk_c_operand *operand, uint32_t d
 }
 
 void yk_c_loops_add(yk_c_loops *loops, const yk_kernel_info *kernel, const yk_c_body *body,
-                    const int *owners, uint32_t dead)
+                    const int *owners, uint64_t dead)
 {
     const int loop = loops->count++;
     loops->kernels[loop] = kernel;

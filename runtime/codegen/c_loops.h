@@ -30,7 +30,7 @@ typedef struct yk_c_loops {
     int count, rank, operand_count;
     const yk_kernel_info *kernels[YK_C_MOST_LOOPS];
     const yk_c_body *bodies[YK_C_MOST_LOOPS];
-    uint32_t dead[YK_C_MOST_LOOPS];
+    uint64_t dead[YK_C_MOST_LOOPS];
     int64_t step[YK_MAX_LOOP_AXES];
     int64_t row_length;              /* the iterations along the last axis */
     bool has_thin_rows;              /* of a few iterations, even if their length varies */
@@ -44,7 +44,7 @@ typedef struct yk_c_loops {
 /* Appends a loop, all of whose numbers vary. `owners` has one for each parameter, and `dead` has a
  * bit for each whose values nothing reads after the loops. There must be room. */
 void yk_c_loops_add(yk_c_loops *loops, const yk_kernel_info *kernel, const yk_c_body *body,
-                    const int *owners, uint32_t dead);
+                    const int *owners, uint64_t dead);
 
 /* The owners that are kept in a variable, and never stored. */
 static inline uint64_t yk_c_temporaries(const yk_c_loops *loops)

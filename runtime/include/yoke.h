@@ -159,7 +159,7 @@ YK_API yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box ra
  * yk_real, `data` points to an int64_t, a uint64_t or a double. */
 typedef yk_status (*yk_host_function)(const yk_view *views, void *context);
 
-/* Submits a call of `function` on a core, as a task. There may be up to 30 arguments: values, and
+/* Submits a call of `function` on a core, as a task. There may be up to 62 arguments: values, and
  * accesses that follow no loop index, each wrapped in yk_in, yk_out or yk_inout. `context` is
  * passed on as it is. */
 YK_API yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context,

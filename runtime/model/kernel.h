@@ -34,7 +34,7 @@ typedef struct yk_kernel_info {
     bool uses_doubles;        /* its body does */
     yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
     bool was_kept_on_cores;   /* by the floating-point mode, beside an accelerator */
-    uint32_t fetched_outputs; /* a bit for each `out` that it may have written in part */
+    uint64_t fetched_outputs; /* a bit for each `out` that it may have written in part */
     bool allows_fma;          /* the runtime's setting */
     yk_kernel_usage usage;
     yk_optimisation optimisations[YK_OPTIMISATIONS];

@@ -287,11 +287,11 @@ void yk_loop_destroy(yk_loop *loop)
     free(loop);
 }
 
-uint32_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array)
+uint64_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array)
 {
-    uint32_t found = 0;
+    uint64_t found = 0;
     for (int index = 0; index < loop->operand_count; index++)
-        found |= (uint32_t)(loop->operands[index].array == array) << index;
+        found |= (uint64_t)(loop->operands[index].array == array) << index;
     return found;
 }
 

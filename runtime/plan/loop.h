@@ -89,7 +89,7 @@ yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);
 yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range);
 
 /* A bit for each operand that is on the array. */
-uint32_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array);
+uint64_t yk_loop_operands_on(const yk_loop *loop, const yk_array *array);
 /* Whether it reads or writes an array that `other` reduces into. */
 bool yk_loop_uses_result_of(const yk_loop *loop, const yk_loop *other);
 

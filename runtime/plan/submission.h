@@ -19,7 +19,7 @@ typedef struct yk_submission {
     const yk_assignments *split; /* of a loop */
     double seconds;              /* of a task, or of a loop's longest chunk */
     yk_loop_part part;
-    uint32_t discarded; /* a bit for each operand whose array is discarded before its next use */
+    uint64_t discarded; /* a bit for each operand whose array is discarded before its next use */
 } yk_submission;
 
 YK_END_DECLS

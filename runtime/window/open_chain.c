@@ -84,7 +84,7 @@ bool yk_open_chain_conflicts(const yk_open_chain *open, const yk_transfer *trans
 void yk_open_chain_discard(yk_open_chain *open, const yk_array *whole)
 {
     for (size_t index = open->count; index-- > 0;) {
-        const uint32_t operands = yk_loop_operands_on(open->loops[index].whole, whole);
+        const uint64_t operands = yk_loop_operands_on(open->loops[index].whole, whole);
         open->chain->loops.items[index].dead |= operands;
         if (operands)
             return;

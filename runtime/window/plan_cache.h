@@ -11,8 +11,8 @@ YK_BEGIN_DECLS
 typedef struct yk_window_entry {
     yk_signature *signature;
     uint64_t stamp;
-    uint32_t part;      /* a yk_loop_part */
-    uint32_t discarded; /* see yk_submission */
+    uint64_t part;      /* a yk_loop_part */
+    uint64_t discarded; /* see yk_submission */
 } yk_window_entry;
 
 typedef struct yk_cached_plan {

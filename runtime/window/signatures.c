@@ -255,7 +255,7 @@ static void describe_operands(yk_signature *signature, const yk_loop *loop)
     int values = 0;
     for (const yk_operand *each = first; each < end; each++) {
         if (yk_operand_is_number(each) && each->param->type < YK_F32) {
-            signature->integer_values |= 1U << values;
+            signature->integer_values |= (uint64_t)1 << values;
             signature->integers = yk_hash_word(signature->integers, each->value->u64);
         }
         if (yk_operand_is_number(each))

@@ -45,7 +45,7 @@ typedef struct yk_signature {
     uint8_t array_count, written_count;
     yk_array **arrays;
     uint8_t value_types[YK_MAX_PARAMS];
-    uint32_t integer_values;  /* a bit for each of those that is an integer */
+    uint64_t integer_values;  /* a bit for each of those that is an integer */
     uint64_t integers;        /* a hash of the latest, which have been checked */
     uint64_t integer_changes; /* so far */
     yk_submission submission; /* its `split` points to the one below */

@@ -251,7 +251,7 @@ void yk_window_discard(yk_submission_window *window, const yk_array *array)
         yk_open_chain_discard(window->open_chain, array);
     for (size_t index = window->entries.count; index-- > 0;) {
         yk_window_entry *entry = &window->entries.items[index];
-        const uint32_t operands = yk_loop_operands_on(entry->signature->submission.loop, array);
+        const uint64_t operands = yk_loop_operands_on(entry->signature->submission.loop, array);
         entry->discarded |= operands;
         if (operands)
             return;

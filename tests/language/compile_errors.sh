@@ -16,10 +16,10 @@ expect() {
     fi
 }
 
-values=$(printf ', (value, int, n%d)' {1..32})
+values=$(printf ', (value, int, n%d)' {1..64})
 for language in c c++; do
-    expect 'over 32 parameters' $language "YK_KERNEL(k, (i), ((out, int, y)$values), { YK_AT(y, i) = 1; })"
-    expect 'over 32 parameters' $language "YK_NATIVE_KERNEL(k, (i), ((out, int, y)$values), ((cuda, NULL)))"
+    expect 'over 64 parameters' $language "YK_KERNEL(k, (i), ((out, int, y)$values), { YK_AT(y, i) = 1; })"
+    expect 'over 64 parameters' $language "YK_NATIVE_KERNEL(k, (i), ((out, int, y)$values), ((cuda, NULL)))"
     expect 'over 3 indices' $language 'YK_KERNEL(k, (a, b, c, d), ((out, int, y)), { YK_AT(y, a) = 1; })'
     for type in cell pointer bool precise; do
         expect 'parameter x: its type must be' $language "typedef struct { int a; } cell; typedef int *pointer;

@@ -194,7 +194,7 @@ static void find_owners(const yk_loop *const *loops, int count, int *owners)
 }
 
 static bool serves(const yk_variant_set *set, const yk_loop *const *loops, int count,
-                   const int *owners, const uint32_t *dead)
+                   const int *owners, const uint64_t *dead)
 {
     if (set->loops.count != count)
         return false;
@@ -209,7 +209,7 @@ static bool serves(const yk_variant_set *set, const yk_loop *const *loops, int c
 
 /* Sets `*is_full` if there is no room for another. */
 static yk_variant_set *find_set(const yk_loop *const *loops, int count, const int *owners,
-                                const uint32_t *dead, bool *is_full)
+                                const uint64_t *dead, bool *is_full)
 {
     int sets = 0;
     for (yk_variant_set *set = loops[0]->kernel->cpu_variants->sets; set; set = set->next, sets++)
@@ -219,7 +219,7 @@ static yk_variant_set *find_set(const yk_loop *const *loops, int count, const in
     return NULL;
 }
 
-yk_variant_set *yk_variant_set_for(const yk_loop *const *loops, int count, const uint32_t *dead)
+yk_variant_set *yk_variant_set_for(const yk_loop *const *loops, int count, const uint64_t *dead)
 {
     int owners[YK_C_MOST_OPERANDS] = {0};
     find_owners(loops, count, owners);

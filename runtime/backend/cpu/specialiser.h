@@ -26,6 +26,6 @@ struct yk_cpu_variants {
 
 /* The set for these loops, which is made if there is none and there is room. Any thread may call
  * it. It gives NULL without room or memory. `dead` is as for yk_fusion_find. */
-yk_variant_set *yk_variant_set_for(const yk_loop *const *loops, int count, const uint32_t *dead);
+yk_variant_set *yk_variant_set_for(const yk_loop *const *loops, int count, const uint64_t *dead);
 
 #endif

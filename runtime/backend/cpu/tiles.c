@@ -19,7 +19,7 @@ typedef struct walk {
 void yk_cpu_find_fusions(yk_loop_chain *chain)
 {
     const yk_loop *loops[YK_MOST_FUSED_LOOPS];
-    uint32_t dead[YK_MOST_FUSED_LOOPS];
+    uint64_t dead[YK_MOST_FUSED_LOOPS];
     YK_EACH(yk_chained_loop, entry, chain->loops) {
         const int count = entry->joins_previous ? 0 : yk_fused_loops(chain, entry, loops);
         for (int index = 0; index < count; index++)
@@ -94,8 +94,8 @@ static yk_status run_fused(const walk *tiles, const yk_trapezoid_part *parts, in
 /* A float would lose a little of every tile's sum. So the sums are moved to doubles, and back. */
 static void carry_sums(const yk_trapezoid_part *part, bool back)
 {
-    for (uint32_t left = part->float_sums; left; left &= left - 1) {
-        const int index = __builtin_ctz(left);
+    for (uint64_t left = part->float_sums; left; left &= left - 1) {
+        const int index = __builtin_ctzll(left);
         const yk_view *view = &part->views[index];
         float *partial = (float *)view->data + yk_view_position(view, &view->box);
         const double sum = part->sums[index] + *partial;

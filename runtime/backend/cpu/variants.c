@@ -63,7 +63,7 @@ static bool would_pack_past_end(const yk_loop *loop, const yk_launch *launch)
 
 yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile)
 {
-    static const uint32_t none_dead = 0;
+    static const uint64_t none_dead = 0;
     yk_variant_set *set = NULL;
     if (may_be_specialised(loop) && !would_pack_past_end(loop, launch))
         set = launch->aliased ? yk_variant_set_for(&loop, 1, &none_dead)
@@ -165,7 +165,7 @@ static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int cou
     return NULL;
 }
 
-yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t *dead)
+yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint64_t *dead)
 {
     const yk_kernel_info *unfusable = find_unfusable(loops, count);
     if (!unfusable)

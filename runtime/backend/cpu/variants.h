@@ -40,7 +40,7 @@ typedef struct yk_variant_set yk_fusion;
 /* Under the runtime's lock. `dead` has, for each loop, a bit for each operand whose values nothing
  * reads after these loops. The fusion lasts as long as the kernels, and serves all loops of these
  * kernels that share arrays in the same way. Gives NULL if they are to be called one by one. */
-yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t *dead);
+yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint64_t *dead);
 
 /* As yk_cpu_call for each loop in turn. The launches have one range, which reads past no periodic
  * end. */

@@ -32,7 +32,7 @@ yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile
     return yk_launch_call(loop->kernel->cpu, launch);
 }
 
-yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint32_t *dead)
+yk_fusion *yk_fusion_find(const yk_loop *const *loops, int count, const uint64_t *dead)
 {
     (void)loops, (void)count, (void)dead;
     return NULL;

@@ -116,7 +116,7 @@ typedef enum yk_mode {
 enum {
     YK_MAX_AXES = 4,
     YK_MAX_LOOP_AXES = 3,
-    YK_MAX_PARAMS = 32
+    YK_MAX_PARAMS = 64
 };
 
 /* The indices from `begin` up to, and without, `end`. */

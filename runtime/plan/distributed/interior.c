@@ -59,7 +59,7 @@ static void widen_columns(const yk_box *all, yk_box *interior)
     row->end = row->end < length ? yk_min(row->end, length - NARROWEST_COLUMN) : length;
 }
 
-yk_box yk_interior_of(const yk_share *share, uint32_t awaiting)
+yk_box yk_interior_of(const yk_share *share, uint64_t awaiting)
 {
     const yk_loop *loop = share->loop;
     const yk_box all = yk_range_numbers(&share->range), none = {.rank = all.rank};

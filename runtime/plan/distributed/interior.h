@@ -8,7 +8,7 @@ YK_BEGIN_DECLS
 
 /* Returns the interior in the share's iteration numbers, or an empty box if separating it would not
  * help. `awaiting` has a bit for each operand that waits for a message. */
-yk_box yk_interior_of(const yk_share *share, uint32_t awaiting);
+yk_box yk_interior_of(const yk_share *share, uint64_t awaiting);
 
 YK_END_DECLS
 

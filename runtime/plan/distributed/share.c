@@ -252,10 +252,10 @@ static yk_reads own_reads(const yk_share *share, int index)
 }
 
 /* Sets a bit in `awaiting` for each operand that a message brings something for. */
-static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint32_t *awaiting)
+static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint64_t *awaiting)
 {
     const yk_loop *loop = share->loop;
-    uint32_t incomplete = 0;
+    uint64_t incomplete = 0;
     for (int index = 0; index < loop->operand_count && !yk_box_is_empty(&loop->range.box);
          index++) {
         const yk_operand *operand = &loop->operands[index];
@@ -264,14 +264,14 @@ static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint
         const yk_box all = yk_operand_hull(operand, &loop->range);
         if (yk_distributed_is_everywhere(operand->array->distributed, &all))
             continue;
-        incomplete |= 1U << index;
+        incomplete |= (uint64_t)1 << index;
         YK_TRY(give_reads(share, exchange, index));
         const size_t before = exchange->items.count;
         const yk_reads reads = own_reads(share, index);
         for (int box = 0; box < reads.count; box++)
             YK_TRY(yk_ghosts_receive(exchange, operand->array->distributed, share->blocks[index],
                                      &reads.boxes[box], true));
-        *awaiting |= (uint32_t)(exchange->items.count > before) << index;
+        *awaiting |= (uint64_t)(exchange->items.count > before) << index;
     }
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_reads reads = incomplete >> index & 1 ? own_reads(share, index) : (yk_reads){0};
@@ -282,7 +282,7 @@ static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint
     return yk_exchange_dispatch(exchange);
 }
 
-static yk_status localise(const yk_share *share, uint32_t awaiting, yk_loop **local)
+static yk_status localise(const yk_share *share, uint64_t awaiting, yk_loop **local)
 {
     YK_TRY(yk_loop_copy(share->loop, local));
     yk_loop *loop = *local;
@@ -305,7 +305,7 @@ static yk_status localise(const yk_share *share, uint32_t awaiting, yk_loop **lo
 
 yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop **local)
 {
-    uint32_t awaiting = 0;
+    uint64_t awaiting = 0;
     *local = NULL;
     YK_TRY(choose_blocks(share, exchange));
     YK_TRY(gather_reads(share, exchange, &awaiting));

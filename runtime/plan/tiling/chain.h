@@ -32,7 +32,7 @@ typedef struct yk_chained_loop {
     /* An iteration needs the first loop up to this far below its position, and above it. */
     int64_t skew[YK_SIDES][YK_MAX_LOOP_AXES];
     bool joins_previous; /* in one body */
-    uint32_t dead;       /* a bit for each operand whose values are not read after this loop */
+    uint64_t dead;       /* a bit for each operand whose values are not read after this loop */
     /* Of the first loop of a fused body; the executor looks the body up. */
     struct yk_variant_set *fusion;
 } yk_chained_loop;

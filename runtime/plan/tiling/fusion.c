@@ -87,9 +87,9 @@ int yk_fused_loops(const yk_loop_chain *chain, const yk_chained_loop *entry,
 
 /* ---- Dead values ---- */
 
-static bool overwrites(const yk_loop *loop, uint32_t operands, const yk_box *box)
+static bool overwrites(const yk_loop *loop, uint64_t operands, const yk_box *box)
 {
-    const yk_operand *operand = &loop->operands[__builtin_ctz(operands)];
+    const yk_operand *operand = &loop->operands[__builtin_ctzll(operands)];
     if ((operands & (operands - 1)) || operand->param->kind != YK_PARAM_OUT || operand->reads)
         return false;
     const yk_box written = yk_access_written(&operand->access, &loop->range);
@@ -101,14 +101,14 @@ static bool is_unread_after(const yk_loop_chain *chain, const yk_chained_loop *f
                             const yk_chained_loop *end, const yk_array *array, const yk_box *box)
 {
     for (const yk_chained_loop *each = end; each-- > first;) {
-        const uint32_t operands = yk_loop_operands_on(each->loop, array);
+        const uint64_t operands = yk_loop_operands_on(each->loop, array);
         if (each->dead & operands)
             return true;
         if (operands)
             break;
     }
     for (; end < chain->loops.items + chain->loops.count; end++) {
-        const uint32_t operands = yk_loop_operands_on(end->loop, array);
+        const uint64_t operands = yk_loop_operands_on(end->loop, array);
         if (operands)
             return overwrites(end->loop, operands, box);
     }
@@ -126,7 +126,7 @@ static bool is_first_use(const yk_chained_loop *first, const yk_chained_loop *en
 
 static void mark_body(const yk_loop_chain *chain, yk_chained_loop *first, yk_chained_loop *end)
 {
-    uint32_t dead[YK_MOST_FUSED_LOOPS] = {0};
+    uint64_t dead[YK_MOST_FUSED_LOOPS] = {0};
     for (const yk_chained_loop *each = first; each < end; each++)
         for (int index = 0; index < each->loop->operand_count; index++) {
             const yk_operand *operand = &each->loop->operands[index];

@@ -235,7 +235,7 @@ static yk_status add_commands(yk_batch *batch, yk_trapezoid *trapezoid, int work
         part->sums = (double *)(views + entry->loop->operand_count);
         views = (yk_view *)(part->sums + entry->loop->operand_count);
         for (int index = 0; index < entry->loop->operand_count; index++)
-            part->float_sums |= (uint32_t)yk_param_is_float_sum(entry->loop->operands[index].param)
+            part->float_sums |= (uint64_t)yk_param_is_float_sum(entry->loop->operands[index].param)
                                 << index;
         if (part == trapezoid->parts)
             continue;

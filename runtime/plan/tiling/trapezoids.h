@@ -17,7 +17,7 @@ typedef struct yk_trapezoid_part {
     yk_box positions;
     yk_view *views; /* room for one for each operand */
     double seconds;
-    uint32_t float_sums; /* a bit for each such operand */
+    uint64_t float_sums; /* a bit for each such operand */
     double *sums;        /* likewise room: for the tiles' results so far */
 } yk_trapezoid_part;
 

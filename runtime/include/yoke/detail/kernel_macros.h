@@ -334,8 +334,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 
 /* ---- Lists that are too long ---- */
 
-/* Gives `define`, or else a macro that makes one error. With over 32 parameters, their count comes
- * out as the 33rd. */
+/* Gives `define`, or else a macro that makes one error. With over 64 parameters, their count comes
+ * out as the 65th. */
 #define YK_IF_COUNTS_FIT_(define, indices, params) \
     YK_JOIN_(YK_JOIN_(YK_COUNTS_, YK_IS_LIST_(YK_COUNT_ params)), YK_UP_TO_THREE_ indices)(define)
 #define YK_UP_TO_THREE_(...) YK_IS_LIST_(YK_JOIN_(YK_UP_TO_THREE_, YK_COUNT_(__VA_ARGS__)))
@@ -350,7 +350,7 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
     YK_STATIC_ASSERT_(0, "kernel " #K " has over 3 indices; loop over the others in its body"); \
     extern const yk_kernel K;
 #define YK_TOO_MANY_PARAMETERS_(K, ...) \
-    YK_STATIC_ASSERT_(0, "kernel " #K " has over 32 parameters; join arrays of one shape along a " \
+    YK_STATIC_ASSERT_(0, "kernel " #K " has over 64 parameters; join arrays of one shape along a " \
                          "further axis, or split the kernel"); \
     extern const yk_kernel K;
 
