@@ -242,7 +242,7 @@ static yk_status check_reduction(const yk_node *node, const yk_node *guard, bool
 static reduction reduction_of(const yk_param *param, const yk_symbol *symbol,
                               const yk_syntax *syntax)
 {
-    reduction made = {symbol, param->name, combination_of(param->reduction->text), 0};
+    reduction made = {symbol, param->name, combination_of(yk_reduction_text(param)), 0};
     for (const yk_node *node = syntax->nodes; node < syntax->nodes + syntax->node_count; node++)
         made.assignments += yk_node_names(node, symbol) && node->use != YK_READS;
     return made;

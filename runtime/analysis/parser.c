@@ -322,7 +322,7 @@ static yk_status lex_kernel(const yk_kernel *kernel, yk_lexemes *lexemes, int *t
     }
     for (int index = 0; index < kernel->param_count; index++)
         if (yk_param_reduces(&kernel->params[index]))
-            YK_TRY(yk_lex(kernel->params[index].reduction->text, lexemes));
+            YK_TRY(yk_lex(yk_reduction_text(&kernel->params[index]), lexemes));
     return yk_lex(body, lexemes);
 }
 

@@ -151,7 +151,10 @@ static bool is_uniform_place(search *search, const yk_node *place)
 
 static bool element_allows_lockstep(search *search, const yk_node *element)
 {
-    if (!yk_param_writes(&search->kernel->params[element->symbol->position]))
+    const yk_param *param = &search->kernel->params[element->symbol->position];
+    if (yk_param_has_atomic_mark(param))
+        return false;
+    if (!yk_param_writes(param))
         return true;
     YK_EACH_CHILD(index, element)
     if (!(index->next ? is_uniform(search, index) : follows_row(search, index)))

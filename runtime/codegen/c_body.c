@@ -286,8 +286,12 @@ static void note_description(const yk_kernel_info *info, yk_c_body *body)
     body->has_narrow_types =
         yk_c_mentions(kernel, "float int unsigned int32_t uint32_t short char bool _Bool");
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
-         param++)
+         param++) {
         body->has_real_reduction |= yk_param_reduces(param) && param->type >= YK_F32;
+        body->has_atomics |= yk_param_is_atomic(param);
+        if (yk_param_is_counter(param))
+            object(body, "it has a fetch_add parameter");
+    }
     if (was_built_with(kernel, "fast-math") && !info->allows_fma)
         object(body, "under -ffast-math, a variant would round differently");
     if (was_built_with(kernel, "hides-math") && yk_c_mentions(kernel, YK_PROBED_MATH_))
@@ -317,6 +321,6 @@ yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
     visit_unnamed(&of);
     free(of.followed);
     body->interleaves |= body->has_loop && yk_c_mentions(&kernel->source, "struct");
-    body->jam_count = body->obstacle[0] ? 0 : yk_jam_find(kernel, body->jams);
+    body->jam_count = body->obstacle[0] || body->has_atomics ? 0 : yk_jam_find(kernel, body->jams);
     return YK_OK;
 }

@@ -29,7 +29,7 @@ typedef struct yk_c_body {
      * arguments are evaluated, or which of two zeros the compiler's fmin gives. */
     bool keeps_compiler;
     bool has_own_extremes; /* its fmin and fmax are those of yoke/detail/compiler.h */
-    bool has_real_reduction;
+    bool has_real_reduction, has_atomics;
     /* Of the program. Each is false if unknown. */
     bool is_by_gcc, is_by_clang, has_signed_char, has_unsigned_char;
     int jam_count;

@@ -59,7 +59,7 @@ static int comparison_of(const yk_param *param)
 {
     if (param->kind != YK_PARAM_REDUCTION || param->type < YK_F32)
         return 0;
-    const char *rest = yk_tokens_match(param->reduction->text, "( ( ( yk_b");
+    const char *rest = yk_tokens_match(yk_reduction_text(param), "( ( ( yk_b");
     rest = rest ? rest + strspn(rest, " ") : "";
     if (*rest != '<' && *rest != '>')
         return 0;

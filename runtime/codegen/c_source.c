@@ -124,7 +124,7 @@ static bool is_mentioned(const yk_c_loops *loops, int after, const yk_token *nam
         }
         for (int index = 0; index < kernel->source.param_count; index++)
             if (yk_param_reduces(&kernel->source.params[index]) &&
-                yk_tokens_occur(kernel->source.params[index].reduction->text, word))
+                yk_tokens_occur(yk_reduction_text(&kernel->source.params[index]), word))
                 return true;
     }
     return false;
@@ -154,7 +154,16 @@ static void write_combiner(const yk_c_writer *to, const char *name, const char *
     fprintf(to->out, "static inline %s %s%d(%s yk_a, %s yk_b) {\n", type, name,
             yk_c_number(to->loops, operand), type, type);
     open_namespace(to, operand->loop);
-    fprintf(to->out, "return (%s)%s; }\n", type, operand->param->reduction->text);
+    fprintf(to->out, "return (%s)%s; }\n", type, yk_reduction_text(operand->param));
+}
+
+/* A variant runs on private copies only. */
+static void write_update(const yk_c_writer *to, const yk_c_operand *operand)
+{
+    const char *type = total_type(operand->param);
+    const int number = yk_c_number(to->loops, operand);
+    fprintf(to->out, "static inline void yk_update%d(%s *to, %s x) { *to = yk_add%d(*to, x); }\n",
+            number, type, type, number);
 }
 
 static yk_status write_file_scope(const yk_c_writer *to, int loop)
@@ -174,6 +183,8 @@ static yk_status write_file_scope(const yk_c_writer *to, int loop)
     if (operand->loop == loop && yk_param_reduces(operand->param)) {
         write_combiner(to, "yk_combine", yk_type_name(operand->param->type), operand);
         write_combiner(to, "yk_add", total_type(operand->param), operand);
+        if (yk_param_is_atomic(operand->param))
+            write_update(to, operand);
     }
     return status;
 }
@@ -333,6 +344,11 @@ static void write_elements_name(const yk_c_writer *to, const yk_c_operand *opera
                 operand->planes != YK_C_VARIES);
     else
         fprintf(to->out, "const yk_layout %s_yk_layout = yk_layout%d;\n", name, operand->owner);
+    if (yk_param_is_atomic(param))
+        fprintf(to->out,
+                "#undef %s_yk_atomic\n#define %s_yk_atomic(target, at, x, is_shared) "
+                "yk_update%d(%s_yk_partial + (at), x)\n",
+                name, name, yk_c_number(to->loops, operand), name);
     if (param->kind == YK_PARAM_SCRATCH)
         fprintf(to->out, "%s *const %s = %s_yk_base;\n", total_type(param), name, name);
 }

@@ -58,6 +58,19 @@ static void write_atomic_merges(const yk_device_writer *to, int index)
     }
 }
 
+static void write_counters(const yk_device_writer *to)
+{
+    const yk_kernel *kernel = &to->info->source;
+    for (int index = 0; index < kernel->param_count; index++) {
+        if (!yk_param_is_counter(&kernel->params[index]))
+            continue;
+        yk_write_pattern(to, index,
+                         "#define $n_yk_atomic(target, at, x, is_shared) (($T)yk_fetch_add");
+        fputs(yk_type_size(kernel->params[index].type) == 8 ? "64" : "32", to->out);
+        yk_write_pattern(to, index, "($n_yk_base + (at), ($T)(x)))\n");
+    }
+}
+
 /* The body calls `combine` for a scalar, and `update` for an array. The elements of an array's
  * copies are made by `widen`, and meet in `merge`. */
 void yk_write_combiners(const yk_device_writer *to)
@@ -66,6 +79,7 @@ void yk_write_combiners(const yk_device_writer *to)
     yk_write_each(to, YK_SCALARS | YK_PLAIN_BINS,
                   "static inline $T $n_yk_combine($T yk_a, $T yk_b)\n"
                   "{ return ($T)$f; }\n");
+    write_counters(to);
     if (!yk_writer_has(to, YK_BINS))
         return;
     fputs(wide_floats, to->out);
@@ -89,6 +103,9 @@ void yk_write_combiners(const yk_device_writer *to)
         "    copy[at] = $n_yk_merge(copy[at], $n_yk_widen(x));\n}\n"
         "#define $n_yk_targets $n_yk_copy, $n_yk_near + yk_lane, \\\n"
         "    yk_shared_copies, yk_local_copies\n");
+    yk_write_each(
+        to, YK_ATOMIC_BINS,
+        "#define $n_yk_atomic(target, at, x, is_shared) $n_yk_update($n_yk_targets, at, x)\n");
 }
 
 /* ---- In the body's kernel ---- */

@@ -44,8 +44,9 @@ static void write_variable(const yk_device_writer *to, int index, char letter)
 static unsigned sets_of(const yk_device_writer *to, int index)
 {
     const yk_param *param = &to->info->source.params[index];
-    if (yk_param_is_float_array_sum(param))
-        return YK_WIDE_BINS;
+    if (param->kind == YK_PARAM_ARRAY_REDUCTION)
+        return (yk_param_is_float_sum(param) ? YK_WIDE_BINS : YK_PLAIN_BINS) |
+               (yk_param_is_atomic(param) ? YK_ATOMIC_BINS : 0);
     if (yk_scratch_is_interleaved(to->text, param))
         return YK_INTERLEAVED_SCRATCH;
     const bool is_float_scalar = param->kind == YK_PARAM_REDUCTION && param->type == YK_F32;

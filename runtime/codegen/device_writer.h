@@ -17,6 +17,7 @@ enum {
     YK_WIDE_BINS = YK_PLAIN_BINS << 1,
     YK_FLOAT_SCALARS = YK_WIDE_BINS << 1,
     YK_INTERLEAVED_SCRATCH = YK_FLOAT_SCALARS << 1,
+    YK_ATOMIC_BINS = YK_INTERLEAVED_SCRATCH << 1,
     YK_BINS = YK_PLAIN_BINS | YK_WIDE_BINS,
     YK_REDUCTIONS = YK_SCALARS | YK_BINS
 };
@@ -49,7 +50,7 @@ void yk_write_body_kernel(yk_device_writer *to);
 
 /* ---- From device_reduce.c ---- */
 
-/* The functions that reductions call. */
+/* The functions that reductions and counters call. */
 void yk_write_combiners(const yk_device_writer *to);
 /* In the body's kernel: before the loops, and after them. */
 void yk_write_reductions_start(const yk_device_writer *to);

@@ -22,6 +22,8 @@ static const char basics[] =
     "#define yk_atomic_swap(bits, p, old, x) \\\n"
     "    atomicCAS((yk_word##bits *)(p), (yk_word##bits)(old), (yk_word##bits)(x))\n"
     "#define yk_atomic_add(bits, p, x) atomicAdd((yk_word##bits *)(p), (yk_word##bits)(x))\n"
+    "#define yk_fetch_add32(p, x) yk_atomic_add(32, p, x)\n"
+    "#define yk_fetch_add64(p, x) yk_atomic_add(64, p, x)\n"
     "#if __CUDA_ARCH__ >= 600\n#define yk_atomic_add_double atomicAdd\n#endif\n"
     "#define yk_barrier() __syncthreads()\n"
     "typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long "

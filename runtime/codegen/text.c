@@ -39,7 +39,7 @@ static yk_status add_section(yk_text *text, const yk_part *part, const yk_param 
         if (part && earlier->part->kind == part->kind && earlier->part->text == part->text)
             return YK_OK;
     const yk_section section = {part, param, text->tokens.count + 1};
-    YK_TRY(yk_tokenize(part ? part->text : param->reduction->text, &text->tokens));
+    YK_TRY(yk_tokenize(part ? part->text : yk_reduction_text(param), &text->tokens));
     return YK_PUSH(text->sections, section);
 }
 

@@ -152,7 +152,7 @@ bool yk_kernel_uses_doubles(const yk_kernel *kernel)
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++)
         if (param->type == YK_F64 ||
-            (yk_param_reduces(param) && text_uses_doubles(kernel, param->reduction->text)))
+            (yk_param_reduces(param) && text_uses_doubles(kernel, yk_reduction_text(param))))
             return true;
     for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
         if (yk_part_is_source(part) && text_uses_doubles(kernel, part->text))

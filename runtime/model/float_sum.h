@@ -3,15 +3,14 @@
 #ifndef YOKE_MODEL_FLOAT_SUM_H
 #define YOKE_MODEL_FLOAT_SUM_H
 
+#include "model/kernel.h"
 #include "model/token.h"
-
-#include <yoke.h>
 
 static inline bool yk_param_is_sum(const yk_param *param)
 {
     if (param->kind < YK_PARAM_REDUCTION)
         return false;
-    const char *rest = yk_tokens_match(param->reduction->text, "( yk_a + yk_b )");
+    const char *rest = yk_tokens_match(yk_reduction_text(param), "( yk_a + yk_b )");
     return rest && !*rest;
 }
 

@@ -5,6 +5,7 @@
 #include "model/machine.h"
 #include "model/optimisations.h"
 
+#include <string.h>
 #include <yoke.h>
 
 YK_BEGIN_DECLS
@@ -100,6 +101,30 @@ static inline bool yk_param_writes(const yk_param *param)
 static inline bool yk_param_reduces(const yk_param *param)
 {
     return param->kind == YK_PARAM_REDUCTION || param->kind == YK_PARAM_ARRAY_REDUCTION;
+}
+
+static inline bool yk_param_has_atomic_mark(const yk_param *param)
+{
+    return param->reduction && param->reduction->text &&
+           strncmp(param->reduction->text, YK_ATOMIC_MARK, strlen(YK_ATOMIC_MARK)) == 0;
+}
+
+/* An atomic_add, atomic_min or atomic_max. */
+static inline bool yk_param_is_atomic(const yk_param *param)
+{
+    return param->kind == YK_PARAM_ARRAY_REDUCTION && yk_param_has_atomic_mark(param);
+}
+
+/* A fetch_add. */
+static inline bool yk_param_is_counter(const yk_param *param)
+{
+    return param->kind == YK_PARAM_INOUT && yk_param_has_atomic_mark(param);
+}
+
+/* A reduction's expression in yk_a and yk_b. */
+static inline const char *yk_reduction_text(const yk_param *param)
+{
+    return param->reduction->text + (yk_param_has_atomic_mark(param) ? strlen(YK_ATOMIC_MARK) : 0);
 }
 
 static inline bool yk_kernel_reduces(const yk_kernel *kernel)

@@ -20,10 +20,10 @@ enum {
 
 /* Compilers work out constants as if rounding to nearest, and each works out different ones.
  * A variant also computes both sides of a condition, either of which may trap. */
-static bool may_be_specialised(const yk_loop *loop)
+static bool may_be_specialised(const yk_loop *loop, const yk_launch *launch)
 {
     yk_cpu_variants *variants = loop->kernel->cpu_variants;
-    if (!variants || !variants->plain)
+    if (!variants || !variants->plain || launch->traits & YK_LAUNCH_ATOMIC)
         return false;
     unsigned refusals = 0;
     if ((loop->options.fp_mode != 0 && !loop->kernel->allows_fma) || YK_NEEDS_CAUTION_)
@@ -65,7 +65,7 @@ yk_status yk_cpu_call(const yk_loop *loop, const yk_launch *launch, bool in_tile
 {
     static const uint64_t none_dead = 0;
     yk_variant_set *set = NULL;
-    if (may_be_specialised(loop) && !would_pack_past_end(loop, launch))
+    if (may_be_specialised(loop, launch) && !would_pack_past_end(loop, launch))
         set = launch->aliased ? yk_variant_set_for(&loop, 1, &none_dead)
                               : loop->kernel->cpu_variants->plain;
     return set ? yk_variant_set_call(set, &loop, launch, in_tile, call_compiled_in)
@@ -181,7 +181,7 @@ yk_status yk_fusion_call(yk_fusion *fusion, const yk_loop *const *loops, const y
 {
     yk_variant_set *set = fusion;
     for (int loop = 0; loop < set->loops.count; loop++)
-        if (!may_be_specialised(loops[loop]))
+        if (!may_be_specialised(loops[loop], &launches[loop]))
             return call_one_by_one(loops, launches, set->loops.count, in_tile, true);
     return yk_variant_set_call(set, loops, launches, in_tile, call_one_by_one);
 }

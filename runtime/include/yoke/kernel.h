@@ -13,6 +13,8 @@
  *   (reduce, T, name, function, identity)            the same, by `T function(T, T)`
  *   (array_sum | array_min | array_max, T, name)     YK_REDUCE_AT(name, (indices...), x)
  *   (array_reduce, T, name, function, identity)
+ *   (atomic_add | atomic_min | atomic_max, T, name)  YK_ATOMIC_ADD(name, (indices...), x), and so
+ * on (fetch_add, T, name)                             old = YK_FETCH_ADD(name, (indices...), x)
  *
  * docs/kernels.md has the language. */
 #ifndef YOKE_KERNEL_H
@@ -37,7 +39,9 @@ typedef enum yk_launch_trait {
     YK_LAUNCH_LOCKSTEP = 1,
     YK_LAUNCH_IN_REGISTERS = 2, /* no variable of the body needs an address */
     YK_LAUNCH_INTERLEAVED = 4,  /* the body may store reals side by side, and calls no fma */
-    YK_LAUNCH_REPRODUCIBLE = 8  /* its reductions must not depend on the processor */
+    YK_LAUNCH_REPRODUCIBLE = 8, /* its reductions must not depend on the processor */
+    /* Each atomic parameter's view is of the array itself, which other cores update too. */
+    YK_LAUNCH_ATOMIC = 16
 } yk_launch_trait;
 
 /* What one call of a kernel version is to do. Yoke owns it, and may add members at the end. */
@@ -71,6 +75,10 @@ typedef enum yk_param_kind {
     YK_PARAM_REDUCTION,
     YK_PARAM_ARRAY_REDUCTION
 } yk_param_kind;
+
+/* An atomic parameter is a YK_PARAM_ARRAY_REDUCTION whose reduction's text starts with this. A
+ * `fetch_add` parameter is a YK_PARAM_INOUT with such a reduction. */
+#define YK_ATOMIC_MARK "atomic: "
 
 typedef struct yk_reduction {
     void (*fill)(void *elements, int64_t count); /* with the identity */
@@ -184,6 +192,23 @@ YK_END_DECLS
         const int64_t yk_at = YK_INDEX_(name##_yk_layout, YK_UNWRAP_ indices);     \
         name##_yk_partial[yk_at] = name##_yk_combine(name##_yk_partial[yk_at], x); \
     } while (0)
+
+/* Each updates one element of a parameter of its own kind, which keeps its old values. Iterations
+ * may repeat an index. */
+#define YK_ATOMIC_ADD(name, indices, ...)                                                     \
+    YK_ATOMIC_(name##_yk_atomic, name##_yk_target, name##_yk_layout, name##_yk_is_atomic_add, \
+               indices, __VA_ARGS__)
+#define YK_ATOMIC_MIN(name, indices, ...)                                                     \
+    YK_ATOMIC_(name##_yk_atomic, name##_yk_target, name##_yk_layout, name##_yk_is_atomic_min, \
+               indices, __VA_ARGS__)
+#define YK_ATOMIC_MAX(name, indices, ...)                                                     \
+    YK_ATOMIC_(name##_yk_atomic, name##_yk_target, name##_yk_layout, name##_yk_is_atomic_max, \
+               indices, __VA_ARGS__)
+
+/* Adds to an element of a `fetch_add` parameter, and gives the value that it had just before. */
+#define YK_FETCH_ADD(name, indices, ...)                                                     \
+    YK_ATOMIC_(name##_yk_atomic, name##_yk_target, name##_yk_layout, name##_yk_is_fetch_add, \
+               indices, __VA_ARGS__)
 
 /* Marks a pointer into an array or scratch, where OpenCL needs that and Yoke cannot tell:
  * `YK_GLOBAL const float *row`. It is an empty attribute here, which the code generator knows. */

@@ -3,7 +3,7 @@
 #ifndef YOKE_DETAIL_CPU_VERSIONS_H
 #define YOKE_DETAIL_CPU_VERSIONS_H
 
-#include <yoke/detail/kernel_macros.h>
+#include <yoke/detail/atomics.h>
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): most of these arguments are types and declarators */
@@ -32,8 +32,8 @@
  * only the lanes in `yk_runs` run; gcc would turn a comparison there into a shorter, scalar loop. */
 #define YK_LOOP_NEST_(name, hint, K, indices, params, ...) \
     YK_INLINE_ void K##_yk_##name(const yk_launch *yk_call, const int64_t yk_inner_step, \
-                                  const int yk_lanes, const bool yk_masks, const int yk_wraps YK_UNUSED_ \
-                                  YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
+                                  const int yk_lanes, const bool yk_masks, const int yk_wraps YK_UNUSED_, \
+                                  const bool yk_atomically YK_UNUSED_ YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
         YK_NO_CONTRACTION_ \
         YK_OWN_MATH_ \
@@ -101,9 +101,10 @@
                      !(yk_call->traits & YK_LAUNCH_REPRODUCIBLE)))
 #define YK_LOCKSTEP_VERSION_(K, params, name, target, bytes, masks) \
     YK_VERSION_(K, params, name, YK_TUNED_ target, lockstep_nest, 1, YK_LANES_IN_(K, bytes), masks, \
-                YK_WRAPS_NONE_)
-#define YK_PLAIN_VERSION_(K, params, name, step) \
-    YK_VERSION_(K, params, name, YK_TUNED_ YK_USUAL_TARGET_, nest, step, YK_LANES_, false, YK_WRAPS_NONE_)
+                YK_WRAPS_NONE_, false)
+#define YK_PLAIN_VERSION_(K, params, name, step, atomically) \
+    YK_VERSION_(K, params, name, YK_TUNED_ YK_USUAL_TARGET_, nest, step, YK_LANES_, false, YK_WRAPS_NONE_, \
+                atomically)
 
 #ifdef __x86_64__
 /* AVX2 masks elements of 4 and 8 bytes only. */
@@ -124,11 +125,12 @@
 /* The general version assumes nothing of the launch or the processor. */
 #define YK_CPU_VERSIONS_(K, params) \
     YK_TARGET_VERSIONS_(K, params) \
-    YK_PLAIN_VERSION_(K, params, plain, 1) \
-    YK_PLAIN_VERSION_(K, params, strided, yk_inner_step_(yk_call)) \
+    YK_PLAIN_VERSION_(K, params, plain, 1, false) \
+    YK_PLAIN_VERSION_(K, params, strided, yk_inner_step_(yk_call), false) \
+    YK_PLAIN_VERSION_(K, params, atomic, yk_inner_step_(yk_call), true) \
     static YK_CAUTIOUS_ void K##_yk_general(const yk_launch *yk_call YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
-        K##_yk_nest(yk_call, yk_inner_step_(yk_call), YK_LANES_, false, YK_WRAPS_NONE_ \
+        K##_yk_nest(yk_call, yk_inner_step_(yk_call), YK_LANES_, false, YK_WRAPS_NONE_, YK_IS_ATOMIC_(K) \
                     YK_EACH_PARAM_(YK_PASS_PLAIN_, K, params)); \
     } \
     static yk_status K##_yk_cpu(const yk_launch *yk_call) \
@@ -139,6 +141,7 @@
             (!yk_lockstep && !YK_HAS_USUAL_TARGET_)) \
             YK_CALL_VERSION_(K, params, general); \
         YK_CALL_TARGET_VERSIONS_(K, params) \
+        else if (YK_IS_ATOMIC_(K)) YK_CALL_VERSION_(K, params, atomic); \
         else if (yk_inner_step_(yk_call) == 1) YK_CALL_VERSION_(K, params, plain); \
         else YK_CALL_VERSION_(K, params, strided); \
         YK_EACH_PARAM_(YK_NARROW_, K, params) \
@@ -148,9 +151,9 @@
 /* See YK_PART_PERIODIC. Outer indices wrap once a row, so such rows are still vectorised. */
 #define YK_PERIODIC_VERSIONS_(K, indices, params) \
     YK_VERSION_(K, params, periodic_rows, YK_TUNED_ YK_USUAL_TARGET_, lockstep_nest, 1, \
-                YK_LANES_IN_(K, 32), false, YK_WRAPS_OUTER_) \
+                YK_LANES_IN_(K, 32), false, YK_WRAPS_OUTER_, false) \
     YK_VERSION_(K, params, periodic_points, YK_SCALAR_ YK_USUAL_TARGET_, nest, yk_inner_step_(yk_call), \
-                1, false, YK_WRAPS_ALL_) \
+                1, false, YK_WRAPS_ALL_, YK_IS_ATOMIC_(K)) \
     static yk_status K##_yk_periodic(const yk_launch *yk_call) \
     { \
         YK_EACH_PARAM_(YK_WIDEN_, K, params) \
@@ -211,6 +214,7 @@
     YK_PROBE_MATH_(K) \
     enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
     static const bool K##_yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
+    static const bool K##_yk_has_atomics = 0 YK_EACH_PARAM_(YK_HAS_ATOMICS_, K, params); \
     enum { K##_yk_least_size = YK_LOWEST_BIT_(8 YK_EACH_PARAM_(YK_SIZE_BIT_, K, params)) }; \
     YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
     YK_ALLOW_SHADOWS_ \

@@ -164,7 +164,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_FILE_SCOPE_ARRAY(...)
 #define YK_FILE_SCOPE_VALUE YK_FILE_SCOPE_ARRAY
 #define YK_FILE_SCOPE_BINS YK_FILE_SCOPE_SCALAR
-#define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity, W) \
+#define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity, W) YK_REDUCTION_(K, T, n, f, identity, W, "")
+#define YK_REDUCTION_(K, T, n, f, identity, W, mark) \
     typedef W K##_yk_total_##n; \
     static inline YK_UNUSED_ W K##_yk_add_##n(W yk_a, W yk_b) { return (W)f(yk_a, yk_b); } \
     static inline T K##_yk_combine_##n(T yk_a, T yk_b) { return (T)f(yk_a, yk_b); } \
@@ -180,7 +181,7 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
                 K##_yk_combine_##n(((T *)yk_into)[yk_n], ((const T *)yk_from)[yk_n]); \
     } \
     static const yk_reduction K##_yk_reduction_##n = { \
-        K##_yk_fill_##n, K##_yk_merge_##n, YK_TEXT_(f(yk_a, yk_b))};
+        K##_yk_fill_##n, K##_yk_merge_##n, mark YK_TEXT_(f(yk_a, yk_b))};
 
 /* Its row in the description, and its position. */
 #define YK_ROW_ARRAY(K, kind, T, n, ...) {#n, YK_PARAM_##kind, YK_TYPE_OF_(T), NULL},
@@ -222,9 +223,10 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_WIDEN_ARRAY(...)
 #define YK_WIDEN_VALUE(...)
 #define YK_WIDEN_SCALAR(...)
-#define YK_WIDEN_BINS(K, kind, T, n, ...) \
+#define YK_WIDEN_BINS(K, kind, T, n, ...) YK_WIDEN_IF_(true, K, T, n)
+#define YK_WIDEN_IF_(is_private, K, T, n) \
     __attribute__((cleanup(yk_free_wide_))) void *n##_yk_wide = NULL; \
-    if (sizeof(K##_yk_total_##n) > sizeof(T)) { \
+    if (sizeof(K##_yk_total_##n) > sizeof(T) && (is_private)) { \
         n##_yk_wide = calloc((size_t)yk_view_end_(&YK_VIEW_(K, n)) + 1, sizeof(double)); \
         if (!n##_yk_wide) \
             return yk_fail(YK_ERROR_MEMORY, "out of host memory"); \
