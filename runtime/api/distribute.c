@@ -36,22 +36,20 @@ yk_status yk_ranks_add_array(yk_array *array, const yk_view *host)
     return yk_comm_abort(give_storage(array, host));
 }
 
-static void keep_nonzero(void *into, const void *from, int64_t count)
+static void add_words(void *into, const void *from, int64_t count)
 {
     for (int64_t index = 0; index < count; index++)
-        ((int64_t *)into)[index] |= ((const int64_t *)from)[index];
+        ((uint64_t *)into)[index] += ((const uint64_t *)from)[index];
 }
 
-/* Each rank fills in its own row of a table of zeros, and the tables are merged. */
-static yk_status plan_sharing(yk_exchange *exchange, yk_box *blocks)
+static yk_status plan_sum(yk_exchange *exchange, int64_t *words, int64_t count)
 {
-    static const yk_reduction merging = {.merge = keep_nonzero};
-    static const yk_param param = {.type = YK_I64, .reduction = &merging};
+    static const yk_reduction adding = {.merge = add_words};
+    static const yk_param param = {.type = YK_I64, .reduction = &adding};
     const yk_param *params = &param;
-    const int64_t words = exchange->ranks->count * (int64_t)(sizeof *blocks / sizeof(int64_t));
-    const yk_array table = {.info = {YK_I64, YK_SHAPE(words), {false}}};
-    const yk_box whole = YK_BOX({0, words});
-    const yk_view view = yk_view_dense(blocks, &whole);
+    const yk_array table = {.info = {YK_I64, YK_SHAPE(count), {false}}};
+    const yk_box whole = YK_BOX({0, count});
+    const yk_view view = yk_view_dense(words, &whole);
     yk_block *block = NULL;
     YK_TRY(yk_block_wrap(&table, &view, &block));
     yk_status status = yk_plan_allreduce(exchange, &block, &params, 1);
@@ -61,6 +59,18 @@ static yk_status plan_sharing(yk_exchange *exchange, yk_box *blocks)
         yk_array_free(block->array);
         yk_block_free(block);
     }
+    return status;
+}
+
+yk_status yk_ranks_sum(yk_runtime *runtime, int64_t *words, int64_t count)
+{
+    yk_exchange exchange;
+    yk_status status = yk_ranks_begin_batch(runtime, &exchange);
+    if (status == YK_OK)
+        status = yk_ranks_end_batch(runtime, &exchange, plan_sum(&exchange, words, count), true);
+    /* Commands may still point to the words. */
+    if (status != YK_OK)
+        yk_in_flight_finish(runtime);
     return status;
 }
 
@@ -74,6 +84,7 @@ static yk_status check_none_refused(const yk_box *blocks, int count)
     return YK_OK;
 }
 
+/* Each rank fills in its own row of a table of zeros. */
 static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribution *made)
 {
     yk_runtime *runtime = array->runtime;
@@ -84,14 +95,10 @@ static yk_status share_blocks(yk_array *array, const yk_box *owned, yk_distribut
     own->rank = owned->rank;
     for (int axis = 0; axis < owned->rank; axis++)
         own->axis[axis] = owned->axis[axis];
-    yk_exchange exchange;
-    yk_status status = yk_ranks_begin_batch(runtime, &exchange);
-    if (status == YK_OK)
-        status = yk_ranks_end_batch(runtime, &exchange, plan_sharing(&exchange, blocks), true);
+    const int64_t words = runtime->ranks->count * (int64_t)(sizeof *blocks / sizeof(int64_t));
+    yk_status status = yk_ranks_sum(runtime, (int64_t *)blocks, words);
     if (status == YK_OK)
         status = check_none_refused(blocks, runtime->ranks->count);
-    else
-        yk_in_flight_finish(runtime);
     if (status == YK_OK)
         status = yk_distribution_of_blocks(made, &array->info.shape, blocks, runtime->ranks->count);
     free(blocks);

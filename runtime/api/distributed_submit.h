@@ -28,6 +28,9 @@ typedef enum yk_returning {
 /* Finishes all work, on all ranks. */
 yk_status yk_ranks_wait(yk_runtime *runtime, yk_returning returning);
 
+/* Adds up each of `count` words over the ranks, and waits for the sums. */
+yk_status yk_ranks_sum(yk_runtime *runtime, int64_t *words, int64_t count);
+
 /* Makes a new array distributed. Its storage is `host`, unless that is NULL. */
 yk_status yk_ranks_add_array(yk_array *array, const yk_view *host);
 /* Gives a new array without storage this rank's block. */

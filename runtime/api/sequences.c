@@ -14,12 +14,14 @@ typedef struct recorded {
     yk_box range;
     size_t first_arg;
     int arg_count;
+    yk_library_call call; /* or NULL; its arguments are in `call_arrays` */
 } recorded;
 
 struct yk_sequence {
     yk_runtime *runtime;
     YK_VECTOR(recorded) submissions;
     YK_VECTOR(yk_arg) args;
+    YK_VECTOR(yk_array *) call_arrays;
     YK_VECTOR(const yk_array *) arrays;
     YK_VECTOR(char *) texts; /* which its options point to */
     const char *outdated;    /* NULL, or what was done to one of its arrays */
@@ -89,13 +91,26 @@ static yk_status keep_arg(yk_sequence *sequence, yk_arg arg)
 yk_status yk_record(yk_runtime *runtime, const yk_submission_args *arguments, const yk_loop *loop)
 {
     yk_sequence *sequence = runtime->recording;
-    const recorded made = {arguments->kind, &loop->kernel->source, *arguments->range,
-                           sequence->args.count, arguments->count};
+    const recorded made = {arguments->kind,      &loop->kernel->source, *arguments->range,
+                           sequence->args.count, arguments->count,      NULL};
     for (int index = 0; index < arguments->count; index++)
         YK_TRY(keep_arg(sequence, arguments->args[index]));
     for (int index = 0; index < loop->operand_count; index++) {
         YK_TRY(note_array(sequence, loop->operands[index].array));
         YK_TRY(note_array(sequence, loop->operands[index].row_starts));
+    }
+    return YK_PUSH(sequence->submissions, made);
+}
+
+yk_status yk_record_library_call(yk_runtime *runtime, yk_library_call call, yk_array *const *arrays,
+                                 int count)
+{
+    yk_sequence *sequence = runtime->recording;
+    const recorded made = {
+        .first_arg = sequence->call_arrays.count, .arg_count = count, .call = call};
+    for (int index = 0; index < count; index++) {
+        YK_TRY(YK_PUSH(sequence->call_arrays, arrays[index]));
+        YK_TRY(note_array(sequence, arrays[index]));
     }
     return YK_PUSH(sequence->submissions, made);
 }
@@ -119,6 +134,7 @@ static void destroy(yk_sequence *sequence)
         free(*text);
     free(sequence->submissions.items);
     free(sequence->args.items);
+    free(sequence->call_arrays.items);
     free(sequence->arrays.items);
     free(sequence->texts.items);
     free(sequence);
@@ -171,6 +187,29 @@ static yk_submission_args arguments_of(const yk_sequence *sequence, const record
                                 sequence->args.items + submission->first_arg};
 }
 
+static yk_status check_loop_released(const yk_sequence *sequence, const recorded *submission)
+{
+    const yk_submission_args arguments = arguments_of(sequence, submission);
+    yk_loop *loop = NULL;
+    YK_TRY(yk_submission_create_loop(sequence->runtime, &arguments, &loop));
+    const yk_status status = yk_loop_check_released(loop);
+    if (status != YK_OK)
+        yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
+    yk_loop_destroy(loop);
+    return status;
+}
+
+static yk_status check_call_released(const yk_sequence *sequence, const recorded *call)
+{
+    for (int index = 0; index < call->arg_count; index++) {
+        const yk_array *array = sequence->call_arrays.items[call->first_arg + (size_t)index];
+        if (array && array->acquired.count > 0)
+            return YK_FAIL(YK_ERROR_STATE, "%s is acquired; release it first",
+                           yk_box_format(&array->acquired.items[0]).text);
+    }
+    return YK_OK;
+}
+
 /* Before any of it is submitted, so that a refusal changes nothing. */
 static yk_status check_released(const yk_sequence *sequence)
 {
@@ -178,17 +217,20 @@ static yk_status check_released(const yk_sequence *sequence)
     YK_EACH(const yk_array *const, array, sequence->arrays)
         any_acquired |= (*array)->acquired.count > 0;
     for (size_t index = 0; any_acquired && index < sequence->submissions.count; index++) {
-        const yk_submission_args arguments =
-            arguments_of(sequence, &sequence->submissions.items[index]);
-        yk_loop *loop = NULL;
-        YK_TRY(yk_submission_create_loop(sequence->runtime, &arguments, &loop));
-        const yk_status status = yk_loop_check_released(loop);
-        if (status != YK_OK)
-            yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
-        yk_loop_destroy(loop);
-        YK_TRY(status);
+        const recorded *each = &sequence->submissions.items[index];
+        YK_TRY(each->call ? check_call_released(sequence, each)
+                          : check_loop_released(sequence, each));
     }
     return YK_OK;
+}
+
+static yk_status submit_again(const yk_sequence *sequence, const recorded *submission)
+{
+    if (submission->call)
+        return submission->call(sequence->call_arrays.items + submission->first_arg,
+                                submission->arg_count);
+    const yk_submission_args arguments = arguments_of(sequence, submission);
+    return yk_submit(sequence->runtime, &arguments);
 }
 
 static yk_status replay(const yk_sequence *sequence)
@@ -200,9 +242,7 @@ static yk_status replay(const yk_sequence *sequence)
                        sequence->outdated);
     YK_TRY(check_released(sequence));
     for (size_t index = 0; index < sequence->submissions.count; index++) {
-        const yk_submission_args arguments =
-            arguments_of(sequence, &sequence->submissions.items[index]);
-        const yk_status status = yk_submit(sequence->runtime, &arguments);
+        const yk_status status = submit_again(sequence, &sequence->submissions.items[index]);
         if (status != YK_OK)
             return YK_FAIL(status, "%s (the %zu before it in the sequence were submitted)",
                            yk_error_message(), index);
