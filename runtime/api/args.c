@@ -47,6 +47,14 @@ yk_arg yk_csr_rows(yk_array *array, yk_array *row_starts)
     return (yk_arg){.kind = YK_ARG_CSR, .array = array, .as.row_starts = row_starts};
 }
 
+yk_arg yk_indexed(yk_array *array, int count, yk_array *const *indices)
+{
+    yk_arg arg = {.kind = YK_ARG_INDEXED, .array = array, .as.indices.count = indices ? count : 0};
+    for (int index = 0; indices && index < count && index < YK_MAX_INDICES; index++)
+        arg.as.indices.arrays[index] = indices[index];
+    return arg;
+}
+
 yk_arg yk_custom(yk_array *array, yk_access_function function, void *context)
 {
     return (yk_arg){.kind = YK_ARG_CUSTOM, .array = array, .as.custom = {function, context}};
@@ -103,6 +111,11 @@ static yk_arg with_flag(yk_arg access, unsigned flag)
 yk_arg yk_clipped(yk_arg access)
 {
     return with_flag(access, YK_CLIPPED);
+}
+
+yk_arg yk_distinct(yk_arg access)
+{
+    return with_flag(access, YK_DISTINCT);
 }
 
 yk_arg yk_without_corners(yk_arg access)

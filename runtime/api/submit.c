@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "api/declared_cost.h"
 #include "api/distributed_submit.h"
+#include "api/inspect.h"
 #include "api/safeguards.h"
 #include "api/sequences.h"
 #include "base/clock.h"
@@ -244,6 +245,8 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop,
         YK_TRY(yk_loop_check(loop));
     if (!yk_is_recording(runtime))
         YK_TRY(yk_loop_check_not_discarded(loop));
+    if (!yk_is_recording(runtime) && !runtime->ranks)
+        YK_TRY(yk_inspect_operands(loop));
     YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
     YK_TRY(check_scheduler(runtime, loop, history->key.scheduler));
     if (yk_kernel_runs_in_call(loop->kernel) && !yk_is_recording(runtime))
@@ -317,6 +320,7 @@ static yk_status conclude(yk_runtime *runtime, yk_loop *loop, yk_status status)
         yk_recorder_set_submission(runtime->recorder, NULL);
     if (status != YK_OK) {
         yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
+        yk_forget_inspected_values(loop);
         yk_loop_destroy(loop);
     }
     return status;
@@ -370,8 +374,10 @@ static yk_status submit_repeat(yk_runtime *runtime, yk_signature *signature, con
         yk_array_borrow(signature->arrays[index]);
     YK_TRY(yk_window_offer(runtime, signature, values, value_count, &taken));
     if (taken) {
-        for (int index = 0; index < signature->written_count; index++)
-            signature->arrays[index]->known_sorted = signature->arrays[index]->is_discarded = false;
+        for (int index = 0; index < signature->written_count; index++) {
+            yk_array_note_change(signature->arrays[index]);
+            signature->arrays[index]->is_discarded = false;
+        }
         return YK_OK;
     }
     yk_loop *loop = NULL;

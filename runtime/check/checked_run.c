@@ -12,14 +12,15 @@ yk_binding yk_binding_of(const yk_loop *loop, int index, bool is_strict)
     const yk_operand *operand = &loop->operands[index];
     const yk_param_kind kind = operand->param->kind;
     const bool is_scratch = kind == YK_PARAM_SCRATCH;
-    yk_binding binding = {
-        .operand = operand,
-        .hull = operand->array ? yk_operand_hull(operand, &loop->range)
-                               : YK_BOX({0, is_scratch ? operand->scratch_count : 1}),
-        /* An access function's box may have gaps, so the old values in the box
-         * are kept. */
-        .must_write = is_strict && kind == YK_PARAM_OUT && !operand->access.function,
-        .is_exposed = is_scratch};
+    yk_binding binding = {.operand = operand,
+                          .hull = operand->array
+                                      ? yk_operand_hull(operand, &loop->range)
+                                      : YK_BOX({0, is_scratch ? operand->scratch_count : 1}),
+                          /* An access function's box may have gaps, so the old values in the box
+                           * are kept. */
+                          .must_write = is_strict && kind == YK_PARAM_OUT &&
+                                        !operand->access.function && !operand->is_shared,
+                          .is_exposed = is_scratch};
     binding.gets_values =
         operand->array && !binding.must_write && !yk_param_reduces(operand->param);
     if (operand->access.flags & YK_RELATIVE)

@@ -106,7 +106,7 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
 static void interpret(sample *sample, const yk_box *numbers, int64_t *steps_left)
 {
     const yk_loop *loop = sample->loop;
-    yk_interpreter interpreter = yk_interpreter_for(loop, ~0U);
+    yk_interpreter interpreter = yk_interpreter_for(loop, UINT64_MAX);
     interpreter.on_access = note_access;
     interpreter.context = sample;
     sample->touch_count = 0;
@@ -159,7 +159,8 @@ static bool is_cheap_to_run(const yk_loop *loop, const yk_range *range)
 /* Elsewhere, validation has shown that iterations which keep to their accesses are independent. */
 static uint64_t shared_operands(const yk_loop *loop)
 {
-    const bool is_unproven = loop->options.is_task || loop->reads_in_place || loop->has_function;
+    const bool is_unproven =
+        loop->options.is_task || loop->reads_in_place || loop->has_function || loop->shares_writes;
     uint64_t shared = 0;
     for (int one = 0;
          is_unproven && yk_box_volume(&loop->range.box) > 1 && one < loop->operand_count; one++)

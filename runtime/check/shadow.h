@@ -3,8 +3,8 @@
 #ifndef YOKE_CHECK_SHADOW_H
 #define YOKE_CHECK_SHADOW_H
 
-#include "check/points.h"
 #include "plan/array.h"
+#include "region/points.h"
 
 #include <string.h>
 

@@ -11,6 +11,7 @@
 #ifndef YOKE_H
 #define YOKE_H
 
+#include <yoke/algorithms.h>
 #include <yoke/args.h>
 #include <yoke/kernel.h>
 #include <yoke/ranks.h>

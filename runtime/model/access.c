@@ -1,6 +1,7 @@
 #include "model/access.h"
 
 #include "base/exceptions.h"
+#include "base/hash.h"
 #include "base/status.h"
 #include "model/callbacks.h"
 
@@ -239,6 +240,21 @@ void yk_access_keep_interior(const yk_access *access, const yk_range *range, yk_
                 numbers->axis[0].end = numbers->axis[0].begin;
         }
     }
+}
+
+uint64_t yk_access_hash(uint64_t hash, const yk_access *access)
+{
+    hash = yk_hash_word(hash, access->flags);
+    for (int index = 0; index < access->array.shape.rank; index++) {
+        const yk_axis *axis = &access->axis[index];
+        const int64_t terms[] = {
+            axis->kind,        axis->loop_axis,  axis->scale,
+            axis->low,         axis->high,       axis->divisor,
+            axis->halo_before, axis->halo_after, access->array.periodic[index]};
+        for (size_t term = 0; term < sizeof terms / sizeof *terms; term++)
+            hash = yk_hash_word(hash, (uint64_t)terms[term]);
+    }
+    return hash;
 }
 
 bool yk_access_has_halo(const yk_access *access)

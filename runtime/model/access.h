@@ -21,6 +21,11 @@ typedef struct yk_access {
     yk_axis axis[YK_MAX_AXES];
 } yk_access;
 
+static inline bool yk_arg_is_access(const yk_arg *arg)
+{
+    return arg->kind <= YK_ARG_CUSTOM || arg->kind == YK_ARG_INDEXED;
+}
+
 /* Makes an access from any access argument. For CSR rows, the caller then sets `function` and
  * `context`. */
 yk_status yk_access_make(const yk_arg *arg, const yk_array_info *array, int loop_rank,
@@ -40,6 +45,9 @@ yk_reads yk_access_reads(const yk_access *access, const yk_range *range);
 
 /* Shrinks a box of `range`'s iteration numbers to the iterations that read past no periodic end. */
 void yk_access_keep_interior(const yk_access *access, const yk_range *range, yk_box *numbers);
+
+/* Adds its flags and axes to a hash. */
+uint64_t yk_access_hash(uint64_t hash, const yk_access *access);
 
 bool yk_access_has_halo(const yk_access *access);
 yk_access yk_access_without_halo(const yk_access *access);

@@ -1,6 +1,7 @@
 #include "plan/array.h"
 
 #include "base/status.h"
+#include "plan/index/inspection.h"
 #include "plan/memory/allocation.h"
 #include "region/periodic.h"
 #include "region/set.h"
@@ -69,6 +70,8 @@ void yk_array_free(yk_array *array)
     if (!array)
         return;
     free(array->host_memory);
+    yk_array_drop_inspections(array);
+    free(array->inspections.items);
     yk_uses_free(&array->uses);
     free(array->allocations.items);
     free(array->pending_copies.items);
@@ -118,9 +121,29 @@ static bool is_periodic(const yk_array *array)
     return any;
 }
 
+void yk_array_drop_inspections(yk_array *array)
+{
+    YK_EACH(yk_inspection *, each, array->inspections) {
+        yk_inspection_forget_rows(*each);
+        yk_inspection_release(*each);
+    }
+    array->inspections.count = 0;
+}
+
+uint64_t yk_array_version(yk_array *array)
+{
+    static uint64_t versions;
+    if (array->version == 0) {
+        yk_array_drop_inspections(array);
+        array->version = __atomic_add_fetch(&versions, 1, __ATOMIC_RELAXED);
+    }
+    return array->version;
+}
+
 yk_status yk_array_note_write(yk_array *array, const yk_box *box)
 {
-    array->known_sorted = array->is_discarded = false;
+    yk_array_note_change(array);
+    array->is_discarded = false;
     array->provenance.written = true;
     yk_boxes *undefined = &array->provenance.undefined;
     return undefined->count > 0 ? yk_set_remove(undefined, box) : YK_OK;

@@ -11,6 +11,7 @@
 YK_BEGIN_DECLS
 
 typedef struct yk_history yk_history;
+typedef struct yk_inspection yk_inspection;
 typedef struct yk_distributed_array yk_distributed_array;
 
 /* The latest write to an array, if a loop made it slice by slice. */
@@ -47,8 +48,9 @@ struct yk_array {
     /* Bytes left free before the first element of storage that Yoke allocates. Equal arrays that
      * start at the same place in a page fight over cache sets, which halves Himeno's speed. */
     int64_t stagger;
-    bool known_sorted;      /* checked as CSR row starts, and not written since */
-    uint64_t sorted_checks; /* how often that has been found */
+    bool known_sorted; /* checked as CSR row starts, and not written since */
+    uint64_t version;  /* see yk_array_version; 0 from a write until that is called */
+    YK_VECTOR(yk_inspection *) inspections; /* of that version, as an index */
     yk_provenance provenance;
 
     yk_runtime *runtime;
@@ -82,6 +84,17 @@ int64_t yk_array_allocation_bytes(const yk_array *array, const yk_box *box);
 static inline uint32_t yk_memory_bit(int memory)
 {
     return (uint32_t)1 << memory;
+}
+
+/* A number for the values that the work submitted so far leaves in it. No other array has it. */
+uint64_t yk_array_version(yk_array *array);
+void yk_array_drop_inspections(yk_array *array);
+
+/* Forgets what has been found out by reading its values. */
+static inline void yk_array_note_change(yk_array *array)
+{
+    array->known_sorted = false;
+    array->version = 0;
 }
 
 /* Notes that `box` gets new values, on any rank and in any memory. */

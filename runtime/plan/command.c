@@ -129,3 +129,12 @@ void yk_batch_trace_paths(const yk_batch *batch, void (*report)(yk_command *comm
         }
     }
 }
+
+bool yk_assignment_stays_on_host(const yk_machine *machine, const yk_assignment *assigned)
+{
+    for (int device = machine->core_count; assigned->placement && device < machine->device_count;
+         device++)
+        if (assigned->placement->workers[device / 64] >> (device % 64) & 1)
+            return false;
+    return assigned->memory == YK_HOST;
+}

@@ -51,11 +51,15 @@ typedef struct yk_assignment {
     int device, memory;
     yk_placement *placement; /* if the device is YK_PLACED_LATE */
     bool alone;              /* planned after the others, as if it were a round of its own */
+    bool updates_in_place;   /* see yk_run */
     bool continues;          /* more of the chunk before, which had to be cut */
     size_t first_partial, partial_count; /* among its loop's */
 } yk_assignment;
 
 typedef YK_VECTOR(yk_assignment) yk_assignments;
+
+/* Whether it is known already that a chunk will run in host memory. */
+bool yk_assignment_stays_on_host(const yk_machine *machine, const yk_assignment *assigned);
 
 /* A box in some memory. On a device, the view's data is the allocation's buffer. */
 typedef struct yk_place {
@@ -126,10 +130,12 @@ typedef struct yk_run {
     yk_partial *partials;
     size_t partial_count;
     int64_t pass;
-    yk_box previous;     /* around the iteration numbers that this memory had in the last pass */
-    bool continues;      /* see yk_assignment */
-    bool crosses_period; /* it reads past a periodic end */
-    bool in_tile;        /* see yk_cpu_call */
+    yk_box previous;       /* around the iteration numbers that this memory had in the last pass */
+    bool continues;        /* see yk_assignment */
+    bool crosses_period;   /* it reads past a periodic end */
+    bool in_tile;          /* see yk_cpu_call */
+    bool updates_in_place; /* its atomic parameters have the arrays themselves, not partial results
+                            */
     bool finishes_reductions; /* on its device, so that no combine command follows */
 } yk_run;
 

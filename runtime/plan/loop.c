@@ -1,7 +1,9 @@
 #include "plan/loop.h"
 
 #include "base/status.h"
+#include "plan/index/inspection.h"
 #include "plan/validate/csr.h"
+#include "plan/validate/indexed.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,11 +47,6 @@ yk_reads yk_operand_reads(const yk_operand *operand, const yk_range *range)
     return yk_access_reads(&operand->access, range);
 }
 
-static bool is_access(const yk_arg *arg)
-{
-    return arg->kind <= YK_ARG_CUSTOM;
-}
-
 static yk_status check_flags(const yk_operand *operand)
 {
     const yk_param *param = operand->param;
@@ -60,6 +57,8 @@ static yk_status check_flags(const yk_operand *operand)
         return YK_FAIL(YK_ERROR_ARGUMENT, "only a reduction can accumulate");
     if ((operand->access.flags & YK_OVERWRITE) && param->kind != YK_PARAM_OUT)
         return YK_FAIL(YK_ERROR_ARGUMENT, "yk_overwrite is for an `out`");
+    if ((operand->access.flags & YK_DISTINCT) && !yk_param_writes(param))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "yk_distinct is for an `out` or an `inout`");
     return YK_OK;
 }
 
@@ -88,9 +87,9 @@ static yk_status check_indexing(const yk_operand *operand, unsigned index_counts
 static yk_status bind_array(const yk_loop *loop, const yk_arg *arg, yk_operand *operand)
 {
     const yk_param *param = operand->param;
-    if (!is_access(arg) || !arg->array)
+    if (!yk_arg_is_access(arg) || !arg->array)
         return YK_FAIL(YK_ERROR_ARGUMENT, "it needs an array, but got %s",
-                       is_access(arg) ? "NULL" : "a number or scratch");
+                       yk_arg_is_access(arg) ? "NULL" : "a number or scratch");
     operand->array = arg->array;
     const yk_array_info *array = &arg->array->info;
     if (array->type != param->type)
@@ -103,8 +102,14 @@ static yk_status bind_array(const yk_loop *loop, const yk_arg *arg, yk_operand *
     if ((arg->flags & YK_RELATIVE) && !loop->options.is_task)
         return YK_FAIL(YK_ERROR_ARGUMENT,
                        "yk_relative is for tasks, since a loop's boxes follow its split");
+    if (yk_param_is_atomic(param))
+        operand->access.flags |= YK_ACCUMULATE;
+    operand->is_indexed = arg->kind == YK_ARG_INDEXED;
+    operand->is_shared =
+        yk_param_writes(param) &&
+        (operand->is_indexed || arg->flags & YK_DISTINCT || yk_param_is_counter(param));
     operand->reads = param->kind == YK_PARAM_OUT
-                         ? !yk_access_is_dense(&operand->access, &loop->range)
+                         ? operand->is_shared || !yk_access_is_dense(&operand->access, &loop->range)
                          : !yk_param_reduces(param);
     return YK_OK;
 }
@@ -209,6 +214,22 @@ static yk_status check_work_group(const yk_loop *loop)
     return YK_OK;
 }
 
+static yk_status bind_indices(yk_loop *loop, int arg_count, const yk_arg *args)
+{
+    yk_operand *operand = loop->operands;
+    for (const yk_arg *arg = args; arg < args + arg_count; arg++) {
+        if (yk_arg_is_option(arg))
+            continue;
+        const yk_status status = operand->is_indexed ? yk_indexed_bind(loop, arg, operand) : YK_OK;
+        if (status != YK_OK)
+            return yk_operand_blame(operand, status);
+        loop->has_function |= operand->access.function || operand->is_indexed;
+        loop->shares_writes |= operand->is_shared;
+        operand++;
+    }
+    return YK_OK;
+}
+
 static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, const yk_arg *args)
 {
     const yk_kernel *kernel = &loop->kernel->source;
@@ -231,8 +252,9 @@ static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, cons
         const yk_status status = bind_operand(loop, &args[arg], loop->operand_count);
         if (status != YK_OK)
             return yk_operand_blame(&loop->operands[loop->operand_count], status);
-        loop->has_function |= loop->operands[loop->operand_count++].access.function != NULL;
+        loop->operand_count++;
     }
+    YK_TRY(bind_indices(loop, arg_count, args));
     loop->variant = variant_of(loop);
     loop->writes_scalar = writes_scalar(loop);
     return check_work_group(loop);
@@ -264,8 +286,10 @@ yk_status yk_loop_copy(const yk_loop *loop, yk_loop **copy)
         return YK_OUT_OF_MEMORY();
     *made = *loop;
     made->operands = memcpy(made + 1, loop->operands, operand_bytes);
-    for (int index = 0; index < made->operand_count; index++)
-        made->operands[index].value = &made->operands[index].own_value;
+    for (yk_operand *each = made->operands; each < made->operands + made->operand_count; each++) {
+        each->value = &each->own_value;
+        yk_inspection_retain(each->inspection);
+    }
     memset(&made->labels, 0, sizeof made->labels);
     YK_EACH(const yk_label, label, loop->labels)
         if (YK_PUSH(made->labels, *label) != YK_OK) {
@@ -282,6 +306,8 @@ void yk_loop_destroy(yk_loop *loop)
         return;
     YK_EACH(yk_partial, partial, loop->partials)
         free(partial->view.data);
+    for (int index = 0; loop->has_function && index < loop->operand_count; index++)
+        yk_inspection_release(loop->operands[index].inspection);
     free(loop->partials.items);
     free(loop->labels.items);
     free(loop);

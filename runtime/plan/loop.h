@@ -29,6 +29,10 @@ typedef struct yk_operand {
     yk_cause cause; /* of copies of what a chunk's own slices read */
     yk_access access;
     yk_array *row_starts; /* for CSR rows */
+    bool is_indexed;
+    bool is_shared; /* chunks write it, and their boxes may overlap though their elements do not */
+    uint64_t indices; /* if it is indexed: a bit for each operand that is one of its index arrays */
+    yk_inspection *inspection; /* of those, or NULL; see index/inspection.h */
     int64_t scratch_count;
 } yk_operand;
 
@@ -49,9 +53,10 @@ struct yk_loop {
     yk_range range;
     yk_options options;
     unsigned variant;
-    int split_axis;    /* once it is being planned */
-    bool has_function; /* some access is one */
-    bool on_blocks;    /* its arrays' indices are not the kernel's; see yk_access */
+    int split_axis;     /* once it is being planned */
+    bool has_function;  /* some access is one, or will be once its indices are inspected */
+    bool shares_writes; /* some operand `is_shared` */
+    bool on_blocks;     /* its arrays' indices are not the kernel's; see yk_access */
     yk_box
         interior; /* the iteration numbers that wait for no message; empty if that is of no use */
     bool is_cut_for_policy; /* its scheduler has no `split` */
@@ -60,6 +65,13 @@ struct yk_loop {
     int operand_count;
     yk_operand *operands;
 };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is a declarator */
+#define YK_EACH_INDEX(index, loop, indexed)                         \
+    for (const yk_operand *index = (loop)->operands;                \
+         index < (loop)->operands + (loop)->operand_count; index++) \
+        if ((indexed)->indices >> (index - (loop)->operands) & 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Fits arguments to parameters. */
 yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,

@@ -22,16 +22,48 @@ static yk_status add_partial(yk_loop *loop, int operand, const yk_range *range)
         ((yk_partial){.operand = operand, .range = *range, .view = yk_view_dense(data, &box)}));
 }
 
-yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned)
+/* An atomic instruction takes about as long as filling and merging this many elements. A body
+ * usually has a few. */
+enum {
+    ELEMENTS_PER_ATOMIC_ITERATION = 16
+};
+
+/* Private copies are faster to update, but one thread merges those of all the cores. */
+static bool is_better_in_place(const yk_machine *machine, const yk_loop *loop,
+                               const yk_assignment *assigned)
+{
+    if (!yk_assignment_stays_on_host(machine, assigned) || yk_loop_has_reduction_blocks(loop))
+        return false;
+    const yk_range range = yk_range_part(&loop->range, &assigned->chunk.box);
+    double elements = 0;
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++) {
+        if (!yk_param_is_atomic(each->param))
+            continue;
+        if (__builtin_popcountll(yk_loop_operands_on(loop, each->array)) > 1)
+            return false; /* the loop reads the old values */
+        const yk_box box = yk_access_written(&each->access, &range);
+        elements += (double)yk_box_volume(&box);
+    }
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    const double iterations = (double)yk_box_volume(&assigned->chunk.box);
+    return elements > 0 &&
+           (yk_box_equal(&assigned->chunk.box, &numbers) ||
+            elements * machine->core_count > ELEMENTS_PER_ATOMIC_ITERATION * iterations);
+}
+
+yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned)
 {
     if (!yk_kernel_reduces(&loop->kernel->source))
         return YK_OK;
+    assigned->updates_in_place = is_better_in_place(machine, loop, assigned);
     assigned->first_partial = loop->partials.count;
     for (yk_reduction_block block = yk_reduction_blocks_of(loop, &assigned->chunk.box);
          yk_reduction_block_next(&block);) {
         const yk_range range = yk_range_part(&loop->range, &block.box);
         for (int operand = 0; operand < loop->operand_count; operand++)
-            if (yk_param_reduces(loop->operands[operand].param))
+            if (yk_param_reduces(loop->operands[operand].param) &&
+                !(assigned->updates_in_place && yk_param_is_atomic(loop->operands[operand].param)))
                 YK_TRY(add_partial(loop, operand, &range));
     }
     assigned->partial_count = loop->partials.count - assigned->first_partial;
@@ -111,9 +143,19 @@ bool yk_can_finish_on_device(const yk_loop *loop, const yk_assignment *assigned)
     return true;
 }
 
+/* A target that is only accumulated into needs nothing if there is no partial result. */
+static bool has_work_to_combine(const yk_loop *loop)
+{
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_param_reduces(loop->operands[index].param) &&
+            (loop->partials.count > 0 || !(loop->operands[index].access.flags & YK_ACCUMULATE)))
+            return true;
+    return false;
+}
+
 static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
 {
-    if (loop->is_combined || !yk_kernel_reduces(&loop->kernel->source))
+    if (loop->is_combined || !has_work_to_combine(loop))
         return YK_OK;
     yk_command *command = NULL;
     YK_TRY(yk_loop_add_command(loop, batch, YK_COMMAND_COMBINE, YK_ANY_WORKER, &command));

@@ -7,7 +7,7 @@
 YK_BEGIN_DECLS
 
 /* Allocates a chunk's partial results, which the loop owns. */
-yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned);
+yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned);
 /* Gives them to the command that runs the chunk. */
 yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_command *command);
 

@@ -15,13 +15,15 @@ static yk_status require_operand(const yk_planner *planner, yk_command *command,
         for (int box = 0; box < reads.count; box++)
             YK_TRY(yk_command_require(
                 command, (yk_requirement){operand->array, reads.boxes[box], false, index}));
-    } else if (operand->reads) {
+    } else if (operand->reads || yk_param_reduces(operand->param)) {
         YK_TRY(yk_command_require(command, need));
     }
     if (operand->param->kind == YK_PARAM_INOUT)
         need.box = yk_access_written(&operand->access, &run->range);
     need.writes = true;
-    return yk_param_writes(operand->param) ? yk_command_require(command, need) : YK_OK;
+    return yk_param_writes(operand->param) || yk_param_reduces(operand->param)
+               ? yk_command_require(command, need)
+               : YK_OK;
 }
 
 static yk_status follow_labels(yk_planner *planner, const yk_loop *loop, yk_command *command)
@@ -51,13 +53,15 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
     run->pass = pass;
     run->previous = *previous;
     run->continues = assigned->continues;
+    run->updates_in_place = assigned->updates_in_place;
     YK_TRY(yk_partials_hand_over(loop, assigned, command));
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!operand->array)
             continue;
         const yk_box box = run->places[index].view.box = yk_operand_hull(operand, &run->range);
-        if (yk_box_is_empty(&box) || yk_param_reduces(operand->param))
+        const bool is_updated = run->updates_in_place && yk_param_is_atomic(operand->param);
+        if (yk_box_is_empty(&box) || (yk_param_reduces(operand->param) && !is_updated))
             continue;
         run->crosses_period |= !yk_box_contains(&operand->array->host.box, &box);
         run->places[index] = yk_array_host_place(operand->array, &box);
@@ -96,14 +100,14 @@ yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *ro
                         const yk_assignments *previous)
 {
     YK_EACH(yk_assignment, assigned, *round)
-        YK_TRY(yk_partials_add(loop, assigned));
+        YK_TRY(yk_partials_add(batch->planner->machine, loop, assigned));
     return yk_planner_guard(batch->planner, plan_runs(batch, loop, round, pass, previous));
 }
 
 yk_status yk_plan_unordered_run(yk_batch *batch, yk_loop *loop, yk_assignment *chunk, int64_t pass,
                                 yk_command **command)
 {
-    YK_TRY(yk_partials_add(loop, chunk));
+    YK_TRY(yk_partials_add(batch->planner->machine, loop, chunk));
     YK_TRY(add_run(batch, loop, chunk, pass, &(yk_box){.rank = loop->range.box.rank}));
     *command = batch->commands.items[batch->commands.count - 1];
     return YK_OK;

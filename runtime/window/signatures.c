@@ -30,7 +30,20 @@ static uint64_t *spell_axis(uint64_t *word, const yk_axis *axis)
     return word;
 }
 
-/* These give the word after, or NULL. An array's number is never used again. */
+/* These give the word after, or NULL. An index that has just changed is not worth a signature. */
+static uint64_t *spell_indices(uint64_t *word, const yk_arg *arg)
+{
+    *word++ = (uint64_t)arg->as.indices.count;
+    for (int index = 0; index < arg->as.indices.count && index < YK_MAX_INDICES; index++) {
+        const yk_array *array = arg->as.indices.arrays[index];
+        if (!array || array->version == 0)
+            return NULL;
+        *word++ = array->version;
+    }
+    return word;
+}
+
+/* An array's number is never used again. */
 static uint64_t *spell_access(uint64_t *word, const yk_arg *arg)
 {
     if (!arg->array || arg->kind == YK_ARG_CUSTOM)
@@ -41,9 +54,10 @@ static uint64_t *spell_access(uint64_t *word, const yk_arg *arg)
     if (arg->kind == YK_ARG_CSR) {
         if (!arg->as.row_starts || !arg->as.row_starts->known_sorted)
             return NULL;
-        *word++ = arg->as.row_starts->number;
-        *word++ = arg->as.row_starts->sorted_checks;
+        *word++ = yk_array_version(arg->as.row_starts);
     }
+    if (arg->kind == YK_ARG_INDEXED)
+        return spell_indices(word, arg);
     if (arg->kind != YK_ARG_MAP)
         return word;
     *word++ = (uint64_t)arg->as.map.rank;
@@ -122,7 +136,7 @@ bool yk_key_make(const yk_submission_args *arguments, yk_key *key)
             return false;
         *word++ =
             (uint64_t)arg->flags << 32 | (uint64_t)(uint16_t)arg->mode << 16 | (uint16_t)arg->kind;
-        if (arg->kind <= YK_ARG_CUSTOM)
+        if (yk_arg_is_access(arg))
             word = spell_access(word, arg);
         else if (arg->kind <= YK_ARG_REAL)
             key->values[key->value_count++] = arg;

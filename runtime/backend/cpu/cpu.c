@@ -8,6 +8,7 @@
 #include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/status.h"
+#include "model/float_sum.h"
 #include "region/periodic.h"
 
 #include <stdlib.h>
@@ -33,6 +34,26 @@ static yk_status allocate(int64_t bytes, void **data)
     return *data ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
+/* A run that is all of its loop has the array to itself. But without the trait, a float sum takes
+ * its view for a partial result. */
+static bool needs_atomics(const yk_run *run)
+{
+    const yk_loop *loop = run->loop;
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_param_is_atomic(loop->operands[index].param) &&
+            yk_param_is_float_sum(loop->operands[index].param))
+            return true;
+    return !yk_range_equal(&run->range, &loop->range);
+}
+
+static yk_launch launch_of(const yk_run *run, const yk_range *range, const yk_view *views)
+{
+    yk_launch launch = yk_launch_make(run->loop, range, views);
+    if (run->updates_in_place && needs_atomics(run))
+        launch.traits |= YK_LAUNCH_ATOMIC;
+    return launch;
+}
+
 static yk_status call_kernel(const yk_run *run, const yk_range *range, const yk_view *views)
 {
     yk_view whole[YK_MAX_PARAMS];
@@ -40,7 +61,7 @@ static yk_status call_kernel(const yk_run *run, const yk_range *range, const yk_
         views = memcpy(whole, views, (size_t)run->loop->operand_count * sizeof *views);
         yk_launch_restore_indices(run->loop, whole);
     }
-    const yk_launch launch = yk_launch_make(run->loop, range, views);
+    const yk_launch launch = launch_of(run, range, views);
     return yk_cpu_call(run->loop, &launch, run->in_tile);
 }
 
@@ -263,7 +284,7 @@ static yk_status run_around(const periodic_run *self, const yk_box *outer, const
             continue;
         }
         const yk_range range = yk_range_part(&self->run->range, &boxes[index]);
-        yk_launch launch = yk_launch_make(self->run->loop, &range, self->wrapping_views);
+        yk_launch launch = launch_of(self->run, &range, self->wrapping_views);
         if (!within_rows)
             launch.traits &= ~(unsigned)YK_LAUNCH_LOCKSTEP;
         YK_TRY(yk_launch_call(self->wrapping, &launch));

@@ -39,6 +39,7 @@ typedef enum yk_arg_kind {
     YK_ARG_UINT,
     YK_ARG_REAL,
     YK_ARG_SCRATCH,
+    YK_ARG_INDEXED,
     YK_OPTION_STEP = 64,
     YK_OPTION_DEVICES,
     YK_OPTION_SCHEDULER,
@@ -58,7 +59,12 @@ enum {
     YK_IN_PLACE = 4,
     YK_ACCUMULATE = 8,
     YK_RELATIVE = 16,
-    YK_OVERWRITE = 32
+    YK_OVERWRITE = 32,
+    YK_DISTINCT = 64
+};
+
+enum {
+    YK_MAX_INDICES = 8
 };
 
 typedef struct yk_arg {
@@ -75,6 +81,10 @@ typedef struct yk_arg {
             yk_access_function function;
             void *context;
         } custom;
+        struct {
+            int count;
+            yk_array *arrays[YK_MAX_INDICES];
+        } indices;
         yk_array *row_starts;
         int64_t integer;
         uint64_t natural;
@@ -105,6 +115,12 @@ YK_API yk_arg yk_map(yk_array *array, int rank, const yk_axis *axes);
  * the first loop index. `row_starts` holds 32- or 64-bit integers that never decrease. The
  * submission reads them, so it first waits for any loop that writes them. */
 YK_API yk_arg yk_csr_rows(yk_array *array, yk_array *row_starts);
+/* The rows, along the first axis, that index arrays name. Each index holds integers and is passed
+ * to an `in` parameter too, whose access says which of its elements an iteration goes by. The first
+ * submission after an index has changed waits for its values and reads them. One outside the array
+ * is refused, unless the access is yk_clipped, and so is a row that two iterations would write.
+ * YK_INDEXED(array, indices...) counts them. */
+YK_API yk_arg yk_indexed(yk_array *array, int count, yk_array *const *indices);
 /* Whatever box `function` gives, which must lie inside the array. Such work is planned anew at each
  * submission. */
 YK_API yk_arg yk_custom(yk_array *array, yk_access_function function, void *context);
@@ -129,6 +145,10 @@ YK_API yk_arg yk_without_corners(yk_arg access);
 /* Allows reading around what this same loop writes, as red-black sweeps do. You promise that no
  * iteration reads an element which another one writes. */
 YK_API yk_arg yk_in_place(yk_arg access);
+/* Allows writes anywhere in boxes that overlap, as in a permutation. You promise that no iteration
+ * writes an element which another one reads or writes. Elements that are not written keep their
+ * values. */
+YK_API yk_arg yk_distinct(yk_arg access);
 /* A reduction combines with its target's old value rather than overwriting it. */
 YK_API yk_arg yk_accumulate(yk_arg access);
 
@@ -189,8 +209,16 @@ extern "C++" inline yk_arg yk_map_literal_(yk_array *array, std::initializer_lis
     return yk_map(array, static_cast<int>(axes.size()), axes.begin());
 }
 #define YK_MAP(array, ...) (yk_map_literal_(array, {__VA_ARGS__}))
+extern "C++" inline yk_arg yk_indexed_literal_(yk_array *array,
+                                               std::initializer_list<yk_array *> indices)
+{
+    return yk_indexed(array, static_cast<int>(indices.size()), indices.begin());
+}
+#define YK_INDEXED(array, ...) (yk_indexed_literal_(array, {__VA_ARGS__}))
 #else
 #define YK_MAP(array, ...) yk_map(array, YK_LENGTH_(yk_axis, __VA_ARGS__), (yk_axis[]){__VA_ARGS__})
+#define YK_INDEXED(array, ...) \
+    yk_indexed(array, YK_LENGTH_(yk_array *, __VA_ARGS__), (yk_array *[]){__VA_ARGS__})
 #endif
 
 #endif

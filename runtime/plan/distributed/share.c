@@ -26,16 +26,7 @@ static uint64_t hash_access(uint64_t hash, const yk_loop *loop, const yk_operand
         const yk_box box = yk_access_written(access, &loop->range);
         return yk_hash_box(hash, &box);
     }
-    for (const yk_axis *axis = access->axis; axis < access->axis + access->array.shape.rank;
-         axis++) {
-        const int64_t terms[] = {
-            axis->kind,        axis->loop_axis,  axis->scale,
-            axis->low,         axis->high,       axis->divisor,
-            axis->halo_before, axis->halo_after, access->array.periodic[axis - access->axis]};
-        for (size_t term = 0; term < sizeof terms / sizeof *terms; term++)
-            hash = yk_hash_word(hash, (uint64_t)terms[term]);
-    }
-    return hash;
+    return yk_access_hash(hash, access);
 }
 
 static uint64_t signature_of(const yk_loop *loop)

@@ -62,6 +62,21 @@ static yk_status choose_devices(const yk_machine *machine, const yk_options *opt
     return YK_OK;
 }
 
+/* Chunks whose written boxes overlap must be in one memory: the host's, or else one device's. */
+static void keep_one_memory(const yk_machine *machine, yk_history_key *key, int *count)
+{
+    bool has_one = false;
+    for (int device = 0; device < machine->device_count; device++) {
+        if (!has_device(key, device))
+            continue;
+        if (has_one && device >= machine->core_count) {
+            key->device_bits[device / 64] &= ~((uint64_t)1 << (device % 64));
+            --*count;
+        }
+        has_one = true;
+    }
+}
+
 static int default_split_axis(const yk_box *numbers, int worker_count)
 {
     int longest = 0;
@@ -234,6 +249,8 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options, &key, &count, &loop->kernel->was_kept_on_cores));
+    if (!options->is_task && loop->shares_writes)
+        keep_one_memory(machine, &key, &count);
     if (!options->is_task)
         choose_slices(machine, loop, count, &key);
     return find_or_add(histories, machine, loop, &key, count, history);

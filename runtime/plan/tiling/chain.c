@@ -53,14 +53,17 @@ const char *yk_chain_obstacle(const yk_submission *submission)
     if (submission->history->key.scheduler != &yk_sched_auto || loop->options.split_axis >= 0)
         return "its split is not left to `auto`";
     if (loop->has_function)
-        return "it has an access by CSR rows or by a function";
+        return "it has an access by CSR rows, by an index or by a function";
+    if (loop->shares_writes)
+        return "its iterations write boxes that overlap";
     if (yk_loop_has_reduction_blocks(loop))
         return "its reduction is reproducible";
     for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
          each++)
         if (each->param->kind == YK_PARAM_ARRAY_REDUCTION &&
-            (bytes_of(loop, each) > MOST_REDUCTION_BYTES || yk_param_is_float_sum(each->param)))
-            return "it has a large array reduction, or an array sum of floats";
+            (bytes_of(loop, each) > MOST_REDUCTION_BYTES || yk_param_is_atomic(each->param) ||
+             yk_param_is_float_sum(each->param)))
+            return "it has a large array reduction, an atomic parameter, or an array sum of floats";
     return submission->split->items[0].memory == YK_HOST ? NULL : "it runs on accelerators";
 }
 

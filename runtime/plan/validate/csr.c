@@ -70,7 +70,6 @@ yk_status yk_csr_check(const yk_loop *loop, const yk_operand *operand)
             return YK_FAIL(YK_ERROR_ACCESS,
                            "row start %" PRId64 " is %" PRId64 ", less than the one before", row,
                            row_start(starts, row));
-    starts->sorted_checks += !starts->known_sorted;
     starts->known_sorted = true;
     return YK_OK;
 }

@@ -74,8 +74,8 @@ static yk_status check_not_acquired(const yk_operand *operand, const yk_range *r
 static yk_status check_target(const yk_operand *operand, const yk_range *range)
 {
     const yk_access *access = &operand->access;
-    if (!yk_param_reduces(operand->param) || access->function || (access->flags & YK_ACCUMULATE) ||
-        yk_access_is_dense(access, range))
+    if (!yk_param_reduces(operand->param) || (access->flags & YK_ACCUMULATE) ||
+        (!operand->is_indexed && (access->function || yk_access_is_dense(access, range))))
         return YK_OK;
     return YK_FAIL(YK_ERROR_ACCESS,
                    "the reduction would also reset the gaps between its iterations' elements; "
@@ -85,7 +85,7 @@ static yk_status check_target(const yk_operand *operand, const yk_range *range)
 static yk_status check_own_writes(const yk_operand *operand, const yk_loop *loop)
 {
     const yk_access *access = &operand->access;
-    if (!yk_param_writes(operand->param) || access->function)
+    if (!yk_param_writes(operand->param) || access->function || operand->is_shared)
         return YK_OK;
     const yk_box written = yk_access_written(access, &loop->range);
     if (yk_box_is_empty(&written))
@@ -95,7 +95,8 @@ static yk_status check_own_writes(const yk_operand *operand, const yk_loop *loop
         return YK_FAIL(
             YK_ERROR_ACCESS,
             "iterations that differ in '%s' write overlapping boxes, so the devices' writes "
-            "would overlap; give each its own elements, or use a reduction%s",
+            "would overlap; give each its own elements, use a reduction, or, if no two write one "
+            "element, say so with yk_distinct or YK_INDEXED%s",
             loop->kernel->source.indices[axis],
             operand->param->kind == YK_PARAM_INOUT
                 ? "; a yk_window is written too, and yk_widen adds a halo that is only read"
@@ -162,6 +163,10 @@ static bool stay_apart(const yk_operand *writer, const yk_operand *other, const 
     /* A value is read once per chunk, so a chunk must not see another's write. */
     if (other->param->kind == YK_PARAM_VALUE)
         return yk_box_volume(&range->box) == 1;
+    if (writer->access.flags & YK_DISTINCT && !yk_param_writes(other->param))
+        return true;
+    if (writer->is_shared || other->is_shared || other->is_indexed)
+        return false;
     if (written.function || guarded.function)
         return true; /* left to yk_loop_check_chunks */
     const yk_box array = yk_box_of_shape(&written.array.shape);
@@ -240,11 +245,14 @@ static yk_status check_chunks_apart(const yk_loop *loop, const yk_operand *write
 static yk_status check_operand_in_chunks(const yk_loop *loop, const yk_operand *operand,
                                          const yk_chunk *chunks, int count)
 {
-    for (int chunk = 0; operand->access.function && chunk < count; chunk++) {
+    for (int chunk = 0; operand->access.function && !operand->is_indexed && chunk < count;
+         chunk++) {
         const yk_range part = yk_range_part(&loop->range, &chunks[chunk].box);
         YK_TRY(check_part_of_whole(loop, operand, &part));
     }
-    for (int index = 0; yk_param_writes(operand->param) && index < loop->operand_count; index++) {
+    for (int index = 0;
+         yk_param_writes(operand->param) && !operand->is_shared && index < loop->operand_count;
+         index++) {
         const yk_operand *other = &loop->operands[index];
         if (other->array == operand->array && yk_param_is_array(other->param) &&
             (operand->access.function || other->access.function))

@@ -1,6 +1,6 @@
 /* The indices in a box, one at a time and in storage order. */
-#ifndef YOKE_CHECK_POINTS_H
-#define YOKE_CHECK_POINTS_H
+#ifndef YOKE_REGION_POINTS_H
+#define YOKE_REGION_POINTS_H
 
 #include "region/box.h"
 
