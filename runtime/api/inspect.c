@@ -4,13 +4,19 @@
 #include "plan/index/inspection.h"
 #include "region/periodic.h"
 
-static yk_status inspect(const yk_loop *loop, yk_operand *indexed)
+static yk_status inspect(yk_runtime *runtime, const yk_loop *loop, yk_operand *indexed)
 {
     YK_EACH_INDEX(index, loop, indexed) {
         const yk_box hull = yk_operand_hull(index, &loop->range);
         for (yk_periodic_part period = yk_periodic_parts_of(&hull, &index->array->info.shape);
              yk_periodic_part_next(&period);)
             YK_TRY(yk_array_settle(index->array, &period.source, YK_IN));
+    }
+    /* Signatures from before the index changed will never match again. */
+    yk_array *keeper = loop->operands[__builtin_ctzll(indexed->indices)].array;
+    if (keeper->inspections.count == 0) {
+        runtime->window.signatures.outdated += keeper->signatures;
+        keeper->signatures = 0;
     }
     /* In the simulator no kernel has written the indices. */
     const yk_status status = yk_inspect(loop, indexed, !yk_is_simulated());
@@ -23,7 +29,7 @@ yk_status yk_inspect_operands(yk_loop *loop)
         return YK_OK;
     for (yk_operand *each = loop->operands; each < loop->operands + loop->operand_count; each++)
         if (each->is_indexed && !yk_inspection_find(loop, each))
-            YK_TRY(inspect(loop, each));
+            YK_TRY(inspect(each->array->runtime, loop, each));
     return YK_OK;
 }
 

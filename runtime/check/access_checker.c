@@ -93,6 +93,7 @@ static void track(yk_checked_run *run, yk_binding *binding, const yk_observed_us
         binding->first_read_group = observed->group;
         binding->first_read = observed->point;
     }
+    binding->latest_read = observed->point;
     if (observed->use & YK_READS)
         track_read(run, *observed);
     if (observed->use & YK_WRITES)
@@ -107,7 +108,11 @@ static int64_t check_use(access_checker *checker, yk_binding *binding,
         (!(observed->use & YK_WRITES) && yk_allowed_to_read(&binding->allowed, &observed->point)) ||
         yk_box_has(&binding->allowed.written, &observed->point);
     const bool is_array = yk_param_is_array(binding->operand->param);
-    if (inside && is_array && !checker->bounds_only)
+    if (binding->operand->is_indexed && observed->use != YK_POINTS &&
+        !yk_iteration_names_row(checker->run, binding, observed->point.at[0]))
+        stop(yk_found_unnamed_row(checker->run, observed));
+    if (inside && is_array && !checker->bounds_only &&
+        !yk_param_is_counter(binding->operand->param))
         track(checker->run, binding, observed);
     if (inside || observed->use == YK_POINTS)
         return yk_shadow_position(binding->shadow, &observed->point);

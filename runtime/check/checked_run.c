@@ -1,6 +1,7 @@
 #include "check/checked_run.h"
 
 #include "base/status.h"
+#include "plan/index/index_reader.h"
 #include "region/periodic.h"
 
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static void attach_shadow(yk_checked_run *run, yk_binding *binding, yk_shadow *s
     binding->shadow = shadow;
     shadow->box = yk_box_hull(&shadow->box, &binding->hull);
     shadow->is_mutable |= param->kind != YK_PARAM_IN && param->kind != YK_PARAM_VALUE;
-    shadow->is_shared |= yk_param_writes(param);
+    shadow->is_shared |= yk_param_writes(param) && !yk_param_is_counter(param);
     shadow->is_exposed |= binding->is_exposed;
     YK_EACH_BINDING(next, run)
     if (!next->shadow && (writes_into(binding, next, range) || writes_into(next, binding, range)))
@@ -174,6 +175,39 @@ bool yk_allowed_to_read(const yk_allowed_boxes *allowed, const yk_point *point)
 {
     for (int index = 0; index < allowed->readable.count; index++)
         if (yk_box_has(&allowed->readable.boxes[index], point))
+            return true;
+    return false;
+}
+
+static int64_t index_at(const yk_shadow *shadow, const yk_point *point)
+{
+    int64_t value = 0;
+    yk_load_indices(shadow->type,
+                    shadow->original + yk_shadow_position(shadow, point) * shadow->size, 1, &value);
+    return value;
+}
+
+static bool has_index(const yk_binding *index, int64_t row)
+{
+    const yk_reads *reads = &index->allowed.readable;
+    for (const yk_box *box = reads->boxes; box < reads->boxes + reads->count; box++)
+        YK_EACH_POINT(point, box)
+            if (index_at(index->shadow, &point) == row)
+                return true;
+    return false;
+}
+
+/* A body usually goes by the index that it has just read, which spares a search of a long list. */
+bool yk_iteration_names_row(const yk_checked_run *run, const yk_binding *indexed, int64_t row)
+{
+    YK_EACH_INDEX(operand, run->loop, indexed->operand) {
+        const yk_binding *index = &run->bindings[operand - run->loop->operands];
+        if (yk_allowed_to_read(&index->allowed, &index->latest_read) &&
+            index_at(index->shadow, &index->latest_read) == row)
+            return true;
+    }
+    YK_EACH_INDEX(operand, run->loop, indexed->operand)
+        if (has_index(&run->bindings[operand - run->loop->operands], row))
             return true;
     return false;
 }

@@ -26,7 +26,7 @@ typedef struct yk_binding {
     bool is_exposed;          /* see yk_shadow */
     yk_allowed_boxes allowed; /* of the iteration that is running */
     int64_t first_read_group; /* or 0 */
-    yk_point first_read;
+    yk_point first_read, latest_read;
 } yk_binding;
 
 typedef struct yk_checked_run {
@@ -68,6 +68,8 @@ yk_range yk_iteration_group_range(const yk_checked_run *run, int64_t group);
 void yk_binding_find_allowed(const yk_binding *binding, const yk_range *range,
                              yk_allowed_boxes *allowed);
 bool yk_allowed_to_read(const yk_allowed_boxes *allowed, const yk_point *point);
+/* Whether an index that the running iteration may read has the value `row`. */
+bool yk_iteration_names_row(const yk_checked_run *run, const yk_binding *indexed, int64_t row);
 /* Whether the array's old value of an element is fetched for any parameter. */
 bool yk_checked_run_fetches(yk_checked_run *run, const yk_shadow *shadow, const yk_point *point);
 

@@ -175,6 +175,14 @@ yk_status yk_found_outside(const yk_checked_run *run, const yk_observed_use *obs
     return YK_FAIL(YK_ERROR_ACCESS, "%s", words.text);
 }
 
+yk_status yk_found_unnamed_row(const yk_checked_run *run, const yk_observed_use *observed)
+{
+    return YK_FAIL(YK_ERROR_ACCESS,
+                   "%s, but none of that iteration's indices is %" PRId64
+                   "; YK_INDEXED gives only the rows that the indices name",
+                   describe(run, observed).text, observed->point.at[0]);
+}
+
 yk_status yk_found_signal(yk_checked_run *run, int64_t group, const yk_escape *escape)
 {
     yk_observed_use observed = {.group = group, .use = YK_TOUCHES};
@@ -199,10 +207,13 @@ yk_status yk_found_dependence(const yk_checked_run *run, const yk_observed_use *
     for (int index = 0; index < run->loop->operand_count; index++)
         in_place |= run->bindings[index].shadow == observed->binding->shadow &&
                     (run->loop->operands[index].access.flags & YK_IN_PLACE);
+    const char *rule = observed->binding->operand->access.flags & YK_DISTINCT
+                           ? "yk_distinct promises that no iteration writes what another uses"
+                           : "iterations must be independent";
     return YK_FAIL(YK_ERROR_ACCESS, "%s, which %s %s; %s", describe(run, observed).text,
                    name_group(run, other_group).text, verb_for(other_use),
                    in_place ? "yk_in_place promises that no iteration reads what another writes"
-                            : "iterations must be independent");
+                            : rule);
 }
 
 yk_status yk_found_early_read(const yk_checked_run *run, const yk_observed_use *read)

@@ -29,6 +29,7 @@ yk_status yk_found_dependence(const yk_checked_run *run, const yk_observed_use *
                               int64_t other_group, yk_element_use other_use);
 yk_status yk_found_early_read(const yk_checked_run *run, const yk_observed_use *read);
 yk_status yk_found_undefined(const yk_checked_run *run, const yk_observed_use *read);
+yk_status yk_found_unnamed_row(const yk_checked_run *run, const yk_observed_use *observed);
 yk_status yk_found_signal(yk_checked_run *run, int64_t group, const yk_escape *escape);
 
 /* Returns YK_OK if the shadow copy's `writers` cover all that the binding must write. */

@@ -167,6 +167,7 @@ static uint64_t shared_operands(const yk_loop *loop)
         for (int other = 0; other < loop->operand_count; other++)
             if (yk_param_is_array(loop->operands[one].param) &&
                 yk_param_writes(loop->operands[other].param) &&
+                !yk_param_is_counter(loop->operands[other].param) &&
                 loop->operands[one].array == loop->operands[other].array)
                 shared |= (uint64_t)1 << one;
     return shared;

@@ -95,3 +95,23 @@ if opencl_dep.found()
             'TEST_DEVICES': 'cpu:1,opencl:1', 'YOKE_OPENCL_GROUP': group, 'TEST_PROGRAMS': '5'})
   endforeach
 endif
+
+meshes_test = executable('meshes', 'meshes.cpp', 'mesh_kernels.c', dependencies: property_dep)
+foreach suite, devices : device_suites
+  test('random programs on meshes', meshes_test, suite: suite, timeout: 300,
+    env: test_env + {'TEST_DEVICES': devices, 'TEST_PROGRAMS': suite == 'cpu' ? '60' : '20'})
+endforeach
+test('random programs on meshes', meshes_test, suite: 'check', timeout: 300,
+  env: test_env + {'YOKE_CHECK': '1', 'TEST_SEED': '100', 'TEST_PROGRAMS': '10'})
+test('random programs on meshes, with a trace and little memory', meshes_test, suite: traced_suite,
+  timeout: 300,
+  env: test_env + {'TEST_DEVICES': device_suites[traced_suite], 'TEST_SEED': '200', 'TEST_PROGRAMS': '10',
+                   'TEST_DEVICE_BYTES': '40000', 'TEST_TRACE': meson.current_build_dir() / 'meshes.json'})
+if mpi_dep.found()
+  foreach run : [[3, 'cpu:1', 12], [2, opencl_dep.found() ? 'cpu:1,opencl:1' : 'cpu:2', 6]]
+    test('random programs on meshes on @0@ ranks'.format(run[0]), find_program('../support/mpirun.sh'),
+      args: [run[0].to_string(), meshes_test], suite: 'mpi', timeout: 300, kwargs: alone,
+      env: test_env + {'TEST_DEVICES': run[1], 'TEST_SEED': (run[0] * 1000).to_string(),
+                       'TEST_PROGRAMS': run[2].to_string()})
+  endforeach
+endif
