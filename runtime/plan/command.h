@@ -228,6 +228,7 @@ struct __attribute__((aligned(64))) yk_command {
         yk_copy copy;
         yk_message message;
         yk_array *array;
+        struct yk_child *child; /* of a join: a nested host task that follows it, or NULL */
     };
 };
 

@@ -90,7 +90,7 @@ static yk_status bind_array(const yk_loop *loop, const yk_arg *arg, yk_operand *
     if (!yk_arg_is_access(arg) || !arg->array)
         return YK_FAIL(YK_ERROR_ARGUMENT, "it needs an array, but got %s",
                        yk_arg_is_access(arg) ? "NULL" : "a number or scratch");
-    operand->array = arg->array;
+    operand->array = operand->handle = arg->array;
     const yk_array_info *array = &arg->array->info;
     if (array->type != param->type)
         return YK_FAIL(YK_ERROR_ARGUMENT, "its type is %s, but the array holds %s",

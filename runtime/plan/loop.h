@@ -23,6 +23,7 @@ typedef struct yk_operand {
     /* NULL for a number or scratch. It may be freed while a run whose box of it is empty goes on.
      */
     yk_array *array;
+    yk_array *handle;      /* the program's, of which `array` may be a rank's block */
     const yk_value *value; /* a number: `own_value`, unless a cached plan keeps it */
     yk_value own_value;
     bool reads;     /* also an `out` with gaps, whose old values must be kept */
