@@ -7,6 +7,7 @@ import re
 import subprocess
 from collections import defaultdict
 
+import mesh_serial
 import multigrid_serial
 from pages import ROOT, blocks, read
 from running import BOTH, CHECKED, CORES, OPENCL, RANKS, Case, Way, main
@@ -58,7 +59,7 @@ class Examples(Case):
 
     def test_no_program_is_left_out(self):
         programs = [path.stem for path in EXAMPLES.glob("*.c") if "int main(" in read(path)]
-        self.assertCountEqual(programs, ["fdtd", "multigrid"])
+        self.assertCountEqual(programs, ["fdtd", "mesh", "multigrid"])
 
     def test_fdtd_matches_the_serial_version(self):
         serial = defaultdict(list)
@@ -91,6 +92,10 @@ class Examples(Case):
         self.assertEqual(shown("multigrid").splitlines(), [*lines, f"error: {error:.3e}"])
         files = {"solution.txt": [u[point] for point in points]}
         self.check_every_way("multigrid", files, "relax", [*WAYS, CHECKED])
+
+    def test_mesh_matches_the_serial_version(self):
+        self.assertEqual(shown("mesh").splitlines(), list(mesh_serial.lines()))
+        self.check_every_way("mesh", {}, "edge_fluxes", [*WAYS, CHECKED])
 
     def test_a_file_that_cannot_be_written_is_reported(self):
         for way in (CORES, OPENCL, RANKS):

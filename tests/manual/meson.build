@@ -6,7 +6,7 @@ if not manual_python.found()
 endif
 
 manual_programs = [executable('fdtd_serial', 'fdtd_serial.c', dependencies: math_dep)]
-foreach name : ['fdtd', 'multigrid']
+foreach name : ['fdtd', 'mesh', 'multigrid']
   manual_programs += executable(name, '../../docs/examples' / name + '.c',
     dependencies: yoke_dep, override_options: 'werror=true')
 endforeach
