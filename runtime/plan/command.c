@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "plan/dependencies/order.h"
+#include "plan/index/row_set.h"
 #include "plan/loop.h"
 
 #include <stdlib.h>
@@ -43,8 +44,11 @@ static void destroy_command(yk_command *command)
         free(command->run.partials);
     }
     if (command->kind == YK_COMMAND_SEND || command->kind == YK_COMMAND_RECEIVE ||
-        command->kind == YK_COMMAND_MOVE)
+        command->kind == YK_COMMAND_MOVE) {
+        for (size_t index = 0; index < command->message.count; index++)
+            yk_row_set_release(command->message.segments[index].rows);
         free(command->message.segments);
+    }
     if (command->kind == YK_COMMAND_FREE)
         yk_array_free(command->array);
     if (command->kind == YK_COMMAND_COPY)

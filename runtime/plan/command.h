@@ -145,6 +145,13 @@ typedef struct yk_segment {
     int64_t element_size;
     const yk_param *reduction; /* NULL, or how it is combined with what is there */
     yk_fp_mode fp_mode;        /* for that */
+    bool is_reset;             /* a move with no `from`, which stores the reduction's identity */
+    bool is_xor;               /* it flips the bits of `to` that are set in `from` */
+    bool is_for_planner;       /* so even the simulator must carry its values */
+    /* Unless `rows` is NULL, it has only the rows at the positions `listed` of that set, the first
+     * of which is the first row of its boxes. The command holds a reference. */
+    struct yk_row_set *rows;
+    yk_span listed;
 } yk_segment;
 
 typedef struct yk_message {
