@@ -179,6 +179,11 @@ yk_arg yk_real(double value)
     return (yk_arg){.kind = YK_ARG_REAL, .as.real = value};
 }
 
+yk_arg yk_value_of(yk_type type, const void *address)
+{
+    return (yk_arg){.kind = YK_ARG_VALUE, .as.value = {address, type}};
+}
+
 yk_arg yk_scratch(int64_t count)
 {
     return (yk_arg){.kind = YK_ARG_SCRATCH, .as.integer = count};

@@ -4,6 +4,7 @@
 #ifndef YOKE_ARGS_H
 #define YOKE_ARGS_H
 
+#include <yoke/detail/element_types.h>
 #include <yoke/types.h>
 
 YK_BEGIN_DECLS
@@ -40,6 +41,7 @@ typedef enum yk_arg_kind {
     YK_ARG_REAL,
     YK_ARG_SCRATCH,
     YK_ARG_INDEXED,
+    YK_ARG_VALUE,
     YK_OPTION_STEP = 64,
     YK_OPTION_DEVICES,
     YK_OPTION_SCHEDULER,
@@ -85,6 +87,10 @@ typedef struct yk_arg {
             int count;
             yk_array *arrays[YK_MAX_INDICES];
         } indices;
+        struct {
+            const void *address;
+            yk_type type;
+        } value;
         yk_array *row_starts;
         int64_t integer;
         uint64_t natural;
@@ -168,6 +174,9 @@ YK_API yk_arg yk_inout(yk_arg access);
 YK_API yk_arg yk_int(int64_t value);
 YK_API yk_arg yk_uint(uint64_t value);
 YK_API yk_arg yk_real(double value);
+/* A value of any element type, such as a struct or a complex number, which must still be at
+ * `address` when it is submitted. YK_VALUE(x) takes any expression, and finds its type. */
+YK_API yk_arg yk_value_of(yk_type type, const void *address);
 /* For a `scratch` parameter: `count` elements of its own for each iteration, not initialised. */
 YK_API yk_arg yk_scratch(int64_t count);
 
@@ -208,6 +217,11 @@ extern "C++" inline yk_arg yk_map_literal_(yk_array *array, std::initializer_lis
 {
     return yk_map(array, static_cast<int>(axes.size()), axes.begin());
 }
+extern "C++" template <class yk_T> yk_arg yk_value_literal_(const yk_T &value)
+{
+    return yk_value_of(YK_TYPE_OF_(yk_T), &value);
+}
+#define YK_VALUE(...) (yk_value_literal_(__VA_ARGS__))
 #define YK_MAP(array, ...) (yk_map_literal_(array, {__VA_ARGS__}))
 extern "C++" inline yk_arg yk_indexed_literal_(yk_array *array,
                                                std::initializer_list<yk_array *> indices)
@@ -216,6 +230,8 @@ extern "C++" inline yk_arg yk_indexed_literal_(yk_array *array,
 }
 #define YK_INDEXED(array, ...) (yk_indexed_literal_(array, {__VA_ARGS__}))
 #else
+#define YK_VALUE(...) YK_VALUE_(__typeof__(((void)0, (__VA_ARGS__))), __VA_ARGS__)
+#define YK_VALUE_(T, ...) yk_value_of(YK_TYPE_OF_(T), (T[]){__VA_ARGS__})
 #define YK_MAP(array, ...) yk_map(array, YK_LENGTH_(yk_axis, __VA_ARGS__), (yk_axis[]){__VA_ARGS__})
 #define YK_INDEXED(array, ...) \
     yk_indexed(array, YK_LENGTH_(yk_array *, __VA_ARGS__), (yk_array *[]){__VA_ARGS__})
