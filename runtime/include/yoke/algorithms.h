@@ -23,7 +23,7 @@ YK_API yk_status yk_scan(yk_array *in, yk_array *out, yk_scan_kind kind, yk_arra
 /* Copies the rows of from[k] whose flag is not zero to the front of to[k], in their order. The
  * other rows of to[k] keep their values. `flags` has one axis of integers or bool, and may be among
  * the arrays. to[k] has the type and shape of from[k], and may be from[k]; `to` may be NULL if all
- * are. `kept` is NULL, or a scalar of 32- or 64-bit integers for the number of rows kept. */
+ * are. `kept` is NULL, or an integer scalar for the number of rows kept. */
 YK_API yk_status yk_compact(yk_array *flags, int count, yk_array *const *from, yk_array *const *to,
                             yk_array *kept);
 
