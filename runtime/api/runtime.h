@@ -2,6 +2,7 @@
 #ifndef YOKE_API_RUNTIME_H
 #define YOKE_API_RUNTIME_H
 
+#include "algorithms/state.h"
 #include "api/array_memory.h"
 #include "base/lock.h"
 #include "exec/executor.h"
@@ -30,6 +31,7 @@ struct yk_runtime {
     yk_address_ranges addresses;
     yk_array_memory array_memory;
     uint64_t arrays_made;
+    yk_algorithm_state algorithms;
     YK_VECTOR(yk_kernel_info *) kernels;
     YK_VECTOR(yk_host_kernel *) host_kernels;
     yk_histories histories;
@@ -88,6 +90,10 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_arg
  */
 yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 
+/* Submits a loop that the library has made for this rank alone, with no checks. The runtime owns
+ * it, even after a failure. With several ranks, a trace shows `traced` in its place. */
+yk_status yk_submit_unchecked(yk_runtime *runtime, yk_loop *loop, const yk_loop *traced);
+
 /* Notes that Yoke uses an array, which goes back to its owner at the next wait if it is wrapped. */
 static inline void yk_array_borrow(yk_array *array)
 {
@@ -104,6 +110,8 @@ static inline bool yk_devices_may_be_busy(const yk_runtime *runtime)
            !yk_executor_is_all_short(runtime->executor);
 }
 
+/* Refuses a shape that no array can have. */
+yk_status yk_array_check_shape(yk_type type, const yk_shape *shape);
 /* Frees an array that no command uses, with its allocations. */
 void yk_array_remove(yk_runtime *runtime, yk_array *array);
 /* Waits until the host may use `box` of an array. A kernel's failure is returned, and stays for the

@@ -326,6 +326,22 @@ static yk_status conclude(yk_runtime *runtime, yk_loop *loop, yk_status status)
     return status;
 }
 
+static yk_status build_and_submit(yk_runtime *runtime, yk_loop *loop)
+{
+    yk_history *history = NULL;
+    YK_TRY(yk_history_find(&runtime->histories, &runtime->machine, loop, &history));
+    YK_TRY(build(runtime, loop->kernel, loop->variant,
+                 lacking(&runtime->machine, loop->kernel, loop->variant, history->devices[0])));
+    return submit_rounds(runtime, loop, history, NULL);
+}
+
+yk_status yk_submit_unchecked(yk_runtime *runtime, yk_loop *loop, const yk_loop *traced)
+{
+    if (traced)
+        yk_recorder_set_submission(runtime->recorder, traced);
+    return conclude(runtime, loop, build_and_submit(runtime, loop));
+}
+
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,
                                     yk_loop **loop)
 {

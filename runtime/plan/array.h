@@ -33,8 +33,9 @@ struct yk_array {
      * device holds. Workers read them without a lock. */
     yk_span stale_rows, device_rows;
     yk_array_info info;
-    yk_view host;      /* of the whole array */
-    void *host_memory; /* what Yoke allocated for that, or NULL */
+    yk_view host;       /* of the whole array */
+    void *host_memory;  /* what Yoke allocated for that, or NULL */
+    int64_t spare_rows; /* for which that has room after the last */
     char name[64];
     /* The lock of yk_memories guards these three. `holders` has one bit per memory, over the
      * array's reach. Inside the array, every box has a holder. Past a periodic end, a bit means
@@ -60,7 +61,7 @@ struct yk_array {
     yk_distributed_array *distributed;
     size_t draft_slot;          /* from 1, while a cached plan is being made */
     size_t signatures;          /* how often those of the window name it */
-    uint8_t changes;            /* to its description, each of which outdates those */
+    uint32_t changes;           /* to its description, each of which outdates those */
     size_t index;               /* among the runtime's arrays */
     yk_address_range addresses; /* of its host memory, on this rank */
     bool wrapped, persistent;

@@ -48,7 +48,7 @@ static uint64_t *spell_access(uint64_t *word, const yk_arg *arg)
 {
     if (!arg->array || arg->kind == YK_ARG_CUSTOM)
         return NULL;
-    *word++ = arg->array->number << 8 | arg->array->changes;
+    *word++ = arg->array->number << 32 | arg->array->changes;
     if (arg->kind == YK_ARG_OWN)
         *word++ = (uint64_t)arg->as.integer;
     if (arg->kind == YK_ARG_CSR) {
