@@ -20,7 +20,7 @@ static yk_status analyse(const yk_kernel_info *info, yk_analysis *analysis)
     YK_TRY(yk_syntax_parse(kernel, &analysis->syntax));
     YK_TRY(yk_find_mistakes(info, &analysis->syntax));
     YK_TRY(yk_outside_find(&analysis->syntax, &analysis->outside));
-    analysis->traits = yk_body_traits_of(kernel, &analysis->syntax, &analysis->outside);
+    analysis->traits = yk_body_traits_of(info, &analysis->syntax, &analysis->outside);
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
         if (param->kind == YK_PARAM_VALUE && param->type < YK_F32)

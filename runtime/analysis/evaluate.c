@@ -177,7 +177,9 @@ static yk_abstract look_up(yk_interpreter *self, const yk_abstract *table, const
 
 static yk_abstract address_of_element(yk_interpreter *self, const yk_node *element)
 {
-    yk_abstract address = {.kind = YK_ABSTRACT_POINTER, .param = element->symbol->position};
+    yk_abstract address = {.kind = YK_ABSTRACT_POINTER,
+                           .is_in_part = element->is_in_part,
+                           .param = element->symbol->position};
     YK_EACH_CHILD(child, element)
     {
         const yk_abstract index = yk_evaluate(self, child);
@@ -315,6 +317,12 @@ static yk_abstract evaluate(yk_interpreter *self, const yk_node *node)
     case YK_NODE_IF:
         value = yk_evaluate(self, node->child);
         return yk_branch(self, &value, node->child->next, node->child->next->next);
+    case YK_NODE_MEMBER:
+        value = yk_evaluate(self, node->child);
+        /* Whatever `p->x` is used for, the element's old value counts. */
+        if (value.kind == YK_ABSTRACT_POINTER && !self->gave_up)
+            self->on_access(self, &value, YK_READS, true);
+        return unknown;
     case YK_NODE_ELEMENT:
     case YK_NODE_SUBSCRIPT: {
         const yk_abstract address = locate(self, node, &value);

@@ -21,6 +21,7 @@ typedef enum yk_abstract_kind {
 typedef struct yk_abstract {
     yk_abstract_kind kind;
     bool is_unsigned; /* an integer of a type that wraps */
+    bool is_in_part;  /* a pointer to one member of the element */
     int param, rank;
     unsigned unknown_axes; /* a bit for each */
     const yk_node *list;   /* a table's initialisers */

@@ -92,8 +92,8 @@ bool yk_lexeme_is_standard(const yk_lexeme *word)
 {
     static const char others[] =
         "abs labs llabs memcpy memmove memset fpclassify isfinite isinf isnan isnormal signbit "
-        "isgreater isgreaterequal isless islessequal islessgreater isunordered creal cimag cabs "
-        "carg conj cexp";
+        "isgreater isgreaterequal isless islessequal islessgreater "
+        "isunordered " YK_COMPLEX_FUNCTIONS;
     char suffix = 0;
     if (word->is_from_std || strncmp(word->text, "__", 2) == 0 ||
         memmem(word->text, (size_t)word->length, "_yk_", 4) ||

@@ -23,7 +23,7 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
     if (use != YK_WRITES &&
         (element->unknown_axes || !yk_write_set_has(self->paths.written, &write)))
         proof->read_first |= (uint64_t)1 << element->param;
-    if (use == YK_WRITES && !element->unknown_axes)
+    if (use == YK_WRITES && !element->unknown_axes && !element->is_in_part)
         self->paths.written = yk_write_set_add(self->pool, self->paths.written, write);
 }
 

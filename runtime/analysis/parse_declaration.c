@@ -105,6 +105,24 @@ static void parse_enumerators(yk_parser *parser)
     }
 }
 
+/* Reads the members between a struct's braces, and those of structs within it. */
+static void note_members(yk_parser *parser, const yk_lexeme *end)
+{
+    bool is_of_array_type = false;
+    for (const yk_lexeme *at = parser->at; at < end; at++) {
+        const yk_c_type *named = type_named(parser, at);
+        is_of_array_type = named ? named->is_array : is_of_array_type && !yk_lexeme_is(at, ";");
+        if (at->kind != YK_LEXEME_WORD || !yk_lexeme_is_in(at + 1, "[ , ; : ="))
+            continue;
+        yk_symbol *member = yk_symbol_make(parser, at, YK_SYMBOL_STANDARD);
+        member->position = is_of_array_type ? YK_UNKNOWN_RANK : 0;
+        for (; yk_lexeme_is(at + 1, "["); at = yk_lexeme_skip(at + 1) - 1)
+            member->position++;
+        member->previous = parser->members;
+        parser->members = member;
+    }
+}
+
 static void parse_tagged_type(yk_parser *parser, specifiers *found)
 {
     const bool is_enum = yk_lexeme_is(parser->at++, "enum");
@@ -122,6 +140,7 @@ static void parse_tagged_type(yk_parser *parser, specifiers *found)
     const yk_lexeme *end = yk_lexeme_skip(parser->at);
     for (const yk_lexeme *at = parser->at; at < end; at++)
         parser->failed |= parser->kernel->overloaded_math && yk_lexeme_is_in(at, "( = static");
+    note_members(parser, end);
     parser->at = end;
 }
 

@@ -251,13 +251,35 @@ static yk_node *parse_call(yk_parser *parser, yk_node *function)
     return call;
 }
 
+/* A member is found by its name alone, so it may be that of any struct. */
+static uint8_t rank_of_member(const yk_parser *parser, const yk_lexeme *name)
+{
+    int rank = -1;
+    for (const yk_symbol *member = parser->members; member; member = member->previous)
+        if (member->length == name->length &&
+            memcmp(member->name, name->text, (size_t)name->length) == 0 && member->position > rank)
+            rank = member->position;
+    return (uint8_t)(rank < 0 || rank > YK_UNKNOWN_RANK ? YK_UNKNOWN_RANK : rank);
+}
+
+/* Whether it may be a member that is an array, and so stands for an address. */
+static bool may_decay(const yk_node *node)
+{
+    int subscripts = 0;
+    for (; node->kind == YK_NODE_SUBSCRIPT; node = node->child)
+        subscripts++;
+    return node->kind == YK_NODE_MEMBER && subscripts < node->rank;
+}
+
 /* What a member function does is unknown. */
 static yk_node *parse_member(yk_parser *parser, yk_node *whole)
 {
     yk_node *member = yk_node_make(parser, YK_NODE_MEMBER, whole, NULL);
     parser->failed |= yk_peek(parser, 0)->kind != YK_LEXEME_WORD;
-    if (!parser->failed)
-        member->symbol = yk_symbol_make(parser, parser->at++, YK_SYMBOL_OUTSIDE);
+    if (parser->failed)
+        return member;
+    member->rank = rank_of_member(parser, parser->at);
+    member->symbol = yk_symbol_make(parser, parser->at++, YK_SYMBOL_OUTSIDE);
     return member;
 }
 
@@ -272,6 +294,8 @@ static yk_node *parse_postfix(yk_parser *parser, yk_node *node)
     while (yk_lexeme_is_in(yk_peek(parser, 0), "( [ . -> ++ --") && deepen(parser)) {
         const yk_lexeme *next = parser->at++;
         if (yk_lexeme_is(next, "(")) {
+            if (node->kind == YK_NODE_MEMBER)
+                yk_mark_element(node, YK_TOUCHES);
             node = parse_call(parser, node);
         } else if (yk_lexeme_is(next, "[")) {
             node = yk_node_make(parser, YK_NODE_SUBSCRIPT, node, yk_parse_expression(parser));
@@ -283,6 +307,8 @@ static yk_node *parse_postfix(yk_parser *parser, yk_node *node)
             node->is_postfix = true;
         }
     }
+    if (may_decay(node))
+        yk_mark_element(node, YK_TOUCHES);
     return node;
 }
 

@@ -66,9 +66,31 @@ yk_excerpt yk_excerpt_since(const yk_parser *parser, const yk_lexeme *first)
     return (yk_excerpt){first->begin, parser->at > first ? parser->at[-1].end : first->begin};
 }
 
+/* The element in YK_AT(a, i).x[2], or NULL. What a pointer in an element leads to is no part of it.
+ */
+static yk_node *element_around(yk_node *node)
+{
+    int subscripts = 0;
+    for (; node->kind == YK_NODE_SUBSCRIPT; node = node->child)
+        subscripts++;
+    if (node->kind != YK_NODE_MEMBER || subscripts > node->rank)
+        return NULL;
+    return node->child->kind == YK_NODE_ELEMENT ? node->child : element_around(node->child);
+}
+
+void yk_mark_element(yk_node *member, yk_element_use use)
+{
+    yk_node *element = element_around(member);
+    if (element && !element->symbol->type.is_const && element->use < YK_TOUCHES) {
+        element->use = use;
+        element->is_in_part = true;
+    }
+}
+
 void yk_mark_use(yk_node *node, yk_element_use use)
 {
     node->use = use;
+    yk_mark_element(node, use);
     if (node->kind == YK_NODE_NAME && use >= YK_TOUCHES && !node->symbol->type.is_const)
         node->symbol->escapes = true;
     if (node->kind == YK_NODE_CONDITIONAL) {
@@ -292,7 +314,8 @@ static void declare_signature(yk_parser *parser)
             yk_symbol_make(parser, &(yk_lexeme){.text = name, .length = (int)strlen(name)},
                            at < 0 ? YK_SYMBOL_INDEX : YK_SYMBOL_PARAM);
         symbol->position = at < 0 ? kernel->rank + at : at;
-        symbol->type.is_const = at < 0 || kernel->params[at].kind == YK_PARAM_VALUE;
+        symbol->type.is_const = at < 0 || kernel->params[at].kind == YK_PARAM_VALUE ||
+                                kernel->params[at].kind == YK_PARAM_IN;
     }
 }
 

@@ -10,13 +10,19 @@ enum {
     YK_DEEPEST_NESTING = 500
 };
 
+/* Of a member that may be an array. */
+enum {
+    YK_UNKNOWN_RANK = 100
+};
+
 typedef struct yk_parser {
     const yk_kernel *kernel;
     yk_syntax *syntax; /* has room for all nodes and symbols */
     const yk_lexeme *at;
-    yk_symbol *scope; /* the latest declaration */
-    int depth;        /* of the statements and expressions being read */
-    bool failed;      /* in this statement; all text then looks ended */
+    yk_symbol *scope;   /* the latest declaration */
+    yk_symbol *members; /* of all structs so far; a position is the number of its array axes */
+    int depth;          /* of the statements and expressions being read */
+    bool failed;        /* in this statement; all text then looks ended */
 } yk_parser;
 
 /* ---- Reading ---- */
@@ -45,6 +51,8 @@ static inline yk_node **yk_append(yk_node **place, yk_node *node)
 /* From `first` up to the next lexeme. */
 yk_excerpt yk_excerpt_since(const yk_parser *parser, const yk_lexeme *first);
 void yk_mark_use(yk_node *node, yk_element_use use);
+/* Gives the use to the array element that `member` is a part of, if any. */
+void yk_mark_element(yk_node *member, yk_element_use use);
 
 /* NULL if the name is not in scope. */
 yk_symbol *yk_look_up(const yk_parser *parser, const yk_lexeme *name);

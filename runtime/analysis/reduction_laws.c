@@ -46,7 +46,8 @@ yk_status yk_check_reduction_laws(const yk_kernel *kernel)
 {
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++) {
-        const char *law = yk_param_reduces(param) ? broken_law(param) : NULL;
+        const char *law =
+            yk_param_reduces(param) && yk_type_is_number(param->type) ? broken_law(param) : NULL;
         if (law)
             return YK_FAIL(YK_ERROR_ARGUMENT,
                            "the reduction '%s' would depend on the split, since %s", param->name,

@@ -123,7 +123,8 @@ struct yk_node {
     yk_operator operation; /* of a binary operation or an assignment */
     yk_element_use use;
     bool is_postfix;   /* x++, or a do-while loop */
-    uint8_t rank;      /* of an element */
+    bool is_in_part;   /* an element's use is of one member */
+    uint8_t rank;      /* of an element, or of a member that is an array */
     yk_c_type type;    /* of a cast or a literal */
     int64_t number;    /* an integer's value, or an element's site */
     yk_symbol *symbol; /* of a name, a declaration, an element's parameter or a member */

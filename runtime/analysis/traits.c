@@ -335,7 +335,7 @@ static bool may_store_real(const yk_kernel *kernel, const yk_node *node)
     if (node->kind != YK_NODE_ELEMENT || node->use == YK_READS || !node->child)
         return false;
     const yk_param *param = &kernel->params[node->symbol->position];
-    return param->kind != YK_PARAM_IN && param->type >= YK_F32;
+    return param->kind != YK_PARAM_IN && yk_type_is_real(param->type);
 }
 
 /* Whether it may store to neighbours in memory, such as the parts of a complex number. */
@@ -362,6 +362,17 @@ static bool interleaves(const yk_kernel *kernel, const yk_syntax *syntax)
     return false;
 }
 
+/* Its parts are stored side by side. */
+static bool stores_compound(const yk_kernel *kernel)
+{
+    for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
+         param++)
+        if (yk_type_is_compound(param->type) && param->kind != YK_PARAM_IN &&
+            param->kind != YK_PARAM_VALUE)
+            return true;
+    return false;
+}
+
 /* A constructor or an operator in C++ may keep the address of what it is given. */
 static bool may_have_class(const yk_kernel *kernel, const yk_syntax *syntax,
                            const yk_outside *outside)
@@ -373,12 +384,13 @@ static bool may_have_class(const yk_kernel *kernel, const yk_syntax *syntax,
     return kernel->overloaded_math && is_unknown;
 }
 
-yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,
+yk_body_traits yk_body_traits_of(const yk_kernel_info *info, const yk_syntax *syntax,
                                  const yk_outside *outside)
 {
+    const yk_kernel *kernel = &info->source;
     yk_body_traits traits = {.pointed_at =
                                  may_have_class(kernel, syntax, outside) ? YK_ALL_POINTED_AT : 0};
-    bool needs_memory = false, subtracts = outside->used, fuses = false;
+    bool needs_memory = false, subtracts = outside->used || info->uses_complex, fuses = false;
     EACH_NODE(node, syntax)
     {
         if (node->kind == YK_NODE_ELEMENT && node->use >= YK_TOUCHES)
@@ -387,16 +399,18 @@ yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *synta
             node->symbol->type.is_reference)
             traits.pointed_at = YK_ALL_POINTED_AT;
         traits.has_large_array |= declares_large_array(node);
-        needs_memory |= may_need_memory(node);
+        needs_memory |= may_need_memory(node) ||
+                        (node->kind == YK_NODE_ELEMENT &&
+                         yk_type_is_compound(kernel->params[node->symbol->position].type));
         subtracts |= node->operation == YK_OP_SUBTRACT;
         fuses |= calls_one_of(node, "fma fmaf");
     }
     search search = {.kernel = kernel, .syntax = syntax, .steps_left = MOST_STEPS};
-    if (!outside->used && !traits.has_large_array && allows_lockstep(&search, syntax->body) &&
-        shared_blocks_allow_lockstep(&search) &&
+    if (!outside->used && !traits.has_large_array && !stores_compound(kernel) &&
+        allows_lockstep(&search, syntax->body) && shared_blocks_allow_lockstep(&search) &&
         !(search.stores_indirectly && search.computes_pointers))
         traits.of_launches = YK_LAUNCH_LOCKSTEP | (needs_memory ? 0 : YK_LAUNCH_IN_REGISTERS);
-    else if (subtracts && !fuses && interleaves(kernel, syntax))
+    else if (subtracts && !fuses && (stores_compound(kernel) || interleaves(kernel, syntax)))
         traits.of_launches = YK_LAUNCH_INTERLEAVED;
     return traits;
 }

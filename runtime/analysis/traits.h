@@ -3,6 +3,7 @@
 #define YOKE_ANALYSIS_TRAITS_H
 
 #include "analysis/outside.h"
+#include "model/kernel.h"
 
 #define YK_ALL_POINTED_AT UINT64_MAX
 
@@ -13,7 +14,7 @@ typedef struct yk_body_traits {
     bool has_large_array;
 } yk_body_traits;
 
-yk_body_traits yk_body_traits_of(const yk_kernel *kernel, const yk_syntax *syntax,
+yk_body_traits yk_body_traits_of(const yk_kernel_info *info, const yk_syntax *syntax,
                                  const yk_outside *outside);
 
 #endif

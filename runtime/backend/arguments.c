@@ -25,18 +25,20 @@ static void add_layout(yk_arguments *arguments, const yk_view *view, int words)
         add_word(arguments, word == 0 ? view->offset : view->stride[word - 1]);
 }
 
-static int64_t bits_of(const yk_param *param, const void *element)
+/* Takes the words of an element of the parameter's type, and fills `size` bytes of them. */
+static void add_bits(yk_arguments *arguments, const yk_param *param, const void *bits, int64_t size)
 {
-    int64_t bits = 0;
-    memcpy(&bits, element, (size_t)yk_type_size(param->type));
-    return bits;
+    int64_t *first = &arguments->words[arguments->word_count];
+    for (int word = yk_type_words(param->type); word > 0; word--)
+        add_word(arguments, 0);
+    memcpy(first, bits, (size_t)size);
 }
 
-static int64_t identity_of(const yk_param *param)
+static void add_identity(yk_arguments *arguments, const yk_param *param)
 {
-    yk_value identity;
-    param->reduction->fill(&identity, 1);
-    return bits_of(param, &identity);
+    _Alignas(YK_LARGEST_ALIGNMENT) yk_value identity[YK_MOST_VALUE_WORDS];
+    param->reduction->fill(identity, 1);
+    add_bits(arguments, param, identity, yk_type_size(param->type));
 }
 
 /* A scalar's results are interleaved, as if the blocks were the elements of an array. */
@@ -78,9 +80,9 @@ void yk_body_arguments(const yk_run *run, const yk_view *views, const yk_launch_
         const yk_view *view = &views[index];
         void *buffer = view->data;
         if (param->kind == YK_PARAM_VALUE && run->places[index].allocation) {
-            add_word(arguments, view->offset);
+            add_bits(arguments, param, &view->offset, sizeof view->offset);
         } else if (param->kind == YK_PARAM_VALUE) {
-            add_word(arguments, bits_of(param, view->data));
+            add_bits(arguments, param, view->data, yk_type_size(param->type));
             buffer = NULL;
         } else if (yk_param_is_private(param)) {
             add_word(arguments, plan->private_starts[index] / yk_type_size(param->type) +
@@ -89,7 +91,7 @@ void yk_body_arguments(const yk_run *run, const yk_view *views, const yk_launch_
             buffer = plan->workspace;
         }
         if (yk_param_reduces(param))
-            add_word(arguments, identity_of(param));
+            add_identity(arguments, param);
         if (param->kind != YK_PARAM_SCRATCH)
             add_layout(arguments, view, yk_layout_words(kernel, index));
         arguments->buffers[arguments->buffer_count++] = buffer;
@@ -131,7 +133,6 @@ void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launc
         yk_finish_entry entry = {.from = starts[index],
                                  .elements = elements,
                                  .to = plan->result_starts[index] / yk_type_size(param->type),
-                                 .identity = identity_of(param),
                                  .length = {elements, 1, 1}};
         void *buffer = plan->workspace;
         if (stage >= YK_RESULTS_TO_TARGETS) {
@@ -139,7 +140,8 @@ void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launc
             entry.accumulates = (operand->access.flags & YK_ACCUMULATE) != 0;
             buffer = run->places[index].view.data;
         }
-        add_words(arguments, &entry, yk_finish_words(param));
+        add_words(arguments, &entry, yk_finish_words(param) - yk_type_words(param->type));
+        add_identity(arguments, param);
         arguments->buffers[arguments->buffer_count++] = buffer;
         arguments->groups[0] = yk_clamp(yk_ceil_div(entry.elements, plan->shape.size),
                                         arguments->groups[0], plan->most_groups);
@@ -149,20 +151,13 @@ void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launc
 void yk_idle_arguments(const yk_kernel_info *kernel, bool finishing, bool has_atomics,
                        int group_size, yk_arguments *arguments)
 {
-    *arguments = (yk_arguments){
-        .group_size = group_size,
-        .groups = {1, 1, 1},
-        .word_count = YK_WORDS(finishing ? sizeof(yk_finish_table) : sizeof(yk_body_table)),
-        .buffer_count = finishing};
+    const yk_argument_counts counts = yk_argument_counts_of(kernel, finishing);
+    *arguments = (yk_arguments){.group_size = group_size,
+                                .groups = {1, 1, 1},
+                                .word_count = counts.words,
+                                .buffer_count = counts.buffers};
     if (!finishing && has_atomics && yk_kernel_has(&kernel->source, YK_PARAM_ARRAY_REDUCTION))
         arguments->local_bytes = sizeof(int64_t);
-    for (int index = 0; index < kernel->source.param_count; index++) {
-        const yk_param *param = &kernel->source.params[index];
-        if (finishing && !yk_param_reduces(param))
-            continue;
-        arguments->word_count += finishing ? yk_finish_words(param) : yk_body_words(kernel, index);
-        arguments->buffer_count++;
-    }
 }
 
 static yk_launch_grid describe_box(const yk_copy *copy, int group_size, yk_copier_table *table)
@@ -211,7 +206,8 @@ static yk_launch_grid describe_ghosts(const yk_copy *copy, int group_size, yk_co
 void yk_copier_arguments(const yk_copy *copy, int group_size, int64_t most_groups,
                          yk_arguments *arguments)
 {
-    yk_copier_table table = {.element_size = copy->element_size};
+    yk_copier_table table = {.element_size = copy->element_size,
+                             .unit = yk_min(8, copy->element_size & -copy->element_size)};
     yk_launch_grid grid = copy->outer.rank > 0 ? describe_ghosts(copy, group_size, &table)
                                                : describe_box(copy, group_size, &table);
     yk_grid_limit(&grid, most_groups);

@@ -189,22 +189,31 @@ static int64_t copies_of(const yk_launch_plan *plan, const yk_param *param)
                : plan->groups * plan->shape.size;
 }
 
+/* Kernels count a start in elements, and a struct's size need not divide an alignment. */
+static int64_t take(int64_t *end, const yk_param *param, int64_t bytes, int64_t alignment)
+{
+    const int64_t start = padded(*end, yk_type_size(param->type));
+    *end = padded(start + bytes, alignment);
+    return start;
+}
+
 void yk_workspace_lay_out(const yk_kernel *kernel, const yk_view *views, yk_launch_plan *plan)
 {
     int64_t end = 0;
     plan->shared_copies = fitting(plan->groups, plan->shared_copies) * (plan->shared_copies > 0);
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
-        plan->private_starts[index] = end;
         if (yk_param_is_private(param))
-            end += padded(copies_of(plan, param) * copy_bytes(&views[index], param), ALIGNMENT);
+            plan->private_starts[index] = take(
+                &end, param, copies_of(plan, param) * copy_bytes(&views[index], param), ALIGNMENT);
     }
     plan->results_start = end;
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
-        plan->result_starts[index] = end;
         if (yk_param_reduces(param))
-            end += padded(plan->blocks * yk_view_bytes(&views[index], param), YK_RESULT_ALIGNMENT);
+            plan->result_starts[index] =
+                take(&end, param, plan->blocks * yk_view_bytes(&views[index], param),
+                     YK_RESULT_ALIGNMENT);
     }
     plan->workspace_bytes = end;
 }

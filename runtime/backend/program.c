@@ -47,8 +47,9 @@ static yk_status build_body(yk_program *program, const yk_kernel_info *kernel, u
     yk_constant_strides *constant = &body->constant;
     constant->context = context;
     constant->kernel = kernel;
-    constant->recipe =
-        yk_first_recipe(&context->group_sizes, context->device->has_atomics, variant);
+    constant->recipe = yk_first_recipe(
+        &context->group_sizes,
+        context->device->has_atomics && yk_kernel_suits_atomics(&kernel->source), variant);
     YK_TRY(yk_context_build(context, kernel, &constant->recipe, &program->code));
     /* A body that needs many registers may not allow the other sizes, and does without. */
     yk_group_sizes sizes = {0};

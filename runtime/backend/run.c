@@ -67,7 +67,8 @@ static yk_status take_staging(const run_state *state)
     const yk_run *run = state->run;
     int64_t bytes = 0;
     for (size_t index = 0; index < run->partial_count; index++)
-        bytes += bytes_of(state, &run->partials[index]) + YK_RESULT_ALIGNMENT;
+        bytes += bytes_of(state, &run->partials[index]) + YK_RESULT_ALIGNMENT +
+                 yk_type_size(state->kernel->params[run->partials[index].operand].type);
     return yk_staging_take(state->context, bytes, &state->operation->staging);
 }
 
@@ -140,7 +141,7 @@ static yk_launch_limits limits_of(const run_state *state)
 {
     const yk_context *context = state->context;
     const bool is_reproducible = state->run->loop->options.reproducible;
-    const bool has_atomics = context->device->has_atomics;
+    const bool has_atomics = context->device->has_atomics && yk_kernel_suits_atomics(state->kernel);
     const uint64_t memory = is_reproducible ? 0 : context->device->info.memory_bytes;
     return (yk_launch_limits){
         .resident_items = state->program->code.resident_items,

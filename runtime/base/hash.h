@@ -12,6 +12,13 @@ static inline uint64_t yk_hash_byte(uint64_t hash, unsigned char byte)
     return (hash ^ byte) * UINT64_C(0x100000001b3);
 }
 
+static inline uint64_t yk_hash_bytes(uint64_t hash, const void *bytes, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        hash = yk_hash_byte(hash, ((const unsigned char *)bytes)[index]);
+    return hash;
+}
+
 static inline uint64_t yk_hash_integer(uint64_t hash, int64_t value)
 {
     for (int shift = 0; shift < 64; shift += 8)

@@ -26,11 +26,6 @@ typedef struct poisoning {
     int64_t boundary;
 } poisoning;
 
-typedef struct shadow_poison {
-    uint64_t early, late;
-    int64_t boundary;
-} shadow_poison;
-
 typedef struct place {
     yk_shadow *shadow; /* or NULL */
     int64_t position;
@@ -38,7 +33,7 @@ typedef struct place {
 
 typedef struct probe {
     yk_checked_run *run;
-    shadow_poison poisons[YK_MAX_PARAMS];  /* by shadow copy */
+    poisoning poisons[YK_MAX_PARAMS];      /* by shadow copy */
     yk_allowed_boxes shown[YK_MAX_PARAMS]; /* by binding */
     uint64_t *digests;                     /* of each group's results */
     place stray;                           /* the first element that changed and should not have */
@@ -59,18 +54,19 @@ static bool has_changed(const yk_shadow *shadow, int64_t position)
            yk_shadow_load(shadow, shadow->expected, position);
 }
 
-static void put(probe *test, yk_shadow *shadow, int64_t position, uint64_t bits)
+static void put(probe *test, yk_shadow *shadow, int64_t position, const char *element)
 {
     if (!test->stray.shadow && has_changed(shadow, position))
         test->stray = (place){shadow, position};
-    yk_shadow_store(shadow, shadow->live, position, bits);
-    yk_shadow_store(shadow, shadow->expected, position, bits);
+    yk_shadow_store(shadow, shadow->live, position, element);
+    yk_shadow_store(shadow, shadow->expected, position, element);
 }
 
-static uint64_t poison_at(const probe *test, const yk_shadow *shadow, int64_t position)
+static const char *poison_at(const probe *test, const yk_shadow *shadow, int64_t position)
 {
-    const shadow_poison *poison = &test->poisons[shadow - test->run->shadows];
-    return position < poison->boundary ? poison->early : poison->late;
+    const poisoning *poison = &test->poisons[shadow - test->run->shadows];
+    return yk_shadow_element(shadow, shadow->poisons,
+                             position < poison->boundary ? poison->early : poison->late);
 }
 
 static void poison_all(probe *test, poisoning how)
@@ -80,8 +76,7 @@ static void poison_all(probe *test, poisoning how)
     {
         if (!is_probed(shadow))
             continue;
-        test->poisons[shadow - run->shadows] = (shadow_poison){
-            yk_shadow_poison(shadow, how.early), yk_shadow_poison(shadow, how.late), how.boundary};
+        test->poisons[shadow - run->shadows] = how;
         how.boundary -= shadow->count;
         for (int64_t position = 0; position < shadow->count; position++)
             yk_shadow_store(shadow, shadow->live, position, poison_at(test, shadow, position));
@@ -115,7 +110,7 @@ static void show(probe *test, yk_shadow *shadow, const yk_reads *readable, int64
             const int64_t position = yk_shadow_position(shadow, &point);
             const int64_t writer = yk_shadow_writer(shadow, &point);
             if ((!writer || writer == group) && !yk_shadow_is_undefined(shadow, &point))
-                put(test, shadow, position, yk_shadow_load(shadow, shadow->original, position));
+                put(test, shadow, position, yk_shadow_element(shadow, shadow->original, position));
         }
 }
 
@@ -161,13 +156,17 @@ static yk_status collect(const probe *test, const yk_binding *binding, int64_t g
     YK_EACH_POINT(point, &test->shown[binding - test->run->bindings].written) {
         const int64_t position = yk_shadow_position(shadow, &point);
         const int64_t writer = shadow->is_shared ? shadow->writers[position] : 0;
-        const uint64_t bits = yk_shadow_load(shadow, shadow->live, position);
+        /* A struct's padding keeps its poison, or gets whatever was on the stack. */
+        const uint64_t bits = yk_type_may_have_padding(shadow->type)
+                                  ? 0
+                                  : yk_shadow_load(shadow, shadow->live, position);
         if (writer != group && !has_changed(shadow, position))
             continue;
         if (writer && writer != group)
             return yk_found_dependence(
                 test->run, &(yk_observed_use){binding, group, point, YK_WRITES}, writer, YK_WRITES);
-        yk_shadow_store(shadow, shadow->expected, position, bits);
+        yk_shadow_store(shadow, shadow->expected, position,
+                        yk_shadow_element(shadow, shadow->live, position));
         if (shadow->is_shared)
             shadow->writers[position] = group;
         if (is_result)

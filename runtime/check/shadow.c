@@ -14,6 +14,41 @@ enum {
     GUARD_BYTES = 1 << 30
 };
 
+/* ---- Poison ---- */
+
+/* The first value is mild: it does little harm as an index or a divisor, and an addition to it is
+ * visible. The extremes win any minimum or maximum, and a NaN survives a product with zero. */
+static yk_value poison_of(yk_type type, int number)
+{
+    static const double reals[YK_POISONS] = {0.7001953125, -3e17, 5e16, NAN};
+    if (type == YK_F64 || type == YK_C64)
+        return (yk_value){.f64 = reals[number]};
+    if (type == YK_F32 || type == YK_C32)
+        return (yk_value){.f32 = (float)reals[number]};
+    if (type == YK_BOOL)
+        return (yk_value){.u8 = number % 2};
+    /* A struct's members may have any type. With all bits set, a real is a NaN. */
+    static const uint64_t members[YK_POISONS] = {3, 1, 0, UINT64_MAX};
+    if (yk_type_is_struct(type))
+        return (yk_value){.u64 = members[number]};
+    const int64_t size = yk_type_size(type);
+    const uint64_t all_ones = UINT64_MAX >> (64 - 8 * size);
+    const bool is_signed = type <= YK_I64;
+    /* Small enough that a loop up to this value ends. */
+    const uint64_t high = (size < 4 ? all_ones : UINT32_MAX >> 1) >> is_signed;
+    const uint64_t integers[YK_POISONS] = {3, is_signed ? -high & all_ones : 1, high, 6};
+    return (yk_value){.u64 = integers[number]};
+}
+
+static void make_poisons(const yk_shadow *shadow)
+{
+    const int64_t part = yk_min(yk_type_alignment(shadow->type), sizeof(yk_value));
+    for (int64_t at = 0; at < YK_POISONS * shadow->size; at += part) {
+        const yk_value poison = poison_of(shadow->type, (int)(at / shadow->size));
+        memcpy(shadow->poisons + at, &poison, (size_t)part);
+    }
+}
+
 /* ---- Memory ---- */
 
 /* Whole rows stay as dense as they are in the array, since a body may rely on that. */
@@ -40,7 +75,7 @@ static void lay_out(yk_shadow *shadow)
     const int64_t volume = yk_box_volume(&shadow->padded);
     const int64_t guard =
         shadow->is_exposed ? GUARD_ELEMENTS + yk_min(volume, MARGIN * shadow->layout.stride[0]) : 1;
-    const int64_t unit = shadow->is_exposed ? sysconf(_SC_PAGESIZE) / shadow->size : 1;
+    const int64_t unit = shadow->is_exposed ? yk_ceil_div(sysconf(_SC_PAGESIZE), shadow->size) : 1;
     shadow->layout.offset += guard;
     shadow->count = yk_ceil_div(volume + 2 * guard, unit) * unit;
     shadow->corner = yk_view_position(&shadow->layout, &shadow->box);
@@ -49,6 +84,12 @@ static void lay_out(yk_shadow *shadow)
 static size_t buffer_bytes(const yk_shadow *shadow)
 {
     return (size_t)(shadow->count * shadow->size);
+}
+
+static char *allocate(int64_t bytes)
+{
+    return aligned_alloc(YK_LARGEST_ALIGNMENT,
+                         (size_t)(yk_ceil_div(bytes, YK_LARGEST_ALIGNMENT) * YK_LARGEST_ALIGNMENT));
 }
 
 static bool map_with_guards(yk_shadow *shadow, size_t guard_bytes)
@@ -68,7 +109,7 @@ static bool allocate_live(yk_shadow *shadow)
     if (shadow->is_exposed)
         return map_with_guards(shadow, GUARD_BYTES) ||
                (!shadow->live && map_with_guards(shadow, (size_t)sysconf(_SC_PAGESIZE)));
-    shadow->live = shadow->is_mutable ? malloc(buffer_bytes(shadow)) : shadow->original;
+    shadow->live = shadow->is_mutable ? allocate(shadow->count * shadow->size) : shadow->original;
     return shadow->live;
 }
 
@@ -76,7 +117,7 @@ yk_status yk_shadow_allocate(yk_shadow *shadow)
 {
     shadow->size = yk_type_size(shadow->type);
     lay_out(shadow);
-    shadow->original = malloc(buffer_bytes(shadow));
+    shadow->original = allocate((shadow->count + YK_POISONS) * shadow->size);
     if (shadow->is_shared) {
         shadow->writers = calloc((size_t)shadow->count, sizeof *shadow->writers);
         shadow->readers = calloc((size_t)shadow->count, sizeof *shadow->readers);
@@ -84,9 +125,10 @@ yk_status yk_shadow_allocate(yk_shadow *shadow)
     if (!shadow->original || (shadow->is_shared && (!shadow->writers || !shadow->readers)) ||
         !allocate_live(shadow))
         return YK_OUT_OF_MEMORY();
-    const uint64_t poison = yk_shadow_poison(shadow, 0);
+    shadow->poisons = shadow->original + buffer_bytes(shadow);
+    make_poisons(shadow);
     for (int64_t position = 0; position < shadow->count; position++)
-        yk_shadow_store(shadow, shadow->original, position, poison);
+        yk_shadow_store(shadow, shadow->original, position, shadow->poisons);
     return YK_OK;
 }
 
@@ -96,7 +138,7 @@ void yk_shadow_begin(yk_shadow *shadow)
         YK_EACH_POINT(point, &shadow->box)
             if (yk_shadow_is_undefined(shadow, &point))
                 yk_shadow_store(shadow, shadow->original, yk_shadow_position(shadow, &point),
-                                yk_shadow_poison(shadow, 0));
+                                shadow->poisons);
     if (shadow->live != shadow->original)
         memcpy(shadow->live, shadow->original, buffer_bytes(shadow));
 }
@@ -111,25 +153,6 @@ void yk_shadow_free(yk_shadow *shadow)
     free(shadow->expected);
     free(shadow->writers);
     free(shadow->readers);
-}
-
-/* ---- Poison ---- */
-
-/* The first value is mild: it does little harm as an index or a divisor, and an addition to it is
- * visible. The extremes win any minimum or maximum, and a NaN survives a product with zero. */
-uint64_t yk_shadow_poison(const yk_shadow *shadow, int number)
-{
-    static const double reals[YK_POISONS] = {0.7001953125, -3e17, 5e16, NAN};
-    if (shadow->type == YK_F64)
-        return (yk_value){.f64 = reals[number]}.u64;
-    if (shadow->type == YK_F32)
-        return (yk_value){.f32 = (float)reals[number]}.u32;
-    const uint64_t all_ones = UINT64_MAX >> (64 - 8 * shadow->size);
-    const bool is_signed = shadow->type <= YK_I64;
-    /* Small enough that a loop up to this value ends. */
-    const uint64_t high = (shadow->size < 4 ? all_ones : UINT32_MAX >> 1) >> is_signed;
-    const uint64_t integers[YK_POISONS] = {3, is_signed ? -high & all_ones : 1, high, 6};
-    return integers[number];
 }
 
 /* ---- Elements ---- */

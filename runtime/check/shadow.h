@@ -3,6 +3,7 @@
 #ifndef YOKE_CHECK_SHADOW_H
 #define YOKE_CHECK_SHADOW_H
 
+#include "base/hash.h"
 #include "plan/array.h"
 #include "region/points.h"
 
@@ -26,6 +27,7 @@ typedef struct yk_shadow {
     yk_box padded;         /* the box, with its margins on all axes but the first */
     int64_t count, corner; /* a buffer's length, and the position of the box's first element */
     char *original;        /* as before the loop */
+    char *poisons;         /* YK_POISONS elements, which follow those of `original` */
     char *live;            /* the buffer that the body uses */
     char *expected;        /* what `live` should hold; for probing */
     size_t guard_bytes;    /* the bytes on each side of `live` that fault */
@@ -40,9 +42,6 @@ yk_status yk_shadow_allocate(yk_shadow *shadow);
  * `live`. */
 void yk_shadow_begin(yk_shadow *shadow);
 void yk_shadow_free(yk_shadow *shadow);
-
-/* The bits of a poisoned element, for `number` from 0 to YK_POISONS - 1. */
-uint64_t yk_shadow_poison(const yk_shadow *shadow, int number);
 
 /* Any point has a position, which may lie outside the buffers. */
 static inline int64_t yk_shadow_position(const yk_shadow *shadow, const yk_point *point)
@@ -65,36 +64,46 @@ int64_t yk_shadow_writer(const yk_shadow *shadow, const yk_point *point);
 /* Whether failed or cancelled work should have written an element. */
 bool yk_shadow_is_undefined(const yk_shadow *shadow, const yk_point *point);
 
+static inline const char *yk_shadow_element(const yk_shadow *shadow, const char *buffer,
+                                            int64_t position)
+{
+    return buffer + position * shadow->size;
+}
+
+/* An element's bits, or a hash of them. */
 static inline uint64_t yk_shadow_load(const yk_shadow *shadow, const void *buffer, int64_t position)
 {
-    switch (shadow->size) {
+    switch (yk_type_is_compound(shadow->type) ? 0 : shadow->size) {
     case 1:
         return ((const uint8_t *)buffer)[position];
     case 2:
         return ((const uint16_t *)buffer)[position];
     case 4:
         return ((const uint32_t *)buffer)[position];
-    default:
+    case 8:
         return ((const uint64_t *)buffer)[position];
+    default:
+        return yk_hash_bytes(YK_HASH_START, yk_shadow_element(shadow, buffer, position),
+                             (size_t)shadow->size);
     }
 }
 
-static inline void yk_shadow_store(const yk_shadow *shadow, void *buffer, int64_t position,
-                                   uint64_t bits)
+static inline void yk_shadow_store(const yk_shadow *shadow, char *buffer, int64_t position,
+                                   const char *element)
 {
-    switch (shadow->size) {
-    case 1:
-        ((uint8_t *)buffer)[position] = (uint8_t)bits;
-        break;
-    case 2:
-        ((uint16_t *)buffer)[position] = (uint16_t)bits;
-        break;
-    case 4:
-        ((uint32_t *)buffer)[position] = (uint32_t)bits;
-        break;
-    default:
-        ((uint64_t *)buffer)[position] = bits;
-    }
+    char *target = buffer + position * shadow->size;
+    if (shadow->size == 8)
+        memcpy(target, element, 8);
+    else if (shadow->size == 4)
+        memcpy(target, element, 4);
+    else
+        memcpy(target, element, (size_t)shadow->size);
+}
+
+/* What yk_shadow_load gives for a poisoned element, for `number` from 0 to YK_POISONS - 1. */
+static inline uint64_t yk_shadow_poison(const yk_shadow *shadow, int number)
+{
+    return yk_shadow_load(shadow, shadow->poisons, number);
 }
 
 #endif

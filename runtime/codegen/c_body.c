@@ -19,7 +19,7 @@ static const char exact_functions[] =
     "isnormal signbit isgreater isgreaterequal isless islessequal islessgreater isunordered expect "
     "prefetch clz clzll ctz ctzll ffs ffsll popcount popcountll parity parityll bswap16 bswap32 "
     "bswap64 min max clamp swap numeric_limits nullptr yk_a yk_b size_t ptrdiff_t int8_t int16_t "
-    "int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
+    "int32_t int64_t uint8_t uint16_t uint32_t uint64_t creal cimag conj complex";
 
 typedef struct examination {
     const yk_kernel_info *kernel;
@@ -38,16 +38,6 @@ __attribute__((format(printf, 2, 3))) static void object(yk_c_body *body, const 
     va_start(arguments, format);
     vsnprintf(body->obstacle, sizeof body->obstacle, format, arguments);
     va_end(arguments);
-}
-
-bool yk_c_mentions(const yk_kernel *kernel, const char *words)
-{
-    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
-        for (const char *at = yk_part_is_source(part) ? part->text : ""; *at;
-             at += yk_token_length(at))
-            if (*at != ' ' && yk_list_has(words, at, yk_token_length(at)))
-                return true;
-    return false;
 }
 
 /* ---- Elements ---- */
@@ -273,6 +263,14 @@ static bool has_pragma_but_to_unroll(const yk_kernel *kernel)
     return false;
 }
 
+/* Goes by the last word of the type's name. */
+static bool is_named_in_text(const yk_kernel *kernel, const yk_param *param)
+{
+    const char *type = yk_kernel_type_text(kernel, (int)(param - kernel->params));
+    const char *blank = strrchr(type, ' ');
+    return yk_kernel_mentions(kernel, blank ? blank + 1 : type);
+}
+
 static void note_description(const yk_kernel_info *info, yk_c_body *body)
 {
     const yk_kernel *kernel = &info->source;
@@ -281,20 +279,31 @@ static void note_description(const yk_kernel_info *info, yk_c_body *body)
 #ifdef __x86_64__
     body->has_own_extremes = body->is_by_gcc;
 #endif
+    body->may_jam = !info->uses_complex;
+    /* Compilers divide complex numbers in different ways. */
+    body->keeps_compiler = body->subtracts = info->uses_complex;
     body->has_signed_char = was_built_with(kernel, "signed-char");
     body->has_unsigned_char = was_built_with(kernel, "unsigned-char");
     body->has_narrow_types =
-        yk_c_mentions(kernel, "float int unsigned int32_t uint32_t short char bool _Bool");
+        yk_kernel_mentions(kernel, "float int unsigned int32_t uint32_t short char bool _Bool");
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++) {
         body->has_real_reduction |= yk_param_reduces(param) && param->type >= YK_F32;
-        body->has_atomics |= yk_param_is_atomic(param);
+        body->may_jam &= !yk_param_is_atomic(param) && yk_type_is_number(param->type);
+        body->has_struct |= yk_type_is_struct(param->type);
+        body->interleaves |= yk_type_is_compound(param->type);
+        if (yk_type_is_struct(param->type) && !is_named_in_text(kernel, param))
+            object(body, "no shared block has the type of '%s'", param->name);
+        if (yk_type_is_complex(param->type) && kernel->overloaded_math)
+            object(body, "it has a complex parameter in C++");
+        if (param->type == YK_C32 && param->kind == YK_PARAM_REDUCTION)
+            object(body, "it reduces a float _Complex");
         if (yk_param_is_counter(param))
             object(body, "it has a fetch_add parameter");
     }
     if (was_built_with(kernel, "fast-math") && !info->allows_fma)
         object(body, "under -ffast-math, a variant would round differently");
-    if (was_built_with(kernel, "hides-math") && yk_c_mentions(kernel, YK_PROBED_MATH_))
+    if (was_built_with(kernel, "hides-math") && yk_kernel_mentions(kernel, YK_PROBED_MATH_))
         object(body, "its namespace hides a function of <math.h>");
     if (has_pragma_but_to_unroll(kernel))
         object(body, "it has a pragma, whose effect depends on the program's flags");
@@ -320,7 +329,7 @@ yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body)
     visit(&of, syntax->body, false);
     visit_unnamed(&of);
     free(of.followed);
-    body->interleaves |= body->has_loop && yk_c_mentions(&kernel->source, "struct");
-    body->jam_count = body->obstacle[0] || body->has_atomics ? 0 : yk_jam_find(kernel, body->jams);
+    body->interleaves |= body->has_loop && yk_kernel_mentions(&kernel->source, "struct");
+    body->jam_count = body->obstacle[0] || !body->may_jam ? 0 : yk_jam_find(kernel, body->jams);
     return YK_OK;
 }

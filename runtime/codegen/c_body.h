@@ -28,8 +28,10 @@ typedef struct yk_c_body {
     /* Only the program's own compiler is sure to give its bits. They may follow the order in which
      * arguments are evaluated, or which of two zeros the compiler's fmin gives. */
     bool keeps_compiler;
-    bool has_own_extremes; /* its fmin and fmax are those of yoke/detail/compiler.h */
-    bool has_real_reduction, has_atomics;
+    bool has_own_extremes;   /* its fmin and fmax are those of yoke/detail/compiler.h */
+    bool has_real_reduction; /* or one of structs, which may hold reals */
+    bool has_struct;         /* among its parameters */
+    bool may_jam;
     /* Of the program. Each is false if unknown. */
     bool is_by_gcc, is_by_clang, has_signed_char, has_unsigned_char;
     int jam_count;
@@ -38,8 +40,5 @@ typedef struct yk_c_body {
 
 /* Errors: MEMORY. */
 yk_status yk_c_body_examine(const yk_kernel_info *kernel, yk_c_body *body);
-
-/* Whether the body or a shared block has one of `words`, which have blanks between them. */
-bool yk_c_mentions(const yk_kernel *kernel, const char *words);
 
 #endif

@@ -44,6 +44,8 @@ void yk_c_loops_add(yk_c_loops *loops, const yk_kernel_info *kernel, const yk_c_
                                   .stride = {YK_C_VARIES, YK_C_VARIES, YK_C_VARIES},
                                   .value = YK_C_VARIES,
                                   .planes = YK_C_VARIES};
+        if (yk_type_is_struct(operand->param->type))
+            operand->struct_name = yk_kernel_type_text(&kernel->source, position);
         if (operand->rank > 0)
             loops->operands[operand->owner].rank = operand->rank;
         note_uses(loops, operand, yk_param_writes(operand->param) ? dead : 0);
@@ -66,7 +68,7 @@ uint64_t yk_c_streamable(const yk_c_loops *loops)
     YK_EACH_C_OPERAND(operand, loops)
     {
         const uint64_t bit = (uint64_t)1 << yk_c_number(loops, operand);
-        if (operand->param->kind == YK_PARAM_OUT &&
+        if (operand->param->kind == YK_PARAM_OUT && !yk_type_is_struct(operand->param->type) &&
             (!(loops->off_centre & bit) || operand->planes != YK_C_VARIES))
             outputs |= bit;
     }

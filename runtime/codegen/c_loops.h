@@ -17,9 +17,10 @@ enum {
 
 typedef struct yk_c_operand {
     const yk_param *param;
-    int loop, position; /* the parameter's, in that loop's kernel */
-    int rank;           /* how many indices the body gives it; 0 if it has no element there */
-    int owner;          /* the first operand on the same array, whose pointer and strides it uses */
+    const char *struct_name; /* of its type, in the kernel's text; or NULL */
+    int loop, position;      /* the parameter's, in that loop's kernel */
+    int rank;                /* how many indices the body gives it; 0 if it has no element there */
+    int owner; /* the first operand on the same array, whose pointer and strides it uses */
     int64_t stride[YK_MAX_AXES - 1]; /* of each axis but the last, which has 1 */
     int64_t value;                   /* of an integer value, as unsigned bits */
     int64_t planes;                  /* its box runs from 0 to this along the first axis */
@@ -98,6 +99,11 @@ static inline bool yk_c_is_cpp(const yk_c_loops *loops)
 static inline int yk_c_number(const yk_c_loops *loops, const yk_c_operand *operand)
 {
     return (int)(operand - loops->operands);
+}
+
+static inline const char *yk_c_type_of(const yk_c_operand *operand)
+{
+    return operand->struct_name ? operand->struct_name : yk_type_name(operand->param->type);
 }
 
 /* Whether it has a pointer to elements that no earlier operand has. */

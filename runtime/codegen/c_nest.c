@@ -57,7 +57,7 @@ static bool is_float_sum(const yk_param *param)
 /* '<' for a minimum of reals, '>' for a maximum, and otherwise 0. */
 static int comparison_of(const yk_param *param)
 {
-    if (param->kind != YK_PARAM_REDUCTION || param->type < YK_F32)
+    if (param->kind != YK_PARAM_REDUCTION || !yk_type_is_real(param->type))
         return 0;
     const char *rest = yk_tokens_match(yk_reduction_text(param), "( ( ( yk_b");
     rest = rest ? rest + strspn(rest, " ") : "";
@@ -95,7 +95,7 @@ static bool write_for_each(const yk_c_writer *to, bool (*test)(const yk_param *)
  * instruction and not for three. */
 static void write_partial(const yk_c_writer *to, const yk_c_operand *operand)
 {
-    const char *type = yk_type_name(operand->param->type), *name = operand->param->name;
+    const char *type = yk_c_type_of(operand), *name = operand->param->name;
     fprintf(to->out, "%s %s = yk_partial%d;\n", type, name, operand->owner);
     if (is_real_extreme(operand->param))
         fprintf(to->out,
@@ -168,8 +168,7 @@ static void write_iteration(const yk_c_writer *to, extent which, int row, uint64
         write_assumptions(to);
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(in_variables, loops, operand)) {
-        fprintf(to->out, "%s yk_element%d[] = {", yk_type_name(operand->param->type),
-                operand->owner);
+        fprintf(to->out, "%s yk_element%d[] = {", yk_c_type_of(operand), operand->owner);
         for (int plane = 0; plane < planes_of(operand); plane++) {
             write_centre(to, operand, plane, "yk_index");
             fputs(", ", to->out);
@@ -224,7 +223,7 @@ static void write_lanes(const yk_c_writer *to, extent which, int rows, uint64_t 
             which >= PART ? "yk_part" : "yk_width", last, last, last, last);
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind == YK_PARAM_REDUCTION)
-        fprintf(to->out, "%s yk_partial%d = %s%d[yk_lane];\n", yk_type_name(operand->param->type),
+        fprintf(to->out, "%s yk_partial%d = %s%d[yk_lane];\n", yk_c_type_of(operand),
                 operand->owner, lanes_of(operand), operand->owner);
     write_for_each(to, is_real_extreme, "__typeof__(yk_partial$) yk_nan$ = yk_nans$[yk_lane];\n");
     fputs(which == MASKED ? "if (yk_lane < yk_part) {\n" : "{\n", to->out);
@@ -322,7 +321,7 @@ static void write_vectors(const yk_c_writer *to, int rows)
     YK_EACH_C_OPERAND(operand, loops)
     if (has_bit(streamed, loops, operand))
         fprintf(to->out, "%s yk_buffer%d[%d][YK_LANES] __attribute__((aligned(64)));\n",
-                yk_type_name(operand->param->type), operand->owner, planes_of(operand));
+                yk_c_type_of(operand), operand->owner, planes_of(operand));
     if (to->recipe->prefetches)
         write_prefetches(to, rows);
     if (to->recipe->splits) {

@@ -270,6 +270,7 @@ yk_c_words yk_c_recipe_flags(const yk_c_loops *loops, const yk_c_recipe *recipe)
            " -fno-thread-jumps");
     add_if(&flags, recipe->family == YK_GCC && recipe->jam,
            " -fno-loop-unroll-and-jam -fno-loop-interchange -fno-split-loops -fno-unswitch-loops");
+    add_if(&flags, recipe->family == YK_GCC, " -fcx-fortran-rules");
     add_if(&flags, loops->bodies[0]->has_signed_char, " -fsigned-char");
     add_if(&flags, loops->bodies[0]->has_unsigned_char, " -funsigned-char");
     add_processor_flags(&flags, loops, recipe);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "codegen/text.h"
+#include "model/math_functions.h"
 #include "model/token.h"
 #include "model/type.h"
 
@@ -17,6 +18,7 @@ static const struct {
     const char *words; /* that call for it */
 } headers[] = {
     {"string.h", false, "memcpy memmove memset"},
+    {"complex.h", false, YK_COMPLEX_FUNCTIONS},
     {"stdlib.h", false, "abs labs llabs"},
     {"algorithm", true, "min max clamp"},
     {"utility", true, "swap"},
@@ -61,9 +63,9 @@ _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3 &&
                    offsetof(yk_launch, views) == sizeof(yk_box) + 3 * sizeof(int64_t),
                "the generated declarations must match");
 
-static const char *total_type(const yk_param *param)
+static const char *total_type(const yk_c_operand *operand)
 {
-    return yk_param_is_float_sum(param) ? "double" : yk_type_name(param->type);
+    return yk_param_is_float_sum(operand->param) ? "double" : yk_c_type_of(operand);
 }
 
 /* ---- File scope ---- */
@@ -73,8 +75,9 @@ static void write_headers(const yk_c_writer *to)
     for (size_t index = 0; index < sizeof headers / sizeof *headers; index++)
         for (int loop = 0; loop < to->loops->count; loop++)
             if ((!headers[index].is_for_cpp || yk_c_is_cpp(to->loops)) &&
-                yk_c_mentions(&to->loops->kernels[loop]->source, headers[index].words))
+                yk_kernel_mentions(&to->loops->kernels[loop]->source, headers[index].words))
                 fprintf(to->out, "#include <%s>\n", headers[index].name);
+    fputs("#undef I\n#undef complex\n", to->out);
     fprintf(to->out, "#define YK_LAUNCH_BYTES %zu\n#define YK_LANES %d\n%s", sizeof(yk_launch),
             to->lanes, declarations);
 }
@@ -160,10 +163,20 @@ static void write_combiner(const yk_c_writer *to, const char *name, const char *
 /* A variant runs on private copies only. */
 static void write_update(const yk_c_writer *to, const yk_c_operand *operand)
 {
-    const char *type = total_type(operand->param);
+    const char *type = total_type(operand);
     const int number = yk_c_number(to->loops, operand);
     fprintf(to->out, "static inline void yk_update%d(%s *to, %s x) { *to = yk_add%d(*to, x); }\n",
             number, type, type, number);
+}
+
+/* The program may have packed the struct by a pragma. The variant then fails to compile. */
+static void write_layout_check(const yk_c_writer *to, const yk_c_operand *operand)
+{
+    const yk_type type = operand->param->type;
+    fprintf(to->out,
+            "%s(sizeof(%s) == %" PRId64 " && __alignof__(%s) == %" PRId64 ", \"layout\");\n",
+            yk_c_is_cpp(to->loops) ? "static_assert" : "_Static_assert", operand->struct_name,
+            yk_type_size(type), operand->struct_name, yk_type_alignment(type));
 }
 
 static yk_status write_file_scope(const yk_c_writer *to, int loop)
@@ -180,9 +193,12 @@ static yk_status write_file_scope(const yk_c_writer *to, int loop)
     if (has_namespaces(to->loops))
         fputs("}\n", to->out);
     YK_EACH_C_OPERAND(operand, to->loops)
+    if (operand->loop == loop && operand->struct_name)
+        write_layout_check(to, operand);
+    YK_EACH_C_OPERAND(operand, to->loops)
     if (operand->loop == loop && yk_param_reduces(operand->param)) {
-        write_combiner(to, "yk_combine", yk_type_name(operand->param->type), operand);
-        write_combiner(to, "yk_add", total_type(operand->param), operand);
+        write_combiner(to, "yk_combine", yk_c_type_of(operand), operand);
+        write_combiner(to, "yk_add", total_type(operand), operand);
         if (yk_param_is_atomic(operand->param))
             write_update(to, operand);
     }
@@ -195,7 +211,7 @@ static void write_own_extremes(const yk_c_writer *to)
     bool is_needed = false;
     for (int loop = 0; loop < to->loops->count; loop++)
         is_needed |= to->loops->bodies[loop]->has_own_extremes &&
-                     yk_c_mentions(&to->loops->kernels[loop]->source, "fmin fmax fminf fmaxf");
+                     yk_kernel_mentions(&to->loops->kernels[loop]->source, "fmin fmax fminf fmaxf");
     if (!is_needed)
         return;
     fputs("#define YK_EXTREME(T, name, beyond) static inline T yk_##name(T x, T y) { "
@@ -261,36 +277,40 @@ static void write_layout(const yk_c_writer *to, const yk_c_operand *operand)
 /* A constant is not declared as one, which in C++ could change what the body means. */
 static void write_value(const yk_c_writer *to, const yk_c_operand *operand)
 {
-    const char *type = yk_type_name(operand->param->type);
-    fprintf(to->out, "%s yk_value%d = ", type, yk_c_number(to->loops, operand));
+    const char *type = yk_c_type_of(operand);
+    const int number = yk_c_number(to->loops, operand);
     if (operand->value == YK_C_VARIES)
-        fprintf(to->out, "*(const %s *)%s.data;\n", type, view_of(operand).text);
+        fprintf(to->out, "%s yk_value%d; __builtin_memcpy(&yk_value%d, %s.data, sizeof(%s));\n",
+                type, number, number, view_of(operand).text, type);
     else
-        fprintf(to->out, "(%s)%" PRIu64 "ull;\n", type, (uint64_t)operand->value);
+        fprintf(to->out, "%s yk_value%d = (%s)%" PRIu64 "ull;\n", type, number, type,
+                (uint64_t)operand->value);
 }
 
 static void write_identity(const yk_c_writer *to, const yk_c_operand *operand)
 {
     const int number = yk_c_number(to->loops, operand);
-    const char *type = yk_type_name(operand->param->type);
-    yk_value identity = {.u64 = 0};
-    operand->param->reduction->fill(&identity, 1);
-    fprintf(to->out,
-            "const union { uint64_t bits; %s value; } yk_bits%d = {%" PRIu64 "ull};\n"
-            "const %s yk_identity%d = yk_bits%d.value;\n",
-            type, number, identity.u64, type, number, number);
+    const char *type = yk_c_type_of(operand);
+    const int words = yk_type_words(operand->param->type);
+    _Alignas(YK_LARGEST_ALIGNMENT) yk_value identity[YK_MOST_VALUE_WORDS] = {0};
+    operand->param->reduction->fill(identity, 1);
+    fprintf(to->out, "const union { uint64_t bits[%d]; %s value; } yk_bits%d = {{", words, type,
+            number);
+    for (int word = 0; word < words; word++)
+        fprintf(to->out, "%" PRIu64 "ull, ", identity[word].u64);
+    fprintf(to->out, "}};\nconst %s yk_identity%d = yk_bits%d.value;\n", type, number, number);
     fprintf(to->out,
             "%s yk_totals%d[YK_LANES];\n"
             "for (int yk_lane = 0; yk_lane < YK_LANES; yk_lane++) "
             "yk_totals%d[yk_lane] = yk_identity%d;\n",
-            total_type(operand->param), number, number, number);
+            total_type(operand), number, number, number);
 }
 
 /* The lanes are folded in halves, which vectorises. */
 static void write_result(const yk_c_writer *to, const yk_c_operand *operand)
 {
     const int number = yk_c_number(to->loops, operand);
-    const char *type = yk_type_name(operand->param->type);
+    const char *type = yk_c_type_of(operand);
     for (int half = to->lanes / 2; half > 0; half /= 2)
         fprintf(to->out,
                 "for (int yk_lane = 0; yk_lane < %d; yk_lane++) yk_totals%d[yk_lane] = "
@@ -310,7 +330,7 @@ static yk_status write_function(const yk_c_writer *to)
           to->out);
     YK_EACH_C_OPERAND(operand, loops)
     if (yk_c_owns_elements(loops, operand))
-        fprintf(to->out, ", %s *__restrict yk_data%d", total_type(operand->param), operand->owner);
+        fprintf(to->out, ", %s *__restrict yk_data%d", total_type(operand), operand->owner);
     fputs(")\n{\n", to->out);
     write_range(to);
     YK_EACH_C_OPERAND(operand, loops)
@@ -337,7 +357,7 @@ static void write_elements_name(const yk_c_writer *to, const yk_c_operand *opera
     const yk_param *param = operand->param;
     const char *name = param->name;
     fprintf(to->out, "%s%s *const %s_yk_%s = %s%d; ", param->kind == YK_PARAM_IN ? "const " : "",
-            total_type(param), name, yk_param_reduces(param) ? "partial" : "base",
+            total_type(operand), name, yk_param_reduces(param) ? "partial" : "base",
             is_in_variable ? "yk_element" : "yk_data", operand->owner);
     if (is_in_variable)
         fprintf(to->out, "const yk_layout %s_yk_layout = {%d};\n", name,
@@ -350,7 +370,7 @@ static void write_elements_name(const yk_c_writer *to, const yk_c_operand *opera
                 "yk_update%d(%s_yk_partial + (at), x)\n",
                 name, name, yk_c_number(to->loops, operand), name);
     if (param->kind == YK_PARAM_SCRATCH)
-        fprintf(to->out, "%s *const %s = %s_yk_base;\n", total_type(param), name, name);
+        fprintf(to->out, "%s *const %s = %s_yk_base;\n", total_type(operand), name, name);
 }
 
 void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables)
@@ -361,7 +381,7 @@ void yk_c_write_names(const yk_c_writer *to, int loop, uint64_t in_variables)
         const yk_param *param = operand->param;
         const int number = yk_c_number(to->loops, operand);
         const bool is_scalar = param->kind == YK_PARAM_REDUCTION;
-        const char *type = is_scalar ? yk_type_name(param->type) : total_type(param);
+        const char *type = is_scalar ? yk_c_type_of(operand) : total_type(operand);
         if (operand->loop != loop)
             continue;
         if (yk_param_reduces(param))
@@ -385,7 +405,7 @@ static bool has_wide_elements(const yk_c_operand *operand)
 /* Element 0 may lie outside the array, so its address is worked out in integers. */
 static void write_pointer(const yk_c_writer *to, const yk_c_operand *operand)
 {
-    const char *type = total_type(operand->param);
+    const char *type = total_type(operand);
     const view_name view = view_of(operand);
     if (has_wide_elements(operand))
         fprintf(to->out, ",\n(%s *)((uintptr_t)yk_wide%d", type, operand->owner);
@@ -433,7 +453,7 @@ static int lanes_of(const yk_c_loops *loops, const yk_c_recipe *recipe)
             smallest = 4;
     YK_EACH_C_OPERAND(operand, loops)
     if (operand->param->kind != YK_PARAM_VALUE)
-        smallest = yk_min(smallest, yk_type_size(operand->param->type));
+        smallest = yk_min(smallest, yk_type_alignment(operand->param->type));
     return (int)(recipe->vector_bytes / smallest);
 }
 

@@ -4,12 +4,26 @@
 
 int yk_body_words(const yk_kernel_info *kernel, int param)
 {
-    static const int before_layout[] = {[YK_PARAM_VALUE] = 1,
-                                        [YK_PARAM_SCRATCH] = 2,
-                                        [YK_PARAM_REDUCTION] = 3,
-                                        [YK_PARAM_ARRAY_REDUCTION] = 3};
-    const yk_param_kind kind = kernel->source.params[param].kind;
-    return before_layout[kind] + (kind == YK_PARAM_SCRATCH ? 0 : yk_layout_words(kernel, param));
+    const yk_param *described = &kernel->source.params[param];
+    if (described->kind == YK_PARAM_SCRATCH)
+        return 2;
+    return (yk_param_reduces(described) ? 2 : 0) +
+           (yk_param_is_array(described) ? 0 : yk_type_words(described->type)) +
+           yk_layout_words(kernel, param);
+}
+
+yk_argument_counts yk_argument_counts_of(const yk_kernel_info *kernel, bool finishing)
+{
+    yk_argument_counts size = {
+        YK_WORDS(finishing ? sizeof(yk_finish_table) : sizeof(yk_body_table)), finishing};
+    for (int index = 0; index < kernel->source.param_count; index++) {
+        const yk_param *param = &kernel->source.params[index];
+        if (finishing && !yk_param_reduces(param))
+            continue;
+        size.words += finishing ? yk_finish_words(param) : yk_body_words(kernel, index);
+        size.buffers++;
+    }
+    return size;
 }
 
 static void write_head(const yk_device_writer *to)
@@ -29,7 +43,7 @@ static void write_head(const yk_device_writer *to)
     yk_write_each(to, YK_INPUTS, "YK_GLOBAL const $T *const $n_yk_base = $n_yk_buffer;\n");
     yk_write_each(to, YK_OUTPUTS, "YK_GLOBAL $T *const $n_yk_base = $n_yk_buffer;\n");
     yk_write_each(to, YK_VALUES,
-                  "const union { int64_t bits; $T value; } $n_yk_given = {$0};\n"
+                  "$G0"
                   "const $T $n = $n_yk_buffer ? $n_yk_buffer[$0] : $n_yk_given.value;\n");
     yk_write_each(to, YK_DENSE_SCRATCH,
                   "YK_GLOBAL $T *const $n = $n_yk_buffer + $0 + yk_slot * $1;\n");

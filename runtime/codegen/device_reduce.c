@@ -48,7 +48,7 @@ static void write_atomic_merges(const yk_device_writer *to, int index)
     const int64_t bytes = yk_type_size(param->type) * yk_private_widening(param);
     const char *method = "YK_BY_SWAPPING";
     if (yk_param_is_sum(param) && bytes >= 4)
-        method = param->type >= YK_F32 ? "YK_BY_ADDING_REALS" : "YK_BY_ADDING";
+        method = yk_type_is_real(param->type) ? "YK_BY_ADDING_REALS" : "YK_BY_ADDING";
     static const char *const places[] = {"($n_yk_to_global, YK_GLOBAL, $W, ",
                                          "($n_yk_to_local, YK_IN_LOCAL, $W, "};
     for (size_t place = 0; place < sizeof places / sizeof *places; place++) {
@@ -117,8 +117,7 @@ void yk_write_combiners(const yk_device_writer *to)
  */
 void yk_write_reductions_start(const yk_device_writer *to)
 {
-    yk_write_each(to, YK_REDUCTIONS,
-                  "const union { int64_t bits; $T value; } $n_yk_given = {$2};\n");
+    yk_write_each(to, YK_REDUCTIONS, "$G2");
     yk_write_each(to, YK_SCALARS, "$T $n_yk_total = $n_yk_given.value;\n");
     if (!yk_writer_has(to, YK_BINS))
         return;
@@ -156,7 +155,7 @@ static void write_scalar_trees(const yk_device_writer *to)
         "#if YK_WARP > 1\n"
         "for (int yk_half = YK_WARP / 2; yk_half > 0; yk_half >>= 1)\n"
         "    if (yk_half < yk_local_size())\n"
-        "        $n_yk_total = $n_yk_combine($n_yk_total, ($T)yk_shuffle($n_yk_total, yk_half));\n"
+        "        $n_yk_total = $n_yk_combine($n_yk_total, $S($n_yk_total, yk_half));\n"
         "#endif\n"
         "if (yk_local_id() % YK_WARP == 0)\n"
         "    yk_warps[yk_local_id() / YK_WARP].$n_yk_part = $n_yk_total;\n"
@@ -232,7 +231,7 @@ static void write_scalars_finished(const yk_device_writer *to)
     yk_write_each(to, YK_SCALARS,
                   FOR_EACH_OF_GRID(
                       "(yk_in.head.clears ? 0 : $1)") " {\n"
-                                                      "$T yk_result = $4 ? $n_yk_buffer[$2 + yk_e] "
+                                                      "$T yk_result = $3 ? $n_yk_buffer[$2 + yk_e] "
                                                       ": $n_yk_given.value;\n"
                                                       "if (!yk_in.head.in_order) yk_result = "
                                                       "$n_yk_combine(yk_result, $n_yk_total);\n"
@@ -255,13 +254,13 @@ static void write_arrays_finished(const yk_device_writer *to)
                                                                      "value);\n" //
         FOR_EACH_OF_GRID(
             "(yk_in.head.clears ? 0 : $1)") " {\n"
-                                            "const int64_t yk_row = yk_e / $5, yk_plane = yk_row / "
-                                            "$6;\n"
-                                            "const int64_t yk_at = $2 + yk_e % $5 + yk_row % $6 * "
-                                            "$8 + yk_plane % $7 * $9 +\n"
-                                            "                      yk_plane / $7 * $A;\n"
+                                            "const int64_t yk_row = yk_e / $4, yk_plane = yk_row / "
+                                            "$5;\n"
+                                            "const int64_t yk_at = $2 + yk_e % $4 + yk_row % $5 * "
+                                            "$7 + yk_plane % $6 * $8 +\n"
+                                            "                      yk_plane / $6 * $9;\n"
                                             "$W yk_result = $n_yk_widen($n_yk_given.value);\n"
-                                            "if ($4) yk_result = "
+                                            "if ($3) yk_result = "
                                             "$n_yk_widen($n_yk_buffer[yk_at]);\n"
                                             "for (int64_t yk_t = 0; yk_t < yk_in.head.array_terms; "
                                             "yk_t++)\n"
@@ -290,7 +289,7 @@ void yk_write_finishing_kernel(yk_device_writer *to)
     yk_write_each(to, YK_REDUCTIONS, ", YK_GLOBAL $T *$n_yk_buffer");
     fputs(opening, to->out);
     yk_write_each(to, YK_REDUCTIONS,
-                  "const union { int64_t bits; $T value; } $n_yk_given = {$3};\n"
+                  "$GE"
                   "YK_GLOBAL $T *const $n_yk_terms = (YK_GLOBAL $T *)(yk_workspace + $0);\n");
     if (yk_writer_has(to, YK_SCALARS))
         write_scalars_finished(to);

@@ -20,25 +20,50 @@ static void write_layout(const yk_device_writer *to, int index)
             fprintf(to->out, "(yk_index)yk_in.words[%d], ", first + word);
 }
 
+static void write_type(const yk_device_writer *to, int index)
+{
+    const yk_type type = to->info->source.params[index].type;
+    if (yk_type_is_struct(type))
+        yk_write_pattern(to, index, "$n_yk_type");
+    else if (yk_type_is_complex(type))
+        fputs(type == YK_C32 ? "yk_c32" : "yk_c64", to->out);
+    else
+        fputs(yk_type_name(type), to->out);
+}
+
+static void write_given(const yk_device_writer *to, int index, char place)
+{
+    const int words = yk_type_words(to->info->source.params[index].type);
+    const int first =
+        place == 'E' ? to->first_word[index + 1] - words : to->first_word[index] + place - '0';
+    fprintf(to->out, "const union { int64_t bits[%d]; ", words);
+    yk_write_pattern(to, index, "$T value; } $n_yk_given = {{");
+    for (int word = first; word < first + words; word++)
+        fprintf(to->out, "yk_in.words[%d], ", word);
+    fputs("}};\n", to->out);
+}
+
 static void write_variable(const yk_device_writer *to, int index, char letter)
 {
     const yk_param *param = &to->info->source.params[index];
     if (letter == 'n')
         yk_translate_name(to->out, param->name);
     else if (letter == 'T')
-        fputs(yk_type_name(param->type), to->out);
+        write_type(to, index);
+    else if (letter == 'S')
+        yk_write_pattern(to, index,
+                         yk_type_is_compound(param->type) ? "yk_shuffle_words" : "($T)yk_shuffle");
     else if (letter == 'f')
         yk_translate_section(to->out, to->language, to->text, param);
     else if (letter == 'W')
-        fputs(yk_param_is_float_array_sum(param) ? "yk_wide" : yk_type_name(param->type), to->out);
+        yk_write_pattern(to, index, yk_param_is_float_array_sum(param) ? "yk_wide" : "$T");
     else if (letter == 'r')
         fputs(param->kind == YK_PARAM_VALUE || yk_param_reduces(param) ? "" : "YK_RESTRICT",
               to->out);
     else if (letter == 'L')
         write_layout(to, index);
     else
-        fprintf(to->out, "yk_in.words[%d]",
-                to->first_word[index] + (letter == 'A' ? 10 : letter - '0'));
+        fprintf(to->out, "yk_in.words[%d]", to->first_word[index] + letter - '0');
 }
 
 static unsigned sets_of(const yk_device_writer *to, int index)
@@ -49,14 +74,17 @@ static unsigned sets_of(const yk_device_writer *to, int index)
                (yk_param_is_atomic(param) ? YK_ATOMIC_BINS : 0);
     if (yk_scratch_is_interleaved(to->text, param))
         return YK_INTERLEAVED_SCRATCH;
-    const bool is_float_scalar = param->kind == YK_PARAM_REDUCTION && param->type == YK_F32;
+    const bool is_float_scalar =
+        param->kind == YK_PARAM_REDUCTION && (param->type == YK_F32 || param->type == YK_C32);
     return 1U << param->kind | (is_float_scalar ? YK_FLOAT_SCALARS : 0);
 }
 
 void yk_write_pattern(const yk_device_writer *to, int param, const char *pattern)
 {
     for (const char *at = pattern; *at; at++)
-        if (*at == '$')
+        if (at[0] == '$' && at[1] == 'G')
+            write_given(to, param, *(at += 2));
+        else if (*at == '$')
             write_variable(to, param, *++at);
         else
             fputc(*at, to->out);

@@ -33,9 +33,11 @@ typedef struct yk_device_writer {
 } yk_device_writer;
 
 /* Writes `pattern` for each parameter in `set`. In the pattern, $n is the parameter's name, $T its
- * type, $W that of its copies' elements, $0 to $9 and $A its words in the table, $L its layout, and
- * $f the text that combines two partial results. $r is `restrict`, except for a value, which may
- * share an array's buffer, and for a reduction, whose work-items read each other's results. */
+ * type, $W that of its copies' elements, $0 to $9 its words in the table, $L its layout, and
+ * $S what exchanges one between a warp's threads. $G2 declares NAME_yk_given, whose `value` has the
+ * bits from word 2 on, and $GE the same with its last words. $f is the text that combines two
+ * partial results. $r is `restrict`, except for a value, which may share an array's buffer, and for
+ * a reduction, whose work-items read each other's results. */
 void yk_write_each(const yk_device_writer *to, unsigned set, const char *pattern);
 void yk_write_pattern(const yk_device_writer *to, int param, const char *pattern);
 bool yk_writer_has(const yk_device_writer *to, unsigned set);

@@ -107,7 +107,7 @@ static void add_place_and_cause(message *to, const fault *found)
     if (*origin->file)
         add(to, "%s:%ld: ", origin->file, written ? written->line : origin->line);
     if (section->param)
-        add(to, "in the reduction '%s'", section->param->name);
+        add(to, "in the %s '%s'", section->is_type ? "type of" : "reduction", section->param->name);
     else if (!yk_section_is_shared(section))
         add(to, "in the body");
     else if (origin->name)
@@ -192,7 +192,8 @@ static void add_cure_for_unknown(message *to, const fault *found, const yk_token
         "\nA body sees only its parameters, macros and YK_SHARED blocks, and '%.*s' is none of "
         "those. ",
         SPELLING(name));
-    if (yk_is(name + 1, "(") || name[1].kind == YK_TOKEN_NAME || yk_is(name - 1, "struct enum"))
+    if (yk_is(name + 1, "(") || name[1].kind == YK_TOKEN_NAME ||
+        yk_section_of(found->text, name)->is_type || yk_is(name - 1, "struct enum"))
         add(to, "Define it in a YK_SHARED block");
     else
         add(to, "Pass a variable as a (value, T, name) parameter or as an array. Put a constant, "
@@ -246,7 +247,10 @@ static void add_cure(message *to, const fault *found)
 {
     const bool is_subscript = yk_is(found->token + found->token->to_enclosing, "[");
     const yk_token *unknown = find_unknown(found);
-    if (strstr(found->cause, "yk_needs_double"))
+    if (strstr(found->cause, "layout on this device"))
+        add(to, "\nA device does not see a pragma or a compiler's flag that packs a struct. Give "
+                "it members of fixed width, in an order that needs no packing.");
+    else if (strstr(found->cause, "yk_needs_double"))
         add(to, "\nThis device has no double, and C++ computes this function in double unless all "
                 "its arguments are floats: call its float version, such as sqrtf.");
     else if (found->text->is_cpp && statement_has(found, is_from_cpp_library))
@@ -289,14 +293,6 @@ static yk_status report(fault *found, const char *heading, const char *cure)
 }
 
 /* ---- What Yoke refuses itself ---- */
-
-static bool is_complex(const yk_token *token)
-{
-    return yk_is(token, "_Complex __complex__ __builtin_complex") ||
-           yk_starts(token, "std :: complex") ||
-           (token->kind == YK_TOKEN_NUMBER &&
-            yk_literal_type_of(token->start) == YK_LITERAL_IMAGINARY);
-}
 
 /* Not so a constant that is converted at once, nor an alternative of a _Generic. */
 static bool is_long_double(const yk_token *token)
@@ -353,10 +349,10 @@ static const char *judge(fault *found)
     const yk_token *token = found->token;
     const yk_text_symbol *declared =
         token->symbol && token->symbol->name == token ? token->symbol : NULL;
-    if (is_complex(token)) {
-        found->cause = "devices have no complex numbers";
-        return "Keep the real and imaginary parts in two variables, or in a struct of a YK_SHARED "
-               "block; or keep the loop on cores with yk_devices(\"cpu\").";
+    if (yk_starts(token, "std :: complex")) {
+        found->cause = "devices have no std::complex";
+        return "Write the kernel in C, with <complex.h>; or keep the loop on cores with "
+               "yk_devices(\"cpu\").";
     }
     if (is_long_double(token)) {
         found->cause = "devices have no long double";

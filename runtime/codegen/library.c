@@ -37,6 +37,8 @@ static const yk_definition definitions[] = {
     {"double_t", "typedef double $P;"},
     {"abs", "#define $P(x) yk_abs(x)"},
     {"labs llabs imaxabs", "#define $P(x) yk_labs(x)"},
+    {YK_COMPLEX_FUNCTIONS, "#define $P yk_$N"},
+    {"__builtin_complex", "#define $P yk_of_parts"},
     {"printf", "#define $P printf"},
     {"__builtin_inff __builtin_huge_valf", "#define $P() yk_infinity()"},
     {"__builtin_inf __builtin_huge_val", "#define $P() ((double)yk_infinity())"},

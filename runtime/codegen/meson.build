@@ -9,7 +9,7 @@ sources += custom_target('kernel_headers',
 if simulated
   subdir_done()
 endif
-sources += files('address_spaces.c', 'declarations.c', 'diagnosis.c', 'library.c',
+sources += files('address_spaces.c', 'complex.c', 'declarations.c', 'diagnosis.c', 'library.c',
   'origin.c', 'source.c', 'text.c', 'translate.c')
 sources += files('device_body.c', 'device_reduce.c', 'device_writer.c')
 sources += files('c_body.c', 'c_loops.c', 'c_nest.c', 'c_recipe.c', 'c_source.c')

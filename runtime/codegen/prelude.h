@@ -23,6 +23,7 @@ typedef struct yk_language {
     const char *overloaded_abs;   /* a definition's text, for C++ */
     const char *allow_fma;        /* text that does so; NULL if a flag of the compiler does */
     size_t most_argument_bytes;   /* that every device allows a kernel */
+    bool stores_tables;           /* a table that is larger is passed in a buffer */
 } yk_language;
 
 extern const yk_language yk_opencl_language, yk_cuda_language;

@@ -57,4 +57,5 @@ const yk_language yk_opencl_language = {
         "    default: yk_abs(x))\n#endif",
     .allow_fma = "\n#pragma OPENCL FP_CONTRACT ON\n",
     .most_argument_bytes = 1024,
+    .stores_tables = true,
 };

@@ -1,6 +1,7 @@
 #include "codegen/source.h"
 
 #include "base/status.h"
+#include "codegen/complex.h"
 #include "codegen/device_writer.h"
 #include "codegen/diagnosis.h"
 #include "codegen/library.h"
@@ -16,6 +17,8 @@ static const char declarations[] =
     "                 int64_t begin[3], step[3], terms, shared_copies, local_copies; } "
     "yk_body_table;\n"
     "typedef struct { int64_t terms, array_terms, in_order, of_groups, clears; } yk_finish_table;\n"
+    "#define YK_ASSERT_LAYOUT(T, size, alignment) _Static_assert(sizeof(T) == size && \\\n"
+    "    _Alignof(T) == alignment, \"the struct has another layout on this device\")\n"
     "#define yk_index_of(i) ((yk_index)(int64_t)(i))\n"
     "#define yk_at1(site, at, i) ((at).offset + yk_index_of(i))\n"
     "#define yk_at2(site, at, i, j) ((at).offset + yk_index_of(i) * (at).stride0 + "
@@ -29,7 +32,7 @@ _Static_assert(YK_MAX_AXES == 4 && YK_MAX_LOOP_AXES == 3, "the device's tables m
 
 static const char copier[] =
     "typedef struct { yk_grid_axis axis[4];\n"
-    "                 int64_t from_pitch[4], to_pitch[4], from, to, element_size,\n"
+    "                 int64_t from_pitch[4], to_pitch[4], from, to, element_size, unit,\n"
     "                         low[4], period[4], ghosts[4], all_ghosts; } table;\n"
     "#define EACH(n, a) _Pragma(\"unroll 1\") \\\n"
     "    for (int64_t n = yk_group_id(a) * box.axis[a].extent + \\\n"
@@ -37,12 +40,13 @@ static const char copier[] =
     "         n < box.axis[a].count; n += yk_group_count(a) * box.axis[a].extent)\n"
     "#define AT(pitch) (x * pitch[0] + y * pitch[1] + z * pitch[2] + w * pitch[3])\n"
     "#define AS(T, source, target) \\\n"
-    "    *(YK_GLOBAL T *)(to + box.to + target) = *(YK_GLOBAL const T *)(from + box.from + "
-    "source)\n"
+    "    *(YK_GLOBAL T *)(to + box.to + target + part) = \\\n"
+    "        *(YK_GLOBAL const T *)(from + box.from + source + part)\n"
     "#define COPY(source, target) \\\n"
-    "    if (box.element_size == 8) AS(int64_t, source, target); \\\n"
-    "    else if (box.element_size == 4) AS(int32_t, source, target); \\\n"
-    "    else if (box.element_size == 2) AS(int16_t, source, target); \\\n"
+    "    _Pragma(\"unroll 1\") for (int part = 0; part < box.element_size; part += box.unit) \\\n"
+    "    if (box.unit == 8) AS(int64_t, source, target); \\\n"
+    "    else if (box.unit == 4) AS(int32_t, source, target); \\\n"
+    "    else if (box.unit == 2) AS(int16_t, source, target); \\\n"
     "    else AS(int8_t, source, target)\n"
     "YK_ENTRY void " YK_ENTRY_NAME "(const table box, YK_GLOBAL const char *from,\n"
     "                                YK_GLOBAL char *to)\n"
@@ -99,10 +103,13 @@ static yk_status end_program(FILE *out, yk_status so_far, char **program)
 
 static yk_status write_kernels(yk_device_writer *to, yk_text *text)
 {
+    if (to->info->uses_complex)
+        yk_complex_write(to->out, to->language);
     yk_library_write(to->out, to->language, text);
     if (to->info->allows_fma && to->language->allow_fma)
         fputs(to->language->allow_fma, to->out);
     YK_TRY(yk_translate_shared(to->out, to->language, text));
+    yk_translate_types(to->out, to->language, text);
     yk_write_combiners(to);
     yk_write_body_kernel(to);
     if (yk_kernel_reduces(text->kernel))
@@ -110,10 +117,26 @@ static yk_status write_kernels(yk_device_writer *to, yk_text *text)
     return YK_OK;
 }
 
+static yk_status check_tables(const yk_device_writer *to)
+{
+    const yk_language *language = to->language;
+    for (int finishing = 0; finishing <= 1 && !language->stores_tables; finishing++) {
+        const yk_argument_counts size = yk_argument_counts_of(to->info, finishing);
+        if (!yk_table_fits(language, size.words, size.buffers))
+            return YK_FAIL(
+                YK_ERROR_BUILD,
+                "its arguments would take more than the %zu bytes that %s allows; pass a "
+                "large struct in an array, or split the kernel",
+                language->most_argument_bytes, language->name);
+    }
+    return YK_OK;
+}
+
 static yk_status generate(yk_device_writer *to, yk_text *text, char **program)
 {
     size_t length = 0;
     YK_TRY(yk_text_read(&to->info->source, text));
+    YK_TRY(check_tables(to));
     YK_TRY(yk_text_check(to->language, text));
     YK_TRY(start_program(to->language, to->recipe, program, &length, &to->out));
     return end_program(to->out, write_kernels(to, text), program);

@@ -43,7 +43,8 @@ typedef struct yk_grid_axis {
 /* The body's table starts with this. Then come each parameter's words:
  *
  *   an array            its layout: the offset, and the strides that the body uses
- *   a value             its bits if its buffer is NULL, and otherwise its position there
+ *   a value             its bits if its buffer is NULL, and otherwise its position there,
+ *                       in as many words as the bits take
  *   scratch             start, elements
  *   a reduction         start, elements, the identity's bits
  *   an array reduction  the same, then its layout
@@ -69,10 +70,11 @@ typedef struct yk_finish_table {
     int64_t clears;    /* it only sets the array reductions' terms to the identity */
 } yk_finish_table;
 
-/* Then comes one of these for each reduction. A scalar's ends before `length`. */
+/* Then comes one of these for each reduction, and the identity's bits after it. A scalar's ends
+ * before `length`. */
 typedef struct yk_finish_entry {
     int64_t from; /* in bytes; term t of element e is the element t * elements + e from there */
-    int64_t elements, to, identity, accumulates;
+    int64_t elements, to, accumulates;
     int64_t length[YK_MAX_AXES - 1]; /* of the result's axes, from the fastest */
     int64_t stride[YK_MAX_AXES - 1]; /* from the second fastest */
 } yk_finish_entry;
@@ -80,7 +82,9 @@ typedef struct yk_finish_entry {
 #define YK_WORDS(bytes) ((int)((bytes) / sizeof(int64_t)))
 
 enum {
-    YK_MOST_TABLE_WORDS = YK_WORDS(sizeof(yk_body_table) + YK_MAX_PARAMS * sizeof(yk_finish_entry))
+    YK_MOST_TABLE_WORDS =
+        YK_WORDS(sizeof(yk_body_table) + YK_MAX_PARAMS * sizeof(yk_finish_entry)) +
+        YK_MOST_VALUE_WORDS
 };
 
 /* As many as the most indices that the body gives the parameter. */
@@ -98,8 +102,16 @@ int yk_body_words(const yk_kernel_info *kernel, int param);
 static inline int yk_finish_words(const yk_param *param)
 {
     return YK_WORDS(param->kind == YK_PARAM_REDUCTION ? offsetof(yk_finish_entry, length)
-                                                      : sizeof(yk_finish_entry));
+                                                      : sizeof(yk_finish_entry)) +
+           yk_type_words(param->type);
 }
+
+/* Of the body's kernel or the finishing one: the words of its table, and its buffers. */
+typedef struct yk_argument_counts {
+    int words, buffers;
+} yk_argument_counts;
+
+yk_argument_counts yk_argument_counts_of(const yk_kernel_info *kernel, bool finishing);
 
 /* A table that does not fit among the arguments is passed in a buffer. One more argument may be
  * local memory. */
@@ -141,6 +153,7 @@ yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *
 typedef struct yk_copier_table {
     yk_grid_axis axis[YK_MAX_AXES]; /* the fastest first; each work-item runs along the last */
     int64_t from_pitch[YK_MAX_AXES], to_pitch[YK_MAX_AXES], from, to, element_size; /* in bytes */
+    int64_t unit; /* an element is copied in parts of 1, 2, 4 or 8 bytes */
     /* To fill a box's periodic ghosts instead: along each axis the ghosts below the sources, the
      * sources, and the elements that are ghosts along that axis and no slower one. */
     int64_t low[YK_MAX_AXES], period[YK_MAX_AXES], ghosts[YK_MAX_AXES], all_ghosts;

@@ -33,14 +33,19 @@ static bool is_keyword(const yk_text *text, const yk_token *name)
            (text->is_cpp ? yk_is_cpp_keyword(name) : yk_is(name, "restrict"));
 }
 
-static yk_status add_section(yk_text *text, const yk_part *part, const yk_param *param)
+static yk_status add_section(yk_text *text, const char *source, yk_section section)
+{
+    section.first = text->tokens.count + 1;
+    YK_TRY(yk_tokenize(source, &text->tokens));
+    return YK_PUSH(text->sections, section);
+}
+
+static yk_status add_part(yk_text *text, const yk_part *part)
 {
     YK_EACH(const yk_section, earlier, text->sections)
-        if (part && earlier->part->kind == part->kind && earlier->part->text == part->text)
+        if (earlier->part->kind == part->kind && earlier->part->text == part->text)
             return YK_OK;
-    const yk_section section = {part, param, text->tokens.count + 1};
-    YK_TRY(yk_tokenize(part ? part->text : yk_reduction_text(param), &text->tokens));
-    return YK_PUSH(text->sections, section);
+    return add_section(text, part->text, (yk_section){.part = part});
 }
 
 static yk_status add_sections(yk_text *text)
@@ -49,14 +54,19 @@ static yk_status add_sections(yk_text *text)
     const yk_part *body = NULL;
     for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
         if (part->kind == YK_PART_SHARED)
-            YK_TRY(add_section(text, part, NULL));
+            YK_TRY(add_part(text, part));
         else if (part->kind == YK_PART_BODY)
             body = part;
     if (body)
-        YK_TRY(add_section(text, body, NULL));
-    for (int index = 0; index < kernel->param_count; index++)
-        if (yk_param_reduces(&kernel->params[index]))
-            YK_TRY(add_section(text, NULL, &kernel->params[index]));
+        YK_TRY(add_part(text, body));
+    for (int index = 0; index < kernel->param_count; index++) {
+        const yk_param *param = &kernel->params[index];
+        if (body && yk_type_is_struct(param->type))
+            YK_TRY(add_section(text, yk_kernel_type_text(kernel, index),
+                               (yk_section){.param = param, .is_type = true}));
+        if (yk_param_reduces(param))
+            YK_TRY(add_section(text, yk_reduction_text(param), (yk_section){.param = param}));
+    }
     return YK_OK;
 }
 

@@ -45,11 +45,12 @@ struct yk_text_symbol {
     bool in_progress; /* of a function, to stop at recursion */
 };
 
-/* A shared block, the body, or the expression of a reduction. */
+/* A shared block, the body, the name of a parameter's struct, or the expression of a reduction. */
 typedef struct yk_section {
-    const yk_part *part;   /* NULL for a reduction */
-    const yk_param *param; /* NULL for the others */
-    size_t first;          /* among the tokens */
+    const yk_part *part;   /* NULL for the last two */
+    const yk_param *param; /* NULL for the first two */
+    bool is_type;
+    size_t first; /* among the tokens */
 } yk_section;
 
 typedef struct yk_text {

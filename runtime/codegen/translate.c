@@ -1,10 +1,12 @@
 #include "codegen/translate.h"
 
 #include "codegen/address_spaces.h"
+#include "codegen/complex.h"
 #include "codegen/declarations.h"
 #include "codegen/library.h"
 #include "model/literal.h"
 #include "model/token.h"
+#include "model/type.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -468,6 +470,8 @@ static yk_token *write_token(translator *to, yk_token *token)
     if ((from_cpp_to_c(to) && (next = write_cpp_as_c(to, token))) ||
         (from_c_to_cpp(to) && (next = write_c_as_cpp(to, token))))
         return next;
+    if (to->language->is_cpp && yk_complex_write_in_cpp(to->out, token))
+        return token + 1;
     if (yk_starts(token, "std ::") && yk_library_has(to->language, token + 2))
         return token + 2;
     if (yk_is(token, "::") && token[-1].kind != YK_TOKEN_NAME &&
@@ -543,10 +547,28 @@ void yk_translate_section(FILE *out, const yk_language *language, const yk_text 
 {
     translator to = {.out = out, .language = language, .text = text};
     YK_EACH(const yk_section, section, text->sections)
-        if (!yk_section_is_shared(section) && section->param == reduction) {
+        if (!yk_section_is_shared(section) && !section->is_type && section->param == reduction) {
             yk_token *first = yk_first_token(text, section);
             start_lines(&to, first);
             write_range(&to, first, yk_skip_to(first, ""));
             end_lines(&to);
         }
+}
+
+void yk_translate_types(FILE *out, const yk_language *language, const yk_text *text)
+{
+    translator to = {.out = out, .language = language, .text = text};
+    YK_EACH(const yk_section, section, text->sections) {
+        if (!section->is_type)
+            continue;
+        yk_token *first = yk_first_token(text, section);
+        start_lines(&to, first);
+        write_between(&to, "typedef ", first, yk_skip_to(first, ""), " ");
+        yk_translate_name(out, section->param->name);
+        fputs("_yk_type; YK_ASSERT_LAYOUT(", out);
+        yk_translate_name(out, section->param->name);
+        fprintf(out, "_yk_type, %" PRId64 ", %" PRId64 ");", yk_type_size(section->param->type),
+                yk_type_alignment(section->param->type));
+        end_lines(&to);
+    }
 }

@@ -18,6 +18,9 @@ yk_status yk_translate_shared(FILE *out, const yk_language *language, yk_text *t
 void yk_translate_section(FILE *out, const yk_language *language, const yk_text *text,
                           const yk_param *reduction);
 
+/* Defines NAME_yk_type for each parameter that is a struct, and makes sure of its layout. */
+void yk_translate_types(FILE *out, const yk_language *language, const yk_text *text);
+
 /* Writes one of the user's names with its prefix, in ASCII. */
 void yk_translate_name(FILE *out, const char *name);
 

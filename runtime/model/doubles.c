@@ -140,8 +140,9 @@ static bool text_uses_doubles(const yk_kernel *kernel, const char *text)
 {
     for (const char *at = text; *at; at = next(skip_narrowed_constant(at)))
         if (yk_literal_length(at)
-                ? yk_literal_type_of(at) > YK_LITERAL_FLOAT
+                ? yk_literal_type_of(at) > YK_LITERAL_FLOAT && !yk_literal_is_imaginary_float(at)
                 : is_in(at, "double double_t __builtin_huge_val __builtin_inf __builtin_nan") ||
+                      (is_in(at, YK_DOUBLE_COMPLEX_FUNCTIONS) && *next(at) == '(') ||
                       calls_double_function(kernel, at))
             return true;
     return false;
@@ -151,7 +152,7 @@ bool yk_kernel_uses_doubles(const yk_kernel *kernel)
 {
     for (const yk_param *param = kernel->params; param < kernel->params + kernel->param_count;
          param++)
-        if (param->type == YK_F64 ||
+        if (param->type == YK_F64 || param->type == YK_C64 ||
             (yk_param_reduces(param) && text_uses_doubles(kernel, yk_reduction_text(param))))
             return true;
     for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)

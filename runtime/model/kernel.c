@@ -3,7 +3,9 @@
 #include "base/hash.h"
 #include "base/status.h"
 #include "model/doubles.h"
-#include "model/type.h"
+#include "model/literal.h"
+#include "model/math_functions.h"
+#include "model/token.h"
 
 #include <math.h>
 
@@ -26,9 +28,14 @@ static yk_status check_signature(const yk_kernel *kernel)
             return YK_FAIL(YK_ERROR_ARGUMENT, "index %d has no name", axis);
     if (kernel->param_count < 1 || kernel->param_count > YK_MAX_PARAMS || !kernel->params)
         return YK_FAIL(YK_ERROR_ARGUMENT, "it needs 1 to %d parameters", YK_MAX_PARAMS);
-    for (int param = 0; param < kernel->param_count; param++)
-        if (!param_is_valid(&kernel->params[param]))
-            return YK_FAIL(YK_ERROR_ARGUMENT, "parameter %d is not fully described", param);
+    for (int index = 0; index < kernel->param_count; index++) {
+        const yk_param *param = &kernel->params[index];
+        if (!param_is_valid(param))
+            return yk_type_check(param->type) == YK_OK
+                       ? YK_FAIL(YK_ERROR_ARGUMENT, "parameter %d is not fully described", index)
+                       : YK_FAIL(YK_ERROR_ARGUMENT, "parameter %d is not fully described: %s",
+                                 index, yk_error_message());
+    }
     return YK_OK;
 }
 
@@ -37,6 +44,7 @@ static bool part_is_valid(const yk_part *part)
     switch (part->kind) {
     case YK_PART_BODY:
     case YK_PART_SHARED:
+    case YK_PART_TYPES:
         return part->text;
     case YK_PART_CPU:
     case YK_PART_CHECKED:
@@ -90,6 +98,63 @@ static yk_status pick_versions(yk_kernel_info *info)
     return YK_OK;
 }
 
+const char *yk_kernel_type_text(const yk_kernel *kernel, int param)
+{
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        if (part->kind == YK_PART_TYPES) {
+            const char *text = part->text;
+            while (param-- > 0)
+                text += strlen(text) + 1;
+            return text;
+        }
+    return NULL;
+}
+
+bool yk_kernel_mentions(const yk_kernel *kernel, const char *words)
+{
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        for (const char *at = yk_part_is_source(part) ? part->text : ""; *at;
+             at += yk_token_length(at))
+            if (*at != ' ' && yk_list_has(words, at, yk_token_length(at)))
+                return true;
+    return false;
+}
+
+static bool has_imaginary_constant(const yk_kernel *kernel)
+{
+    for (const yk_part *part = kernel->parts; part < kernel->parts + kernel->part_count; part++)
+        for (const char *at = yk_part_is_source(part) ? part->text : ""; *at;
+             at += yk_token_length(at))
+            if (yk_literal_length(at) && yk_literal_type_of(at) == YK_LITERAL_IMAGINARY)
+                return true;
+    return false;
+}
+
+static yk_status note_types(yk_kernel_info *info)
+{
+    const yk_kernel *kernel = &info->source;
+    int identity_words = 0;
+    info->uses_complex =
+        has_imaginary_constant(kernel) ||
+        yk_kernel_mentions(kernel, "_Complex __complex__ __builtin_complex " YK_COMPLEX_FUNCTIONS);
+    for (int index = 0; index < kernel->param_count; index++) {
+        const yk_param *param = &kernel->params[index];
+        if (info->body && yk_type_is_struct(param->type) && !yk_kernel_type_text(kernel, index))
+            return YK_FAIL(YK_ERROR_ARGUMENT, "no YK_PART_TYPES names the struct of parameter '%s'",
+                           param->name);
+        info->uses_complex |= yk_type_is_complex(param->type);
+        info->has_long_counter |= yk_param_is_counter(param) && yk_type_size(param->type) == 8;
+        info->value_words += param->kind == YK_PARAM_VALUE ? yk_type_words(param->type) : 0;
+        identity_words += yk_param_reduces(param) ? yk_type_words(param->type) : 0;
+    }
+    if (info->value_words + identity_words > YK_MOST_VALUE_WORDS)
+        return YK_FAIL(
+            YK_ERROR_ARGUMENT,
+            "its values and reductions take over %zu bytes; pass a large struct in an array",
+            YK_MOST_VALUE_WORDS * sizeof(yk_value));
+    return YK_OK;
+}
+
 yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info)
 {
     YK_ASSERT_ENDS_WITH(yk_kernel, parts); /* NOLINT(bugprone-sizeof-expression) */
@@ -97,7 +162,8 @@ yk_status yk_kernel_describe(const yk_kernel *kernel, yk_kernel_info *info)
     if (!kernel->name)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the kernel's description has no name");
     *info = (yk_kernel_info){.source = *kernel, .flop = 1, .usage.name = kernel->name};
-    if (check_signature(kernel) != YK_OK || pick_versions(info) != YK_OK)
+    if (check_signature(kernel) != YK_OK || pick_versions(info) != YK_OK ||
+        note_types(info) != YK_OK)
         return YK_FAIL(YK_ERROR_ARGUMENT, "kernel '%s': %s", kernel->name, yk_error_message());
     info->uses_doubles = info->body && yk_kernel_uses_doubles(kernel);
     return YK_OK;
@@ -117,7 +183,8 @@ bool yk_kernel_runs_on(const yk_kernel_info *info, const yk_device *device)
     if (device->info.kind == YK_CPU)
         return info->cpu != NULL;
     return yk_kernel_version(info, device->info.kind) ||
-           (info->body && !(info->uses_doubles && device->lacks_doubles));
+           (info->body && !(info->uses_doubles && device->lacks_doubles) &&
+            !(info->has_long_counter && device->lacks_long_atomics));
 }
 
 uint64_t yk_kernel_fingerprint(const yk_kernel_info *info)

@@ -4,6 +4,7 @@
 
 #include "model/machine.h"
 #include "model/optimisations.h"
+#include "model/type.h"
 
 #include <string.h>
 #include <yoke.h>
@@ -15,6 +16,10 @@ enum {
     YK_STRIDED = 1,
     YK_ALIASED = 2,
     YK_VARIANTS = 4
+};
+
+enum {
+    YK_MOST_VALUE_WORDS = 512 /* of all a kernel's values and reductions' identities */
 };
 
 typedef struct yk_program yk_program;
@@ -32,6 +37,9 @@ typedef struct yk_kernel_info {
     double flop;                      /* of an iteration */
     yk_cost_function cost;            /* or NULL */
     bool declares_cost;
+    int value_words;          /* the yk_values that its `value` parameters take */
+    bool uses_complex;        /* its parameters or its text have complex numbers */
+    bool has_long_counter;    /* a fetch_add of 64 bits */
     bool uses_doubles;        /* its body does */
     yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
     bool was_kept_on_cores;   /* by the floating-point mode, beside an accelerator */
@@ -55,6 +63,11 @@ bool yk_kernel_is(const yk_kernel_info *info, const yk_kernel *kernel);
 bool yk_kernel_runs_on(const yk_kernel_info *info, const yk_device *device);
 /* The same in every run, until its name, parameters or text change. */
 uint64_t yk_kernel_fingerprint(const yk_kernel_info *info);
+
+/* A parameter's type as the body names it; NULL if the description does not say. */
+const char *yk_kernel_type_text(const yk_kernel *kernel, int param);
+/* Whether the body or a shared block has one of these words, which blanks separate. */
+bool yk_kernel_mentions(const yk_kernel *kernel, const char *words);
 
 static inline bool yk_kernel_is_from_file(const yk_kernel_info *info)
 {
@@ -125,6 +138,17 @@ static inline bool yk_param_is_counter(const yk_param *param)
 static inline const char *yk_reduction_text(const yk_param *param)
 {
     return param->reduction->text + (yk_param_has_atomic_mark(param) ? strlen(YK_ATOMIC_MARK) : 0);
+}
+
+/* Whether a device's threads can share copies of its array reductions, and update them atomically.
+ */
+static inline bool yk_kernel_suits_atomics(const yk_kernel *kernel)
+{
+    for (int index = 0; index < kernel->param_count; index++)
+        if (kernel->params[index].kind == YK_PARAM_ARRAY_REDUCTION &&
+            yk_type_is_compound(kernel->params[index].type))
+            return false;
+    return true;
 }
 
 static inline bool yk_kernel_reduces(const yk_kernel *kernel)

@@ -33,3 +33,10 @@ yk_literal_type yk_literal_type_of(const char *number)
         return YK_LITERAL_FLOAT;
     return strchr("lL", number[length - 1]) ? YK_LITERAL_LONG_DOUBLE : YK_LITERAL_DOUBLE;
 }
+
+bool yk_literal_is_imaginary_float(const char *number)
+{
+    const size_t length = yk_literal_length(number);
+    return yk_literal_type_of(number) == YK_LITERAL_IMAGINARY &&
+           strcspn(number + length - 2, "fF") < 2;
+}

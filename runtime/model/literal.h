@@ -16,5 +16,7 @@ typedef enum yk_literal_type {
 size_t yk_literal_length(const char *text);
 
 yk_literal_type yk_literal_type_of(const char *number);
+/* Such as 1.0iF, which is what I stands for. */
+bool yk_literal_is_imaginary_float(const char *number);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct yk_device {
     int platform;            /* the number of an OpenCL device's platform */
     uint64_t largest_buffer; /* in bytes */
     int group_size;          /* the fewest work-items that run, each with its scratch */
-    bool lacks_doubles;
+    bool lacks_doubles, lacks_long_atomics;
     bool has_copier;      /* a kernel that copies boxes, or fills all of a box's periodic ghosts */
     bool has_atomics;     /* of 32 and 64 bits, and its work-groups have several work-items */
     uint64_t bus_address; /* by yk_bus_address, or 0 if unknown */

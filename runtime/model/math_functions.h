@@ -4,6 +4,11 @@
 
 #include <yoke/types.h>
 
+/* Those of <complex.h> that a device has. */
+#define YK_DOUBLE_COMPLEX_FUNCTIONS "creal cimag conj cabs carg cexp clog csqrt"
+#define YK_COMPLEX_FUNCTIONS \
+    YK_DOUBLE_COMPLEX_FUNCTIONS " crealf cimagf conjf cabsf cargf cexpf clogf csqrtf"
+
 typedef struct yk_math_function {
     const char *names; /* of the versions for double, with blanks between them */
     const char *parameters;

@@ -21,9 +21,12 @@ for language in c c++; do
     expect 'over 64 parameters' $language "YK_KERNEL(k, (i), ((out, int, y)$values), { YK_AT(y, i) = 1; })"
     expect 'over 64 parameters' $language "YK_NATIVE_KERNEL(k, (i), ((out, int, y)$values), ((cuda, NULL)))"
     expect 'over 3 indices' $language 'YK_KERNEL(k, (a, b, c, d), ((out, int, y)), { YK_AT(y, a) = 1; })'
-    for type in cell pointer bool precise; do
-        expect 'parameter x: its type must be' $language "typedef struct { int a; } cell; typedef int *pointer;
+    for type in row pointer precise; do
+        expect 'parameter x: its type must be' $language "typedef int row[3]; typedef int *pointer;
             typedef long double precise; YK_KERNEL(k, (i), ((in, $type, x)), { (void)YK_AT(x, i); })"
     done
+    expect 'x_yk_is_atomic_min' $language 'YK_KERNEL(k, (i), ((atomic_add, int, x)), { YK_ATOMIC_MIN(x, (i), 1); })'
+    expect 'x_yk_base' $language 'YK_KERNEL(k, (i), ((fetch_add, int, x)), { YK_AT(x, i) = 1; })'
+    expect 'integers of 32 or 64 bits' $language 'YK_KERNEL(k, (i), ((fetch_add, float, x)), { YK_FETCH_ADD(x, (i), 1); })'
 done
 exit $((failures > 0))

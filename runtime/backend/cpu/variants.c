@@ -149,7 +149,8 @@ static bool are_built_alike(const yk_cpu_variants *one, const yk_cpu_variants *o
 }
 
 /* The first kernel that cannot be compiled with the others, or NULL. Jamming gains more than
- * fusing, and only a loop by itself is jammed. */
+ * fusing, and only a loop by itself is jammed. In C++, each kernel would have a struct of its own.
+ */
 static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int count)
 {
     int operands = 0;
@@ -158,6 +159,7 @@ static const yk_kernel_info *find_unfusable(const yk_loop *const *loops, int cou
         const yk_cpu_variants *variants = kernel->cpu_variants;
         operands += loops[loop]->operand_count;
         if (!variants || !variants->plain || variants->body.jam_count > 0 ||
+            (variants->body.has_struct && kernel->source.overloaded_math) ||
             operands > YK_C_MOST_OPERANDS ||
             !are_built_alike(variants, loops[0]->kernel->cpu_variants))
             return kernel;

@@ -164,7 +164,8 @@ yk_status yk_cuda_check_kernel(const yk_kernel_info *kernel, const char *target)
     const long capability = strtol(target, &end, 10);
     if (*end || capability < 10 || capability > 9999)
         return YK_FAIL(YK_ERROR_ARGUMENT, "'%s' is not a compute capability, such as 80", target);
-    const yk_device_recipe recipe = yk_first_recipe(&yk_cuda_group_sizes, true, 0);
+    const yk_device_recipe recipe =
+        yk_first_recipe(&yk_cuda_group_sizes, yk_kernel_suits_atomics(&kernel->source), 0);
     YK_TRY(yk_source_generate(&yk_cuda_language, kernel, &recipe, &text));
     yk_kernel_cache cache;
     yk_kernel_cache_open(&cache);

@@ -75,9 +75,6 @@ void yk_cuda_release(yk_context *context, const yk_code *code)
 
 /* ---- Launches. The worker has selected its device ---- */
 
-_Static_assert(YK_MOST_TABLE_WORDS + YK_MAX_PARAMS + 1 < YK_WORDS(4096),
-               "every table must fit among a kernel's arguments");
-
 yk_status yk_cuda_launch(yk_context *context, yk_operation *operation, void *function,
                          const yk_arguments *arguments)
 {

@@ -40,8 +40,9 @@ static yk_status choose_group_sizes(yk_opencl *opencl)
     for (size_t index = 1; index < sizeof usual / sizeof usual[0]; index++)
         if (!opencl->base.device->info.shares_the_cpu && (size_t)usual[index] <= largest)
             sizes->items[sizes->count++] = usual[index];
+    opencl->base.device->lacks_long_atomics = !has_atomics(opencl->id);
     return yk_context_read_settings(&opencl->base, "YOKE_OPENCL_GROUP", (int64_t)largest,
-                                    has_atomics(opencl->id));
+                                    !opencl->base.device->lacks_long_atomics);
 }
 
 /* A GPU needs many work-items per unit to hide its memory's latency; a CPU a few groups, to

@@ -16,6 +16,7 @@
  *   (atomic_add | atomic_min | atomic_max, T, name)  YK_ATOMIC_ADD(name, (indices...), x), and so
  * on (fetch_add, T, name)                             old = YK_FETCH_ADD(name, (indices...), x)
  *
+ * T is an integer, a real or complex float or double, bool, or a struct of a YK_SHARED block.
  * docs/kernels.md has the language. */
 #ifndef YOKE_KERNEL_H
 #define YOKE_KERNEL_H
@@ -113,7 +114,10 @@ typedef enum yk_part_kind {
     /* `function` is the body for iterations that read past a periodic end. An index that is less
      * than a period outside its view's box wraps around that box; under YK_LAUNCH_LOCKSTEP an
      * element's last index does not. On x86-64 it needs AVX2 and FMA. */
-    YK_PART_PERIODIC
+    YK_PART_PERIODIC,
+    /* `text` has each parameter's type as the body would name it, with a NUL after each. A body
+     * with a struct parameter needs it. */
+    YK_PART_TYPES
 } yk_part_kind;
 
 typedef struct yk_part {
@@ -145,10 +149,11 @@ YK_END_DECLS
 
 #define YK_KERNEL_(name, indices, params, ...)           \
     YK_BODY_VERSION_(name, indices, params, __VA_ARGS__) \
-    YK_DESCRIPTION_(name, indices, params, YK_BODY_PART_(name, __VA_ARGS__))
+    YK_DESCRIPTION_(name, indices, params, YK_BODY_PART_(name, params, __VA_ARGS__))
 #define YK_KERNEL_WITH_(name, indices, params, parts, ...) \
     YK_BODY_VERSION_(name, indices, params, __VA_ARGS__)   \
-    YK_DESCRIPTION_(name, indices, params, YK_PARTS_(parts) YK_BODY_PART_(name, __VA_ARGS__))
+    YK_DESCRIPTION_(name, indices, params,                 \
+                    YK_PARTS_(parts) YK_BODY_PART_(name, params, __VA_ARGS__))
 #define YK_NATIVE_KERNEL_(name, indices, params, parts) \
     YK_EACH_PARAM_(YK_CHECK_TYPE_, name, params)        \
     YK_EACH_PARAM_(YK_FILE_SCOPE_, name, params)        \
@@ -183,14 +188,15 @@ YK_END_DECLS
 /* An element of an array parameter, by global indices. */
 #define YK_AT(array, ...) array##_yk_base[YK_INDEX_(array##_yk_layout, __VA_ARGS__)]
 
-/* Combines `x` into a reduction. Unlike fmin and fmax, min and max keep a NaN. */
-#define YK_REDUCE(name, x) ((name) = name##_yk_combine(name, x))
+/* Combines its second argument into a reduction. Unlike fmin and fmax, min and max keep a NaN. */
+#define YK_REDUCE(name, ...) ((name) = name##_yk_combine(name, __VA_ARGS__))
 
-/* Combines `x` into one element of an array reduction. Iterations may repeat an index. */
-#define YK_REDUCE_AT(name, indices, x)                                             \
-    do {                                                                           \
-        const int64_t yk_at = YK_INDEX_(name##_yk_layout, YK_UNWRAP_ indices);     \
-        name##_yk_partial[yk_at] = name##_yk_combine(name##_yk_partial[yk_at], x); \
+/* Combines its last argument into one element of an array reduction. Iterations may repeat an
+ * index. */
+#define YK_REDUCE_AT(name, indices, ...)                                                     \
+    do {                                                                                     \
+        const int64_t yk_at = YK_INDEX_(name##_yk_layout, YK_UNWRAP_ indices);               \
+        name##_yk_partial[yk_at] = name##_yk_combine(name##_yk_partial[yk_at], __VA_ARGS__); \
     } while (0)
 
 /* Each updates one element of a parameter of its own kind, which keeps its old values. Iterations

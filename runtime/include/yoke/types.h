@@ -76,8 +76,18 @@ typedef enum yk_type {
     YK_U32,
     YK_U64,
     YK_F32,
-    YK_F64
+    YK_F64,
+    YK_BOOL,
+    YK_C32, /* float _Complex, or std::complex<float> */
+    YK_C64, /* the same, of doubles */
+    /* No type. It makes room for those that YK_STRUCT gives. */
+    YK_LAST_TYPE_ = 0x7fffffff
 } yk_type;
+
+/* The element type of a struct or a union. Yoke knows it by its size, of up to 65,536 bytes, and
+ * its alignment, of up to 64. */
+#define YK_STRUCT(T) \
+    ((yk_type)(sizeof(T) < 1 << 22 ? sizeof(T) << 8 | (__alignof__(T) & 0xff) : 0x7fffffff))
 
 typedef enum yk_device_kind {
     YK_CPU,

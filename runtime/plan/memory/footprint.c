@@ -12,7 +12,9 @@ static void add_copy(yk_private_storage *storage, const yk_loop *loop, const yk_
     storage->own += operand->scratch_count * yk_type_size(param->type);
     if (!yk_param_reduces(param))
         return;
-    const bool is_sharable = param->kind == YK_PARAM_ARRAY_REDUCTION && !loop->options.reproducible;
+    const bool is_sharable = param->kind == YK_PARAM_ARRAY_REDUCTION &&
+                             !loop->options.reproducible &&
+                             yk_kernel_suits_atomics(&loop->kernel->source);
     *(is_sharable ? &storage->sharable : &storage->own) +=
         yk_array_info_bytes(&operand->access.array, box) * yk_private_widening(param);
 }

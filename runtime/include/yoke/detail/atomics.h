@@ -65,7 +65,9 @@ YK_INLINE_ uint64_t yk_fetch_add_(void *integer, size_t size, uint64_t term)
     void (*const n##_yk_atomic)(void *, int64_t, W, bool) YK_UNUSED_ = K##_yk_update_##n; \
     const bool n##_yk_is_atomic_##operation YK_UNUSED_ = is_shared;
 
-#define YK_CHECK_TYPE_ATOMIC YK_CHECK_TYPE_ARRAY
+#define YK_CHECK_TYPE_ATOMIC(K, kind, T, n, ...) \
+    YK_STATIC_ASSERT_(YK_IS_NUMBER_(T), \
+                      "kernel " #K ", parameter " #n ": an atomic takes an integer, float or double");
 #define YK_ROW_ATOMIC YK_ROW_SCALAR
 #define YK_POSITION_ATOMIC YK_POSITION_ARRAY
 #define YK_PLAIN_ATOMIC(K, kind, T, n, ...) , void *const n##_yk_target YK_UNUSED_

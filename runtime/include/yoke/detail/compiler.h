@@ -41,16 +41,18 @@ extern "C++" {
 #pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define YK_FAMILY_ "gcc"
+/* A complex product is not checked for NaNs, which would take a call and stop vectorisation. */
+#define YK_ARITHMETIC_ "fp-contract=off", "cx-fortran-rules"
 /* A function with other flags is inlined only by `flatten`, which passes over gcc's clones. */
-#define YK_TUNED_                                                                     \
-    __attribute__((noinline, flatten,                                                 \
-                   optimize("O3", "fp-contract=off", "no-trapping-math", "no-ipa-cp", \
-                            "no-ipa-sra", "no-version-loops-for-strides")))
-#define YK_CAUTIOUS_ __attribute__((noinline, flatten, optimize("O3", "fp-contract=off")))
+#define YK_TUNED_                                                                                \
+    __attribute__((noinline, flatten,                                                            \
+                   optimize("O3", YK_ARITHMETIC_, "no-trapping-math", "no-ipa-cp", "no-ipa-sra", \
+                            "no-version-loops-for-strides")))
+#define YK_CAUTIOUS_ __attribute__((noinline, flatten, optimize("O3", YK_ARITHMETIC_)))
 #define YK_SCALAR_ \
-    __attribute__((noinline, flatten, optimize("O2", "fp-contract=off", "no-tree-vectorize")))
+    __attribute__((noinline, flatten, optimize("O2", YK_ARITHMETIC_, "no-tree-vectorize")))
 /* Not O0, after which gcc 12 keeps a frame pointer in the rest of the file. */
-#define YK_UNTUNED_ __attribute__((noinline, cold, optimize("Og", "fp-contract=off")))
+#define YK_UNTUNED_ __attribute__((noinline, cold, optimize("Og", YK_ARITHMETIC_)))
 /* A function with no floating-point operation takes its flags from what is inlined into it. */
 #define YK_KEEP_MATH_FLAGS_(integer) const double yk_operation YK_UNUSED_ = (double)(integer);
 #define YK_KEEP_ROLLED_ _Pragma("GCC unroll 1")
@@ -68,7 +70,9 @@ extern "C++" {
  * target has the instruction. */
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
 #define YK_MISCOMPILED_ YK_LAUNCH_INTERLEAVED
+#define YK_UNFUSED_TARGET_ __attribute__((target("avx2")))
 #else
+#define YK_UNFUSED_TARGET_
 #define YK_MISCOMPILED_ 0
 #endif
 

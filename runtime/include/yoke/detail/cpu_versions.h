@@ -122,12 +122,15 @@
     else if (YK_LOCKSTEP_IN_(K, 16)) YK_CALL_VERSION_(K, params, lockstep);
 #endif
 
-/* The general version assumes nothing of the launch or the processor. */
+/* The general version assumes nothing of the launch or the processor. Only a kernel with structs or
+ * complex numbers gets code for the unfused one. */
 #define YK_CPU_VERSIONS_(K, params) \
     YK_TARGET_VERSIONS_(K, params) \
     YK_PLAIN_VERSION_(K, params, plain, 1, false) \
     YK_PLAIN_VERSION_(K, params, strided, yk_inner_step_(yk_call), false) \
     YK_PLAIN_VERSION_(K, params, atomic, yk_inner_step_(yk_call), true) \
+    YK_VERSION_(K, params, unfused, YK_TUNED_ YK_UNFUSED_TARGET_, nest, 1, YK_LANES_, false, \
+                YK_WRAPS_NONE_, YK_IS_ATOMIC_(K)) \
     static YK_CAUTIOUS_ void K##_yk_general(const yk_launch *yk_call YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
         K##_yk_nest(yk_call, yk_inner_step_(yk_call), YK_LANES_, false, YK_WRAPS_NONE_, YK_IS_ATOMIC_(K) \
@@ -137,9 +140,11 @@
     { \
         const bool yk_lockstep = YK_MAY_LOCKSTEP_(K, params); \
         YK_EACH_PARAM_(YK_WIDEN_, K, params) \
-        if (yk_call->aliased || yk_call->traits & YK_MISCOMPILED_ || YK_NEEDS_CAUTION_ || \
-            (!yk_lockstep && !YK_HAS_USUAL_TARGET_)) \
+        const bool yk_avoids_fma = yk_call->traits & YK_MISCOMPILED_; \
+        if (yk_call->aliased || YK_NEEDS_CAUTION_ || (!yk_lockstep && !YK_HAS_USUAL_TARGET_) || \
+            (yk_avoids_fma && (!K##_yk_has_compound || yk_inner_step_(yk_call) != 1))) \
             YK_CALL_VERSION_(K, params, general); \
+        else if (K##_yk_has_compound && yk_avoids_fma) YK_CALL_VERSION_(K, params, unfused); \
         YK_CALL_TARGET_VERSIONS_(K, params) \
         else if (YK_IS_ATOMIC_(K)) YK_CALL_VERSION_(K, params, atomic); \
         else if (yk_inner_step_(yk_call) == 1) YK_CALL_VERSION_(K, params, plain); \
@@ -215,6 +220,7 @@
     enum { YK_EACH_PARAM_(YK_POSITION_, K, params) }; \
     static const bool K##_yk_reduces = 0 YK_EACH_PARAM_(YK_NEEDS_LANES_, K, params); \
     static const bool K##_yk_has_atomics = 0 YK_EACH_PARAM_(YK_HAS_ATOMICS_, K, params); \
+    static const bool K##_yk_has_compound = 0 YK_FOR_EACH_(YK_HAS_COMPOUND_, , , YK_UNWRAP_ params); \
     enum { K##_yk_least_size = YK_LOWEST_BIT_(8 YK_EACH_PARAM_(YK_SIZE_BIT_, K, params)) }; \
     YK_EACH_PARAM_(YK_FILE_SCOPE_, K, params) \
     YK_ALLOW_SHADOWS_ \

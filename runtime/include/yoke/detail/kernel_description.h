@@ -13,11 +13,12 @@
     static const char name##_yk_text[] YK_UNUSED_ = #__VA_ARGS__; \
     static const char name##_yk_origin[] YK_UNUSED_ = YK_HERE_;
 
-#define YK_BODY_PART_(K, ...) \
+#define YK_BODY_PART_(K, params, ...) \
     {YK_PART_BODY, K##_yk_cpu, #__VA_ARGS__, YK_BUILT_AS_(K), 0, NULL}, \
     {YK_PART_ORIGIN, NULL, YK_HERE_, #K, 0, NULL}, \
     {YK_PART_PERIODIC, K##_yk_periodic, NULL, NULL, 0, NULL}, \
-    {YK_PART_CHECKED, K##_yk_checked, NULL, NULL, 0, NULL},
+    {YK_PART_CHECKED, K##_yk_checked, NULL, NULL, 0, NULL}, \
+    {YK_PART_TYPES, NULL, YK_FOR_EACH_(YK_TYPE_NAME_, , , YK_UNWRAP_ params), NULL, 0, NULL},
 #define YK_PARTS_(parts) YK_FOR_EACH_(YK_PART_, , , YK_UNWRAP_ parts)
 #define YK_PART_(a, b, part) YK_PART_OF_KIND_ part
 #define YK_PART_OF_KIND_(kind, ...) YK_PART_##kind(__VA_ARGS__)

@@ -136,11 +136,11 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_KIND_inout(T, n) ARRAY, INOUT, T, n, ,
 #define YK_KIND_scratch(T, n) ARRAY, SCRATCH, T, n, ,
 #define YK_KIND_value(T, n) VALUE, VALUE, T, n, ,
-#define YK_KIND_reduce(T, n, f, identity) SCALAR, REDUCTION, T, n, f, identity, T
-#define YK_KIND_sum(T, n) SCALAR, REDUCTION, T, n, YK_SUM_, 0, YK_WIDE_(T)
+#define YK_KIND_reduce(T, n, f, ...) SCALAR, REDUCTION, T, n, f, (__VA_ARGS__), T
+#define YK_KIND_sum(T, n) SCALAR, REDUCTION, T, n, YK_SUM_, 0, YK_TOTAL_(T)
 #define YK_KIND_min(T, n) YK_KIND_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
 #define YK_KIND_max(T, n) YK_KIND_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
-#define YK_KIND_array_reduce(T, n, f, identity) BINS, ARRAY_REDUCTION, T, n, f, identity, T
+#define YK_KIND_array_reduce(T, n, f, ...) BINS, ARRAY_REDUCTION, T, n, f, (__VA_ARGS__), T
 #define YK_KIND_array_sum(T, n) BINS, ARRAY_REDUCTION, T, n, YK_SUM_, 0, YK_WIDE_(T)
 #define YK_KIND_array_min(T, n) YK_KIND_array_reduce(T, n, YK_MIN_, YK_HIGHEST_(T))
 #define YK_KIND_array_max(T, n) YK_KIND_array_reduce(T, n, YK_MAX_, YK_LOWEST_(T))
@@ -154,11 +154,16 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 
 #define YK_CHECK_TYPE_ARRAY(K, kind, T, n, ...) \
     YK_STATIC_ASSERT_(YK_IS_ALLOWED_(T), \
-                      "kernel " #K ", parameter " #n ": its type must be float, double or an " \
-                      "integer; use uint8_t for bool, and an array or an axis for the members of a struct");
+                      "kernel " #K ", parameter " #n ": its type must be an integer, float, double, " \
+                      "a complex float or double, bool, or a struct that can be copied as bytes");
 #define YK_CHECK_TYPE_VALUE YK_CHECK_TYPE_ARRAY
 #define YK_CHECK_TYPE_SCALAR YK_CHECK_TYPE_ARRAY
 #define YK_CHECK_TYPE_BINS YK_CHECK_TYPE_ARRAY
+
+/* C has no cast to a struct, even from the same one. */
+#define YK_AS_(T, ...) (__extension__ (T)(__VA_ARGS__))
+/* A value or a message may hold a struct with less than its alignment. */
+#define YK_UNALIGNED_(T, name) typedef T name __attribute__((aligned(1)));
 
 /* At file scope: how a reduction combines, in its own type and in that of its totals. */
 #define YK_FILE_SCOPE_ARRAY(...)
@@ -167,18 +172,19 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_FILE_SCOPE_SCALAR(K, kind, T, n, f, identity, W) YK_REDUCTION_(K, T, n, f, identity, W, "")
 #define YK_REDUCTION_(K, T, n, f, identity, W, mark) \
     typedef W K##_yk_total_##n; \
-    static inline YK_UNUSED_ W K##_yk_add_##n(W yk_a, W yk_b) { return (W)f(yk_a, yk_b); } \
-    static inline T K##_yk_combine_##n(T yk_a, T yk_b) { return (T)f(yk_a, yk_b); } \
+    static inline YK_UNUSED_ W K##_yk_add_##n(W yk_a, W yk_b) { return YK_AS_(W, f(yk_a, yk_b)); } \
+    static inline T K##_yk_combine_##n(T yk_a, T yk_b) { return YK_AS_(T, f(yk_a, yk_b)); } \
     static void K##_yk_fill_##n(void *yk_elements, int64_t yk_count) \
     { \
         for (int64_t yk_n = 0; yk_n < yk_count; yk_n++) \
-            ((T *)yk_elements)[yk_n] = (T)(identity); \
+            ((T *)yk_elements)[yk_n] = YK_AS_(T, identity); \
     } \
     static void K##_yk_merge_##n(void *yk_into, const void *yk_from, int64_t yk_count) \
     { \
+        YK_UNALIGNED_(T, yk_element) \
         for (int64_t yk_n = 0; yk_n < yk_count; yk_n++) \
-            ((T *)yk_into)[yk_n] = \
-                K##_yk_combine_##n(((T *)yk_into)[yk_n], ((const T *)yk_from)[yk_n]); \
+            ((yk_element *)yk_into)[yk_n] = \
+                K##_yk_combine_##n(((yk_element *)yk_into)[yk_n], ((const yk_element *)yk_from)[yk_n]); \
     } \
     static const yk_reduction K##_yk_reduction_##n = { \
         K##_yk_fill_##n, K##_yk_merge_##n, mark YK_TEXT_(f(yk_a, yk_b))};
@@ -192,6 +198,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_POSITION_VALUE YK_POSITION_ARRAY
 #define YK_POSITION_SCALAR YK_POSITION_ARRAY
 #define YK_POSITION_BINS YK_POSITION_ARRAY
+#define YK_TYPE_NAME_(a, b, param) YK_TEXT_(YK_SECOND_OF_(YK_UNWRAP_ param, )) "\0"
+#define YK_HAS_COMPOUND_(a, b, param) | YK_IS_COMPOUND_(YK_SECOND_OF_(YK_UNWRAP_ param, ))
 #define YK_VIEW_(K, n) yk_call->views[K##_yk_position_##n]
 
 /* Pointers travel as function parameters, the one place where compilers honour restrict. Unlike
@@ -274,7 +282,7 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_NEW_LANES_(K, T, lanes, identity) \
     T lanes[YK_LANES_IN_(K, 64)]; \
     for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
-        lanes[yk_lane] = (T)(identity);
+        lanes[yk_lane] = YK_AS_(T, identity);
 
 #define YK_COMBINER_(K, T, n) T (*const n##_yk_combine)(T, T) YK_UNUSED_ = K##_yk_combine_##n;
 
@@ -293,7 +301,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
         YK_VIEW_(K, n).box.axis[0].end, YK_VIEW_(K, n).box.axis[1].end, \
         YK_VIEW_(K, n).box.axis[2].end, YK_VIEW_(K, n).box.axis[3].end};
 #define YK_BEFORE_LOOP_VALUE(K, kind, T, n, ...) \
-    const T n YK_UNUSED_ = *(const T *)YK_VIEW_(K, n).data;
+    YK_UNALIGNED_(T, n##_yk_given) \
+    const T n YK_UNUSED_ = *(const n##_yk_given *)YK_VIEW_(K, n).data;
 #define YK_BEFORE_LOOP_SCALAR(K, kind, T, n, f, identity, W) \
     YK_COMBINER_(K, T, n) \
     YK_NEW_LANES_(K, W, n##_yk_totals, identity)
@@ -320,14 +329,14 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 #define YK_AFTER_BLOCK_VALUE(...)
 #define YK_AFTER_BLOCK_SCALAR(K, kind, T, n, f, identity, W) \
     for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) \
-        n##_yk_totals[yk_lane] = K##_yk_add_##n(n##_yk_totals[yk_lane], (W)n##_yk_lanes[yk_lane]);
+        n##_yk_totals[yk_lane] = K##_yk_add_##n(n##_yk_totals[yk_lane], YK_AS_(W, n##_yk_lanes[yk_lane]));
 #define YK_AFTER_BLOCK_BINS(...)
 
 #define YK_AFTER_LOOP_ARRAY(...)
 #define YK_AFTER_LOOP_VALUE(...)
 #define YK_AFTER_LOOP_SCALAR(K, kind, T, n, ...) \
     for (int yk_lane = 0; yk_lane < yk_lanes; yk_lane++) { \
-        const T yk_total = (T)n##_yk_totals[yk_lane]; \
+        const T yk_total = YK_AS_(T, n##_yk_totals[yk_lane]); \
         K##_yk_merge_##n((T *)YK_VIEW_(K, n).data + YK_VIEW_(K, n).offset + \
                              YK_VIEW_(K, n).box.axis[0].begin, \
                          &yk_total, 1); \
