@@ -1,7 +1,7 @@
 # Gives device_args and device_deps.
 sources += files('cpu/compilation.c')
 sources += files('cpu/c_compiler.c', 'cpu/loader.c', 'cpu/toolchain.c', 'kernel_cache.c')
-sources += files('build_thread.c', 'cpu/host_memory.c', 'launch.c')
+sources += files('build_thread.c', 'cpu/host_memory.c', 'cpu/segment.c', 'launch.c')
 sources += files('cpu/tiles.c')
 opencl_args = ['-DCL_TARGET_OPENCL_VERSION=120']
 device_args = opencl_args

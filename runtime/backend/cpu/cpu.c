@@ -5,6 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "backend/cpu/host_memory.h"
+#include "backend/cpu/segment.h"
 #include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/status.h"
@@ -429,8 +430,5 @@ void yk_cpu_move(const yk_message *move)
 {
     for (const yk_segment *segment = move->segments; segment < move->segments + move->count;
          segment++)
-        if (segment->reduction)
-            yk_host_merge_segment(&segment->to, &segment->from, segment);
-        else
-            yk_host_copy(&segment->to, &segment->from, segment->element_size);
+        yk_segment_move(segment);
 }

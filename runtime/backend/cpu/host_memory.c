@@ -87,14 +87,6 @@ void yk_host_merge(const yk_view *into, const yk_view *from, const yk_param *par
     while (next_row(&target) && next_row(&source));
 }
 
-void yk_host_merge_segment(const yk_view *into, const yk_view *from, const yk_segment *segment)
-{
-    const yk_fp_mode own = yk_fp_mode_get();
-    yk_fp_mode_set(segment->fp_mode);
-    yk_host_merge(into, from, segment->reduction);
-    yk_fp_mode_set(own);
-}
-
 void yk_host_combine(const yk_run *combine)
 {
     const yk_loop *loop = combine->loop;

@@ -11,8 +11,6 @@ void yk_host_copy(const yk_view *to, const yk_view *from, int64_t element_size);
 void yk_host_fill(const yk_view *view, const yk_param *param);
 /* Combines two boxes of one shape, by a reduction. */
 void yk_host_merge(const yk_view *into, const yk_view *from, const yk_param *param);
-/* By a message's reduction, and in its rounding mode, so that every rank gets the same bits. */
-void yk_host_merge_segment(const yk_view *into, const yk_view *from, const yk_segment *segment);
 /* Runs a combine command. Partial results are merged in the order of planning. */
 void yk_host_combine(const yk_run *combine);
 

@@ -1,7 +1,7 @@
 /* A simulated node's cores: how many there are, and the time that work takes on them. */
 #include "backend/cpu/cpu.h"
 
-#include "backend/cpu/host_memory.h"
+#include "backend/cpu/segment.h"
 #include "backend/simulated/node.h"
 #include "base/clock.h"
 #include "platform/topology.h"
@@ -30,9 +30,9 @@ void yk_cpu_move(const yk_message *move)
     int64_t bytes = 0;
     for (const yk_segment *segment = move->segments; segment < move->segments + move->count;
          segment++) {
-        bytes += yk_box_volume(&segment->to.box) * segment->element_size;
+        bytes += yk_segment_bytes(segment, &segment->to);
         if (yk_node_carries(segment, &segment->to))
-            yk_host_copy(&segment->to, &segment->from, segment->element_size);
+            yk_segment_move(segment);
     }
     yk_node_copy(bytes);
 }

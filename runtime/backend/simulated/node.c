@@ -1,5 +1,6 @@
 #include "backend/simulated/node.h"
 
+#include "backend/cpu/segment.h"
 #include "backend/launch.h"
 #include "base/clock.h"
 
@@ -121,8 +122,8 @@ void yk_node_sleep_until(double time)
 bool yk_node_carries(const yk_segment *segment, const yk_view *view)
 {
     const int64_t most_bytes = 1 << 16;
-    return !segment->reduction && yk_view_is_contiguous(view) &&
-           yk_box_volume(&view->box) * segment->element_size <= most_bytes;
+    return segment->is_for_planner ||
+           (yk_segment_is_plain(segment, view) && yk_segment_bytes(segment, view) <= most_bytes);
 }
 
 void yk_node_copy(int64_t bytes)

@@ -1,6 +1,6 @@
 #include "exec/mpi/request.h"
 
-#include "backend/cpu/host_memory.h"
+#include "backend/cpu/segment.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static const yk_view *own_view(const yk_segment *segment, bool incoming)
 
 static int64_t bytes_of(const yk_segment *segment, bool incoming)
 {
-    return yk_box_volume(&own_view(segment, incoming)->box) * segment->element_size;
+    return yk_segment_bytes(segment, own_view(segment, incoming));
 }
 
 /* Where the next segment starts, after `bytes`. */
@@ -35,10 +35,10 @@ static int64_t aligned(int64_t bytes)
 static char *find_in_place(const yk_message *message, bool incoming)
 {
     const yk_segment *segment = message->segments;
-    if (message->count != 1 || message->detached || segment->reduction)
+    if (message->count != 1 || message->detached)
         return NULL;
     const yk_view *view = own_view(segment, incoming);
-    return yk_view_is_contiguous(view)
+    return yk_segment_is_plain(segment, view)
                ? (char *)view->data + yk_view_position(view, &view->box) * segment->element_size
                : NULL;
 }
@@ -48,18 +48,11 @@ static void exchange_segments(const yk_request *request, const yk_message *messa
     int64_t start = 0;
     for (const yk_segment *segment = message->segments;
          segment < message->segments + message->count; segment++) {
-        const yk_view *own = own_view(segment, request->incoming);
-        const yk_view packed = yk_view_dense(request->buffer + start, &own->box);
+        if (request->incoming)
+            yk_segment_unpack(segment, request->buffer + start, message->peer_goes_first);
+        else
+            yk_segment_pack(segment, request->buffer + start);
         start = aligned(start + bytes_of(segment, request->incoming));
-        if (!request->incoming) {
-            yk_host_copy(&packed, own, segment->element_size);
-        } else if (segment->reduction && !message->peer_goes_first) {
-            yk_host_merge_segment(own, &packed, segment);
-        } else {
-            if (segment->reduction)
-                yk_host_merge_segment(&packed, own, segment);
-            yk_host_copy(own, &packed, segment->element_size);
-        }
     }
 }
 

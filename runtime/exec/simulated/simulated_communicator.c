@@ -5,7 +5,7 @@
  * Actors give way to each other only inside SimGrid's calls, so the lists need no lock. */
 #include "exec/mpi/communicator.h"
 
-#include "backend/cpu/host_memory.h"
+#include "backend/cpu/segment.h"
 #include "backend/simulated/accelerator.h"
 #include "backend/simulated/node.h"
 #include "base/clock.h"
@@ -42,7 +42,7 @@ static int64_t bytes_of(const yk_command *command)
     int64_t bytes = 0;
     for (const yk_segment *each = message->segments; each < message->segments + message->count;
          each++)
-        bytes += yk_box_volume(&own_view(command, each)->box) * each->element_size;
+        bytes += yk_segment_bytes(each, own_view(command, each));
     return bytes;
 }
 
@@ -50,8 +50,8 @@ static int64_t bytes_of(const yk_command *command)
 static bool is_one_block(const yk_command *command)
 {
     const yk_message *message = &command->message;
-    return message->count == 1 && !message->segments->reduction &&
-           yk_view_is_contiguous(own_view(command, message->segments));
+    return message->count == 1 &&
+           yk_segment_is_plain(message->segments, own_view(command, message->segments));
 }
 
 static yk_executor *running;
@@ -81,11 +81,8 @@ static void open_request(request *sent, request *receive)
     if (sent->bytes != receive->bytes)
         yk_comm_abort(YK_FAIL(YK_ERROR_RANKS, "ranks %d and %d have made different calls",
                               sent->from, sent->to));
-    if (sent->carried > 0) {
-        const yk_segment *segment = command->message.segments;
-        const yk_view packed = yk_view_dense(sent->data, &segment->to.box);
-        yk_host_copy(&segment->to, &packed, segment->element_size);
-    }
+    if (sent->carried > 0)
+        yk_segment_unpack(command->message.segments, sent->data, command->message.peer_goes_first);
     if (!is_one_block(command))
         yk_node_copy(sent->bytes);
     end_command(receive->command);
@@ -132,10 +129,8 @@ static void dispatch(request *sent)
     yk_command *command = sent->command;
     const yk_message *message = &command->message;
     const bool detached = message->detached;
-    if (sent->carried > 0) {
-        const yk_view packed = yk_view_dense(sent->data, &message->segments->from.box);
-        yk_host_copy(&packed, &message->segments->from, message->segments->element_size);
-    }
+    if (sent->carried > 0)
+        yk_segment_pack(message->segments, sent->data);
     if (detached || !is_one_block(command))
         yk_node_copy(sent->bytes);
     sent->command = detached ? NULL : command;

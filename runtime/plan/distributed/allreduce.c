@@ -15,7 +15,7 @@ static yk_status plan_message(allreduce *job, yk_command_kind kind, int peer, bo
     yk_transfer transfers[YK_MAX_PARAMS];
     for (int index = 0; index < job->count; index++) {
         transfers[index] =
-            (yk_transfer){.peer = peer, .reduction = combines ? job->params[index] : NULL};
+            (yk_transfer){.peer = peer, .update.reduction = combines ? job->params[index] : NULL};
         *(kind == YK_COMMAND_SEND ? &transfers[index].from : &transfers[index].to) =
             (yk_endpoint){job->blocks[index], job->blocks[index]->box};
     }

@@ -24,6 +24,7 @@ static yk_status adopt(const yk_array *like, const yk_box *box, yk_array *array,
             made->origin[axis] = box->axis[axis].begin;
         memcpy(array->name, like->name, sizeof array->name);
         array->stagger = like->stagger;
+        array->runtime = like->runtime;
         status = yk_block_update_wrapping(made, &like->info);
     }
     if (status == YK_OK) {

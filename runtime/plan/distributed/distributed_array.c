@@ -1,6 +1,8 @@
 #include "plan/distributed/distributed_array.h"
 
+#include "base/hash.h"
 #include "base/status.h"
+#include "plan/distributed/row_lists.h"
 #include "region/set.h"
 
 #include <stdlib.h>
@@ -89,7 +91,7 @@ static void clear_ghost_tables(yk_distributed_array *distributed)
         free(table->sent.items);
         free(table->received.items);
     }
-    distributed->ghost_tables.count = 0;
+    distributed->ghost_tables.count = distributed->row_copies.count = 0;
 }
 
 void yk_distributed_free(yk_distributed_array *distributed)
@@ -99,6 +101,10 @@ void yk_distributed_free(yk_distributed_array *distributed)
     clear_ghost_tables(distributed);
     yk_distribution_free(&distributed->distribution);
     free(distributed->ghost_tables.items);
+    YK_EACH(yk_row_lists *, lists, distributed->row_lists)
+        yk_row_lists_destroy(*lists);
+    free(distributed->row_lists.items);
+    free(distributed->row_copies.items);
     free(distributed->everywhere.items);
     yk_region_map_free(&distributed->uncompared);
     free(distributed->sparse_reads.items);
@@ -158,6 +164,38 @@ bool yk_distributed_is_everywhere(const yk_distributed_array *distributed, const
     return known == yk_box_volume(box);
 }
 
+uint64_t yk_distributed_hash_owners(uint64_t hash, const yk_distributed_array *distributed)
+{
+    const yk_distribution *distribution = &distributed->distribution;
+    int64_t places = 1;
+    for (int axis = 0; axis < distribution->grid.rank; axis++) {
+        const int64_t count = distribution->grid.extent[axis];
+        places *= count;
+        if (count == 1)
+            continue;
+        hash = yk_hash_word(yk_hash_word(hash, (uint64_t)axis), (uint64_t)count);
+        hash = yk_hash_word(hash, (uint64_t)distribution->shape.extent[axis]);
+        if (yk_distribution_is_cyclic(distribution))
+            hash = yk_hash_word(hash, (uint64_t)distribution->tile.extent[axis]);
+        for (int64_t place = 0; distribution->cuts[axis] && place < count; place++)
+            hash = yk_hash_word(hash, (uint64_t)distribution->cuts[axis][place]);
+    }
+    for (int64_t place = 0; place < places; place++)
+        hash = yk_hash_word(hash,
+                            (uint64_t)(distribution->ranks ? distribution->ranks[place] : place));
+    return hash;
+}
+
+yk_status yk_distributed_add_staging(yk_distributed_array *distributed, const yk_box *box,
+                                     void *data, yk_block **block)
+{
+    const yk_view view = yk_view_dense(data, box);
+    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
+    YK_TRY(data ? yk_block_wrap(distributed->array, &view, block)
+                : yk_block_create(distributed->array, box, block));
+    return YK_PUSH(distributed->staging, *block);
+}
+
 yk_status yk_distributed_discard_staging(yk_batch *batch, yk_distributed_array *distributed,
                                          yk_block *staging)
 {
@@ -196,6 +234,7 @@ yk_status yk_distributed_outdate(yk_distributed_array *distributed, const yk_box
 {
     const yk_shape *shape = &distributed->array->info.shape;
     YK_TRY(yk_array_note_write(distributed->array, box));
+    distributed->row_copies.count = 0;
     YK_TRY(yk_set_remove(&distributed->everywhere, box));
     if (yk_distributed_has_uncompared(distributed))
         YK_TRY(yk_region_map_update(&distributed->uncompared, box, 0, 0));

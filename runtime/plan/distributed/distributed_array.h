@@ -20,6 +20,14 @@ typedef struct yk_ghost_table {
 
 typedef YK_VECTOR(yk_block *) yk_block_list;
 
+typedef struct yk_row_lists yk_row_lists;
+
+/* Every rank has valid copies of the rows that it names in one generation of some yk_row_lists. */
+typedef struct yk_row_copy {
+    uint64_t key, generation;
+    yk_block *block; /* that holds this rank's; NULL if it has no iterations */
+} yk_row_copy;
+
 typedef struct yk_mapping {
     yk_view view;
     yk_block *staging; /* NULL if the view is of a home block; several mappings may share one */
@@ -63,6 +71,8 @@ struct yk_distributed_array {
     yk_region_map uncompared;
     YK_VECTOR(uint64_t) sparse_reads;
     YK_VECTOR(yk_ghost_table) ghost_tables;
+    YK_VECTOR(yk_row_copy) row_copies;
+    YK_VECTOR(yk_row_lists *) row_lists; /* for the accesses whose first index array this is */
     /* Since the ghost copies were last dropped: whether tasks have used the array, and how much of
      * the array, as a multiple of the whole, has been used in ways that were not in
      * `latest_uses`. */
@@ -110,6 +120,12 @@ yk_status yk_distributed_home(yk_distributed_array *distributed, const yk_cell *
 /* Whether every rank has all elements of `box`, which may pass periodic ends. */
 bool yk_distributed_is_everywhere(const yk_distributed_array *distributed, const yk_box *box);
 
+/* Adds to a hash all that the elements' owners depend on. An axis that is not cut adds nothing. */
+uint64_t yk_distributed_hash_owners(uint64_t hash, const yk_distributed_array *distributed);
+
+/* Makes a staging block in `data`, or in new memory if `data` is NULL. */
+yk_status yk_distributed_add_staging(yk_distributed_array *distributed, const yk_box *box,
+                                     void *data, yk_block **block);
 /* Discards one of the array's staging blocks. */
 yk_status yk_distributed_discard_staging(yk_batch *batch, yk_distributed_array *distributed,
                                          yk_block *staging);

@@ -1,5 +1,6 @@
 #include "plan/distributed/division.h"
 
+#include "base/hash.h"
 #include "base/invariant.h"
 
 static const yk_distribution *distribution_of(const yk_operand *operand)
@@ -16,7 +17,7 @@ static bool follows_loop(const yk_axis *axis)
 
 static bool can_anchor(const yk_loop *loop, const yk_operand *operand)
 {
-    if (!yk_param_is_array(operand->param))
+    if (!yk_param_is_array(operand->param) || operand->is_indexed)
         return false;
     const yk_box box = yk_access_written(&operand->access, &loop->range);
     const yk_box array = yk_box_of_shape(&operand->access.array.shape);
@@ -26,8 +27,9 @@ static bool can_anchor(const yk_loop *loop, const yk_operand *operand)
         return true;
     if (operand->access.function || yk_distribution_is_cyclic(distribution_of(operand)))
         return false;
-    /* An array that every iteration reads alike does not tell where an iteration should run. */
-    bool follows = yk_param_writes(operand->param);
+    /* An array that every iteration reads or shares alike does not tell where an iteration should
+     * run. */
+    bool follows = yk_param_writes(operand->param) && !operand->is_shared;
     for (int axis = 0; axis < box.rank; axis++)
         follows |= follows_loop(&operand->access.axis[axis]);
     return follows;
@@ -118,6 +120,29 @@ yk_division yk_divide(const yk_loop *loop, int rank_count)
 }
 
 /* ---- Queries ---- */
+
+uint64_t yk_division_hash(const yk_division *division)
+{
+    const yk_range *range = &division->loop->range;
+    uint64_t hash =
+        yk_hash_box(yk_hash_word(YK_HASH_START, (uint64_t)division->runner), &range->box);
+    for (int axis = 0; axis < range->box.rank; axis++)
+        hash = yk_hash_word(hash, (uint64_t)range->step[axis]);
+    const yk_operand *anchor = division->anchor;
+    if (division->runner >= 0 || !anchor)
+        return hash;
+    const yk_shape *grid = &distribution_of(anchor)->grid;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        const yk_cut *cut = &division->cuts[axis];
+        const yk_axis *map = &anchor->access.axis[axis];
+        const int64_t terms[] = {
+            cut->kind, cut->loop_axis, cut->place,   map->scale,
+            map->low,  map->high,      map->divisor, anchor->access.flags & YK_CLIPPED};
+        for (size_t term = 0; grid->extent[axis] > 1 && term < sizeof terms / sizeof *terms; term++)
+            hash = yk_hash_word(hash, (uint64_t)terms[term]);
+    }
+    return yk_distributed_hash_owners(hash, anchor->array->distributed);
+}
 
 static yk_span even_part(yk_span span, int64_t place, int64_t parts)
 {

@@ -1,9 +1,9 @@
 /* Which iterations of a loop each rank runs.
  *
  * An iteration goes to the owner of the first operand that it writes, or else of the first that it
- * reads; that operand is the anchor. Where one iteration's access spans several ranks' blocks along
- * an axis, those ranks divide another axis of the loop instead, and fetching the boxes that they
- * lack amounts to a transpose. */
+ * reads; that operand is the anchor. An access through an index is never one. Where one iteration's
+ * access spans several ranks' blocks along an axis, those ranks divide another axis of the loop
+ * instead, and fetching the boxes that they lack amounts to a transpose. */
 #ifndef YOKE_PLAN_DISTRIBUTED_DIVISION_H
 #define YOKE_PLAN_DISTRIBUTED_DIVISION_H
 
@@ -36,6 +36,8 @@ typedef struct yk_division {
 
 /* The loop's operands are distributed arrays, and must outlive the result. */
 yk_division yk_divide(const yk_loop *loop, int rank_count);
+/* Equal only if every rank has the same iterations. */
+uint64_t yk_division_hash(const yk_division *division);
 /* The iteration numbers that `rank` runs; perhaps none. */
 yk_box yk_division_part(const yk_division *division, int rank);
 

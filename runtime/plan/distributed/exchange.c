@@ -22,8 +22,10 @@ static int64_t element_size_of(const yk_transfer *item)
 
 static int64_t bytes_of(const yk_transfer *item)
 {
-    return yk_box_volume(item->from.block ? &item->from.box : &item->to.box) *
-           element_size_of(item);
+    yk_box box = item->from.block ? item->from.box : item->to.box;
+    if (item->rows)
+        box.axis[0] = item->listed;
+    return yk_box_volume(&box) * element_size_of(item);
 }
 
 /* ---- One command ---- */
@@ -38,6 +40,25 @@ static yk_status require(yk_command *command, const yk_endpoint *end, yk_mode mo
         YK_TRY(yk_command_require(command, need));
     need.writes = true;
     return mode & YK_OUT ? yk_command_require(command, need) : YK_OK;
+}
+
+static yk_status add_segment(yk_command *command, const yk_transfer *item)
+{
+    const yk_update *update = &item->update;
+    yk_segment *segment = &command->message.segments[command->message.count++];
+    *segment = (yk_segment){.element_size = element_size_of(item),
+                            .reduction = update->reduction,
+                            .fp_mode = yk_fp_mode_get(),
+                            .is_reset = update->is_reset,
+                            .is_xor = update->is_xor,
+                            .is_for_planner = item->is_for_planner,
+                            .rows = item->rows ? yk_row_set_retain(item->rows) : NULL,
+                            .listed = item->listed};
+    if (!update->is_reset)
+        YK_TRY(require(command, &item->from, YK_IN, &segment->from));
+    const bool keeps_some =
+        item->rows || update->is_xor || (update->reduction && !update->is_reset);
+    return require(command, &item->to, keeps_some ? YK_INOUT : YK_OUT, &segment->to);
 }
 
 yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int peer,
@@ -58,14 +79,8 @@ yk_status yk_exchange_message(yk_exchange *exchange, yk_command_kind kind, int p
     if (kind != YK_COMMAND_MOVE)
         message->number =
             (kind == YK_COMMAND_SEND ? exchange->ranks->sent : exchange->ranks->received)[peer]++;
-    for (const yk_transfer *item = items; item < items + count; item++) {
-        yk_segment *segment = &message->segments[message->count++];
-        segment->element_size = element_size_of(item);
-        segment->reduction = item->reduction;
-        segment->fp_mode = yk_fp_mode_get();
-        YK_TRY(require(command, &item->from, YK_IN, &segment->from));
-        YK_TRY(require(command, &item->to, item->reduction ? YK_INOUT : YK_OUT, &segment->to));
-    }
+    for (const yk_transfer *item = items; item < items + count; item++)
+        YK_TRY(add_segment(command, item));
     return yk_order_commands(exchange->batch->planner, &command, 1);
 }
 

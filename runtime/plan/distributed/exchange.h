@@ -4,6 +4,7 @@
 
 #include "plan/distributed/block.h"
 #include "plan/distributed/ranks.h"
+#include "plan/index/row_set.h"
 
 YK_BEGIN_DECLS
 
@@ -13,10 +14,20 @@ typedef struct yk_endpoint {
     yk_box box;
 } yk_endpoint;
 
+/* What is done to the target; see yk_segment. Zeros stand for a copy. */
+typedef struct yk_update {
+    const yk_param *reduction;
+    bool is_reset, is_xor;
+} yk_update;
+
 typedef struct yk_transfer {
     int peer; /* this rank itself, for a local transfer */
     yk_endpoint from, to;
-    const yk_param *reduction; /* NULL, or how to combine with the target's values */
+    yk_update update;
+    /* These three are as in yk_segment. */
+    yk_row_set *rows;
+    yk_span listed;
+    bool is_for_planner;
     size_t order;
 } yk_transfer;
 

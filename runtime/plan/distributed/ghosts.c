@@ -12,7 +12,7 @@ static yk_status move(yk_exchange *exchange, yk_endpoint from, yk_endpoint to,
     return yk_exchange_add(exchange, (yk_transfer){.peer = exchange->ranks->rank,
                                                    .from = from,
                                                    .to = to,
-                                                   .reduction = reduction});
+                                                   .update.reduction = reduction});
 }
 
 /* Shifts a part of `from` by the offset from `from` to `to`. */
@@ -56,6 +56,8 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
     larger->copies = old->copies;
     old->copies = (yk_boxes){0};
     distributed->homes[0] = larger;
+    YK_EACH(yk_row_copy, copy, distributed->row_copies)
+        copy->block = copy->block == old ? larger : copy->block;
     distributed->ghost_buffers.items[distributed->ghost_buffers.count++] = old;
     YK_TRY(yk_block_prepare(larger, distributed->hooks));
     const yk_transfer transfer = {.from = {old, old->box}, .to = {larger, old->box}};
@@ -65,14 +67,26 @@ static yk_status enlarge_home(yk_exchange *exchange, yk_distributed_array *distr
     return YK_OK;
 }
 
-static yk_status find_only_home(yk_exchange *exchange, yk_distributed_array *distributed,
-                                const yk_box *box, yk_block **found)
+/* Gives NULL if this rank owns nothing. */
+static yk_status make_only_home(yk_distributed_array *distributed, yk_block **home)
 {
     const yk_box whole = yk_box_of_shape(&distributed->array->info.shape);
     yk_cell cell = yk_cells_of(&distributed->distribution, &whole, distributed->rank);
-    yk_block *home = distributed->homes[0];
-    if (!home && yk_cell_next(&cell))
-        YK_TRY(yk_distributed_home(distributed, &cell, &home));
+    *home = distributed->homes[0];
+    return !*home && yk_cell_next(&cell) ? yk_distributed_home(distributed, &cell, home) : YK_OK;
+}
+
+static bool has_tiles(const yk_distributed_array *distributed)
+{
+    return distributed->storage == YK_CREATED &&
+           yk_distribution_is_cyclic(&distributed->distribution);
+}
+
+static yk_status find_only_home(yk_exchange *exchange, yk_distributed_array *distributed,
+                                const yk_box *box, yk_block **found)
+{
+    yk_block *home = NULL;
+    YK_TRY(make_only_home(distributed, &home));
     if (!home)
         return YK_OK;
     const yk_box wider = widened(home, box);
@@ -107,6 +121,14 @@ static yk_block *find_ghost_buffer(const yk_distributed_array *distributed, cons
     return smallest;
 }
 
+static bool holds_copies(const yk_distributed_array *distributed, const yk_block *block)
+{
+    bool holds = block->copies.count > 0;
+    YK_EACH(const yk_row_copy, copy, distributed->row_copies)
+        holds |= copy->block == block;
+    return holds;
+}
+
 /* A few outdated ghost buffers are kept, since a program's transposes will need them again. */
 static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *distributed,
                                   const yk_box *box, yk_block **ghost_buffer)
@@ -115,7 +137,7 @@ static yk_status add_ghost_buffer(yk_exchange *exchange, yk_distributed_array *d
     for (size_t index = distributed->ghost_buffers.count; index-- > 0;) {
         yk_block *old = distributed->ghost_buffers.items[index];
         YK_INVARIANT(old);
-        if (old->copies.count > 0 || old->claim == exchange->ranks->calls || spares-- > 0)
+        if (holds_copies(distributed, old) || old->claim == exchange->ranks->calls || spares-- > 0)
             continue;
         YK_TRY(yk_exchange_catch_up(exchange));
         YK_TRY(yk_block_discard(exchange->batch, old));
@@ -138,10 +160,8 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
         *block = distributed->empty_block;
         return YK_OK;
     }
-    YK_TRY(distributed->storage == YK_CREATED &&
-                   yk_distribution_is_cyclic(&distributed->distribution)
-               ? find_tile(distributed, box, block)
-               : find_only_home(exchange, distributed, box, block));
+    YK_TRY(has_tiles(distributed) ? find_tile(distributed, box, block)
+                                  : find_only_home(exchange, distributed, box, block));
     const bool is_ghost = !*block;
     if (is_ghost && !(*block = find_ghost_buffer(distributed, box)))
         YK_TRY(add_ghost_buffer(exchange, distributed, box, block));
@@ -150,6 +170,34 @@ yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distribu
              (*block)->claim != exchange->ranks->calls)
         YK_TRY(yk_block_prepare(*block, distributed->hooks));
     (*block)->claim = exchange->ranks->calls;
+    return YK_OK;
+}
+
+yk_status yk_ghosts_make_room(yk_exchange *exchange, yk_distributed_array *distributed,
+                              const yk_box *box)
+{
+    yk_block *home = NULL;
+    if (yk_box_is_empty(box))
+        return YK_OK;
+    if (!has_tiles(distributed))
+        YK_TRY(make_only_home(distributed, &home));
+    if (home && yk_block_serves(home, box))
+        return YK_OK;
+    /* The next index may reach a little further. */
+    const int64_t slack = yk_span_length(box->axis[0]) / 8;
+    yk_box room = *box;
+    room.axis[0] =
+        (yk_span){yk_max(box->axis[0].begin - slack, 0),
+                  yk_min(box->axis[0].end + slack, distributed->array->info.shape.extent[0])};
+    if (home && distributed->storage == YK_CREATED) {
+        room = widened(home, &room);
+        return enlarge_home(exchange, distributed, &room);
+    }
+    yk_block *ghost_buffer = find_ghost_buffer(distributed, box);
+    if (ghost_buffer)
+        return YK_OK;
+    YK_TRY(add_ghost_buffer(exchange, distributed, &room, &ghost_buffer));
+    ghost_buffer->claim = exchange->ranks->calls;
     return YK_OK;
 }
 

@@ -17,6 +17,11 @@ YK_BEGIN_DECLS
 yk_status yk_ghosts_choose(yk_exchange *exchange, yk_distributed_array *distributed,
                            const yk_box *box, yk_block **block);
 
+/* Before any block of the array is chosen for the call: makes a block ready for `box`, the span of
+ * some named rows. The home block grows if it can, so that its own rows need no copying. */
+yk_status yk_ghosts_make_room(yk_exchange *exchange, yk_distributed_array *distributed,
+                              const yk_box *box);
+
 /* With `kept`, the receiver's block is a home block or a ghost buffer, and both ranks record the
  * copy in their ghost tables. */
 yk_status yk_ghosts_send(yk_exchange *exchange, yk_distributed_array *distributed, int peer,

@@ -22,24 +22,13 @@ static yk_status collect(yk_exchange *exchange, yk_distributed_array *distribute
     return yk_exchange_dispatch(exchange);
 }
 
-/* Makes a staging block in `data`, or in new memory if `data` is NULL. */
-static yk_status add_staging_block(yk_distributed_array *distributed, const yk_box *box, void *data,
-                                   yk_block **block)
-{
-    const yk_view view = yk_view_dense(data, box);
-    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
-    YK_TRY(data ? yk_block_wrap(distributed->array, &view, block)
-                : yk_block_create(distributed->array, box, block));
-    return YK_PUSH(distributed->staging, *block);
-}
-
 yk_status yk_plan_host_access(yk_exchange *exchange, yk_distributed_array *distributed,
                               const yk_box *box, yk_mode mode, yk_block **block)
 {
     const bool replicated = distributed->storage == YK_REPLICATED;
     *block = distributed->homes[0];
     if (!replicated)
-        YK_TRY(add_staging_block(distributed, box, NULL, block));
+        YK_TRY(yk_distributed_add_staging(distributed, box, NULL, block));
     if ((mode & YK_IN) && !(replicated && yk_distributed_is_everywhere(distributed, box)))
         YK_TRY(collect(exchange, distributed, box, YK_ALL_RANKS, *block));
     if (replicated && (mode & YK_OUT))
@@ -105,7 +94,7 @@ yk_status yk_plan_gather(yk_exchange *exchange, yk_distributed_array *distribute
 {
     yk_block *block = NULL;
     if (root == YK_ALL_RANKS || root == distributed->rank)
-        YK_TRY(add_staging_block(distributed, box, data, &block));
+        YK_TRY(yk_distributed_add_staging(distributed, box, data, &block));
     YK_TRY(collect(exchange, distributed, box, root, block));
     return block ? yk_distributed_discard_staging(exchange->batch, distributed, block) : YK_OK;
 }
@@ -119,7 +108,7 @@ yk_status yk_plan_scatter(yk_exchange *exchange, yk_distributed_array *distribut
         return yk_exchange_dispatch(exchange);
     }
     yk_block *block = NULL;
-    YK_TRY(add_staging_block(distributed, box, data, &block));
+    YK_TRY(yk_distributed_add_staging(distributed, box, data, &block));
     YK_TRY(yk_ghosts_return(exchange, distributed, block, box, false));
     YK_TRY(yk_exchange_dispatch(exchange));
     return yk_distributed_discard_staging(exchange->batch, distributed, block);

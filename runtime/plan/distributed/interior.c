@@ -71,7 +71,8 @@ yk_box yk_interior_of(const yk_share *share, uint64_t awaiting)
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         /* An access function has been checked for whole chunks, not for parts of chunks. */
-        if (operand->access.function || (awaiting >> index & 1 && !peel(share, operand, &interior)))
+        if (operand->access.function || operand->is_indexed || operand->is_shared ||
+            (awaiting >> index & 1 && !peel(share, operand, &interior)))
             return none;
     }
     widen_columns(&all, &interior);

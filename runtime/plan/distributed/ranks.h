@@ -1,5 +1,6 @@
 /* This process among the ranks, as planning sees it. Every transfer follows from the calls alone,
- * which are the same on all ranks, so a sender and a receiver never have to negotiate. */
+ * which are the same on all ranks, so a sender and a receiver need not negotiate; but see
+ * row_lists.h. */
 #ifndef YOKE_PLAN_DISTRIBUTED_RANKS_H
 #define YOKE_PLAN_DISTRIBUTED_RANKS_H
 
@@ -38,6 +39,7 @@ typedef struct yk_ranks {
     yk_block_hooks block_hooks;
     uint64_t calls;            /* of the latest yk_log_entry */
     uint64_t submissions;      /* whose messages have been planned */
+    uint64_t list_generations; /* see yk_row_lists */
     uint32_t *sent, *received; /* messages planned so far, by rank */
     yk_neighbours neighbours[YK_KEPT_NEIGHBOURS];
 } yk_ranks;

@@ -4,15 +4,22 @@
 #include "base/status.h"
 #include "plan/distributed/allreduce.h"
 #include "plan/distributed/interior.h"
+#include "plan/distributed/irregular.h"
 #include "plan/round.h"
 #include "plan/validate/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_accessed(const yk_operand *operand)
+static bool goes_by(const yk_share *share, int index, yk_route route)
 {
-    return operand->array && !yk_param_reduces(operand->param);
+    return share->routes[route] >> index & 1;
+}
+
+static bool is_allreduced(const yk_share *share, int index)
+{
+    return goes_by(share, index, YK_BY_BOXES) &&
+           yk_param_reduces(share->loop->operands[index].param);
 }
 
 /* ---- Beginning ---- */
@@ -21,7 +28,7 @@ static uint64_t hash_access(uint64_t hash, const yk_loop *loop, const yk_operand
 {
     const yk_access *access = &operand->access;
     hash = yk_hash_word(yk_hash_word(hash, operand->array->distributed->number), access->flags);
-    hash = yk_hash_word(hash, operand->param->kind);
+    hash = yk_hash_word(yk_hash_word(hash, operand->param->kind), operand->indices);
     if (access->function && !yk_box_is_empty(&loop->range.box)) {
         const yk_box box = yk_access_written(access, &loop->range);
         return yk_hash_box(hash, &box);
@@ -90,12 +97,20 @@ yk_status yk_share_begin(yk_ranks *ranks, const yk_loop *loop, yk_share *share)
     share->numbers = yk_division_part(&share->division, ranks->rank);
     if (!yk_box_is_empty(&share->numbers))
         share->range = yk_range_part(&loop->range, &share->numbers);
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        const yk_route route = yk_route_of(loop, operand);
+        if (!operand->array || (route != YK_BY_BOXES && yk_box_is_empty(&loop->range.box)))
+            continue;
+        share->routes[route] |= (uint64_t)1 << index;
+        share->indexed |= (uint64_t)operand->is_indexed << index;
+    }
     return check_parts(share);
 }
 
 /* ---- Neighbours ---- */
 
-static bool range_of(const yk_share *share, int rank, yk_range *range)
+bool yk_share_range_of(const yk_share *share, int rank, yk_range *range)
 {
     const yk_box numbers = yk_division_part(&share->division, rank);
     if (yk_box_is_empty(&numbers))
@@ -123,7 +138,7 @@ static yk_status find_neighbours(const yk_share *share, const yk_operand *operan
     for (int rank = runner < 0 ? 0 : runner; rank < (runner < 0 ? share->ranks->count : runner + 1);
          rank++) {
         yk_range range;
-        if (rank == share->ranks->rank || !range_of(share, rank, &range))
+        if (rank == share->ranks->rank || !yk_share_range_of(share, rank, &range))
             continue;
         const yk_box box = yk_operand_hull(operand, &range);
         if (touches_own(operand->array->distributed, &box))
@@ -132,8 +147,8 @@ static yk_status find_neighbours(const yk_share *share, const yk_operand *operan
     return YK_OK;
 }
 
-/* The list lasts until the next call. An access function may give other boxes next time. */
-static yk_status neighbours_of(const yk_share *share, int index, const yk_rank_list **list)
+/* An access function may give other boxes next time. */
+yk_status yk_share_neighbours(const yk_share *share, int index, const yk_rank_list **list)
 {
     const yk_operand *operand = &share->loop->operands[index];
     const uint64_t key = yk_hash_word(share->signature, (uint64_t)index);
@@ -150,18 +165,18 @@ static yk_status neighbours_of(const yk_share *share, int index, const yk_rank_l
 /* ---- Before ---- */
 
 /* Operands that may see each other's writes must be in one block. */
-static yk_box box_to_serve(const yk_share *share, const yk_operand *operand)
+static yk_box box_to_serve(const yk_share *share, int index)
 {
     const yk_loop *loop = share->loop;
-    yk_box box = yk_operand_hull(operand, &share->range);
+    const yk_operand *operand = &loop->operands[index];
+    yk_box box = yk_irregular_hull(share, index);
     if (!(loop->variant & YK_ALIASED) || !yk_param_is_array(operand->param))
         return box;
-    for (const yk_operand *other = loop->operands; other < loop->operands + loop->operand_count;
-         other++)
-        if (other->array == operand->array && yk_param_is_array(other->param)) {
-            const yk_box theirs = yk_operand_hull(other, &share->range);
-            box = yk_box_hull(&box, &theirs);
-        }
+    YK_EACH_OPERAND_IN(other, yk_loop_operands_on(loop, operand->array))
+    if (yk_param_is_array(loop->operands[other].param)) {
+        const yk_box theirs = yk_irregular_hull(share, other);
+        box = yk_box_hull(&box, &theirs);
+    }
     return box;
 }
 
@@ -182,40 +197,58 @@ static yk_status add_totals(yk_share *share, int index)
     yk_box box = yk_access_written(&operand->access, &share->loop->range);
     if (yk_box_is_empty(&box))
         box = (yk_box){.rank = box.rank};
-    yk_distributed_array *distributed = operand->array->distributed;
-    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
-    YK_TRY(yk_block_create(operand->array, &box, &share->blocks[index]));
+    YK_TRY(
+        yk_distributed_add_staging(operand->array->distributed, &box, NULL, &share->blocks[index]));
     operand->param->reduction->fill(share->blocks[index]->array->host.data, yk_box_volume(&box));
-    return YK_PUSH(distributed->staging, share->blocks[index]);
+    return YK_OK;
 }
 
-static yk_status choose_blocks(yk_share *share, yk_exchange *exchange)
+static yk_status note_uses(const yk_share *share, yk_exchange *exchange, uint64_t operands)
 {
     const yk_loop *loop = share->loop;
-    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
-         each++) {
-        if (!is_accessed(each) || yk_box_is_empty(&loop->range.box))
+    YK_EACH_OPERAND_IN(index, operands)
+    {
+        if (is_allreduced(share, index) || yk_box_is_empty(&loop->range.box))
             continue;
-        yk_distributed_array *distributed = each->array->distributed;
-        const yk_box box = yk_operand_hull(each, &loop->range);
+        yk_distributed_array *distributed = loop->operands[index].array->distributed;
+        const yk_box box = yk_operand_hull(&loop->operands[index], &loop->range);
         if (yk_distributed_may_drop_buffers(distributed))
             YK_TRY(yk_exchange_catch_up(exchange));
-        YK_TRY(yk_distributed_note_use(
-            exchange->batch, distributed,
-            yk_hash_word(share->signature, (uint64_t)(each - loop->operands)), &box));
+        YK_TRY(yk_distributed_note_use(exchange->batch, distributed,
+                                       yk_hash_word(share->signature, (uint64_t)index), &box));
         distributed->used_by_tasks |= loop->options.is_task;
     }
-    for (int index = 0; index < loop->operand_count; index++) {
-        const yk_operand *operand = &loop->operands[index];
-        if (yk_param_reduces(operand->param)) {
-            YK_TRY(add_totals(share, index));
-        } else if (operand->array && !yk_box_is_empty(&share->numbers) &&
-                   !(share->blocks[index] = earlier_alias(share, index))) {
-            const yk_box box = box_to_serve(share, operand);
-            YK_TRY(yk_ghosts_choose(exchange, operand->array->distributed, &box,
-                                    &share->blocks[index]));
-        }
+    return YK_OK;
+}
+
+static yk_status choose_block(yk_share *share, yk_exchange *exchange, int index)
+{
+    yk_array *array = share->loop->operands[index].array;
+    if (is_allreduced(share, index))
+        return add_totals(share, index);
+    if (yk_box_is_empty(&share->numbers) || (share->blocks[index] = earlier_alias(share, index)))
+        return YK_OK;
+    const yk_box box = box_to_serve(share, index);
+    /* The loop may read the old values of its target. */
+    if (!goes_by(share, index, YK_BY_MERGING) || yk_box_is_empty(&box) ||
+        yk_loop_operands_on(share->loop, array) == (uint64_t)1 << index)
+        return yk_ghosts_choose(exchange, array->distributed, &box, &share->blocks[index]);
+    YK_TRY(yk_distributed_add_staging(array->distributed, &box, NULL, &share->blocks[index]));
+    share->changes[index] = share->blocks[index];
+    return YK_OK;
+}
+
+static yk_status choose_blocks(yk_share *share, yk_exchange *exchange, uint64_t operands)
+{
+    YK_TRY(note_uses(share, exchange, operands));
+    YK_EACH_OPERAND_IN(index, share->indexed & operands)
+    {
+        const yk_box box = yk_irregular_hull(share, index);
+        YK_TRY(
+            yk_ghosts_make_room(exchange, share->loop->operands[index].array->distributed, &box));
     }
+    YK_EACH_OPERAND_IN(index, operands)
+    YK_TRY(choose_block(share, exchange, index));
     return YK_OK;
 }
 
@@ -223,11 +256,12 @@ static yk_status give_reads(const yk_share *share, yk_exchange *exchange, int in
 {
     const yk_operand *operand = &share->loop->operands[index];
     const yk_rank_list *neighbours = NULL;
-    YK_TRY(neighbours_of(share, index, &neighbours));
+    YK_TRY(yk_share_neighbours(share, index, &neighbours));
     YK_EACH(const int, peer, *neighbours) {
         yk_range range;
-        const yk_reads reads =
-            range_of(share, *peer, &range) ? yk_operand_reads(operand, &range) : (yk_reads){0};
+        const yk_reads reads = yk_share_range_of(share, *peer, &range)
+                                   ? yk_operand_reads(operand, &range)
+                                   : (yk_reads){0};
         for (int box = 0; box < reads.count; box++)
             YK_TRY(yk_ghosts_send(exchange, operand->array->distributed, *peer, &reads.boxes[box],
                                   true));
@@ -242,15 +276,24 @@ static yk_reads own_reads(const yk_share *share, int index)
                : yk_operand_reads(&share->loop->operands[index], &share->range);
 }
 
+/* A counter's own box comes with this rank's turn. */
+static bool reads_boxes(const yk_share *share, int index)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    return operand->reads && !operand->is_indexed && !yk_param_reduces(operand->param) &&
+           (!goes_by(share, index, YK_BY_TURNS) || yk_access_has_halo(&operand->access));
+}
+
 /* Sets a bit in `awaiting` for each operand that a message brings something for. */
-static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint64_t *awaiting)
+static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint64_t operands,
+                              uint64_t *awaiting)
 {
     const yk_loop *loop = share->loop;
     uint64_t incomplete = 0;
     for (int index = 0; index < loop->operand_count && !yk_box_is_empty(&loop->range.box);
          index++) {
         const yk_operand *operand = &loop->operands[index];
-        if (!is_accessed(operand) || !operand->reads)
+        if (!(operands >> index & 1) || !reads_boxes(share, index))
             continue;
         const yk_box all = yk_operand_hull(operand, &loop->range);
         if (yk_distributed_is_everywhere(operand->array->distributed, &all))
@@ -273,10 +316,13 @@ static yk_status gather_reads(const yk_share *share, yk_exchange *exchange, uint
     return yk_exchange_dispatch(exchange);
 }
 
-static yk_status localise(const yk_share *share, uint64_t awaiting, yk_loop **local)
+static yk_status localise(yk_share *share, uint64_t awaiting)
 {
-    YK_TRY(yk_loop_copy(share->loop, local));
-    yk_loop *loop = *local;
+    if (yk_box_is_empty(&share->numbers))
+        return YK_OK;
+    if (!share->local)
+        YK_TRY(yk_loop_copy(share->loop, &share->local));
+    yk_loop *loop = share->local;
     loop->range = share->range;
     loop->interior = yk_interior_of(share, awaiting);
     loop->on_blocks = true;
@@ -294,16 +340,39 @@ static yk_status localise(const yk_share *share, uint64_t awaiting, yk_loop **lo
     return YK_OK;
 }
 
-yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop **local)
+static uint64_t indices_of(const yk_share *share)
+{
+    uint64_t indices = 0;
+    YK_EACH_OPERAND_IN(index, share->indexed)
+    indices |= share->loop->operands[index].indices;
+    return indices;
+}
+
+static yk_status fetch(yk_share *share, yk_exchange *exchange, uint64_t operands)
 {
     uint64_t awaiting = 0;
-    *local = NULL;
-    YK_TRY(choose_blocks(share, exchange));
-    YK_TRY(gather_reads(share, exchange, &awaiting));
-    if (!yk_box_is_empty(&share->numbers))
-        return localise(share, awaiting, local);
+    YK_TRY(choose_blocks(share, exchange, operands));
+    YK_TRY(gather_reads(share, exchange, operands, &awaiting));
+    return localise(share, awaiting);
+}
+
+yk_status yk_share_plan_indices(yk_share *share, yk_exchange *exchange)
+{
+    return fetch(share, exchange, indices_of(share));
+}
+
+yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop **local)
+{
+    uint64_t operands = 0;
+    for (int route = 0; route < YK_ROUTES; route++)
+        operands |= share->routes[route];
+    const yk_status status = fetch(share, exchange, operands & ~indices_of(share));
+    *local = share->local;
+    share->local = NULL;
+    YK_TRY(status);
+    YK_TRY(yk_irregular_plan_before(share, exchange));
     /* A task with no iterations still passes on the order of its yk_depend options. */
-    return share->division.runner == share->ranks->rank
+    return share->division.runner == share->ranks->rank && yk_box_is_empty(&share->numbers)
                ? yk_plan_empty(exchange->batch, share->loop)
                : YK_OK;
 }
@@ -315,10 +384,10 @@ static yk_status return_writes(const yk_share *share, yk_exchange *exchange, int
     const yk_operand *operand = &share->loop->operands[index];
     yk_distributed_array *distributed = operand->array->distributed;
     const yk_rank_list *neighbours = NULL;
-    YK_TRY(neighbours_of(share, index, &neighbours));
+    YK_TRY(yk_share_neighbours(share, index, &neighbours));
     YK_EACH(const int, peer, *neighbours) {
         yk_range range;
-        if (!range_of(share, *peer, &range))
+        if (!yk_share_range_of(share, *peer, &range))
             continue;
         const yk_box theirs = yk_access_written(&operand->access, &range);
         YK_TRY(yk_ghosts_accept(exchange, distributed, *peer, &theirs, true));
@@ -329,21 +398,22 @@ static yk_status return_writes(const yk_share *share, yk_exchange *exchange, int
     return yk_ghosts_return(exchange, distributed, share->blocks[index], &own, true);
 }
 
-static yk_status settle_writes(const yk_share *share, yk_exchange *exchange)
+static yk_status settle_writes(yk_share *share, yk_exchange *exchange)
 {
     const yk_loop *loop = share->loop;
     if (yk_box_is_empty(&loop->range.box))
         return YK_OK;
-    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
-         each++)
-        if (yk_param_writes(each->param)) {
-            const yk_box written = yk_access_written(&each->access, &loop->range);
-
-            YK_TRY(yk_distributed_outdate(each->array->distributed, &written));
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_operand *operand = &loop->operands[index];
+        if (yk_param_writes(operand->param) || goes_by(share, index, YK_BY_MERGING)) {
+            const yk_box written = yk_access_written(&operand->access, &loop->range);
+            YK_TRY(yk_distributed_outdate(operand->array->distributed, &written));
         }
-    for (int index = 0; index < loop->operand_count; index++)
-        if (yk_param_writes(loop->operands[index].param))
-            YK_TRY(return_writes(share, exchange, index));
+    }
+    YK_TRY(yk_irregular_plan_after(share, exchange));
+    YK_EACH_OPERAND_IN(index, share->routes[YK_BY_BOXES])
+    if (yk_param_writes(loop->operands[index].param))
+        YK_TRY(return_writes(share, exchange, index));
     return yk_exchange_dispatch(exchange);
 }
 
@@ -360,7 +430,7 @@ static yk_status store_totals(yk_exchange *exchange, const yk_operand *operand, 
     YK_TRY(yk_exchange_add(exchange, (yk_transfer){.peer = distributed->rank,
                                                    .from = {totals, totals->box},
                                                    .to = {distributed->homes[0], totals->box},
-                                                   .reduction = reduction}));
+                                                   .update.reduction = reduction}));
     return yk_distributed_mark_everywhere(distributed, &totals->box);
 }
 
@@ -371,8 +441,7 @@ static yk_status settle_reductions(const yk_share *share, yk_exchange *exchange)
     const yk_param *params[YK_MAX_PARAMS];
     int count = 0;
     for (int index = 0; index < loop->operand_count; index++)
-        if (yk_param_reduces(loop->operands[index].param) &&
-            !yk_box_is_empty(&share->blocks[index]->box)) {
+        if (is_allreduced(share, index) && !yk_box_is_empty(&share->blocks[index]->box)) {
             totals[count] = share->blocks[index];
             params[count++] = loop->operands[index].param;
         }
@@ -380,7 +449,7 @@ static yk_status settle_reductions(const yk_share *share, yk_exchange *exchange)
         YK_TRY(yk_plan_allreduce(exchange, totals, params, count));
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        if (!yk_param_reduces(operand->param))
+        if (!is_allreduced(share, index))
             continue;
         if (!yk_box_is_empty(&share->blocks[index]->box))
             YK_TRY(store_totals(exchange, operand, share->blocks[index]));

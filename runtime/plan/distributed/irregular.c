@@ -1,0 +1,218 @@
+#include "plan/distributed/irregular.h"
+
+#include "plan/distributed/footprint.h"
+#include "plan/distributed/row_lists.h"
+
+enum {
+    /* Below this, an allreduce's few messages are quicker than one for each owner. */
+    LEAST_MERGED_BYTES = 32 << 10,
+    MOST_ROW_COPIES = 256
+};
+
+/* ---- Routes ---- */
+
+static bool is_better_merged(const yk_loop *loop, const yk_operand *atomic)
+{
+    bool differs_by_rank = atomic->access.function;
+    for (int axis = 0; axis < atomic->access.array.shape.rank; axis++)
+        differs_by_rank |= atomic->access.axis[axis].kind == YK_AXIS_FOLLOW;
+    const yk_box box = yk_access_written(&atomic->access, &loop->range);
+    return differs_by_rank ||
+           (atomic->array->distributed->storage != YK_REPLICATED &&
+            yk_array_info_bytes(&atomic->array->info, &box) >= LEAST_MERGED_BYTES);
+}
+
+yk_route yk_route_of(const yk_loop *loop, const yk_operand *operand)
+{
+    const yk_param *param = operand->param;
+    if (yk_param_reduces(param))
+        return operand->is_indexed || (yk_param_is_atomic(param) && is_better_merged(loop, operand))
+                   ? YK_BY_MERGING
+                   : YK_BY_BOXES;
+    const yk_route plain = operand->is_indexed ? YK_BY_ROWS : YK_BY_BOXES;
+    if (!operand->is_shared || loop->options.is_task)
+        return plain;
+    if (yk_param_is_counter(param))
+        return YK_BY_TURNS;
+    const bool writes_whole_rows = operand->is_indexed && operand->access.flags & YK_OVERWRITE;
+    return operand->access.flags & YK_DISTINCT && !writes_whole_rows ? YK_BY_CHANGES : plain;
+}
+
+/* ---- Footprints ---- */
+
+static yk_footprint footprint_of(const yk_share *share, int index, int rank)
+{
+    const yk_operand *operand = &share->loop->operands[index];
+    yk_distributed_array *distributed = operand->array->distributed;
+    const yk_row_lists *lists = share->lists[index];
+    if (lists)
+        return yk_footprint_of_rows(distributed, rank == distributed->rank ? lists->named
+                                                                           : lists->exports[rank]);
+    yk_range range;
+    return (yk_footprint){distributed,
+                          yk_share_range_of(share, rank, &range)
+                              ? yk_access_written(&operand->access, &range)
+                              : (yk_box){.rank = operand->access.array.shape.rank},
+                          NULL};
+}
+
+static yk_footprint own_footprint(const yk_share *share, int index)
+{
+    return footprint_of(share, index, share->ranks->rank);
+}
+
+yk_box yk_irregular_hull(const yk_share *share, int index)
+{
+    return share->lists[index] ? own_footprint(share, index).box
+                               : yk_operand_hull(&share->loop->operands[index], &share->range);
+}
+
+/* ---- Rows ---- */
+
+/* The copies of an earlier generation are of no more use, and give up their entry. */
+static yk_status find_row_copy(yk_distributed_array *distributed, uint64_t key, yk_row_copy **copy)
+{
+    YK_EACH(yk_row_copy, each, distributed->row_copies)
+        if (each->key == key) {
+            *copy = each;
+            return YK_OK;
+        }
+    distributed->row_copies.count %= MOST_ROW_COPIES;
+    YK_TRY(YK_PUSH(distributed->row_copies, ((yk_row_copy){.key = key})));
+    *copy = &distributed->row_copies.items[distributed->row_copies.count - 1];
+    return YK_OK;
+}
+
+static yk_status fetch_rows(const yk_share *share, yk_exchange *exchange, int index)
+{
+    const yk_row_lists *lists = share->lists[index];
+    const yk_footprint own = own_footprint(share, index);
+    const yk_box whole = yk_box_of_shape(&own.distributed->array->info.shape);
+    if (yk_distributed_is_everywhere(own.distributed, &whole))
+        return YK_OK;
+    yk_row_copy *copy = NULL;
+    YK_TRY(find_row_copy(own.distributed, lists->key, &copy));
+    const bool is_valid = copy->generation == lists->generation;
+    for (int peer = 0; !is_valid && peer < share->ranks->count; peer++)
+        if (lists->exports[peer]) {
+            const yk_footprint theirs = footprint_of(share, index, peer);
+            YK_TRY(yk_footprint_send(exchange, &theirs, peer));
+        }
+    yk_block *earlier = is_valid ? copy->block : NULL, *block = share->blocks[index];
+    *copy = (yk_row_copy){lists->key, lists->generation, block};
+    return earlier == block ? YK_OK : yk_footprint_fetch(exchange, &own, block, earlier);
+}
+
+/* ---- Turns ---- */
+
+static yk_status hand_out(const yk_share *share, yk_exchange *exchange, int index, int rank)
+{
+    const yk_footprint footprint = footprint_of(share, index, rank);
+    return rank == share->ranks->rank
+               ? yk_footprint_fetch(exchange, &footprint, share->blocks[index], NULL)
+               : yk_footprint_send(exchange, &footprint, rank);
+}
+
+static yk_status hand_back(const yk_share *share, yk_exchange *exchange, int index, int rank,
+                           yk_update update)
+{
+    const yk_footprint footprint = footprint_of(share, index, rank);
+    yk_block *block = share->blocks[index], *from = share->changes[index];
+    return rank == share->ranks->rank
+               ? yk_footprint_return(exchange, &footprint, block, from ? from : block, update)
+               : yk_footprint_accept(exchange, &footprint, rank, update);
+}
+
+/* Step 2r gives the counters to rank r, and the next step takes them back. */
+static yk_status plan_turns(const yk_share *share, yk_exchange *exchange, int first, int end)
+{
+    for (int step = first; share->routes[YK_BY_TURNS] && step < end; step++) {
+        YK_EACH_OPERAND_IN(index, share->routes[YK_BY_TURNS])
+        YK_TRY(step % 2 == 0 ? hand_out(share, exchange, index, step / 2)
+                             : hand_back(share, exchange, index, step / 2, (yk_update){0}));
+        YK_TRY(yk_exchange_dispatch(exchange));
+    }
+    return YK_OK;
+}
+
+/* ---- Before ---- */
+
+static yk_status keep_old_values(yk_share *share, yk_exchange *exchange, int index)
+{
+    const yk_footprint own = own_footprint(share, index);
+    if (yk_box_is_empty(&own.box))
+        return YK_OK;
+    YK_TRY(yk_distributed_add_staging(own.distributed, &own.box, NULL, &share->changes[index]));
+    return yk_footprint_move(exchange, &own, share->blocks[index], share->changes[index],
+                             (yk_update){0});
+}
+
+yk_status yk_irregular_plan_before(yk_share *share, yk_exchange *exchange)
+{
+    const yk_operand *operands = share->loop->operands;
+    const uint64_t *routes = share->routes;
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS] | routes[YK_BY_CHANGES])
+    if (share->lists[index] && !(operands[index].access.flags & YK_OVERWRITE))
+        YK_TRY(fetch_rows(share, exchange, index));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
+    YK_TRY(keep_old_values(share, exchange, index));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING])
+    {
+        const yk_footprint own = own_footprint(share, index);
+        YK_TRY(yk_footprint_move(exchange, &own, share->blocks[index], share->blocks[index],
+                                 (yk_update){operands[index].param, .is_reset = true}));
+    }
+    YK_TRY(yk_exchange_dispatch(exchange));
+    return plan_turns(share, exchange, 0, 2 * share->ranks->rank + 1);
+}
+
+/* ---- After ---- */
+
+static yk_status return_to_owners(const yk_share *share, yk_exchange *exchange, int index,
+                                  yk_update update)
+{
+    const yk_row_lists *lists = share->lists[index];
+    if (lists) {
+        for (int peer = 0; peer < share->ranks->count; peer++)
+            if (lists->exports[peer])
+                YK_TRY(hand_back(share, exchange, index, peer, update));
+    } else {
+        const yk_rank_list *neighbours = NULL;
+        YK_TRY(yk_share_neighbours(share, index, &neighbours));
+        YK_EACH(const int, peer, *neighbours)
+            YK_TRY(hand_back(share, exchange, index, *peer, update));
+    }
+    return hand_back(share, exchange, index, share->ranks->rank, update);
+}
+
+yk_status yk_irregular_plan_after(yk_share *share, yk_exchange *exchange)
+{
+    const yk_operand *operands = share->loop->operands;
+    const uint64_t *routes = share->routes;
+    const yk_update flip = {.is_xor = true};
+    YK_TRY(plan_turns(share, exchange, 2 * share->ranks->rank + 1, 2 * share->ranks->count));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
+    {
+        const yk_footprint own = own_footprint(share, index);
+        YK_TRY(
+            yk_footprint_move(exchange, &own, share->blocks[index], share->changes[index], flip));
+    }
+    YK_TRY(yk_exchange_dispatch(exchange));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
+    YK_TRY(return_to_owners(share, exchange, index, flip));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING])
+    YK_TRY(
+        return_to_owners(share, exchange, index, (yk_update){.reduction = operands[index].param}));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS])
+    if (yk_param_writes(operands[index].param))
+        YK_TRY(return_to_owners(share, exchange, index, (yk_update){0}));
+    YK_TRY(yk_exchange_dispatch(exchange));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES] | routes[YK_BY_MERGING])
+    {
+        yk_block *staging = share->changes[index];
+        if (staging)
+            YK_TRY(yk_distributed_discard_staging(exchange->batch,
+                                                  operands[index].array->distributed, staging));
+    }
+    return YK_OK;
+}
