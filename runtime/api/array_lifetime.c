@@ -24,8 +24,7 @@ static yk_status check_request(yk_array **array, yk_type type, const yk_shape *s
     if (!array)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the array is NULL");
     *array = NULL;
-    if (!yk_type_is_valid(type))
-        return YK_FAIL(YK_ERROR_ARGUMENT, "%d is not an element type", (int)type);
+    YK_TRY(yk_type_check(type));
     if (shape->rank < 1 || shape->rank > YK_MAX_AXES)
         return YK_FAIL(YK_ERROR_ARGUMENT, "an array has 1 to %d axes, not %d", YK_MAX_AXES,
                        shape->rank);
@@ -136,7 +135,7 @@ static yk_status check_memory(const yk_runtime *runtime, yk_type type, const yk_
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array would span over 2^50 bytes");
     if (!view->data && bytes > 0)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the memory to wrap is NULL");
-    if ((uintptr_t)view->data % (uintptr_t)yk_type_size(type) != 0)
+    if ((uintptr_t)view->data % (uintptr_t)yk_type_alignment(type) != 0)
         return YK_FAIL(YK_ERROR_ARGUMENT, "%p is not aligned for %s", view->data,
                        yk_type_name(type));
     return check_unclaimed(runtime, view, type);

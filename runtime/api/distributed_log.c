@@ -54,12 +54,17 @@ static bool must_be_equal(const yk_share *share, int index)
 
 static void log_value(yk_ranks *ranks, const yk_loop *loop, const yk_operand *operand)
 {
+    const yk_type type = operand->param->type;
     yk_log_entry entry = {.kernel = loop->kernel->source.name,
                           .parameter = operand->param->name,
                           .kind = YK_CALL_VALUE,
-                          .type = (uint8_t)operand->param->type};
-    if (!may_be_address(loop, operand))
-        memcpy(&entry.detail, operand->value, (size_t)yk_type_size(operand->param->type));
+                          .type = (uint8_t)yk_min(type, YK_C64)};
+    if (yk_type_may_have_padding(type))
+        return;
+    if (yk_type_is_compound(type))
+        entry.detail = yk_hash_bytes(YK_HASH_START, operand->value, (size_t)yk_type_size(type));
+    else if (!may_be_address(loop, operand))
+        memcpy(&entry.detail, operand->value, (size_t)yk_type_size(type));
     append(ranks, &entry);
 }
 

@@ -50,6 +50,8 @@ static yk_status describe_argument(const yk_arg *arg, int number, yk_param *para
     static const yk_type value_types[] = {YK_I64, YK_U64, YK_F64};
     if (arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL)
         *param = (yk_param){.kind = YK_PARAM_VALUE, .type = value_types[arg->kind - YK_ARG_INT]};
+    else if (arg->kind == YK_ARG_VALUE)
+        *param = (yk_param){.kind = YK_PARAM_VALUE, .type = arg->as.value.type};
     else if (is_fixed_box(arg) && arg->array && arg->mode >= YK_IN && arg->mode <= YK_INOUT)
         *param = (yk_param){.kind = (yk_param_kind)arg->mode, .type = arg->array->info.type};
     else

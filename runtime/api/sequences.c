@@ -23,7 +23,7 @@ struct yk_sequence {
     YK_VECTOR(yk_arg) args;
     YK_VECTOR(yk_array *) call_arrays;
     YK_VECTOR(const yk_array *) arrays;
-    YK_VECTOR(char *) texts; /* which its options point to */
+    YK_VECTOR(char *) texts; /* which its options and values point to */
     const char *outdated;    /* NULL, or what was done to one of its arrays */
 };
 
@@ -84,6 +84,15 @@ static yk_status keep_arg(yk_sequence *sequence, yk_arg arg)
         if (!copy)
             return YK_OUT_OF_MEMORY();
         arg.as.text = sequence->texts.items[sequence->texts.count++] = copy;
+    }
+    if (arg.kind == YK_ARG_VALUE) {
+        const size_t size = (size_t)yk_type_size(arg.as.value.type);
+        YK_TRY(YK_RESERVE(sequence->texts, sequence->texts.count + 1));
+        char *copy = malloc(size);
+        if (!copy)
+            return YK_OUT_OF_MEMORY();
+        sequence->texts.items[sequence->texts.count++] = copy;
+        arg.as.value.address = memcpy(copy, arg.as.value.address, size);
     }
     return YK_PUSH(sequence->args, arg);
 }

@@ -130,14 +130,13 @@ static yk_status bind_operand(yk_loop *loop, const yk_arg *arg, int index)
 {
     yk_operand *operand = &loop->operands[index];
     const yk_param *param = operand->param = &loop->kernel->source.params[index];
-    operand->value = &operand->own_value;
     const unsigned index_counts = loop->kernel->index_counts[index];
     if (param->kind == YK_PARAM_SCRATCH) {
         YK_TRY(bind_scratch(arg, operand));
         return check_indexing(operand, index_counts, 1);
     }
-    if (param->kind == YK_PARAM_VALUE && arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL)
-        return yk_value_convert(arg, param->type, &operand->own_value);
+    if (param->kind == YK_PARAM_VALUE && yk_arg_is_value(arg))
+        return yk_value_convert(arg, param->type, operand->value);
     YK_TRY(bind_array(loop, arg, operand));
     loop->reads_scalar |= param->kind == YK_PARAM_VALUE;
     loop->reads_in_place |= (arg->flags & YK_IN_PLACE) != 0;
@@ -260,16 +259,36 @@ static yk_status fill_in(yk_loop *loop, const yk_box *range, int arg_count, cons
     return check_work_group(loop);
 }
 
+static size_t bytes_of_loop(const yk_kernel_info *kernel)
+{
+    return sizeof(yk_loop) + (size_t)kernel->source.param_count * sizeof(yk_operand) +
+           (size_t)kernel->value_words * sizeof(yk_value);
+}
+
+/* Gives each `value` its place, and what it is in `original`, if there is one. */
+static void place_values(yk_loop *loop, const yk_loop *original)
+{
+    const yk_kernel *kernel = &loop->kernel->source;
+    yk_value *next = (yk_value *)(loop->operands + kernel->param_count);
+    for (int index = 0; index < kernel->param_count; index++) {
+        if (kernel->params[index].kind != YK_PARAM_VALUE)
+            continue;
+        loop->operands[index].value = next;
+        for (int word = 0; word < yk_type_words(kernel->params[index].type); word++)
+            *next++ = original ? original->operands[index].value[word] : (yk_value){.u64 = 0};
+    }
+}
+
 yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_count,
                          const yk_arg *args, const yk_options *defaults, yk_loop **loop)
 {
-    yk_loop *made =
-        calloc(1, sizeof *made + (size_t)kernel->source.param_count * sizeof(yk_operand));
+    yk_loop *made = calloc(1, bytes_of_loop(kernel));
     if (!made)
         return YK_OUT_OF_MEMORY();
     made->kernel = kernel;
     made->options = *defaults;
     made->operands = (yk_operand *)(made + 1);
+    place_values(made, NULL);
     const yk_status status = fill_in(made, range, arg_count, args);
     if (status == YK_OK)
         *loop = made;
@@ -281,15 +300,14 @@ yk_status yk_loop_create(yk_kernel_info *kernel, const yk_box *range, int arg_co
 yk_status yk_loop_copy(const yk_loop *loop, yk_loop **copy)
 {
     const size_t operand_bytes = (size_t)loop->operand_count * sizeof(yk_operand);
-    yk_loop *made = malloc(sizeof *made + operand_bytes);
+    yk_loop *made = malloc(bytes_of_loop(loop->kernel));
     if (!made)
         return YK_OUT_OF_MEMORY();
     *made = *loop;
     made->operands = memcpy(made + 1, loop->operands, operand_bytes);
-    for (yk_operand *each = made->operands; each < made->operands + made->operand_count; each++) {
-        each->value = &each->own_value;
+    for (yk_operand *each = made->operands; each < made->operands + made->operand_count; each++)
         yk_inspection_retain(each->inspection);
-    }
+    place_values(made, loop);
     memset(&made->labels, 0, sizeof made->labels);
     YK_EACH(const yk_label, label, loop->labels)
         if (YK_PUSH(made->labels, *label) != YK_OK) {

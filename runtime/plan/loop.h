@@ -23,11 +23,10 @@ typedef struct yk_operand {
     /* NULL for a number or scratch. It may be freed while a run whose box of it is empty goes on.
      */
     yk_array *array;
-    yk_array *handle;      /* the program's, of which `array` may be a rank's block */
-    const yk_value *value; /* a number: `own_value`, unless a cached plan keeps it */
-    yk_value own_value;
-    bool reads;     /* also an `out` with gaps, whose old values must be kept */
-    yk_cause cause; /* of copies of what a chunk's own slices read */
+    yk_array *handle; /* the program's, of which `array` may be a rank's block */
+    yk_value *value; /* of a `value` parameter; after the operands, unless a cached plan keeps it */
+    bool reads;      /* also an `out` with gaps, whose old values must be kept */
+    yk_cause cause;  /* of copies of what a chunk's own slices read */
     yk_access access;
     yk_array *row_starts; /* for CSR rows */
     bool is_indexed;

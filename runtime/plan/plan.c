@@ -109,8 +109,10 @@ static yk_status copy_loop(draft *work, const yk_loop *original, yk_loop **loop)
     for (yk_operand *each = (*loop)->operands; each < (*loop)->operands + original->operand_count;
          each++) {
         YK_TRY(set_uses_aside(work, each->array));
-        if (yk_operand_is_number(each))
-            each->value = &plan->values[work->values++];
+        if (yk_operand_is_number(each)) {
+            each->value = &plan->values[work->values];
+            work->values += (size_t)yk_type_words(each->param->type);
+        }
     }
     return YK_OK;
 }

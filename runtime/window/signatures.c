@@ -128,18 +128,18 @@ bool yk_key_make(const yk_submission_args *arguments, yk_key *key)
         *word++ = (uint64_t)range->axis[axis].begin;
         *word++ = (uint64_t)range->axis[axis].end;
     }
-    key->value_count = 0;
+    key->argument_count = 0;
     for (int index = 0; word && index < arguments->count; index++) {
         const yk_arg *arg = &arguments->args[index];
         if (word + MOST_WORDS_PER_ARG > key->words + YK_MOST_KEY_WORDS ||
-            key->value_count == YK_MAX_PARAMS)
+            key->argument_count == YK_MAX_PARAMS)
             return false;
         *word++ =
             (uint64_t)arg->flags << 32 | (uint64_t)(uint16_t)arg->mode << 16 | (uint16_t)arg->kind;
         if (yk_arg_is_access(arg))
             word = spell_access(word, arg);
-        else if (arg->kind <= YK_ARG_REAL)
-            key->values[key->value_count++] = arg;
+        else if (yk_arg_is_value(arg))
+            key->values[key->argument_count++] = arg;
         else
             word = spell_option(word, arg);
     }
@@ -176,12 +176,17 @@ bool yk_key_localise(yk_signatures *all, yk_key *key, const yk_loop *share)
     return true;
 }
 
-bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values)
+bool yk_signature_read_values(const yk_signature *signature, yk_key *key, yk_value *values)
 {
-    for (int index = 0; index < key->value_count; index++)
-        if (yk_value_convert(key->values[index], signature->value_types[index], &values[index]) !=
-            YK_OK)
+    key->value_count = 0;
+    for (int index = 0; index < key->argument_count; index++) {
+        const yk_type type = signature->value_types[index];
+        yk_value *value = &values[key->value_count];
+        key->value_count += yk_type_words(type);
+        if (key->value_count > YK_MAX_PARAMS ||
+            yk_value_convert(key->values[index], type, value) != YK_OK)
             return false;
+    }
     return true;
 }
 
@@ -189,9 +194,12 @@ yk_status yk_signature_make_loop(const yk_signature *signature, const yk_value *
                                  yk_loop **loop)
 {
     YK_TRY(yk_loop_copy(signature->submission.loop, loop));
-    for (int index = 0; index < (*loop)->operand_count; index++)
-        if (yk_operand_is_number(&(*loop)->operands[index]))
-            (*loop)->operands[index].own_value = *values++;
+    for (int index = 0; index < (*loop)->operand_count; index++) {
+        const yk_operand *operand = &(*loop)->operands[index];
+        for (int word = 0;
+             yk_operand_is_number(operand) && word < yk_type_words(operand->param->type); word++)
+            operand->value[word] = *values++;
+    }
     return YK_OK;
 }
 
@@ -266,14 +274,16 @@ static void describe_operands(yk_signature *signature, const yk_loop *loop)
         if (yk_param_writes(each->param) || yk_param_reduces(each->param))
             list_array(signature, each->array);
     signature->written_count = signature->array_count;
-    int values = 0;
+    int values = 0, words = 0;
     for (const yk_operand *each = first; each < end; each++) {
-        if (yk_operand_is_number(each) && each->param->type < YK_F32) {
-            signature->integer_values |= (uint64_t)1 << values;
+        if (yk_operand_is_number(each) && each->param->type < YK_F32 && words < YK_MAX_PARAMS) {
+            signature->integer_values |= (uint64_t)1 << words;
             signature->integers = yk_hash_word(signature->integers, each->value->u64);
         }
-        if (yk_operand_is_number(each))
-            signature->value_types[values++] = (uint8_t)each->param->type;
+        if (yk_operand_is_number(each)) {
+            signature->value_types[values++] = each->param->type;
+            words += yk_type_words(each->param->type);
+        }
         if (each->array)
             list_array(signature, each->array);
         if (each->row_starts)

@@ -30,7 +30,8 @@ enum {
 /* A signature spelt out. */
 typedef struct yk_key {
     size_t count;
-    int value_count;
+    int argument_count; /* of `values` */
+    int value_count;    /* the yk_values that those take, once they have been read */
     const yk_arg *values[YK_MAX_PARAMS];
     uint64_t words[YK_MOST_KEY_WORDS];
 } yk_key;
@@ -44,8 +45,8 @@ typedef struct yk_signature {
     /* Its arrays, so that a repeat need not read the loop. The written ones come first. */
     uint8_t array_count, written_count;
     yk_array **arrays;
-    uint8_t value_types[YK_MAX_PARAMS];
-    uint64_t integer_values;  /* a bit for each of those that is an integer */
+    yk_type value_types[YK_MAX_PARAMS];
+    uint64_t integer_values;  /* a bit for each yk_value that is an integer */
     uint64_t integers;        /* a hash of the latest, which have been checked */
     uint64_t integer_changes; /* so far */
     yk_submission submission; /* its `split` points to the one below */
@@ -95,8 +96,9 @@ void yk_signatures_clear(yk_signatures *all);
 yk_status yk_signature_make_loop(const yk_signature *signature, const yk_value *values,
                                  yk_loop **loop);
 
-/* Converts the key's numbers. Returns false if one does not fit its parameter. */
-bool yk_signature_read_values(const yk_signature *signature, const yk_key *key, yk_value *values);
+/* Converts the key's values. Returns false if one does not fit its parameter, or if they take more
+ * than YK_MAX_PARAMS yk_values. */
+bool yk_signature_read_values(const yk_signature *signature, yk_key *key, yk_value *values);
 
 YK_END_DECLS
 

@@ -75,6 +75,10 @@ static phrase value_of(const yk_log_entry *entry)
 {
     phrase made;
     yk_value value;
+    if (yk_type_is_compound((yk_type)entry->type)) {
+        snprintf(made.text, sizeof made.text, "bytes with the hash %016" PRIx64, entry->detail);
+        return made;
+    }
     memcpy(&value, &entry->detail, sizeof value);
     const int64_t size = yk_type_size((yk_type)entry->type);
     const uint64_t bits = bits_of(&value, size), sign = (uint64_t)1 << (8 * size - 1);
