@@ -1,6 +1,7 @@
 /* Submitting and waiting on several ranks. */
 #include "api/distributed_submit.h"
 
+#include "api/distributed_inspect.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "plan/distributed/allreduce.h"
@@ -85,16 +86,18 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
 {
     yk_share share;
     yk_exchange exchange;
-    yk_loop *local = NULL;
     YK_TRY(yk_share_begin(runtime->ranks, loop, &share));
     YK_TRY(yk_ranks_log_submission(runtime, &share));
+    YK_TRY(yk_ranks_inspect(runtime, &share));
     yk_open_chain_admit(runtime, loop);
     if (!runtime->window.open_chain)
         yk_in_flight_limit(runtime);
 
-    YK_TRY(begin_beside_chain(runtime, &exchange));
-    yk_status status = yk_ranks_end_batch(runtime, &exchange,
-                                          yk_share_plan_before(&share, &exchange, &local), false);
+    yk_loop *local = share.local;
+    yk_status status = begin_beside_chain(runtime, &exchange);
+    if (status == YK_OK)
+        status = yk_ranks_end_batch(runtime, &exchange,
+                                    yk_share_plan_before(&share, &exchange, &local), false);
     if (status != YK_OK) {
         yk_loop_destroy(local);
         return status;
