@@ -64,7 +64,7 @@ struct Scene {
 TEST_CASE("an index outside the array is named")
 {
     Scene s;
-    s.ats[211] = GENERATE(n, -1, INT32_MIN);
+    s.ats[211] = GENERATE(+n, -1, INT32_MIN);
     s.expect(s.gather(YK_INDEXED(s.x, s.at)), YK_ERROR_ACCESS,
              "at[211] is " + std::to_string(s.ats[211]) + ", outside the array's rows [0, 300)");
     s.expect(s.scatter(yk_distinct(YK_INDEXED(s.y, s.at))), YK_ERROR_ACCESS, "at[211]");
