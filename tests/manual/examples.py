@@ -97,6 +97,14 @@ class Examples(Case):
         self.assertEqual(shown("mesh").splitlines(), list(mesh_serial.lines()))
         self.check_every_way("mesh", {}, "edge_fluxes", [*WAYS, CHECKED])
 
+    def test_mesh_sends_little_but_its_ghosts(self):
+        way = Way("cpu:1", 4, {"YOKE_REPORT": "1"})
+        done = self.run_in(self.new_folder(), program("mesh"), way)
+        megabytes = float(re.search(r"^messages +(\S+) MB", done.stderr, re.MULTILINE)[1])
+        # In each step, a ghost's temperature comes and its gain goes back.
+        needed = mesh_serial.STEPS * mesh_serial.ghosts(4) * 2 * 8
+        self.assertAlmostEqual(megabytes * 1e6 / needed, 1, delta=0.1)
+
     def test_a_file_that_cannot_be_written_is_reported(self):
         for way in (CORES, OPENCL, RANKS):
             with self.subTest(way=way):
