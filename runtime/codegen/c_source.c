@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "codegen/text.h"
-#include "model/math_functions.h"
 #include "model/token.h"
 #include "model/type.h"
 
@@ -18,7 +17,6 @@ static const struct {
     const char *words; /* that call for it */
 } headers[] = {
     {"string.h", false, "memcpy memmove memset"},
-    {"complex.h", false, YK_COMPLEX_FUNCTIONS},
     {"stdlib.h", false, "abs labs llabs"},
     {"algorithm", true, "min max clamp"},
     {"utility", true, "swap"},
@@ -77,7 +75,9 @@ static void write_headers(const yk_c_writer *to)
             if ((!headers[index].is_for_cpp || yk_c_is_cpp(to->loops)) &&
                 yk_kernel_mentions(&to->loops->kernels[loop]->source, headers[index].words))
                 fprintf(to->out, "#include <%s>\n", headers[index].name);
-    fputs("#undef I\n#undef complex\n", to->out);
+    for (int loop = 0; loop < to->loops->count; loop++)
+        if (to->loops->kernels[loop]->uses_complex)
+            fputs("#include <complex.h>\n#undef I\n#undef complex\n", to->out);
     fprintf(to->out, "#define YK_LAUNCH_BYTES %zu\n#define YK_LANES %d\n%s", sizeof(yk_launch),
             to->lanes, declarations);
 }

@@ -7,6 +7,7 @@
 #include "codegen/translate.h"
 #include "model/literal.h"
 #include "model/math_functions.h"
+#include "model/type.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -294,6 +295,17 @@ static yk_status report(fault *found, const char *heading, const char *cure)
 
 /* ---- What Yoke refuses itself ---- */
 
+/* A device would take a std::complex argument for its real part. */
+static bool may_take_std_complex(const yk_text *text, const yk_token *name)
+{
+    bool has_complex = false;
+    for (int index = 0; index < text->kernel->param_count; index++)
+        has_complex |= yk_type_is_complex(text->kernel->params[index].type);
+    return text->is_cpp && has_complex && !name->symbol && yk_is(name + 1, "( )") &&
+           yk_is(name, "abs fabs conj exp log log10 pow sqrt sin cos tan asin acos atan sinh cosh "
+                       "tanh asinh acosh atanh");
+}
+
 /* Not so a constant that is converted at once, nor an alternative of a _Generic. */
 static bool is_long_double(const yk_token *token)
 {
@@ -349,8 +361,8 @@ static const char *judge(fault *found)
     const yk_token *token = found->token;
     const yk_text_symbol *declared =
         token->symbol && token->symbol->name == token ? token->symbol : NULL;
-    if (yk_starts(token, "std :: complex")) {
-        found->cause = "devices have no std::complex";
+    if (yk_starts(token, "std :: complex") || may_take_std_complex(found->text, token)) {
+        found->cause = "of std::complex, devices have only the operators of parameters";
         return "Write the kernel in C, with <complex.h>; or keep the loop on cores with "
                "yk_devices(\"cpu\").";
     }

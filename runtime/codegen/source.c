@@ -6,6 +6,7 @@
 #include "codegen/diagnosis.h"
 #include "codegen/library.h"
 #include "codegen/translate.h"
+#include "model/math_functions.h"
 
 #include <stdlib.h>
 
@@ -103,7 +104,7 @@ static yk_status end_program(FILE *out, yk_status so_far, char **program)
 
 static yk_status write_kernels(yk_device_writer *to, yk_text *text)
 {
-    if (to->info->uses_complex)
+    if (to->info->uses_complex || yk_kernel_mentions(text->kernel, YK_COMPLEX_FUNCTIONS))
         yk_complex_write(to->out, to->language);
     yk_library_write(to->out, to->language, text);
     if (to->info->allows_fma && to->language->allow_fma)

@@ -134,9 +134,8 @@ static yk_status note_types(yk_kernel_info *info)
 {
     const yk_kernel *kernel = &info->source;
     int identity_words = 0;
-    info->uses_complex =
-        has_imaginary_constant(kernel) ||
-        yk_kernel_mentions(kernel, "_Complex __complex__ __builtin_complex " YK_COMPLEX_FUNCTIONS);
+    info->uses_complex = has_imaginary_constant(kernel) ||
+                         yk_kernel_mentions(kernel, "_Complex __complex__ __builtin_complex");
     for (int index = 0; index < kernel->param_count; index++) {
         const yk_param *param = &kernel->params[index];
         if (info->body && yk_type_is_struct(param->type) && !yk_kernel_type_text(kernel, index))

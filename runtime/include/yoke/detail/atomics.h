@@ -119,7 +119,7 @@ YK_INLINE_ uint64_t yk_fetch_add_(void *integer, size_t size, uint64_t term)
     const bool n##_yk_is_fetch_add YK_UNUSED_ = true;
 
 #define YK_CHECK_TYPE_COUNTER(K, kind, T, n, ...) \
-    YK_STATIC_ASSERT_(YK_TYPE_OF_(T) < YK_F32 && sizeof(T) >= 4, \
+    YK_STATIC_ASSERT_(YK_IS_NUMBER_(T) && !YK_IS_REAL_(T) && sizeof(T) >= 4, \
                       "kernel " #K ", parameter " #n ": fetch_add takes integers of 32 or 64 bits");
 #define YK_ROW_COUNTER YK_ROW_SCALAR
 #define YK_POSITION_COUNTER YK_POSITION_ARRAY

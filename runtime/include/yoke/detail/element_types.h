@@ -42,6 +42,7 @@ template <template <class> class yk_C> struct yk_total_<yk_C<float>> {
 }
 #define YK_STATIC_ASSERT_ static_assert
 #define YK_IS_NUMBER_(T) yk_is_number_<T>::value
+#define YK_IS_REAL_(T) std::is_floating_point<T>::value
 #define YK_IS_BOOL_(T) std::is_same<T, bool>::value
 #define YK_IS_COMPLEX_(T, real) yk_is_complex_<T, real>::value
 #define YK_IS_STRUCT_(T) \
@@ -56,6 +57,7 @@ template <template <class> class yk_C> struct yk_total_<yk_C<float>> {
     _Generic(*(T *)0, char: 1, signed char: 1, unsigned char: 1, short: 1, unsigned short: 1, int: 1, \
              unsigned: 1, long: 1, unsigned long: 1, long long: 1, unsigned long long: 1, float: 1, \
              double: 1, default: 0)
+#define YK_IS_REAL_(T) _Generic(*(T *)0, float: 1, double: 1, default: 0)
 #define YK_IS_BOOL_(T) _Generic(*(T *)0, _Bool: 1, default: 0)
 #define YK_IS_COMPLEX_(T, real) _Generic(*(T *)0, real _Complex: 1, default: 0)
 /* gcc's and clang's classes 12 and 13 are structs and unions. */
@@ -71,7 +73,6 @@ template <template <class> class yk_C> struct yk_total_<yk_C<float>> {
 #define YK_IS_ALLOWED_(T) (YK_IS_NUMBER_(T) || YK_IS_BOOL_(T) || YK_IS_COMPOUND_(T))
 
 /* These are for numbers. */
-#define YK_IS_REAL_(T) ((T)0.5 > (T)0)
 #define YK_IS_SIGNED_(T) ((T)-1 < (T)1)
 #define YK_WIDTH_(T) ((sizeof(T) > 1) + (sizeof(T) > 2) + (sizeof(T) > 4))
 #define YK_TYPE_OF_NUMBER_(T) \

@@ -162,8 +162,8 @@ static inline YK_UNUSED_ void yk_free_wide_(void **doubles)
 
 /* C has no cast to a struct, even from the same one. */
 #define YK_AS_(T, ...) (__extension__ (T)(__VA_ARGS__))
-/* A value or a message may hold a struct with less than its alignment. */
-#define YK_UNALIGNED_(T, name) typedef T name __attribute__((aligned(1)));
+/* A value or a message may hold a struct that is aligned to 8 bytes only. */
+#define YK_UNALIGNED_(T, name) typedef T name __attribute__((aligned(__alignof__(T) < 8 ? __alignof__(T) : 8)));
 
 /* At file scope: how a reduction combines, in its own type and in that of its totals. */
 #define YK_FILE_SCOPE_ARRAY(...)
