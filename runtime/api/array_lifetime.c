@@ -19,12 +19,8 @@ enum {
     STAGGER_STEP = 5 * CACHE_LINE
 };
 
-static yk_status check_request(yk_array **array, yk_type type, const yk_shape *shape)
+yk_status yk_array_check_shape(yk_type type, const yk_shape *shape)
 {
-    if (!array)
-        return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the array is NULL");
-    *array = NULL;
-    YK_TRY(yk_type_check(type));
     if (shape->rank < 1 || shape->rank > YK_MAX_AXES)
         return YK_FAIL(YK_ERROR_ARGUMENT, "an array has 1 to %d axes, not %d", YK_MAX_AXES,
                        shape->rank);
@@ -37,6 +33,15 @@ static yk_status check_request(yk_array **array, yk_type type, const yk_shape *s
     }
     return bytes > most_bytes ? YK_FAIL(YK_ERROR_ARGUMENT, "the array would take over 2^50 bytes")
                               : YK_OK;
+}
+
+static yk_status check_request(yk_array **array, yk_type type, const yk_shape *shape)
+{
+    if (!array)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "the place for the array is NULL");
+    *array = NULL;
+    YK_TRY(yk_type_check(type));
+    return yk_array_check_shape(type, shape);
 }
 
 /* From the first element to just past the last. */
@@ -299,6 +304,7 @@ yk_status yk_array_destroy(yk_array *array)
     yk_provenance_warn(array);
     const yk_status status =
         array->distributed ? yk_ranks_retire_array(array) : retire_array(array);
+    yk_temporaries_free(array->runtime, array);
     yk_sequences_outdate(array, "destroyed");
     yk_signatures_outdate(&array->runtime->window.signatures, array);
     remove_array(array);

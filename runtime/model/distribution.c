@@ -33,14 +33,26 @@ static yk_status allocate_tables(yk_distribution *made, int rank_count)
     return made->ranks && made->places ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
+static int64_t even_cut(int64_t extent, int64_t parts, int64_t part)
+{
+    return part * (extent / parts) + yk_min(part, extent % parts);
+}
+
 yk_status yk_distribution_even(yk_distribution *made, const yk_shape *shape, const yk_shape *grid)
 {
     YK_TRY(allocate_cuts(made, shape, grid));
-    for (int axis = 0; axis < shape->rank; axis++) {
-        const int64_t parts = grid->extent[axis], extent = shape->extent[axis];
-        for (int64_t part = 0; part <= parts; part++)
-            made->cuts[axis][part] = part * (extent / parts) + yk_min(part, extent % parts);
-    }
+    for (int axis = 0; axis < shape->rank; axis++)
+        for (int64_t part = 0; part <= grid->extent[axis]; part++)
+            made->cuts[axis][part] = even_cut(shape->extent[axis], grid->extent[axis], part);
+    return YK_OK;
+}
+
+yk_status yk_distribution_of_rows(yk_distribution *made, const yk_shape *shape, const int64_t *cuts,
+                                  int rank_count)
+{
+    const yk_shape grid = {shape->rank, {rank_count, 1, 1, 1}};
+    YK_TRY(yk_distribution_even(made, shape, &grid));
+    memcpy(made->cuts[0], cuts, ((size_t)rank_count + 1) * sizeof *cuts);
     return YK_OK;
 }
 
@@ -148,6 +160,17 @@ void yk_distribution_free(yk_distribution *distribution)
 }
 
 /* ---- Queries ---- */
+
+bool yk_distribution_is_even(const yk_distribution *distribution)
+{
+    const yk_shape *shape = &distribution->shape, *grid = &distribution->grid;
+    bool is_even = !yk_distribution_is_cyclic(distribution) && !distribution->ranks;
+    for (int axis = 0; axis < shape->rank; axis++)
+        for (int64_t part = 0; is_even && part < grid->extent[axis]; part++)
+            is_even = distribution->cuts[axis][part] ==
+                      even_cut(shape->extent[axis], grid->extent[axis], part);
+    return is_even;
+}
 
 bool yk_distribution_place(const yk_distribution *distribution, int rank, int64_t *place)
 {

@@ -28,6 +28,9 @@ void yk_distribution_cyclic(yk_distribution *made, const yk_shape *shape, const 
                             const yk_shape *tile);
 yk_status yk_distribution_like(yk_distribution *made, const yk_shape *shape,
                                const yk_distribution *model);
+/* Whole rows: rank r has those from cuts[r] up to cuts[r + 1]. */
+yk_status yk_distribution_of_rows(yk_distribution *made, const yk_shape *shape, const int64_t *cuts,
+                                  int rank_count);
 /* Derives the distribution from each rank's block. */
 yk_status yk_distribution_of_blocks(yk_distribution *made, const yk_shape *shape,
                                     const yk_box *blocks, int rank_count);
@@ -37,6 +40,9 @@ static inline bool yk_distribution_is_cyclic(const yk_distribution *distribution
 {
     return distribution->tile.rank > 0;
 }
+
+/* Whether it is what yk_distribution_even makes of its grid. */
+bool yk_distribution_is_even(const yk_distribution *distribution);
 
 /* Gives a rank's place along each axis, or returns false if the rank has no place. */
 bool yk_distribution_place(const yk_distribution *distribution, int rank, int64_t *place);

@@ -179,7 +179,8 @@ static yk_box roomy_box(const reservation *work, int slot, int64_t *bytes)
         yk_span *span = &box.axis[axis];
         const int64_t slack = yk_max(2, yk_span_length(*span) / 8);
         span->begin = yk_min(span->begin, yk_max(0, span->begin - slack));
-        span->end = yk_max(span->end, yk_min(array->info.shape.extent[axis], span->end + slack));
+        const int64_t limit = array->info.shape.extent[axis] + (axis == 0 ? array->spare_rows : 0);
+        span->end = yk_max(span->end, yk_min(limit, span->end + slack));
     }
     for (int64_t before = -1; before != yk_box_volume(&box);) {
         before = yk_box_volume(&box);
