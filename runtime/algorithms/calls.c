@@ -82,7 +82,8 @@ static yk_status check_elements(const yk_array *array, yk_element_rule rule)
         return YK_OK;
     if (array->info.shape.rank != 1)
         return YK_FAIL(YK_ERROR_ARGUMENT, "has %d axes, not 1", array->info.shape.rank);
-    return type <= (rule == YK_NUMBERS ? YK_F64 : YK_U64)
+    return type <= YK_U64 || (rule == YK_NUMBERS && yk_type_is_real(type)) ||
+                   (rule == YK_FLAGS && type == YK_BOOL)
                ? YK_OK
                : YK_FAIL(YK_ERROR_ARGUMENT, "holds %s, not %s", yk_type_name(type), wanted[rule]);
 }

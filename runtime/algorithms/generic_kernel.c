@@ -8,9 +8,14 @@ typedef struct yk_generic_instance {
     const yk_generic_kernel *generic;
     yk_kernel kernel;
     yk_param params[YK_MOST_GENERIC_PARAMS];
-    yk_part parts[4];
-    char typedefs[128];
+    yk_part parts[5];
+    char typedefs[256];
 } yk_generic_instance;
+
+/* Only a struct's name counts. */
+#define FOUR_NAMES "element\0element\0element\0element\0"
+static const char struct_names[] = FOUR_NAMES FOUR_NAMES FOUR_NAMES FOUR_NAMES;
+_Static_assert(sizeof struct_names > YK_MOST_GENERIC_PARAMS * sizeof "element", "a name for each");
 
 static bool takes_slice(const yk_param *param)
 {
@@ -19,12 +24,21 @@ static bool takes_slice(const yk_param *param)
 
 /* ---- Instances ---- */
 
-static void write_typedefs(yk_generic_instance *made)
+/* A struct is only copied, so words of its size and alignment stand for it. */
+static void write_typedefs(yk_generic_instance *made, int param_count)
 {
     const yk_type type = made->params[0].type;
-    snprintf(made->typedefs, sizeof made->typedefs,
-             "typedef %s number; typedef uint%d_t bits; typedef %s wrapping;", yk_type_name(type),
-             (int)(8 * yk_type_size(type)), type == YK_F32 || type == YK_F64 ? "number" : "bits");
+    const int length = snprintf(made->typedefs, sizeof made->typedefs,
+                                "typedef %s number; typedef uint%d_t bits; typedef %s wrapping;",
+                                yk_type_name(type), (int)(8 * yk_type_size(type)),
+                                yk_type_is_real(type) ? "number" : "bits");
+    for (const yk_param *param = made->params; param < made->params + param_count; param++) {
+        const int alignment = (int)yk_type_alignment(param->type), word = (int)yk_min(alignment, 8);
+        if (yk_type_is_struct(param->type))
+            snprintf(made->typedefs + length, sizeof made->typedefs - (size_t)length,
+                     " typedef struct { _Alignas(%d) uint%d_t words[%d]; } element;", alignment,
+                     8 * word, (int)yk_type_size(param->type) / word);
+    }
 }
 
 static void describe(yk_generic_instance *made, const yk_generic_kernel *generic,
@@ -36,12 +50,13 @@ static void describe(yk_generic_instance *made, const yk_generic_kernel *generic
         made->params[params].type =
             takes_slice(&generic->params[params]) ? yk_slice_type(slices[params]) : YK_I64;
     }
-    write_typedefs(made);
+    write_typedefs(made, params);
     made->parts[parts++] = (yk_part){.kind = YK_PART_CPU, .function = generic->cpu};
     made->parts[parts++] = (yk_part){.kind = YK_PART_SHARED, .text = made->typedefs};
     if (generic->shared)
         made->parts[parts++] = (yk_part){.kind = YK_PART_SHARED, .text = generic->shared};
     made->parts[parts++] = (yk_part){.kind = YK_PART_BODY, .text = generic->body};
+    made->parts[parts++] = (yk_part){.kind = YK_PART_TYPES, .text = struct_names};
     made->generic = generic;
     made->kernel = (yk_kernel){.size = sizeof(yk_kernel),
                                .name = generic->name,

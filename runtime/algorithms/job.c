@@ -147,7 +147,8 @@ static bool suits(const yk_device *device, int64_t rows, yk_array *const *arrays
     for (int index = 0; index < count; index++) {
         if (!arrays[index])
             continue;
-        if (device->lacks_doubles && arrays[index]->info.type == YK_F64)
+        if (device->lacks_doubles &&
+            (arrays[index]->info.type == YK_F64 || arrays[index]->info.type == YK_C64))
             return false;
         yk_box row = arrays[index]->host.box;
         row.axis[0].end = 1;

@@ -444,7 +444,7 @@ static pass first_pass(const yk_job *job, yk_slice keys)
     const pass made = {.rows = yk_slice_rows(keys),
                        .block = yk_job_block_rows(job),
                        .sign = (int64_t)yk_ordinal_of_zero(type)};
-    return with_key_type(made, yk_type_size(type), type == YK_F32 || type == YK_F64);
+    return with_key_type(made, yk_type_size(type), yk_type_is_real(type));
 }
 
 static yk_status launch_pass(const yk_job *job, const yk_generic_kernel *kernel, int64_t iterations,

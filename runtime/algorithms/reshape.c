@@ -31,14 +31,7 @@ static yk_block *reusable_home(const reshaping *r, const yk_box *cell)
                : NULL;
 }
 
-/* The array frees its staging blocks, whatever fails. */
-static yk_status add_staging(yk_distributed_array *distributed, const yk_box *box, yk_block **block)
-{
-    YK_TRY(YK_RESERVE(distributed->staging, distributed->staging.count + 1));
-    YK_TRY(yk_block_create(distributed->array, box, block));
-    return YK_PUSH(distributed->staging, *block);
-}
-
+/* Until it is adopted it is a staging block, which the array frees whatever fails. */
 static yk_status add_home(const reshaping *r, yk_box box, yk_block **home)
 {
     const int64_t spare = has_spare_rows(r) ? yk_span_length(box.axis[0]) / 8 + 2 : 0;
@@ -47,7 +40,7 @@ static yk_status add_home(const reshaping *r, yk_box box, yk_block **home)
     yk_array_info *info = &r->distributed->array->info;
     const yk_shape old = info->shape;
     info->shape = r->next->shape;
-    const yk_status status = add_staging(r->distributed, &box, home);
+    const yk_status status = yk_distributed_add_staging(r->distributed, &box, NULL, home);
     info->shape = old;
     YK_TRY(status);
     return yk_block_prepare(*home, r->distributed->hooks);
@@ -86,7 +79,7 @@ static yk_status clear_new_rows(const reshaping *r)
     yk_block *zeros = NULL, *home = r->homes[0];
     if (yk_box_is_empty(&added) || home != distributed->homes[0])
         return YK_OK;
-    YK_TRY(add_staging(distributed, &added, &zeros));
+    YK_TRY(yk_distributed_add_staging(distributed, &added, NULL, &zeros));
     YK_TRY(yk_exchange_add(
         r->exchange,
         (yk_transfer){.peer = distributed->rank, .from = {zeros, added}, .to = {home, added}}));

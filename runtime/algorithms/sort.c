@@ -15,7 +15,7 @@ enum {
 
 static bool can_be_payload(const yk_array *values)
 {
-    return values->info.shape.rank == 1 && values->info.type <= YK_F64 &&
+    return values->info.shape.rank == 1 && yk_type_is_number(values->info.type) &&
            yk_type_size(values->info.type) >= 4;
 }
 

@@ -173,6 +173,41 @@ TEST_CASE("compaction keeps the flagged rows in order, and leaves the rest", "[c
         }
 }
 
+TEST_CASE("structs, complex numbers and bool can be rows and flags", "[compact]")
+{
+    struct Particle {
+        int16_t parts[7];
+    };
+    struct alignas(32) Wide {
+        double parts[4];
+    };
+    Runtime runtime;
+    Random random(8);
+    const yk_shape shape = YK_SHAPE(5003);
+    Column flags(runtime, YK_BOOL, 1, shape, random);
+    Rows order;
+    for (size_t row = 0; row < flags.rows(); row++) {
+        flags.set(row, random.one_in(3));
+        if (flags.at<bool>(row))
+            order.push_back(row);
+    }
+    Column particles(runtime, YK_STRUCT(Particle), sizeof(Particle), shape, random);
+    Column wide(runtime, YK_STRUCT(Wide), sizeof(Wide), shape, random);
+    Column waves(runtime, YK_C32, 8, shape, random);
+    Column keys = small_numbers(runtime, shape.extent[0], 1000, random);
+    for (const Column *each : {&flags, &particles, &wide, &waves, &keys})
+        each->store();
+    REQUIRE_OK(yk_compact(flags.array, YK_ARRAYS(particles.array, wide.array, waves.array), nullptr,
+                          nullptr));
+    REQUIRE_OK(yk_sort(keys.array, YK_ARRAYS(particles.array)));
+    for (Column *each : {&particles, &wide, &waves})
+        each->expect_rows(*each, order);
+    particles.expect_rows(particles, order_of<int32_t>(keys));
+    for (const Column *each : {&particles, &wide, &waves})
+        each->check();
+    refused(yk_sort(waves.array, 0, nullptr), YK_ERROR_ARGUMENT, "not integers or reals");
+}
+
 TEST_CASE("wrapped, strided and tiled arrays can be sorted", "[sort]")
 {
     const size_t rows = 3001;
