@@ -23,6 +23,10 @@ typedef struct io_matrix {
 
 /* The memory taken follows the file's length, whatever its header claims. */
 yk_status io_read_matrix_market(const io_source *source, io_matrix *matrix);
+/* For a matrix whose entries are a graph's edges. They stay in the file's order and may repeat, and
+ * a value tells only whether it is zero. So a file of coordinates may also be complex, Hermitian or
+ * skew-symmetric. */
+yk_status io_read_matrix_market_graph(const io_source *source, io_matrix *matrix);
 
 /* Sorts the entries. Where a place has several, returns the second, which follows the first. */
 const io_entry *io_matrix_sort(io_matrix *matrix);

@@ -19,15 +19,19 @@ enum {
     REAL,
     INTEGER,
     PATTERN,
-    DOUBLE /* another word for real */
+    DOUBLE, /* another word for real */
+    COMPLEX
 };
 enum {
     GENERAL,
-    SYMMETRIC
+    SYMMETRIC,
+    HERMITIAN,
+    SKEW_SYMMETRIC
 };
 
 typedef struct reader {
     const io_source *source;
+    bool as_graph;
     io_cursor at;
     int format, field, symmetry;
     int64_t promised;
@@ -70,6 +74,17 @@ static yk_status find_banner(reader *reader)
                      "%%MatrixMarket matrix coordinate real general");
 }
 
+/* A graph needs only the entries' places, so its matrix may be of any kind. */
+static yk_status read_graph_kind(reader *reader)
+{
+    static const char *const fields[] = {"real", "integer", "pattern", "double", "complex", NULL};
+    static const char *const symmetries[] = {"general", "symmetric", "hermitian", "skew-symmetric",
+                                             NULL};
+    YK_TRY(read_keyword(reader, 3, fields, "real, integer, complex or pattern", &reader->field));
+    return read_keyword(reader, 4, symmetries, "general, symmetric, hermitian or skew-symmetric",
+                        &reader->symmetry);
+}
+
 static yk_status read_banner(reader *reader)
 {
     static const char *const objects[] = {"matrix", NULL};
@@ -80,6 +95,8 @@ static yk_status read_banner(reader *reader)
     YK_TRY(find_banner(reader));
     YK_TRY(read_keyword(reader, 1, objects, "matrix", &object));
     YK_TRY(read_keyword(reader, 2, formats, "coordinate or array", &reader->format));
+    if (reader->as_graph && reader->format == COORDINATE)
+        return read_graph_kind(reader);
     YK_TRY(read_keyword(reader, 3, fields, "real, integer or pattern", &reader->field));
     YK_TRY(read_keyword(reader, 4, symmetries, "general or symmetric", &reader->symmetry));
     if (reader->format == ARRAY && reader->field == PATTERN)
@@ -116,16 +133,17 @@ static yk_status read_sizes(reader *reader)
                : expect_words(reader, 3, "the numbers of rows, columns and entries"));
     YK_TRY(read_natural(reader, 0, "the number of rows", 1, INT32_MAX, &matrix->rows));
     YK_TRY(read_natural(reader, 1, "the number of columns", 1, INT32_MAX, &matrix->columns));
-    if (reader->symmetry == SYMMETRIC && matrix->rows != matrix->columns)
+    if (reader->symmetry != GENERAL && matrix->rows != matrix->columns)
         return FAIL_HERE(reader, "a symmetric matrix cannot be %" PRId64 " by %" PRId64,
                          matrix->rows, matrix->columns);
 
-    const int64_t places = reader->symmetry == SYMMETRIC ? matrix->rows * (matrix->rows + 1) / 2
-                                                         : matrix->rows * matrix->columns;
+    const int64_t places = reader->symmetry != GENERAL ? matrix->rows * (matrix->rows + 1) / 2
+                                                       : matrix->rows * matrix->columns;
     reader->promised = places;
     if (reader->format == ARRAY)
         return YK_OK;
-    return read_natural(reader, 2, "the number of entries", 0, places, &reader->promised);
+    return read_natural(reader, 2, "the number of entries", 0,
+                        reader->as_graph ? INT32_MAX : places, &reader->promised);
 }
 
 /* ---- The entries ---- */
@@ -144,21 +162,26 @@ static void add_entry(reader *reader, int64_t row, int64_t column, double value)
     io_matrix *matrix = &reader->matrix;
     const int64_t line = reader->at.line;
     matrix->entries[matrix->count++] = (io_entry){(int32_t)row, (int32_t)column, line, value};
-    if (reader->symmetry == SYMMETRIC && row != column)
+    if (reader->symmetry != GENERAL && row != column)
         matrix->entries[matrix->count++] = (io_entry){(int32_t)column, (int32_t)row, line, value};
 }
 
 static yk_status read_coordinate_entry(reader *reader)
 {
     int64_t row = 0, column = 0;
-    double value = 1;
-    YK_TRY(reader->field == PATTERN ? expect_words(reader, 2, "a row and a column")
-                                    : expect_words(reader, 3, "a row, a column and a value"));
+    double value = 1, imaginary = 0;
+    if (reader->field == COMPLEX)
+        YK_TRY(expect_words(reader, 4, "a row, a column, and a real and an imaginary part"));
+    else
+        YK_TRY(reader->field == PATTERN ? expect_words(reader, 2, "a row and a column")
+                                        : expect_words(reader, 3, "a row, a column and a value"));
     YK_TRY(read_natural(reader, 0, "the row", 1, reader->matrix.rows, &row));
     YK_TRY(read_natural(reader, 1, "the column", 1, reader->matrix.columns, &column));
     if (reader->field != PATTERN)
         YK_TRY(read_value(reader, 2, &value));
-    add_entry(reader, row - 1, column - 1, value);
+    if (reader->field == COMPLEX)
+        YK_TRY(read_value(reader, 3, &imaginary));
+    add_entry(reader, row - 1, column - 1, value != 0 ? value : imaginary);
     return YK_OK;
 }
 
@@ -173,7 +196,7 @@ static yk_status read_array_entry(reader *reader)
         add_entry(reader, place->row, place->column, value);
     if (++place->row == reader->matrix.rows) {
         place->column++;
-        place->row = reader->symmetry == SYMMETRIC ? place->column : 0;
+        place->row = reader->symmetry != GENERAL ? place->column : 0;
     }
     return YK_OK;
 }
@@ -193,7 +216,7 @@ static yk_status require_enough_lines(const reader *reader)
 
 static yk_status read_entries(reader *reader)
 {
-    const int64_t room = reader->promised * (reader->symmetry == SYMMETRIC ? 2 : 1);
+    const int64_t room = reader->promised * (reader->symmetry != GENERAL ? 2 : 1);
     reader->matrix.entries = malloc(((size_t)room + 1) * sizeof(io_entry));
     if (reader->matrix.entries == NULL)
         return io_fail_memory(reader->source);
@@ -213,7 +236,7 @@ static yk_status sort_entries(reader *reader)
     const io_entry *second = io_matrix_sort(&reader->matrix);
     if (second == NULL)
         return YK_OK;
-    const bool mirrored = reader->symmetry == SYMMETRIC && second->row != second->column;
+    const bool mirrored = reader->symmetry != GENERAL && second->row != second->column;
     return io_fail(reader->source, second->line, "line %" PRId64 " has already given (%d, %d)%s",
                    second[-1].line, second->row + 1, second->column + 1,
                    mirrored ? " or its mirror image; a symmetric file holds one triangle" : "");
@@ -225,14 +248,14 @@ static yk_status read_matrix(reader *reader)
     YK_TRY(read_sizes(reader));
     YK_TRY(require_enough_lines(reader));
     YK_TRY(read_entries(reader));
-    return sort_entries(reader);
+    return reader->as_graph ? YK_OK : sort_entries(reader);
 }
 
-yk_status io_read_matrix_market(const io_source *source, io_matrix *matrix)
+static yk_status read_file(const io_source *source, bool as_graph, io_matrix *matrix)
 {
     char *text = NULL;
     YK_TRY(io_text_load(source, IO_MAX_TABLE_MIB, &text));
-    reader reader = {.source = source, .at = {.next = text}};
+    reader reader = {.source = source, .as_graph = as_graph, .at = {.next = text}};
     const yk_status status = read_matrix(&reader);
     free(text);
     if (status == YK_OK)
@@ -240,4 +263,14 @@ yk_status io_read_matrix_market(const io_source *source, io_matrix *matrix)
     else
         free(reader.matrix.entries);
     return status;
+}
+
+yk_status io_read_matrix_market(const io_source *source, io_matrix *matrix)
+{
+    return read_file(source, false, matrix);
+}
+
+yk_status io_read_matrix_market_graph(const io_source *source, io_matrix *matrix)
+{
+    return read_file(source, true, matrix);
 }
