@@ -361,6 +361,7 @@ static void destroy(yk_runtime *runtime)
         yk_provenance_warn(*array);
         yk_array_remove(runtime, *array);
     }
+    yk_temporaries_free(runtime, NULL);
     YK_EACH(yk_kernel_info *, kernel, runtime->kernels)
         yk_executor_release_programs(runtime->executor, *kernel);
     yk_executor_stop(runtime->executor);
@@ -375,6 +376,7 @@ static void destroy(yk_runtime *runtime)
     YK_EACH(yk_host_kernel *, kernel, runtime->host_kernels)
         free(*kernel);
     free(runtime->host_kernels.items);
+    yk_generic_kernels_free(&runtime->algorithms);
     yk_array_free(runtime->planner.labels);
     yk_array_memory_stop(&runtime->array_memory);
     yk_ranks_destroy(runtime->ranks);
