@@ -5,10 +5,9 @@
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "plan/distributed/row_lists.h"
-#include "plan/index/index_reader.h"
+#include "plan/index/distinct_rows.h"
 #include "plan/index/inspection.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -199,11 +198,7 @@ static yk_status refuse_row(const yk_index_run *run, void *row)
 {
     for (int64_t at = 0; at < run->count; at++)
         if (run->values[at] == *(int64_t *)row)
-            return YK_FAIL(YK_ERROR_ACCESS,
-                           "the index %s is %" PRId64
-                           ", a row that an earlier iteration names too, so their writes could "
-                           "overlap; to add into it, use an atomic_add parameter",
-                           yk_index_name(run, at).text, run->values[at]);
+            return yk_refuse_repeated_row(run, at);
     return YK_OK;
 }
 
@@ -236,8 +231,7 @@ static yk_status check_distinct_rows(const negotiation *talk, const yk_share *sh
 
 static bool needs_distinct_rows(const yk_loop *loop, const yk_operand *indexed)
 {
-    return yk_param_writes(indexed->param) && !yk_param_is_counter(indexed->param) &&
-           !(indexed->access.flags & YK_DISTINCT) && !loop->options.is_task && !yk_is_simulated();
+    return yk_needs_distinct_rows(loop, indexed) && !yk_is_simulated();
 }
 
 /* `refusal` is NULL unless this rank's inspection has found fault. */

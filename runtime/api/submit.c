@@ -339,7 +339,12 @@ yk_status yk_submit_unchecked(yk_runtime *runtime, yk_loop *loop, const yk_loop 
 {
     if (traced)
         yk_recorder_set_submission(runtime->recorder, traced);
-    return conclude(runtime, loop, build_and_submit(runtime, loop));
+    const yk_status status = build_and_submit(runtime, loop);
+    if (traced || !runtime->ranks)
+        return conclude(runtime, loop, status);
+    if (status != YK_OK)
+        yk_loop_destroy(loop);
+    return status;
 }
 
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,

@@ -324,7 +324,7 @@ void yk_loop_destroy(yk_loop *loop)
         return;
     YK_EACH(yk_partial, partial, loop->partials)
         free(partial->view.data);
-    for (int index = 0; loop->has_function && index < loop->operand_count; index++)
+    for (int index = 0; index < loop->operand_count; index++)
         yk_inspection_release(loop->operands[index].inspection);
     free(loop->partials.items);
     free(loop->labels.items);

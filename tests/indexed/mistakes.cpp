@@ -3,6 +3,7 @@
 #include "support/runtime.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace
 {
@@ -159,4 +160,33 @@ TEST_CASE("a replay goes by the index as it is then")
     s.ats[17] = n;
     CHECK(yk_replay(sequence) == YK_ERROR_ACCESS);
     CHECK_THAT(yk_error_message(), Mentions("at[17]"));
+}
+
+TEST_CASE("an index that is long enough for the cores to share is read whole")
+{
+    constexpr int count = 1 << 19;
+    std::vector<int32_t> ats(count), xs(count), ys(count), expected(count);
+    for (int i = 0; i < count; i++) {
+        ats[i] = (i ^ 0x1234) + (i % 2 == 0 ? 1 : -1);
+        expected[ats[i]] = xs[i] = 3 * i + 1;
+    }
+    test::Runtime runtime;
+    yk_array *at = runtime.wrap(ats), *x = runtime.wrap(xs), *y = runtime.wrap(ys);
+    const auto scatter = [&] {
+        return YK_FOR(runtime, by_index.scatter, YK_BOX({0, count}), yk_own(at), yk_own(x),
+                      YK_INDEXED(y, at));
+    };
+    for (const int place : {77777, count - 1}) {
+        const int32_t right = std::exchange(ats[place], count);
+        CHECK(scatter() == YK_ERROR_ACCESS);
+        CHECK_THAT(yk_error_message(), Mentions("at[" + std::to_string(place) + "] is 524288"));
+        ats[place] = ats[5];
+        CHECK(scatter() == YK_ERROR_ACCESS);
+        CHECK_THAT(yk_error_message(),
+                   Mentions("at[" + std::to_string(place) + "] is 4656, a row"));
+        ats[place] = right;
+    }
+    REQUIRE_OK(scatter());
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK((ys == expected));
 }

@@ -10,26 +10,28 @@ enum {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signed-char-misuse): T is a type of integers */
-#define LOAD(T)                            \
-    for (int64_t at = 0; at < count; at++) \
+#define LOAD(T, count)                       \
+    for (int64_t at = 0; at < (count); at++) \
     to[at] = (int64_t)((const T *)from)[at]
 
 void yk_load_indices(yk_type type, const void *from, int64_t count, int64_t *to)
 {
-    if (type == YK_I32)
-        LOAD(int32_t);
+    if (type == YK_I32 && count == LONGEST_RUN) /* a constant length vectorises from -O2 */
+        LOAD(int32_t, LONGEST_RUN);
+    else if (type == YK_I32)
+        LOAD(int32_t, count);
     else if (type == YK_U32)
-        LOAD(uint32_t);
+        LOAD(uint32_t, count);
     else if (type == YK_I16)
-        LOAD(int16_t);
+        LOAD(int16_t, count);
     else if (type == YK_U16)
-        LOAD(uint16_t);
+        LOAD(uint16_t, count);
     else if (type == YK_I8)
-        LOAD(int8_t);
+        LOAD(int8_t, count);
     else if (type == YK_U8)
-        LOAD(uint8_t);
+        LOAD(uint8_t, count);
     else
-        LOAD(int64_t);
+        LOAD(int64_t, count);
 }
 /* NOLINTEND(bugprone-macro-parentheses,bugprone-signed-char-misuse) */
 
@@ -117,4 +119,18 @@ yk_status yk_read_indices(const yk_loop *loop, const yk_operand *indexed, const 
         }
     }
     return YK_OK;
+}
+
+static yk_status mark_rows(const yk_index_run *run, void *context)
+{
+    const yk_row_marks marks = *(const yk_row_marks *)context;
+    for (const int64_t *row = run->values, *end = row + run->count; row < end; row++)
+        yk_row_marks_set(&marks, *row);
+    return YK_OK;
+}
+
+void yk_mark_named_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
+                        yk_row_marks *marks)
+{
+    yk_read_indices(loop, indexed, range, mark_rows, marks);
 }

@@ -2,6 +2,7 @@
 #ifndef YOKE_PLAN_INDEX_INDEX_READER_H
 #define YOKE_PLAN_INDEX_INDEX_READER_H
 
+#include "plan/index/row_set.h"
 #include "plan/loop.h"
 #include "region/points.h"
 
@@ -21,6 +22,10 @@ typedef yk_status (*yk_index_visitor)(const yk_index_run *run, void *context);
  * that several iterations read may come more than once. */
 yk_status yk_read_indices(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                           yk_index_visitor visit, void *context);
+
+/* Marks the rows that those elements name. */
+void yk_mark_named_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
+                        yk_row_marks *marks);
 
 /* For messages: an element of a run, such as "edge[12, 1]". */
 yk_title yk_index_name(const yk_index_run *run, int64_t at);

@@ -12,6 +12,8 @@
 enum {
     MOST_BLOCKS = 1024,
     LEAST_BLOCK_ITERATIONS = 64,
+    BLOCKS_PER_CLAIM = 4,
+    ROWS_COUNTED_PER_ITERATION = 512, /* in the time that it takes to check one by itself */
     MOST_ROW_SETS = 64,
     MOST_INSPECTIONS = 1024 /* of one index array, which tasks may read tile by tile */
 };
@@ -21,6 +23,15 @@ typedef struct rows_of_part {
     yk_row_set *rows;
 } rows_of_part;
 
+/* What the threads that read the blocks share. The pointers last until all blocks are finished. */
+typedef struct reading {
+    const yk_loop *loop;
+    const yk_operand *indexed;
+    int64_t slices, blocks;
+    uint8_t *is_named; /* for each row; or NULL */
+    int64_t claimed, finished, inside, outside;
+} reading;
+
 /* The loop's first axis is cut into blocks, and each has the span of the rows that it names. */
 struct yk_inspection {
     int references;
@@ -29,10 +40,16 @@ struct yk_inspection {
     int64_t first, block_length; /* in the loop's indices */
     rows_of_part parts[MOST_ROW_SETS];
     size_t parts_made;
+    reading reading;
     yk_span spans[];
 };
 
 static const yk_span no_rows = {INT64_MAX, 0};
+
+static yk_span around(yk_span one, yk_span other)
+{
+    return (yk_span){yk_min(one.begin, other.begin), yk_max(one.end, other.end)};
+}
 
 yk_inspection *yk_inspection_retain(yk_inspection *inspection)
 {
@@ -67,8 +84,7 @@ static yk_box box_of(const yk_box *range, void *context)
          !yk_box_is_empty(range) &&
          inspection->first + block * inspection->block_length < range->axis[0].end;
          block++)
-        rows = (yk_span){yk_min(rows.begin, inspection->spans[block].begin),
-                         yk_max(rows.end, inspection->spans[block].end)};
+        rows = around(rows, inspection->spans[block]);
     yk_box box = inspection->whole;
     box.axis[0] = (yk_span){yk_min(rows.begin, rows.end), rows.end};
     return box;
@@ -84,19 +100,13 @@ static void attach(yk_operand *indexed, yk_inspection *inspection)
 
 /* ---- Keeping inspections ---- */
 
-static bool needs_distinct_rows(const yk_loop *loop, const yk_operand *indexed)
-{
-    return yk_param_writes(indexed->param) && !yk_param_is_counter(indexed->param) &&
-           !(indexed->access.flags & YK_DISTINCT) && !loop->options.is_task;
-}
-
 /* Of all that an inspection depends on; 0 if that is not known. */
 static uint64_t key_of(const yk_loop *loop, const yk_operand *indexed)
 {
     const yk_box whole = yk_box_of_shape(&indexed->access.whole.shape);
     uint64_t key = yk_hash_box(yk_hash_box(YK_HASH_START, &whole), &loop->range.box);
     key = yk_hash_word(key, (indexed->access.flags & YK_CLIPPED) != 0);
-    key = yk_hash_word(key, needs_distinct_rows(loop, indexed));
+    key = yk_hash_word(key, yk_needs_distinct_rows(loop, indexed));
     for (int axis = 0; axis < loop->range.box.rank; axis++)
         key = yk_hash_word(key, (uint64_t)loop->range.step[axis]);
     YK_EACH_INDEX(index, loop, indexed) {
@@ -138,33 +148,44 @@ static yk_status keep(yk_array *keeper, yk_inspection *inspection)
 
 typedef struct bounds {
     uint64_t extent;
-    bool skips_outside;
+    uint8_t *is_named;
     yk_span rows;
+    int64_t inside, outside; /* counts of indices */
 } bounds;
 
-static yk_status refuse_index(const yk_index_run *run, int64_t at, uint64_t extent)
+/* Returns false, and leaves the bounds alone, if an index is outside. */
+static bool widen_quickly(const yk_index_run *run, bounds *found)
 {
-    const yk_operand *index = run->index;
-    const bool is_huge = index->param->type == YK_U64 || run->values[at] >= 0;
-    return YK_FAIL(YK_ERROR_ACCESS,
-                   "the index %s is %s%" PRIu64 ", outside the array's rows [0, %" PRIu64
-                   "); if the body skips such an index, say so with yk_clipped",
-                   yk_index_name(run, at).text, is_huge ? "" : "-",
-                   is_huge ? (uint64_t)run->values[at] : -(uint64_t)run->values[at], extent);
+    uint64_t least = UINT64_MAX, greatest = 0;
+#pragma GCC unroll 8
+    for (int64_t at = 0; at < run->count; at++) {
+        const uint64_t row = (uint64_t)run->values[at];
+        least = row < least ? row : least;
+        greatest = row > greatest ? row : greatest;
+    }
+    if (greatest >= found->extent)
+        return false;
+    found->rows = around(found->rows, (yk_span){(int64_t)least, (int64_t)greatest + 1});
+    found->inside += run->count;
+    return true;
 }
 
 static yk_status widen_bounds(const yk_index_run *run, void *context)
 {
     bounds *found = context;
-    yk_span rows = found->rows;
-    for (int64_t at = 0; at < run->count; at++) {
-        const int64_t row = run->values[at];
-        if ((uint64_t)row < found->extent)
-            rows = (yk_span){yk_min(rows.begin, row), yk_max(rows.end, row + 1)};
-        else if (!found->skips_outside)
-            return refuse_index(run, at, found->extent);
-    }
-    found->rows = rows;
+    const int64_t *row = run->values, *const end = row + run->count;
+    const uint64_t extent = found->extent;
+    uint8_t *const is_named = found->is_named;
+    for (row = widen_quickly(run, found) ? end : row; row < end; row++)
+        if ((uint64_t)*row < extent) {
+            found->rows = around(found->rows, (yk_span){*row, *row + 1});
+            found->inside++;
+        } else {
+            found->outside++;
+        }
+    for (row = is_named ? run->values : end; row < end; row++)
+        if ((uint64_t)*row < extent)
+            __atomic_store_n(&is_named[*row], 1, __ATOMIC_RELAXED);
     return YK_OK;
 }
 
@@ -185,26 +206,12 @@ static int64_t slices_per_block(const yk_loop *loop, const yk_operand *indexed)
                   yk_ceil_div(LEAST_BLOCK_ITERATIONS, yk_box_volume(&numbers)));
 }
 
-static yk_status find_spans(const yk_loop *loop, const yk_operand *indexed, bool is_strict,
-                            int64_t slices, yk_inspection *inspection)
-{
-    const yk_box numbers = yk_range_numbers(&loop->range);
-    for (int64_t block = 0; block * slices < numbers.axis[0].end; block++) {
-        yk_box part = numbers;
-        part.axis[0] = (yk_span){block * slices, yk_min((block + 1) * slices, part.axis[0].end)};
-        const yk_range range = yk_range_part(&loop->range, &part);
-        bounds found = {(uint64_t)inspection->whole.axis[0].end,
-                        !is_strict || indexed->access.flags & YK_CLIPPED, no_rows};
-        YK_TRY(yk_read_indices(loop, indexed, &range, widen_bounds, &found));
-        inspection->spans[block] = found.rows;
-    }
-    return YK_OK;
-}
-
-yk_status yk_inspect(const yk_loop *loop, yk_operand *indexed, bool is_strict)
+yk_status yk_inspection_begin(const yk_loop *loop, const yk_operand *indexed,
+                              yk_inspection **inspection)
 {
     const int64_t slices = slices_per_block(loop, indexed);
-    const int64_t blocks = yk_ceil_div(yk_range_numbers(&loop->range).axis[0].end, slices);
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    const int64_t blocks = yk_ceil_div(numbers.axis[0].end, slices);
     yk_inspection *made = calloc(1, sizeof *made + (size_t)blocks * sizeof(yk_span));
     if (!made)
         return YK_OUT_OF_MEMORY();
@@ -214,34 +221,105 @@ yk_status yk_inspect(const yk_loop *loop, yk_operand *indexed, bool is_strict)
     made->first = loop->range.box.axis[0].begin;
     made->block_length =
         blocks > 1 ? slices * loop->range.step[0] : yk_span_length(loop->range.box.axis[0]);
-    yk_status status = find_spans(loop, indexed, is_strict, slices, made);
-    if (status == YK_OK && is_strict && needs_distinct_rows(loop, indexed))
-        status = yk_check_distinct_rows(loop, indexed, box_of(&loop->range.box, made).axis[0]);
-    if (status == YK_OK && made->key)
-        status = keep(keeper_of(loop, indexed), made);
+    made->reading = (reading){.loop = loop, .indexed = indexed, .slices = slices, .blocks = blocks};
+    /* Without these marks, the rows are checked iteration by iteration. */
+    const int64_t extent = made->whole.axis[0].end;
+    if (yk_needs_distinct_rows(loop, indexed) && !yk_iterations_may_share_indices(loop, indexed) &&
+        extent / ROWS_COUNTED_PER_ITERATION < yk_box_volume(&numbers))
+        made->reading.is_named = calloc((size_t)extent + sizeof(uint64_t), 1);
+    *inspection = made;
+    return YK_OK;
+}
+
+static void read_block(yk_inspection *inspection, int64_t block)
+{
+    reading *job = &inspection->reading;
+    yk_box part = yk_range_numbers(&job->loop->range);
+    part.axis[0] =
+        (yk_span){block * job->slices, yk_min((block + 1) * job->slices, part.axis[0].end)};
+    const yk_range range = yk_range_part(&job->loop->range, &part);
+    bounds found = {(uint64_t)inspection->whole.axis[0].end, job->is_named, no_rows, 0, 0};
+    yk_read_indices(job->loop, job->indexed, &range, widen_bounds, &found);
+    inspection->spans[block] = found.rows;
+    __atomic_add_fetch(&job->inside, found.inside, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&job->outside, found.outside, __ATOMIC_RELAXED);
+}
+
+bool yk_inspection_read(yk_inspection *inspection)
+{
+    reading *job = &inspection->reading;
+    while (__atomic_load_n(&job->claimed, __ATOMIC_RELAXED) < job->blocks) {
+        const int64_t first = __atomic_fetch_add(&job->claimed, BLOCKS_PER_CLAIM, __ATOMIC_RELAXED);
+        for (int64_t block = first; block < yk_min(first + BLOCKS_PER_CLAIM, job->blocks);
+             block++) {
+            read_block(inspection, block);
+            __atomic_add_fetch(&job->finished, 1, __ATOMIC_RELEASE);
+        }
+    }
+    return __atomic_load_n(&job->finished, __ATOMIC_ACQUIRE) == job->blocks;
+}
+
+static yk_status refuse_outside(const yk_index_run *run, void *context)
+{
+    const uint64_t extent = (uint64_t)((const yk_span *)context)->end;
+    for (int64_t at = 0; at < run->count; at++) {
+        const uint64_t row = (uint64_t)run->values[at];
+        const bool is_negative = run->index->param->type != YK_U64 && run->values[at] < 0;
+        if (row >= extent)
+            return YK_FAIL(YK_ERROR_ACCESS,
+                           "the index %s is %s%" PRIu64 ", outside the array's rows [0, %" PRIu64
+                           "); if the body skips such an index, say so with yk_clipped",
+                           yk_index_name(run, at).text, is_negative ? "-" : "",
+                           is_negative ? -row : row, extent);
+    }
+    return YK_OK;
+}
+
+/* The marks are 0 or 1, so a product adds up the eight in a word. */
+static int64_t count_named(const uint8_t *is_named, yk_span rows)
+{
+    uint64_t count = 0, word = 0;
+    for (int64_t row = rows.begin; row < rows.end; row += sizeof word) {
+        memcpy(&word, is_named + row, sizeof word);
+        count += word * UINT64_C(0x0101010101010101) >> 56;
+    }
+    return (int64_t)count;
+}
+
+static yk_status check(yk_inspection *inspection)
+{
+    const reading *job = &inspection->reading;
+    if (job->outside > 0 && !(job->indexed->access.flags & YK_CLIPPED))
+        return yk_read_indices(job->loop, job->indexed, &job->loop->range, refuse_outside,
+                               &inspection->whole.axis[0]);
+    const yk_span rows = box_of(&job->loop->range.box, inspection).axis[0];
+    if (!yk_needs_distinct_rows(job->loop, job->indexed) ||
+        (job->is_named && count_named(job->is_named, rows) == job->inside))
+        return YK_OK;
+    return yk_check_distinct_rows(job->loop, job->indexed, rows);
+}
+
+yk_status yk_inspection_end(yk_inspection *inspection, yk_operand *indexed, bool is_strict)
+{
+    yk_status status = is_strict ? check(inspection) : YK_OK;
+    free(inspection->reading.is_named);
+    if (status == YK_OK && inspection->key)
+        status = keep(keeper_of(inspection->reading.loop, indexed), inspection);
     if (status == YK_OK)
-        attach(indexed, made);
-    yk_inspection_release(made);
+        attach(indexed, inspection);
+    yk_inspection_release(inspection);
     return status;
 }
 
 /* ---- Exact rows ---- */
-
-static yk_status mark_rows(const yk_index_run *run, void *marks)
-{
-    for (int64_t at = 0; at < run->count; at++)
-        yk_row_marks_set(marks, run->values[at]);
-    return YK_OK;
-}
 
 static yk_status list_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                            yk_row_set **rows)
 {
     yk_row_marks marks;
     YK_TRY(yk_row_marks_create(box_of(&range->box, indexed->inspection).axis[0], &marks));
-    yk_status status = yk_read_indices(loop, indexed, range, mark_rows, &marks);
-    if (status == YK_OK)
-        status = yk_row_set_of_marks(&marks, rows);
+    yk_mark_named_rows(loop, indexed, range, &marks);
+    const yk_status status = yk_row_set_of_marks(&marks, rows);
     free(marks.words);
     return status;
 }

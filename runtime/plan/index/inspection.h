@@ -11,10 +11,17 @@ YK_BEGIN_DECLS
 /* Gives the operand an earlier inspection that still holds, if there is one. */
 bool yk_inspection_find(const yk_loop *loop, yk_operand *indexed);
 
-/* Reads the index arrays, which the host must have, and narrows the access to the span of rows that
- * they name. The loop must have passed yk_loop_check. It fails for an index outside the array, and
- * for a row that two iterations would write. Unless `is_strict`, it passes over both. */
-yk_status yk_inspect(const yk_loop *loop, yk_operand *indexed, bool is_strict);
+/* Otherwise the index arrays are read, which the host must have. The loop must have passed
+ * yk_loop_check, and have iterations. */
+yk_status yk_inspection_begin(const yk_loop *loop, const yk_operand *indexed,
+                              yk_inspection **inspection);
+/* Reads what no other thread has taken on, and returns whether all has been read. Any thread that
+ * holds a reference may call it at any time, unless an index has an access function. */
+bool yk_inspection_read(yk_inspection *inspection);
+/* Once all has been read: narrows the access to the span of rows that are named, and takes over the
+ * reference. If `is_strict`, it fails for an index outside the array, and for a row that two
+ * iterations would write. */
+yk_status yk_inspection_end(yk_inspection *inspection, yk_operand *indexed, bool is_strict);
 
 /* Exactly the rows that a part of an inspected loop names. Call it while the loop is submitted or
  * planned. The caller releases the set. Calls with the same range usually give the same set. */
