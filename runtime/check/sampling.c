@@ -50,7 +50,8 @@ typedef struct sample {
 static bool is_trusted(const yk_operand *operand, int axis)
 {
     return !operand->array || operand->row_starts ||
-           (!operand->access.function && operand->access.axis[axis].kind == YK_AXIS_WHOLE);
+           (!operand->access.function && !operand->is_indexed &&
+            operand->access.axis[axis].kind == YK_AXIS_WHOLE);
 }
 
 static bool may_stray(const yk_binding *binding, const yk_abstract *element, yk_element_use use,
