@@ -259,9 +259,8 @@ static yk_status find_lists(yk_runtime *runtime, yk_share *share, yk_kept_messag
 {
     const yk_loop *loop = share->loop;
     YK_EACH_OPERAND_IN(index, share->indexed)
-    yk_row_lists_tidy(loop, &loop->operands[index]);
-    YK_EACH_OPERAND_IN(index, share->indexed)
-    {
+        yk_row_lists_tidy(loop, &loop->operands[index]);
+    YK_EACH_OPERAND_IN(index, share->indexed) {
         const yk_operand *indexed = &loop->operands[index];
         bool are_current = false;
         YK_TRY(yk_comm_abort(yk_row_lists_find(&share->division, indexed, runtime->ranks->calls,
@@ -283,8 +282,7 @@ static yk_status find_lists(yk_runtime *runtime, yk_share *share, yk_kept_messag
 static yk_status forget_indices(const yk_share *share)
 {
     const yk_loop *loop = share->loop;
-    YK_EACH_OPERAND_IN(number, share->indexed)
-    {
+    YK_EACH_OPERAND_IN(number, share->indexed) {
         yk_row_lists_drop(loop, &loop->operands[number]);
         YK_EACH_INDEX(index, loop, &loop->operands[number]) {
             yk_distributed_array *distributed = index->array->distributed;

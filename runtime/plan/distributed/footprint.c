@@ -43,6 +43,14 @@ static yk_status add(yk_exchange *exchange, const yk_footprint *footprint, const
     return yk_exchange_add(exchange, transfer);
 }
 
+yk_status yk_footprint_transfer(yk_exchange *exchange, const yk_footprint *footprint, int owner,
+                                yk_transfer model)
+{
+    for (yk_cell cell = cells_of(footprint, owner); yk_cell_next(&cell);)
+        YK_TRY(add(exchange, footprint, &cell, model));
+    return YK_OK;
+}
+
 yk_status yk_footprint_send(yk_exchange *exchange, const yk_footprint *theirs, int peer)
 {
     for (yk_cell cell = cells_of(theirs, exchange->ranks->rank); yk_cell_next(&cell);) {

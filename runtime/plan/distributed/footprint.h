@@ -18,6 +18,10 @@ typedef struct yk_footprint {
 /* Whole rows. NULL stands for none. */
 yk_footprint yk_footprint_of_rows(yk_distributed_array *distributed, yk_row_set *rows);
 
+/* Adds a transfer like `model`, which lacks the boxes, for each cell of `owner` or YK_ANY_RANK. */
+yk_status yk_footprint_transfer(yk_exchange *exchange, const yk_footprint *footprint, int owner,
+                                yk_transfer model);
+
 /* On an owner, for a peer's footprint. */
 yk_status yk_footprint_send(yk_exchange *exchange, const yk_footprint *theirs, int peer);
 yk_status yk_footprint_accept(yk_exchange *exchange, const yk_footprint *theirs, int peer,

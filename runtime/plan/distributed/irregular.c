@@ -1,5 +1,6 @@
 #include "plan/distributed/irregular.h"
 
+#include "plan/distributed/broadcast.h"
 #include "plan/distributed/footprint.h"
 #include "plan/distributed/row_lists.h"
 
@@ -128,8 +129,8 @@ static yk_status plan_turns(const yk_share *share, yk_exchange *exchange, int fi
 {
     for (int step = first; share->routes[YK_BY_TURNS] && step < end; step++) {
         YK_EACH_OPERAND_IN(index, share->routes[YK_BY_TURNS])
-        YK_TRY(step % 2 == 0 ? hand_out(share, exchange, index, step / 2)
-                             : hand_back(share, exchange, index, step / 2, (yk_update){0}));
+            YK_TRY(step % 2 == 0 ? hand_out(share, exchange, index, step / 2)
+                                 : hand_back(share, exchange, index, step / 2, (yk_update){0}));
         YK_TRY(yk_exchange_dispatch(exchange));
     }
     return YK_OK;
@@ -152,12 +153,13 @@ yk_status yk_irregular_plan_before(yk_share *share, yk_exchange *exchange)
     const yk_operand *operands = share->loop->operands;
     const uint64_t *routes = share->routes;
     YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS] | routes[YK_BY_CHANGES])
-    if (share->lists[index] && !(operands[index].access.flags & YK_OVERWRITE))
-        YK_TRY(fetch_rows(share, exchange, index));
+        if (share->lists[index] && !(operands[index].access.flags & YK_OVERWRITE))
+            YK_TRY(fetch_rows(share, exchange, index));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
-    YK_TRY(keep_old_values(share, exchange, index));
-    YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING])
-    {
+        YK_TRY(keep_old_values(share, exchange, index));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_BROADCAST])
+        YK_TRY(yk_broadcast_plan_copy(share, exchange, index));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING]) {
         const yk_footprint own = own_footprint(share, index);
         YK_TRY(yk_footprint_move(exchange, &own, share->blocks[index], share->blocks[index],
                                  (yk_update){operands[index].param, .is_reset = true}));
@@ -191,24 +193,22 @@ yk_status yk_irregular_plan_after(yk_share *share, yk_exchange *exchange)
     const uint64_t *routes = share->routes;
     const yk_update flip = {.is_xor = true};
     YK_TRY(plan_turns(share, exchange, 2 * share->ranks->rank + 1, 2 * share->ranks->count));
-    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
-    {
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES]) {
         const yk_footprint own = own_footprint(share, index);
         YK_TRY(
             yk_footprint_move(exchange, &own, share->blocks[index], share->changes[index], flip));
     }
     YK_TRY(yk_exchange_dispatch(exchange));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
-    YK_TRY(return_to_owners(share, exchange, index, flip));
+        YK_TRY(return_to_owners(share, exchange, index, flip));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING])
-    YK_TRY(
-        return_to_owners(share, exchange, index, (yk_update){.reduction = operands[index].param}));
+        YK_TRY(return_to_owners(share, exchange, index,
+                                (yk_update){.reduction = operands[index].param}));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS])
-    if (yk_param_writes(operands[index].param))
-        YK_TRY(return_to_owners(share, exchange, index, (yk_update){0}));
+        if (yk_param_writes(operands[index].param))
+            YK_TRY(return_to_owners(share, exchange, index, (yk_update){0}));
     YK_TRY(yk_exchange_dispatch(exchange));
-    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES] | routes[YK_BY_MERGING])
-    {
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES] | routes[YK_BY_MERGING]) {
         yk_block *staging = share->changes[index];
         if (staging)
             YK_TRY(yk_distributed_discard_staging(exchange->batch,

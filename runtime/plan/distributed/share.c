@@ -173,10 +173,10 @@ static yk_box box_to_serve(const yk_share *share, int index)
     if (!(loop->variant & YK_ALIASED) || !yk_param_is_array(operand->param))
         return box;
     YK_EACH_OPERAND_IN(other, yk_loop_operands_on(loop, operand->array))
-    if (yk_param_is_array(loop->operands[other].param)) {
-        const yk_box theirs = yk_irregular_hull(share, other);
-        box = yk_box_hull(&box, &theirs);
-    }
+        if (yk_param_is_array(loop->operands[other].param)) {
+            const yk_box theirs = yk_irregular_hull(share, other);
+            box = yk_box_hull(&box, &theirs);
+        }
     return box;
 }
 
@@ -206,8 +206,7 @@ static yk_status add_totals(yk_share *share, int index)
 static yk_status note_uses(const yk_share *share, yk_exchange *exchange, uint64_t operands)
 {
     const yk_loop *loop = share->loop;
-    YK_EACH_OPERAND_IN(index, operands)
-    {
+    YK_EACH_OPERAND_IN(index, operands) {
         if (is_allreduced(share, index) || yk_box_is_empty(&loop->range.box))
             continue;
         yk_distributed_array *distributed = loop->operands[index].array->distributed;
@@ -241,14 +240,13 @@ static yk_status choose_block(yk_share *share, yk_exchange *exchange, int index)
 static yk_status choose_blocks(yk_share *share, yk_exchange *exchange, uint64_t operands)
 {
     YK_TRY(note_uses(share, exchange, operands));
-    YK_EACH_OPERAND_IN(index, share->indexed & operands)
-    {
+    YK_EACH_OPERAND_IN(index, share->indexed & operands) {
         const yk_box box = yk_irregular_hull(share, index);
         YK_TRY(
             yk_ghosts_make_room(exchange, share->loop->operands[index].array->distributed, &box));
     }
     YK_EACH_OPERAND_IN(index, operands)
-    YK_TRY(choose_block(share, exchange, index));
+        YK_TRY(choose_block(share, exchange, index));
     return YK_OK;
 }
 
@@ -344,7 +342,7 @@ static uint64_t indices_of(const yk_share *share)
 {
     uint64_t indices = 0;
     YK_EACH_OPERAND_IN(index, share->indexed)
-    indices |= share->loop->operands[index].indices;
+        indices |= share->loop->operands[index].indices;
     return indices;
 }
 
@@ -412,8 +410,8 @@ static yk_status settle_writes(yk_share *share, yk_exchange *exchange)
     }
     YK_TRY(yk_irregular_plan_after(share, exchange));
     YK_EACH_OPERAND_IN(index, share->routes[YK_BY_BOXES])
-    if (yk_param_writes(loop->operands[index].param))
-        YK_TRY(return_writes(share, exchange, index));
+        if (yk_param_writes(loop->operands[index].param))
+            YK_TRY(return_writes(share, exchange, index));
     return yk_exchange_dispatch(exchange);
 }
 

@@ -18,6 +18,7 @@ typedef enum yk_route {
     /* The owners get the exclusive or of the old and the new values. At most one rank writes an
      * element, so for all others that is zero. */
     YK_BY_CHANGES,
+    YK_BY_BROADCAST, /* the same for all ranks, and only of the rows that have changed */
     /* A counter goes from its owners to one rank and back, then to the next. */
     YK_BY_TURNS,
     YK_ROUTES
