@@ -1,6 +1,7 @@
 /* Submitting and waiting on several ranks. */
 #include "api/distributed_submit.h"
 
+#include "api/distributed_changes.h"
 #include "api/distributed_inspect.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
@@ -110,7 +111,8 @@ yk_status yk_ranks_submit(yk_runtime *runtime, const yk_loop *loop, yk_key *key)
     if (status == YK_OK && yk_kernel_reduces(&loop->kernel->source) && !yk_is_simulated())
         runtime->in_flight.items[runtime->in_flight.count - 1].held_until =
             runtime->ranks->submissions + YK_MOST_CHAINED_LOOPS;
-    return yk_ranks_end_batch(runtime, &exchange, status, false);
+    YK_TRY(yk_ranks_end_batch(runtime, &exchange, status, false));
+    return yk_ranks_broadcast_changes(runtime, &share);
 }
 
 yk_status yk_ranks_settle_row_starts(yk_array *starts)
