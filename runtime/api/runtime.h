@@ -91,8 +91,8 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_arg
 yk_status yk_submit_share(yk_runtime *runtime, const yk_loop *whole, yk_loop *share, yk_key *key);
 
 /* Submits a loop that the library has made for this rank alone, with no checks. The runtime owns
- * it, even after a failure. With several ranks, a trace shows `traced` in its place, or if that is
- * NULL, counts it to the submission under way. */
+ * it, even after a failure. With several ranks, a trace shows `traced` in its place; or it counts
+ * as part of the submission under way, if there is one. */
 yk_status yk_submit_unchecked(yk_runtime *runtime, yk_loop *loop, const yk_loop *traced);
 
 /* Notes that Yoke uses an array, which goes back to its owner at the next wait if it is wrapped. */

@@ -337,13 +337,14 @@ static yk_status build_and_submit(yk_runtime *runtime, yk_loop *loop)
 
 yk_status yk_submit_unchecked(yk_runtime *runtime, yk_loop *loop, const yk_loop *traced)
 {
-    if (traced)
+    const yk_loop *under_way = runtime->recorder ? runtime->recorder->submitting : NULL;
+    if (under_way)
+        runtime->recorder->submitting = loop;
+    else if (traced)
         yk_recorder_set_submission(runtime->recorder, traced);
-    const yk_status status = build_and_submit(runtime, loop);
-    if (traced || !runtime->ranks)
-        return conclude(runtime, loop, status);
-    if (status != YK_OK)
-        yk_loop_destroy(loop);
+    const yk_status status = conclude(runtime, loop, build_and_submit(runtime, loop));
+    if (under_way)
+        runtime->recorder->submitting = under_way;
     return status;
 }
 
