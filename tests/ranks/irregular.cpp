@@ -286,6 +286,29 @@ TEST_CASE("windows that overlap are merged, and send only the overlap")
     s.verify();
 }
 
+TEST_CASE("a large box that all may write travels once, and then only its changes")
+{
+    Scene s;
+    const int64_t rows = 2100;
+    for (int storage = 0; storage < storage_count; storage++) {
+        CAPTURE(storage);
+        Twin &y = s.data(storage, rows);
+        // With two iterations, some ranks have none.
+        for (const int64_t count : {60, 61, 62, 63, 64, 65, 2, 66}) {
+            Twin &at = s.make(created, 1, s.shuffled(count, rows)), &x = s.data(created, count);
+            const auto update = [&] { s.update(at, x, y, yk_distinct(yk_all(y.array))); };
+            if (storage != created || count < 61 || count == 66)
+                update();
+            else
+                CHECK(s.bytes_during(update) <=
+                      count * (row_bytes + 2) * (size_of() - 1) + word_bytes());
+            if (count == 2 || count == 66)
+                s.gather(at, y, x);
+        }
+    }
+    s.verify();
+}
+
 TEST_CASE("counters hand out each slot once over all ranks")
 {
     Scene s;

@@ -5,25 +5,34 @@
 #include "plan/distributed/row_lists.h"
 
 enum {
-    /* Below this, an allreduce's few messages are quicker than one for each owner. */
-    LEAST_MERGED_BYTES = 32 << 10,
+    /* Below this, the messages and the waits count for more than the bytes. */
+    LARGE_BYTES = 32 << 10,
     MOST_ROW_COPIES = 256
 };
 
 /* ---- Routes ---- */
 
-static bool is_better_merged(const yk_loop *loop, const yk_operand *atomic)
+bool yk_operand_is_uniform(const yk_operand *operand)
 {
-    bool differs_by_rank = atomic->access.function;
-    for (int axis = 0; axis < atomic->access.array.shape.rank; axis++)
-        differs_by_rank |= atomic->access.axis[axis].kind == YK_AXIS_FOLLOW;
-    const yk_box box = yk_access_written(&atomic->access, &loop->range);
-    return differs_by_rank ||
-           (atomic->array->distributed->storage != YK_REPLICATED &&
-            yk_array_info_bytes(&atomic->array->info, &box) >= LEAST_MERGED_BYTES);
+    bool follows = operand->access.function || operand->is_indexed;
+    for (int axis = 0; axis < operand->access.array.shape.rank; axis++)
+        follows |= operand->access.axis[axis].kind == YK_AXIS_FOLLOW;
+    return !follows;
 }
 
-yk_route yk_route_of(const yk_loop *loop, const yk_operand *operand)
+static bool is_large(const yk_loop *loop, const yk_operand *operand)
+{
+    const yk_box box = yk_access_written(&operand->access, &loop->range);
+    return yk_array_info_bytes(&operand->array->info, &box) >= LARGE_BYTES;
+}
+
+static bool is_better_merged(const yk_loop *loop, const yk_operand *atomic)
+{
+    return !yk_operand_is_uniform(atomic) ||
+           (atomic->array->distributed->storage != YK_REPLICATED && is_large(loop, atomic));
+}
+
+yk_route yk_route_of(const yk_ranks *ranks, const yk_loop *loop, const yk_operand *operand)
 {
     const yk_param *param = operand->param;
     if (yk_param_reduces(param))
@@ -36,7 +45,11 @@ yk_route yk_route_of(const yk_loop *loop, const yk_operand *operand)
     if (yk_param_is_counter(param))
         return YK_BY_TURNS;
     const bool writes_whole_rows = operand->is_indexed && operand->access.flags & YK_OVERWRITE;
-    return operand->access.flags & YK_DISTINCT && !writes_whole_rows ? YK_BY_CHANGES : plain;
+    if (!(operand->access.flags & YK_DISTINCT) || writes_whole_rows)
+        return plain;
+    return yk_operand_is_uniform(operand) && is_large(loop, operand) && !ranks->is_simulated
+               ? YK_BY_BROADCAST
+               : YK_BY_CHANGES;
 }
 
 /* ---- Footprints ---- */

@@ -7,7 +7,9 @@
 
 YK_BEGIN_DECLS
 
-yk_route yk_route_of(const yk_loop *loop, const yk_operand *operand);
+/* Whether every iteration has the same box. */
+bool yk_operand_is_uniform(const yk_operand *operand);
+yk_route yk_route_of(const yk_ranks *ranks, const yk_loop *loop, const yk_operand *operand);
 
 /* The least box around what this rank touches. */
 yk_box yk_irregular_hull(const yk_share *share, int index);

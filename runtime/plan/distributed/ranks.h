@@ -34,6 +34,7 @@ typedef struct yk_block_hooks {
 
 typedef struct yk_ranks {
     int rank, count;
+    bool is_simulated; /* so no kernel writes any values */
     yk_grid_rule grid;
     yk_overlap overlap;
     yk_block_hooks block_hooks;

@@ -99,7 +99,7 @@ yk_status yk_share_begin(yk_ranks *ranks, const yk_loop *loop, yk_share *share)
         share->range = yk_range_part(&loop->range, &share->numbers);
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        const yk_route route = yk_route_of(loop, operand);
+        const yk_route route = yk_route_of(ranks, loop, operand);
         if (!operand->array || (route != YK_BY_BOXES && yk_box_is_empty(&loop->range.box)))
             continue;
         share->routes[route] |= (uint64_t)1 << index;
@@ -213,8 +213,12 @@ static yk_status note_uses(const yk_share *share, yk_exchange *exchange, uint64_
         const yk_box box = yk_operand_hull(&loop->operands[index], &loop->range);
         if (yk_distributed_may_drop_buffers(distributed))
             YK_TRY(yk_exchange_catch_up(exchange));
-        YK_TRY(yk_distributed_note_use(exchange->batch, distributed,
-                                       yk_hash_word(share->signature, (uint64_t)index), &box));
+        /* Such a box is fetched alike whatever the range. */
+        const bool is_uniform =
+            yk_operand_is_uniform(&loop->operands[index]) && !loop->options.is_task;
+        const uint64_t key = is_uniform ? yk_hash_box(YK_HASH_START, &box)
+                                        : yk_hash_word(share->signature, (uint64_t)index);
+        YK_TRY(yk_distributed_note_use(exchange->batch, distributed, key, &box));
         distributed->used_by_tasks |= loop->options.is_task;
     }
     return YK_OK;
