@@ -133,6 +133,7 @@ static yk_status join_ranks(yk_runtime *runtime, const yk_config *config, const 
         yk_hash_box(yk_hash_word(YK_HASH_START, (uint64_t)grid.cut_axes), &numbers);
     runtime->ranks->grid = grid;
     runtime->ranks->overlap = overlap;
+    runtime->ranks->is_simulated = yk_is_simulated();
     return YK_OK;
 }
 
