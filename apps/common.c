@@ -31,6 +31,24 @@ yk_status app_settings_sides(const app_settings *settings, const char *name, int
                    name, text, most);
 }
 
+yk_status app_settings_box(const app_settings *settings, const char *name, int64_t least,
+                           int64_t most, int64_t sides[3])
+{
+    const char *text = app_settings_text(settings, name), *rest = text;
+    if (text == NULL)
+        return YK_OK;
+    if (app_take_integer(&rest, least, most, &sides[0])) {
+        sides[2] = sides[1] = sides[0];
+        if (*rest == '\0' ||
+            (*rest++ == 'x' && app_take_integer(&rest, least, most, &sides[1]) && *rest++ == 'x' &&
+             app_take_integer(&rest, least, most, &sides[2]) && *rest == '\0'))
+            return YK_OK;
+    }
+    return yk_fail(YK_ERROR_ARGUMENT,
+                   "--%s is '%s'; it takes N or AxBxC, each from %" PRId64 " to %" PRId64, name,
+                   text, least, most);
+}
+
 yk_status app_settings_csv_hints(const app_settings *settings, io_csv_hints *hints)
 {
     int header = -1, decimal = -1;

@@ -17,6 +17,9 @@ yk_status app_require_memory(const char *app_name, double bytes);
 /* Reads an option that is N for a square, or RxC, as the getters of settings.h do. */
 yk_status app_settings_sides(const app_settings *settings, const char *name, int64_t most,
                              int64_t *rows, int64_t *columns);
+/* The same for N, which is a cube, or AxBxC. */
+yk_status app_settings_box(const app_settings *settings, const char *name, int64_t least,
+                           int64_t most, int64_t sides[3]);
 /* Reads --header and --decimal, which the CSV reader's messages may ask for. */
 yk_status app_settings_csv_hints(const app_settings *settings, io_csv_hints *hints);
 

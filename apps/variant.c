@@ -6,9 +6,8 @@
 
 #include <string.h>
 
-/* The name must be new, since rates are remembered by it. */
-static yk_status add_version(app_variant *variant, const yk_kernel *plain, const char *name,
-                             yk_version_function version)
+yk_status app_variant_of(app_variant *variant, const yk_kernel *plain, const char *name,
+                         yk_version_function version)
 {
     if (plain->part_count >= APP_VARIANT_PARTS)
         return yk_fail(YK_ERROR_KERNEL, "%s has too many parts to add one", plain->name);
@@ -35,5 +34,5 @@ static yk_status multiply_by_blas(const yk_launch *launch)
 yk_status app_variant_of_gemm(app_variant *variant)
 {
     YK_TRY(blas_load());
-    return add_version(variant, yk_gemm_kernel(), "gemm_blas", multiply_by_blas);
+    return app_variant_of(variant, yk_gemm_kernel(), "gemm_blas", multiply_by_blas);
 }

@@ -1,4 +1,4 @@
-/* A codelet's kernel with a CPU version that the user has asked for by an option. */
+/* A kernel with a CPU version that an option chooses. */
 #ifndef YOKE_APPS_VARIANT_H
 #define YOKE_APPS_VARIANT_H
 
@@ -15,6 +15,10 @@ typedef struct app_variant {
     yk_kernel kernel;
     yk_part parts[APP_VARIANT_PARTS];
 } app_variant;
+
+/* `plain` with `version` for cores. The name must be new, since rates are remembered by it. */
+yk_status app_variant_of(app_variant *variant, const yk_kernel *plain, const char *name,
+                         yk_version_function version);
 
 /* gemm, by OpenBLAS on cores. This loads it, as blas_load does. */
 yk_status app_variant_of_gemm(app_variant *variant);
