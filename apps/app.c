@@ -10,8 +10,8 @@ const app *app_at(int index)
         &app_corr,     &app_gem,       &app_matmul,   &app_nbody,       &app_blackscholes,
         &app_stream,   &app_transpose, &app_bitonic,  &app_convolution, &app_reduction,
         &app_mix,      &app_cholesky,  &app_sparselu, &app_taskbench,   &app_dag,
-        &app_trisolve, &app_advect,    &app_cavity,   &app_dstar,       &app_sort,
-        NULL};
+        &app_trisolve, &app_advect,    &app_cavity,   &app_dstar,       &app_pic,
+        &app_fft,      &app_sort,      NULL};
     for (int at = 0; apps[at] != NULL; at++)
         if (at == index)
             return apps[at];

@@ -47,6 +47,7 @@ extern const app app_matmul, app_nbody, app_blackscholes, app_stream, app_transp
     app_convolution, app_reduction, app_mix, app_cholesky, app_sparselu, app_taskbench, app_dag,
     app_trisolve;
 extern const app app_advect, app_cavity, app_dstar;
+extern const app app_pic, app_fft;
 extern const app app_sort;
 
 /* NULL after the last, and for an unknown name. */

@@ -33,6 +33,7 @@ provided() {
     ocl-icd-opencl-dev) have_module OpenCL ;;
     libjansson-dev) have_module jansson ;;
     libopenblas-dev) have_module openblas ;;
+    libfftw3-dev) have_module fftw3 ;;
     liblapacke-dev) have_header lapacke.h ;;
     libglpk-dev) have_header glpk.h ;;
     libomp-dev) have clang && echo '#include <omp.h>' | clang -E -x c - >/dev/null 2>&1 ;;
@@ -77,7 +78,7 @@ install_missing() {
 # shellcheck disable=SC2034 # for the scripts that source this
 run_packages=(gcc libc6-dev pkg-config meson ninja-build libstarpu-dev libhwloc-dev ocl-icd-opencl-dev
     any-opencl-driver libjansson-dev libglpk-dev libopenblas-dev liblapacke-dev libopenmpi-dev
-    openmpi-bin)
+    openmpi-bin libfftw3-dev)
 # shellcheck disable=SC2034
 test_packages=(g++ catch2 pocl-opencl-icd oclgrind)
 # For the benchmarks' peers.

@@ -30,6 +30,8 @@ options_for() {
     advect) echo --size 9 --steps 2 ;;
     cavity) echo --size 9 --rayleigh 1e3 --steps 3 ;;
     dstar) echo --size 9 --steps 1 ;;
+    pic) echo --size 5x4x6 --particles 3 --steps 3 --sort-every 2 ;;
+    fft) echo --size 6x7x10 --steps 2 ;;
     *) echo "$0: add a small size for $1" >&2 && return 1 ;;
     esac
 }

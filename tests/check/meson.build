@@ -19,7 +19,7 @@ if mpi_dep.found()
     timeout: 120, kwargs: alone, env: test_env + {'TEST_DEVICES': 'cpu:1'})
   test('apps on 2 ranks', every_app, args: [yoke_program, 'cpu:1', launcher.full_path(), '2'],
     suite: 'check', timeout: 300, kwargs: alone,
-    env: test_env + {'TEST_APPS': 'helmholtz kmeans cholesky trisolve advect dstar'})
+    env: test_env + {'TEST_APPS': 'helmholtz kmeans cholesky trisolve advect dstar pic fft'})
   test('random programs on 2 ranks', launcher,
     args: ['2', property_test, 'random programs match a serial run'], suite: 'check', timeout: 300,
     kwargs: alone, env: checked_programs + {'TEST_DEVICES': 'cpu:1', 'TEST_SEED': '5000'})

@@ -32,6 +32,8 @@ const std::map<std::string, App> apps = {
     {"advect", {"--size 19 --steps 6", 1e-11}},
     {"cavity", {"--size 13 --rayleigh 1e4 --steps 12", 1e-9}},
     {"dstar", {"--size 11 --steps 1", 1e-9}},
+    {"pic", {"--size 13x4x5 --particles 4 --steps 26 --sort-every 8", 1e-9}},
+    {"fft", {"--size 10x9x14 --steps 2", 1e-11}},
 };
 
 const std::string core = "cpu:1", core_and_opencl = "cpu:1,opencl:1";
@@ -81,7 +83,8 @@ void check_results(const Json &actual, const Json &expected, double tolerance)
         CAPTURE(key);
         if (key == "sizes")
             CHECK(actual["sizes"].dump() == expected["sizes"].dump());
-        else if (key != "mflops" && key != "gflops" && key != "ssspnt")
+        else if (key != "mflops" && key != "gflops" && key != "ssspnt" && key != "ns_per_update" &&
+                 key != "gauss_error")
             CHECK(actual[key.c_str()].number() ==
                   Approx(expected[key.c_str()].number()).epsilon(tolerance).margin(1e-14));
     }
@@ -136,7 +139,7 @@ void check_everything(const std::string &devices)
         return;
     }
     const std::string app = GENERATE("himeno", "helmholtz", "kmeans", "cg", "cholesky", "trisolve",
-                                     "advect", "cavity", "dstar");
+                                     "advect", "cavity", "dstar", "pic", "fft");
     const int ranks = GENERATE(1, 2, 3, 4, 8);
     const std::string grid = GENERATE("slab", "pencil", "auto");
     check_on_ranks(app, ranks, devices, "--grid " + grid);
@@ -169,6 +172,9 @@ TEST_CASE("the apps give their one-process results on ranks", "[cores]")
         {"cavity", 4, "--grid pencil --overlap on"},
         {"dstar", 3, "--grid slab"},
         {"dstar", 4, "--grid pencil"},
+        {"pic", 3, ""},
+        {"fft", 3, ""},
+        {"fft", 4, "--grid pencil"},
     }));
     check_on_ranks(app, ranks, core, options);
 }

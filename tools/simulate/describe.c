@@ -36,6 +36,7 @@ static const struct {
     {"advect", {1, {{"steps", "50"}}}},
     {"cavity", {1, {{"steps", "1000"}}}},
     {"dstar", {1, {{"steps", "5"}}}},
+    {"pic", {1, {{"steps", "5"}}}},
 };
 
 /* A triad has 2 operations for 24 bytes. */
