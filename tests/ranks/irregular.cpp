@@ -229,15 +229,35 @@ void read_and_write(Scene &s, int storage, int64_t count, int64_t rows)
 
 TEST_CASE("rows are read, written and merged through an index")
 {
-    for (const bool as_tasks : {false, true})
-        for (int storage = 0; storage < storage_count; storage++) {
-            CAPTURE(as_tasks, storage);
-            Scene s;
-            s.as_tasks = as_tasks;
-            read_and_write(s, storage, 150, 211);
-            read_and_write(s, storage, 2, 3);
-            s.verify();
-        }
+    Scene s;
+    s.as_tasks = GENERATE(false, true);
+    for (int storage = 0; storage < storage_count; storage++) {
+        CAPTURE(s.as_tasks, storage);
+        read_and_write(s, storage, 150, 211);
+        read_and_write(s, storage, 2, 3);
+        s.verify();
+        for (const Twin &twin : s.twins)
+            REQUIRE_OK(yk_array_destroy(twin.array));
+        s.twins.clear();
+    }
+}
+
+TEST_CASE("a rank may name no row at all")
+{
+    Scene s;
+    const int64_t rows = 100;
+    Values named = s.drawn(rows, rows);
+    std::fill(named.begin(), named.begin() + 60, SKIPPED);
+    Twin &at = s.make(created, 1, named), &x = s.data(created, rows);
+    for (int storage = 0; storage < storage_count; storage++) {
+        Twin &y = s.data(storage, rows);
+        s.run(irregular.least, at, yk_own(x.array),
+              yk_clipped(yk_accumulate(YK_INDEXED(y.array, at.array))), [&](int64_t i, int64_t c) {
+                  if (at(i) < rows)
+                      y(at(i), c) = std::min(y(at(i), c), x(i, c));
+              });
+    }
+    s.verify();
 }
 
 TEST_CASE("ranks write different elements of one row")

@@ -27,7 +27,7 @@ YK_KERNEL(add, (i), ((in, int32_t, at), (in, uint32_t, x), (atomic_add, uint32_t
 })
 
 YK_KERNEL(least, (i), ((in, int32_t, at), (in, uint32_t, x), (array_min, uint32_t, y)), {
-    for (int c = 0; c < WIDTH; c++)
+    for (int c = 0; c < WIDTH && YK_AT(at, i) != SKIPPED; c++)
         YK_REDUCE_AT(y, (YK_AT(at, i), c), YK_AT(x, i, c));
 })
 

@@ -7,6 +7,7 @@
 YK_BEGIN_DECLS
 
 #define WIDTH 4
+#define SKIPPED 1000000 /* an index that `least` passes over */
 
 /* All but the last have the parameters at, x and y, and work on each column c. */
 typedef struct irregular_kernels {
