@@ -1,6 +1,7 @@
 // A random mesh, with its arrays in the runtime and their serial twins.
 #pragma once
 
+#include "property/mesh_kernels.h"
 #include "property/twin.hpp"
 
 #include <numeric>
@@ -54,6 +55,7 @@ struct Mesh {
     Table<uint16_t> columns;
     Table<uint32_t> list;
     yk_array *count, *sum;
+    yk_array *extremes = nullptr, *least = nullptr; // of structs
     uint32_t serial_sum = 0;
 
     Mesh(test::Runtime &runtime, test::Random &random)
@@ -77,6 +79,8 @@ struct Mesh {
         starts.create(runtime, YK_SHAPE(edge_count + 1));
         columns.create(runtime, YK_SHAPE(columns.values.size()));
         list.create(runtime, YK_SHAPE(edge_count));
+        REQUIRE_OK(yk_array_create(runtime, &extremes, YK_STRUCT(extreme), YK_SHAPE(edge_count)));
+        REQUIRE_OK(yk_scalar_create(runtime, &least, YK_STRUCT(extreme)));
     }
 
     // How far an edge's nodes are from its own number: a few neighbours, or anywhere.
@@ -116,7 +120,7 @@ struct Mesh {
         for (Quantity &each : edges)
             each.twin.destroy(random, each.field);
         for (yk_array *array :
-             {ends.array, place.array, starts.array, columns.array, list.array, count, sum})
+             {ends.array, place.array, starts.array, columns.array, list.array, count, sum, extremes, least})
             REQUIRE_OK(yk_array_destroy(array));
     }
 

@@ -87,5 +87,25 @@ YK_KERNEL(tally, (k),
                   YK_ATOMIC_ADD(total, (YK_AT(list, k) % nodes, 0), YK_AT(list, k));
           })
 
+YK_KERNEL(make_keys, (e), ((in, uint32_t, edges), (out, uint32_t, list), SALT),
+          { YK_AT(list, e) = (YK_AT(edges, e, 0) * 2654435761U + salt) >> salt % 32; })
+
+YK_KERNEL_WITH(find_least, (e),
+               ((in, uint32_t, edges), (out, extreme, own),
+                (reduce, extreme, least, lesser, (extreme){0, 0, false}), SALT),
+               ((uses, extremes)), {
+                   const extreme here = {e, (YK_AT(edges, e, 0) ^ salt) % 50, true};
+                   YK_AT(own, e) = here;
+                   YK_REDUCE(least, here);
+               })
+
+YK_KERNEL_WITH(use_least, (e),
+               ((in, extreme, own), (value, extreme, least), (value, extreme, given),
+                (inout, uint32_t, edges)),
+               ((uses, extremes)), {
+                   YK_AT(edges, e, 0) += (uint32_t)(least.edge + 3 * given.edge) +
+                                         least.value * YK_AT(own, e).value + given.value;
+               })
+
 const mesh_kernels on_mesh = {&smooth,  &renumber, &gather,  &gather_rows, &accumulate,
-                              &scatter, &update,   &collect, &tally};
+                              &scatter, &update,   &collect, &tally, &make_keys, &find_least, &use_least};

@@ -1,9 +1,8 @@
 // Random programs on meshes must give what a serial run gives, bit for bit. They read, write and
-// accumulate through indices that change, hand out slots, and repeat stretches. The settings are
+// accumulate through indices that change, hand out slots, sort, scan, use structs, and repeat stretches. The settings are
 // those of programs.cpp.
 #include "property/interruptions.hpp"
 #include "property/mesh.hpp"
-#include "property/mesh_kernels.h"
 #include "property/schedulers.hpp"
 #include "property/settings.hpp"
 
@@ -74,7 +73,7 @@ class Program
         constexpr std::array draws = {
             &Program::smooth,      &Program::renumber,   &Program::gather,     &Program::gather,
             &Program::gather_rows, &Program::accumulate, &Program::accumulate, &Program::scatter,
-            &Program::scatter,     &Program::collect};
+            &Program::scatter,     &Program::collect, &Program::rearrange, &Program::scan, &Program::find_least};
         for (size_t at = 1; at < order_.size(); at++)
             std::swap(order_.at(at), order_.at(random_.below(int(at) + 1)));
         return (this->*draws.at(random_.below(draws.size())))();
@@ -237,6 +236,76 @@ class Program
             launch.serially(1, [&](int64_t e, int /*column*/) {
                 if ((from.at(e, 0) + salt) % 3 > 0)
                     total.at(from.at(e, 0) % mesh.node_count, 0) += from.at(e, 0);
+            });
+        };
+    }
+
+    static void make_keys(yk_runtime *runtime, Mesh &mesh, Quantity &from, uint32_t salt)
+    {
+        REQUIRE_OK(YK_FOR(runtime, on_mesh.make_keys, YK_BOX({0, mesh.edge_count}),
+                          yk_own(from.array()), yk_own(mesh.list.array), yk_uint(salt)));
+        for (int64_t e = 0; e < mesh.edge_count; e++)
+            mesh.list.values[e] = (from.at(e, 0) * 2654435761U + salt) >> salt % 32;
+    }
+
+    // Sorts or compacts the edges' numbers.
+    Step rearrange()
+    {
+        return [&runtime = runtime_, &mesh = mesh_, &moved = edges(),
+                sorts = random_.one_in(2)](uint32_t salt) {
+            make_keys(runtime, mesh, moved, salt);
+            const std::vector<uint32_t> &keys = mesh.list.values;
+            std::vector<int64_t> rows(mesh.edge_count);
+            std::iota(rows.begin(), rows.end(), 0);
+            if (sorts) {
+                REQUIRE_OK(yk_sort(mesh.list.array, YK_ARRAYS(moved.array())));
+                std::stable_sort(rows.begin(), rows.end(),
+                                 [&](int64_t a, int64_t b) { return keys[a] < keys[b]; });
+            } else {
+                REQUIRE_OK(yk_compact(mesh.list.array, YK_ARRAYS(moved.array()), nullptr, nullptr));
+                rows.erase(std::remove_if(rows.begin(), rows.end(),
+                                          [&](int64_t row) { return keys[row] == 0; }),
+                           rows.end());
+            }
+            const std::vector<uint32_t> before = moved.field.values;
+            for (size_t row = 0; row < rows.size(); row++)
+                std::copy_n(&before[rows[row] * mesh.width], mesh.width, &moved.at(int64_t(row), 0));
+        };
+    }
+
+    Step scan()
+    {
+        return [&runtime = runtime_, &mesh = mesh_, &from = edges(), &total = nodes(0),
+                kind = random_.one_in(2) ? YK_INCLUSIVE : YK_EXCLUSIVE](uint32_t salt) {
+            make_keys(runtime, mesh, from, salt);
+            REQUIRE_OK(yk_scan(mesh.list.array, mesh.list.array, kind, mesh.sum));
+            REQUIRE_OK(YK_FOR(runtime, on_mesh.tally, YK_BOX({0, mesh.edge_count}),
+                              yk_own(mesh.list.array), yk_int(mesh.edge_count),
+                              yk_all(total.array()), yk_int(mesh.node_count)));
+            mesh.serial_sum = 0;
+            for (const uint32_t key : mesh.list.values) {
+                const uint32_t prefix = mesh.serial_sum + (kind == YK_INCLUSIVE ? key : 0);
+                total.at(prefix % mesh.node_count, 0) += prefix;
+                mesh.serial_sum += key;
+            }
+        };
+    }
+
+    Step find_least()
+    {
+        return [&mesh = mesh_, &on = edges(), launch = draw_launch(mesh_.edge_count)](uint32_t salt) {
+            launch.submit(on_mesh.find_least, {yk_own(on.array()), yk_own(mesh.extremes),
+                                               yk_all(mesh.least), yk_uint(salt)});
+            const extreme given = {salt / 7, salt, true};
+            launch.submit(on_mesh.use_least, {yk_own(mesh.extremes), yk_all(mesh.least),
+                                              YK_VALUE(given), yk_own(on.array())});
+            std::pair<uint32_t, int64_t> least = {50, 0};
+            launch.serially(1, [&](int64_t e, int /*column*/) {
+                least = std::min(least, {(on.at(e, 0) ^ salt) % 50, e});
+            });
+            launch.serially(1, [&](int64_t e, int /*column*/) {
+                on.at(e, 0) += uint32_t(least.second + 3 * given.edge) +
+                               least.first * ((on.at(e, 0) ^ salt) % 50) + salt;
             });
         };
     }
