@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "exec/queues/caller.h"
+#include "nested/scope.h"
 #include "plan/dependencies/order.h"
 #include "plan/memory/coherence.h"
 
@@ -22,6 +23,11 @@ static yk_status await_with_command(yk_array *array, const yk_box *box, yk_mode 
     return YK_OK;
 }
 
+static bool was_passed(const yk_runtime *runtime)
+{
+    return runtime->waiter && runtime->waiter->was_passed && !runtime->waiter->is_submission;
+}
+
 /* A command shows the wait in a trace, and fetches data while a device is still at work. Otherwise
  * one is planned only if something turns out to be on a device. */
 static yk_status await(yk_array *array, const yk_box *box, yk_mode mode)
@@ -33,18 +39,43 @@ static yk_status await(yk_array *array, const yk_box *box, yk_mode mode)
     yk_requirement use = {array, *box, mode & YK_OUT, -1};
     yk_command host = {.kind = YK_COMMAND_JOIN, .requirements = {.items = &use, .count = 1}};
     YK_TRY(yk_in_flight_wait_for_users(runtime, &host));
+    if (was_passed(runtime))
+        return YK_OK;
     if (!yk_coherence_is_needless(&host))
         return await_with_command(array, box, mode);
     return use.writes ? yk_planner_guard(&runtime->planner, yk_array_note_write(array, box))
                       : YK_OK;
 }
 
+/* A thread that has entered meanwhile may have new work on the box. If that keeps happening, the
+ * last wait lets nobody in. */
+static yk_status await_until_free(yk_array *array, const yk_box *box, yk_mode mode)
+{
+    enum {
+        MOST_TRIES_AMONG_OTHERS = 4
+    };
+    yk_runtime *runtime = array->runtime;
+    yk_status status = await(array, box, mode);
+    for (int tries = 1; status == YK_OK && was_passed(runtime); tries++) {
+        runtime->waiter->was_passed = false;
+        if (tries == MOST_TRIES_AMONG_OTHERS)
+            runtime->waiter = NULL;
+        status = await(array, box, mode);
+    }
+    if (runtime->waiter && !runtime->waiter->is_submission)
+        runtime->waiter = NULL;
+    return status;
+}
+
 yk_status yk_array_await(yk_array *array, const yk_box *box, yk_mode mode)
 {
     yk_runtime *runtime = array->runtime;
     YK_TRY(yk_runtime_check(runtime));
+    yk_box local = *box;
+    if (runtime->scope)
+        YK_TRY(yk_scope_locate(runtime, &array, &local, mode));
     yk_caller_arrive(runtime->executor);
-    const yk_status status = await(array, box, mode);
+    const yk_status status = await_until_free(array, &local, mode);
     yk_caller_depart(runtime->executor);
     YK_TRY(status);
     const bool failed = yk_executor_has_failed(runtime->executor);
@@ -56,9 +87,10 @@ yk_status yk_array_settle(yk_array *array, const yk_box *box, yk_mode mode)
 {
     YK_TRY(yk_unheard_take());
     const yk_status status = yk_array_await(array, box, mode);
-    return status != YK_OK && yk_executor_has_failed(array->runtime->executor)
-               ? yk_in_flight_drain(array->runtime)
-               : status;
+    if (status == YK_OK)
+        return yk_unheard_take();
+    return yk_executor_has_failed(array->runtime->executor) ? yk_in_flight_drain(array->runtime)
+                                                            : status;
 }
 
 static yk_status check_box(const yk_array *array, const yk_box *box, const yk_box *whole)
@@ -85,7 +117,7 @@ static yk_status check_acquire(yk_mode mode, const yk_view *view)
 
 static yk_status acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view)
 {
-    if (array->distributed)
+    if (array->runtime->ranks)
         return yk_ranks_acquire(array, box, mode, view);
     array->used = true;
     YK_TRY(YK_RESERVE(array->acquired, array->acquired.count + 1));
@@ -96,9 +128,10 @@ static yk_status acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_vi
 
 static yk_status release(yk_array *array, const yk_view *view)
 {
-    if (array->distributed)
+    if (array->runtime->ranks)
         return yk_ranks_release(array, view);
-    const bool ours = view && view->data == array->host.data;
+    /* In a host task, the boxes of one array may be in several of a rank's blocks. */
+    const bool ours = view && (view->data == array->host.data || array->distributed);
     for (size_t index = 0; ours && index < array->acquired.count; index++)
         if (yk_box_equal(&array->acquired.items[index], &view->box)) {
             YK_REMOVE(array->acquired, index);
@@ -115,7 +148,8 @@ static yk_mode keeping_values(const yk_array *array, yk_mode mode)
 
 yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_view *view)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_LET_OTHERS_IN(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape), wanted = box ? *box : whole;
     YK_TRY(check_acquire(mode, view));
@@ -125,30 +159,35 @@ yk_status yk_array_acquire(yk_array *array, const yk_box *box, yk_mode mode, yk_
 
 yk_status yk_array_acquire_owned(yk_array *array, yk_mode mode, yk_view *view)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_LET_OTHERS_IN(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     YK_TRY(check_acquire(mode, view));
     mode = keeping_values(array, mode);
-    return array->distributed ? yk_ranks_acquire_owned(array, mode, view)
-                              : acquire(array, &whole, mode, view);
+    return array->runtime->ranks ? yk_ranks_acquire_owned(array, mode, view)
+                                 : acquire(array, &whole, mode, view);
 }
 
 yk_status yk_array_release(yk_array *array, const yk_view *view)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
     return release(array, view);
 }
 
 yk_status yk_wait_for_box(yk_array *array, yk_box box)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_LET_OTHERS_IN(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     const yk_box whole = yk_box_of_shape(&array->info.shape);
     YK_TRY(check_box(array, &box, &whole));
-    if (array->distributed)
+    if (array->runtime->ranks)
         return yk_ranks_wait_for_box(array, &box);
-    return yk_array_settle(array, &box, array->wrapped && !array->persistent ? YK_INOUT : YK_IN);
+    const bool is_returned = array->runtime->scope && !yk_runtime_has_array(array->runtime, array)
+                                 ? yk_scope_may_write(array->runtime, array, &box)
+                                 : array->wrapped && !array->persistent;
+    return yk_array_settle(array, &box, is_returned ? YK_INOUT : YK_IN);
 }
 
 /* ---- Copies ---- */
@@ -168,7 +207,8 @@ static yk_status copy(yk_array *array, const yk_box *box, void *block, yk_mode m
 
 static yk_status copy_scalar(yk_array *scalar, void *value, yk_mode mode)
 {
-    YK_ENTER_ARRAY(scalar);
+    YK_ENTER_FOR_ELEMENTS(scalar);
+    YK_LET_OTHERS_IN(scalar);
     YK_TRY(yk_refuse_if_recording(scalar->runtime));
     const yk_box whole = yk_box_of_shape(&scalar->info.shape);
     if (yk_box_volume(&whole) != 1)
@@ -210,18 +250,20 @@ static yk_status check_copy(const yk_array *array, const yk_box *box, int root, 
 
 yk_status yk_array_gather(yk_array *array, yk_box box, int root, void *block)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_LET_OTHERS_IN(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     YK_TRY(check_copy(array, &box, root, YK_ALL_RANKS, block));
-    return array->distributed ? yk_ranks_gather(array, &box, root, block)
-                              : copy(array, &box, block, YK_IN);
+    return array->runtime->ranks ? yk_ranks_gather(array, &box, root, block)
+                                 : copy(array, &box, block, YK_IN);
 }
 
 yk_status yk_array_scatter(yk_array *array, yk_box box, int root, const void *block)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_LET_OTHERS_IN(array);
     YK_TRY(yk_refuse_if_recording(array->runtime));
     YK_TRY(check_copy(array, &box, root, 0, block));
-    return array->distributed ? yk_ranks_scatter(array, &box, root, block)
-                              : copy(array, &box, (void *)block, YK_OUT);
+    return array->runtime->ranks ? yk_ranks_scatter(array, &box, root, block)
+                                 : copy(array, &box, (void *)block, YK_OUT);
 }

@@ -10,16 +10,6 @@
 
 #include <stdlib.h>
 
-int yk_rank(const yk_runtime *runtime)
-{
-    return runtime && runtime->ranks ? runtime->ranks->rank : 0;
-}
-
-int yk_rank_count(const yk_runtime *runtime)
-{
-    return runtime && runtime->ranks ? runtime->ranks->count : 1;
-}
-
 const yk_messages *yk_rank_messages(const yk_runtime *runtime)
 {
     return runtime ? &runtime->messages : NULL;

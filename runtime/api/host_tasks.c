@@ -5,6 +5,7 @@
 #include "api/runtime.h"
 #include "base/status.h"
 #include "model/callbacks.h"
+#include "nested/spawn.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,39 +104,71 @@ static yk_status find_host_kernel(yk_runtime *runtime, yk_host_function function
     return YK_PUSH(runtime->host_kernels, made);
 }
 
-static yk_status submit_call(yk_runtime *runtime, yk_host_function function, void *context,
-                             int arg_count, const yk_arg *args)
+/* `params` gets one for each argument that is no option, after the hidden ones. */
+static yk_status describe_call(yk_host_function function, int arg_count, const yk_arg *args,
+                               yk_param *params, int *count)
 {
     if (!function || arg_count < 0 || arg_count > YK_MAX_PARAMS - HIDDEN + MOST_OPTIONS ||
         (arg_count > 0 && !args))
         return YK_FAIL(YK_ERROR_ARGUMENT,
                        "host task: the function or its arguments are NULL, or too many");
-    yk_arg all[YK_MAX_PARAMS + MOST_OPTIONS];
-    yk_param params[YK_MAX_PARAMS];
-    all[0] = yk_uint((uintptr_t)function);
-    all[1] = yk_uint((uintptr_t)context);
-    int count = 0;
-    for (int index = 0; index < HIDDEN + arg_count; index++) {
-        if (index >= HIDDEN)
-            all[index] = args[index - HIDDEN];
-        if (yk_arg_is_option(&all[index]))
+    for (*count = 0; *count < HIDDEN; ++*count)
+        params[*count] = (yk_param){.kind = YK_PARAM_VALUE, .type = YK_U64};
+    for (int index = 0; index < arg_count; index++) {
+        if (yk_arg_is_option(&args[index]))
             continue;
-        if (count == YK_MAX_PARAMS)
+        if (*count == YK_MAX_PARAMS)
             return YK_FAIL(YK_ERROR_ARGUMENT, "host task: it has over %d arguments",
                            YK_MAX_PARAMS - HIDDEN);
-        YK_TRY(describe_argument(&all[index], count - HIDDEN, &params[count]));
-        count++;
+        YK_TRY(describe_argument(&args[index], *count - HIDDEN, &params[*count]));
+        ++*count;
     }
+    return YK_OK;
+}
+
+/* The two frames that follow are large, and must not stay on the stack below a task's children. */
+__attribute__((noinline)) static yk_status check_call(yk_host_function function, int arg_count,
+                                                      const yk_arg *args)
+{
+    yk_param params[YK_MAX_PARAMS];
+    int count = 0;
+    return describe_call(function, arg_count, args, params, &count);
+}
+
+__attribute__((noinline)) static yk_status submit_call(yk_runtime *runtime,
+                                                       yk_host_function function, void *context,
+                                                       int arg_count, const yk_arg *args)
+{
+    YK_ENTER(runtime);
+    yk_param params[YK_MAX_PARAMS];
+    int count = 0;
     const yk_kernel *kernel = NULL;
-    YK_TRY(find_host_kernel(runtime, function, params, count, &kernel));
+    YK_TRY(yk_note_refusal(describe_call(function, arg_count, args, params, &count)));
+    YK_TRY(yk_note_refusal(find_host_kernel(runtime, function, params, count, &kernel)));
+    yk_arg all[YK_MAX_PARAMS + MOST_OPTIONS];
+    all[0] = yk_uint((uintptr_t)function);
+    all[1] = yk_uint((uintptr_t)context);
+    for (int index = 0; index < arg_count; index++)
+        all[HIDDEN + index] = args[index];
     const yk_box once = YK_BOX({0, 1});
-    return yk_submit(runtime,
-                     &(yk_submission_args){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
+    return yk_submit_among_others(
+        runtime, &(yk_submission_args){YK_SUBMIT_CALL, kernel, &once, HIDDEN + arg_count, all});
 }
 
 yk_status yk_call(yk_runtime *runtime, yk_host_function function, void *context, int arg_count,
                   const yk_arg *args)
 {
-    YK_ENTER(runtime);
-    return yk_note_refusal(submit_call(runtime, function, context, arg_count, args));
+    yk_host_task *parent = yk_host_task_current();
+    if (!parent)
+        return submit_call(runtime, function, context, arg_count, args);
+    YK_TRY(yk_host_task_admit(parent, runtime));
+    yk_status status = check_call(function, arg_count, args);
+    if (status == YK_OK)
+        status = yk_spawn(parent, function, context, arg_count, args);
+    if (status == YK_OK)
+        return YK_OK;
+    yk_lock_take(runtime->lock);
+    yk_note_refusal(status);
+    yk_lock_give(runtime->lock);
+    return status;
 }

@@ -15,7 +15,7 @@
 #include "exec/mpi/communicator.h"
 #include "exec/queues/caller.h"
 #include "exec/simulated/hooks.h"
-
+#include "nested/scope.h"
 #include "plan/dependencies/order.h"
 #include "platform/addresses.h"
 
@@ -56,6 +56,7 @@ static _Thread_local struct {
     uint64_t work_before;    /* when its present call began */
     uint64_t work_after; /* its last submission, if that was under way and not waited for; or 0 */
     bool has_unheard;
+    int tasks_inside; /* the host tasks on a worker's stack that are in a call */
 } thread = {.deepest_frame = UINTPTR_MAX};
 
 /* The latest failure that a wait has returned. Each one, and each new runtime, begins an epoch. */
@@ -94,10 +95,14 @@ static void catch_up(void)
     thread.epoch = reported.epoch;
 }
 
-/* Grows with every submission. */
-static uint64_t work_so_far(const yk_runtime *runtime)
+/* The work that this thread was waiting for may have been cancelled, whoever submitted it. */
+void yk_thread_resume(const yk_runtime *runtime, uint64_t work)
 {
-    return runtime->planner.planned + runtime->window.added;
+    thread.work_before += yk_work_so_far(runtime) - work;
+    if (thread.epoch == reported.epoch)
+        return;
+    catch_up();
+    thread.has_unheard = true;
 }
 
 /* ---- Entering ---- */
@@ -141,7 +146,7 @@ yk_runtime *yk_runtime_running(void)
 
 bool yk_runtime_is_open_to_thread(void)
 {
-    return !yk_launch_in_progress() && !thread.refusal;
+    return !yk_launch_in_progress() && !thread.refusal && !yk_host_task_current();
 }
 
 void yk_runtime_close_to_thread(void)
@@ -160,27 +165,47 @@ yk_status yk_runtime_require_running(void)
     return running ? YK_OK : refuse_as_ended();
 }
 
+static const char *const refusal_in_call =
+    "an access function or a scheduler cannot call the runtime";
+
+static yk_status enter_from_task(yk_host_task *task, yk_runtime *runtime, yk_runtime **entered)
+{
+    YK_TRY(yk_host_task_admit(task, runtime));
+    YK_TRY(yk_scope_enter(task));
+    thread.tasks_inside++;
+    thread.refusal = refusal_in_call;
+    *entered = runtime;
+    return YK_OK;
+}
+
 yk_status yk_runtime_enter(yk_runtime *runtime, yk_runtime **entered)
 {
     if (!runtime)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the runtime is NULL");
     if (runtime != running)
         return refuse_as_ended();
+    yk_host_task *task = yk_host_task_current();
+    if (task)
+        return enter_from_task(task, runtime, entered);
     /* Even a submission may wait, and the work that it waits for may be this. */
-    if (yk_launch_in_progress())
+    if (yk_launch_in_progress() && !thread.refusal)
         return YK_FAIL(YK_ERROR_STATE,
-                       "a kernel or a task cannot wait, submit or otherwise call the runtime");
+                       "a kernel cannot wait, submit or otherwise call the runtime; "
+                       "a host task can, except in the simulator");
     if (thread.refusal)
         return YK_FAIL(YK_ERROR_STATE, "%s", thread.refusal);
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     if (frame < thread.deepest_frame)
         thread.deepest_frame = yk_exit_note_frame(frame);
-    thread.refusal = "an access function or a scheduler cannot call the runtime";
+    thread.refusal = refusal_in_call;
     yk_lock_take(runtime->lock);
+    if (runtime->is_reserved || runtime->waiters)
+        yk_waiters_take_turn(runtime);
+    runtime->submitter = &thread;
     *entered = runtime;
     if (thread.epoch != reported.epoch)
         catch_up();
-    thread.work_before = work_so_far(runtime);
+    thread.work_before = yk_work_so_far(runtime);
     if (runtime->recorder)
         yk_recorder_enter(runtime->recorder);
     return YK_OK;
@@ -190,12 +215,18 @@ void yk_runtime_leave(yk_runtime **entered)
 {
     if (!*entered)
         return;
+    if ((*entered)->scope) {
+        yk_scope_leave(*entered);
+        thread.refusal = --thread.tasks_inside > 0 ? refusal_in_call : NULL;
+        return;
+    }
+    (*entered)->waiter = NULL;
     if ((*entered)->recorder)
         yk_recorder_leave((*entered)->recorder);
-    if (work_so_far(*entered) != thread.work_before)
+    if (yk_work_so_far(*entered) != thread.work_before)
         thread.work_after =
             (*entered)->in_flight.count > 0 || !yk_window_is_empty(&(*entered)->window)
-                ? work_so_far(*entered)
+                ? yk_work_so_far(*entered)
                 : 0;
     yk_lock_give((*entered)->lock);
     thread.refusal = NULL;
@@ -206,12 +237,13 @@ void yk_runtime_flush_if_free(void *context, double seconds)
     yk_runtime *runtime = context;
     if (!yk_lock_try(runtime->lock))
         return;
-    if (runtime->recorder)
-        yk_recorder_enter(runtime->recorder);
-    if (yk_window_is_due(&runtime->window, seconds))
+    if (!runtime->is_reserved && yk_window_is_due(&runtime->window, seconds)) {
+        if (runtime->recorder)
+            yk_recorder_enter(runtime->recorder);
         yk_window_flush(runtime);
-    if (runtime->recorder)
-        yk_recorder_leave(runtime->recorder);
+        if (runtime->recorder)
+            yk_recorder_leave(runtime->recorder);
+    }
     yk_lock_give(runtime->lock);
 }
 
@@ -225,6 +257,38 @@ yk_status yk_runtime_check(const yk_runtime *runtime)
         return YK_OK;
     YK_TRY(yk_executor_failure(runtime->executor));
     return YK_FAIL(YK_ERROR_STATE, "an earlier copy or plan failed halfway; shut the runtime down");
+}
+
+yk_status yk_refuse_in_host_task(const yk_runtime *runtime)
+{
+    return runtime->scope ? YK_FAIL(YK_ERROR_STATE, "only the program can make this call, and not "
+                                                    "a host task")
+                          : YK_OK;
+}
+
+yk_status yk_array_check_owner(const yk_array *array)
+{
+    if (yk_runtime_has_array(array->runtime, array))
+        return YK_OK;
+    return YK_FAIL(YK_ERROR_STATE, "only the program or the host task that made the array can make "
+                                   "this call on it");
+}
+
+/* ---- Submitting ---- */
+
+yk_status yk_submit_among_others(yk_runtime *runtime, const yk_submission_args *arguments)
+{
+    yk_status status = YK_START_AGAIN;
+    while (status == YK_START_AGAIN) {
+        yk_waiter waiter = {
+            .args = arguments->args, .arg_count = arguments->count, .is_submission = true};
+        yk_waiter_set(runtime, &waiter);
+        status = yk_submit(runtime, arguments);
+        runtime->waiter = NULL;
+        if (status == YK_START_AGAIN)
+            YK_TRY(yk_runtime_check(runtime));
+    }
+    return yk_note_refusal(status);
 }
 
 /* ---- Waiting ---- */
@@ -242,7 +306,8 @@ static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, y
 }
 
 /* If devices may be at work, the downloads are planned ahead, and run beside the last kernels.
- * Otherwise the work ends first, and only arrays that have been to a device need a command. */
+ * Otherwise the work ends first, and only arrays that have been to a device need a command. If
+ * another thread has entered meanwhile, it may have work on any of them, so they stay borrowed. */
 static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
 {
     yk_window_flush(runtime);
@@ -253,16 +318,20 @@ static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
     yk_status status = yk_runtime_check(runtime);
     for (size_t index = 0; persistent_too && index < runtime->arrays.count; index++)
         yk_array_borrow(runtime->arrays.items[index]);
-    for (; status == YK_OK && runtime->borrowed.count > 0; runtime->borrowed.count--) {
-        yk_array *array = runtime->borrowed.items[runtime->borrowed.count - 1];
-        array->borrowed = false;
+    const bool keeps = runtime->waiter && runtime->waiter->was_passed;
+    for (size_t left = runtime->borrowed.count; status == YK_OK && left > 0; left--) {
+        yk_array *array = runtime->borrowed.items[left - 1];
+        array->borrowed = keeps;
+        runtime->borrowed.count -= !keeps;
         if (array->wrapped && (persistent_too || !array->persistent))
             status = yk_planner_guard(&runtime->planner, plan_return(runtime, array, ahead, &work));
     }
+    if (work)
+        work->submitter = NULL;
     return work ? yk_in_flight_submit(runtime, status) : status;
 }
 
-/* Whatever goes wrong, nothing is running when this returns. */
+/* Whatever goes wrong, none of that work is running when this returns. */
 static yk_status finish(yk_runtime *runtime, yk_returning returning)
 {
     if (runtime->ranks)
@@ -278,18 +347,32 @@ static yk_status finish(yk_runtime *runtime, yk_returning returning)
     return failure != YK_OK ? failure : status;
 }
 
+yk_status yk_runtime_finish(yk_runtime *runtime, bool returns_wrapped_arrays)
+{
+    return finish(runtime,
+                  returns_wrapped_arrays ? YK_RETURN_UNLESS_PERSISTENT : YK_RETURN_NOTHING);
+}
+
 static yk_status finish_for_caller(yk_runtime *runtime, yk_returning returning)
 {
     const yk_status status = finish(runtime, returning);
     thread.work_after = 0;
-    reported.done = status == YK_OK ? work_so_far(runtime) : reported.done;
+    if (status == YK_OK && runtime->in_flight.count == 0 && yk_window_is_empty(&runtime->window))
+        reported.done = yk_work_so_far(runtime);
     return status != YK_OK ? status : yk_unheard_take();
 }
 
 static yk_status wait_returning(yk_runtime *runtime, yk_returning returning)
 {
+    yk_host_task *task = yk_host_task_current();
+    if (task) {
+        YK_TRY(yk_host_task_admit(task, runtime));
+        return yk_host_task_wait(task, returning != YK_RETURN_NOTHING);
+    }
+    yk_waiter waiter = {0};
     YK_ENTER_EVEN_IF_BROKEN(runtime);
     YK_TRY(yk_refuse_if_recording(runtime));
+    yk_waiter_set(runtime, &waiter);
     return finish_for_caller(runtime, returning);
 }
 
@@ -330,6 +413,7 @@ yk_status yk_runtime_finish_at_exit(yk_runtime *runtime)
 /* Only the first call does anything. Later ones return its status. */
 static yk_status conclude(yk_runtime *runtime, yk_returning returning)
 {
+    yk_waiters_outlast(runtime, NULL);
     if (!concluded) {
         const yk_status run = finish_for_caller(runtime, returning);
         conclusion = yk_tracing_finish(runtime, run);
@@ -343,6 +427,7 @@ static yk_status conclude(yk_runtime *runtime, yk_returning returning)
 yk_status yk_runtime_conclude(yk_runtime *runtime)
 {
     YK_ENTER_EVEN_IF_BROKEN(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     return conclude(runtime, YK_RETURN_ALL);
 }
 
@@ -431,6 +516,16 @@ yk_status yk_shutdown(yk_runtime *runtime)
 
 /* ---- Questions ---- */
 
+int yk_rank(const yk_runtime *runtime)
+{
+    return runtime ? runtime->rank : 0;
+}
+
+int yk_rank_count(const yk_runtime *runtime)
+{
+    return runtime ? runtime->rank_count : 1;
+}
+
 int yk_device_count(const yk_runtime *runtime)
 {
     return runtime ? runtime->machine.device_count : 0;
@@ -467,6 +562,7 @@ const yk_kernel_usage *yk_kernel_usage_at(const yk_runtime *runtime, int index)
 yk_status yk_usage_reset(yk_runtime *runtime)
 {
     YK_ENTER(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     yk_window_flush(runtime);
     yk_in_flight_collect(runtime);
     memset(runtime->usage, 0, sizeof runtime->usage);

@@ -6,9 +6,11 @@
 #include "api/array_memory.h"
 #include "base/lock.h"
 #include "exec/executor.h"
+#include "nested/timing.h"
 #include "plan/distributed/ranks.h"
 #include "plan/partition/history.h"
 #include "window/in_flight.h"
+#include "window/waiters.h"
 #include "window/window.h"
 
 #include <yoke.h>
@@ -16,14 +18,20 @@
 typedef struct yk_host_kernel yk_host_kernel;
 
 struct yk_runtime {
-    yk_lock *lock; /* guards all of this, and the arrays */
+    yk_lock *lock;          /* guards all of this, and the arrays */
+    struct yk_scope *scope; /* of the host task that holds the lock, or NULL; see nested/scope.h */
+    const void *submitter;  /* stands for the program's thread that has entered last */
+    yk_waiter *waiter;      /* of the present call, or NULL */
+    yk_waiter *waiters;     /* of the calls that are blocked */
+    bool is_reserved;       /* for a blocked call that has none, so only host tasks may enter */
     yk_machine machine;
     yk_options defaults;
     bool checking; /* see yk_config.check */
     bool allows_fma;
     yk_planner planner;
     yk_executor *executor;
-    yk_ranks *ranks; /* NULL if there is only one */
+    yk_ranks *ranks;      /* NULL if there is only one, and in a scope */
+    int rank, rank_count; /* which are read without the lock */
     yk_messages messages;
     yk_store *store; /* NULL if history is off */
     YK_VECTOR(yk_array *) arrays;
@@ -37,6 +45,7 @@ struct yk_runtime {
     yk_histories histories;
     yk_submission_window window;
     YK_VECTOR(yk_in_flight) in_flight; /* oldest first */
+    uint64_t retirements;              /* from that list, so far */
     int launches_in_flight;
     YK_VECTOR(yk_sequence *) sequences;
     yk_sequence *recording; /* one of those, or NULL */
@@ -47,21 +56,32 @@ struct yk_runtime {
     struct yk_trace *trace;
     yk_recorder *recorder; /* the trace's, or NULL if nothing is recorded */
     uint64_t open_phases;
+    uint64_t child_submissions;
+    yk_child_timings child_timings;
 };
 
 /* Begins a public call: refuses NULL, a call from inside a kernel and a broken runtime, and holds
- * the lock until the calling function returns. */
+ * the lock until the calling function returns, except while it blocks; see window/waiters.h. */
 #define YK_ENTER(runtime)             \
     YK_ENTER_EVEN_IF_BROKEN(runtime); \
     YK_TRY(yk_runtime_check(runtime))
 #define YK_ENTER_EVEN_IF_BROKEN(runtime)                                   \
     __attribute__((cleanup(yk_runtime_leave))) yk_runtime *entered = NULL; \
     YK_TRY(yk_runtime_enter(runtime, &entered))
-#define YK_ENTER_ARRAY(array)                                   \
+/* A host task may make such a call only on an array that it has made. */
+#define YK_ENTER_ARRAY(array)     \
+    YK_ENTER_FOR_ELEMENTS(array); \
+    YK_TRY(yk_array_check_owner(array))
+/* It may make such a call on its own boxes too, which yk_array_await checks. */
+#define YK_ENTER_FOR_ELEMENTS(array)                            \
     if (!(array))                                               \
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array is NULL"); \
     YK_TRY(yk_runtime_require_running());                       \
     YK_ENTER((array)->runtime)
+/* Lets other threads in while this call's next yk_array_await blocks. */
+#define YK_LET_OTHERS_IN(awaited)                                               \
+    yk_waiter waiter = {.args = &(yk_arg){.array = (awaited)}, .arg_count = 1}; \
+    yk_waiter_set((awaited)->runtime, &waiter)
 
 /* A process has one runtime. Claiming fails if it has one or is starting one, and clears `*place`
  * unless that holds it. Publishing NULL gives the claim up. */
@@ -78,8 +98,35 @@ void yk_runtime_flush_if_free(void *context, double seconds);
 /* Refuses a runtime whose planner is broken. */
 yk_status yk_runtime_check(const yk_runtime *runtime);
 
+/* For a call that only the program may make. */
+yk_status yk_refuse_in_host_task(const yk_runtime *runtime);
+
+/* Whether the present caller has made the array: the program, or a host task. */
+static inline bool yk_runtime_has_array(const yk_runtime *runtime, const yk_array *array)
+{
+    return array->index < runtime->arrays.count && runtime->arrays.items[array->index] == array;
+}
+
+yk_status yk_array_check_owner(const yk_array *array);
+
+/* Grows with every submission. */
+static inline uint64_t yk_work_so_far(const yk_runtime *runtime)
+{
+    return runtime->planner.planned + runtime->window.added;
+}
+
+/* For a thread that has let others in, from when there was so much work. */
+void yk_thread_resume(const yk_runtime *runtime, uint64_t work);
+
+/* What yk_wait and yk_wait_without_copying do, once they have entered. */
+yk_status yk_runtime_finish(yk_runtime *runtime, bool returns_wrapped_arrays);
+
 /* What yk_for, yk_task and yk_call do, once they have entered. */
 yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments);
+
+/* The same for a call that does nothing else, and so lets other threads in while it is held back.
+ */
+yk_status yk_submit_among_others(yk_runtime *runtime, const yk_submission_args *arguments);
 
 /* The first part of that for a new submission: fits the arguments to the kernel. */
 yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_args *arguments,

@@ -41,16 +41,17 @@ static bool is_on_all_ranks(const yk_array *array)
 /* Every rank gets all of the box, so all check the same and refuse alike. */
 static yk_status copy_for_check(yk_array *array, const yk_box *box, void *block)
 {
-    if (array->distributed && !is_on_all_ranks(array))
+    const bool on_ranks = array->runtime->ranks != NULL;
+    if (on_ranks && !is_on_all_ranks(array))
         return yk_ranks_gather(array, box, YK_ALL_RANKS, block);
     yk_view from;
-    YK_TRY(array->distributed ? yk_ranks_acquire(array, box, YK_IN, &from)
-                              : yk_array_await(array, box, YK_IN));
-    if (!array->distributed)
+    YK_TRY(on_ranks ? yk_ranks_acquire(array, box, YK_IN, &from)
+                    : yk_array_await(array, box, YK_IN));
+    if (!on_ranks)
         from = yk_array_host_place(array, box).view;
     const yk_view to = yk_view_dense(block, box);
     yk_host_copy(&to, &from, yk_type_size(array->info.type));
-    return array->distributed ? yk_ranks_release(array, &from) : YK_OK;
+    return on_ranks ? yk_ranks_release(array, &from) : YK_OK;
 }
 
 /* A loop that is probably right must not get data that its rank has no other use for. Nor must it

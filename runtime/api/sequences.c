@@ -49,6 +49,7 @@ yk_status yk_refuse_if_recording(const yk_runtime *runtime)
 yk_status yk_record_begin(yk_runtime *runtime)
 {
     YK_ENTER(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     if (runtime->recording)
         return YK_FAIL(YK_ERROR_STATE, "a sequence is being recorded already");
     YK_TRY(YK_RESERVE(runtime->sequences, runtime->sequences.count + 1));
@@ -176,6 +177,7 @@ yk_status yk_sequence_destroy(yk_sequence *sequence)
         return YK_OK;
     YK_TRY(yk_runtime_require_running());
     YK_ENTER_EVEN_IF_BROKEN(sequence->runtime);
+    YK_TRY(yk_refuse_in_host_task(sequence->runtime));
     destroy(sequence);
     return YK_OK;
 }
@@ -244,6 +246,7 @@ static yk_status submit_again(const yk_sequence *sequence, const recorded *submi
 
 static yk_status replay(const yk_sequence *sequence)
 {
+    YK_TRY(yk_refuse_in_host_task(sequence->runtime));
     YK_TRY(yk_refuse_if_recording(sequence->runtime));
     if (sequence->outdated)
         return YK_FAIL(YK_ERROR_STATE,

@@ -124,6 +124,8 @@ static yk_status join_ranks(yk_runtime *runtime, const yk_config *config, const 
     YK_TRY(blame_variable("YOKE_GRID", yk_grid_rule_parse(yk_variable("YOKE_GRID", config->grid),
                                                           own->count, &grid)));
     YK_TRY(blame_variable("YOKE_OVERLAP", read_overlap(config, &overlap)));
+    runtime->rank = own->rank;
+    runtime->rank_count = own->count;
     if (own->count == 1)
         return YK_OK;
     YK_TRY(yk_ranks_create(own->rank, own->count, &runtime->ranks));

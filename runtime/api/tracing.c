@@ -61,6 +61,7 @@ void yk_tracing_close(yk_runtime *runtime)
 static yk_status set_paused(yk_runtime *runtime, bool paused)
 {
     YK_ENTER(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     if (!runtime->recorder)
         return YK_OK;
     yk_window_flush(runtime);
@@ -82,6 +83,7 @@ yk_status yk_trace_resume(yk_runtime *runtime)
 yk_status yk_phase_begin(yk_runtime *runtime, const char *name)
 {
     YK_ENTER(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     if (!name)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the phase's name is NULL");
     runtime->open_phases++;
@@ -93,6 +95,7 @@ yk_status yk_phase_begin(yk_runtime *runtime, const char *name)
 yk_status yk_phase_end(yk_runtime *runtime)
 {
     YK_ENTER(runtime);
+    YK_TRY(yk_refuse_in_host_task(runtime));
     if (runtime->open_phases == 0)
         return YK_FAIL(YK_ERROR_STATE, "no phase is open");
     runtime->open_phases--;

@@ -24,13 +24,6 @@ static yk_view view_of_value(const yk_operand *operand, const yk_place *place)
     return view;
 }
 
-static void move_corner_to_origin(yk_view *view)
-{
-    view->offset = yk_view_position(view, &view->box);
-    for (int axis = 0; axis < view->box.rank; axis++)
-        view->box.axis[axis] = (yk_span){0, yk_span_length(view->box.axis[axis])};
-}
-
 static yk_view view_of_reduction(const yk_run *run, int index, const yk_partial *partials,
                                  size_t count)
 {
@@ -58,7 +51,7 @@ void yk_launch_views(const yk_run *run, const yk_partial *partials, size_t count
         else
             views[index] = view_of_reduction(run, index, partials, count);
         if (operand->param->kind != YK_PARAM_VALUE && operand->access.flags & YK_RELATIVE)
-            move_corner_to_origin(&views[index]);
+            yk_view_move_corner_to_origin(&views[index]);
     }
 }
 

@@ -1,5 +1,5 @@
-/* A mutex. exec/starpu/threads.c implements it with StarPU's, which also works in simulated
- * time. */
+/* A mutex with a condition variable. exec/starpu/threads.c implements it with StarPU's, which also
+ * work in simulated time. */
 #ifndef YOKE_BASE_LOCK_H
 #define YOKE_BASE_LOCK_H
 
@@ -13,5 +13,8 @@ void yk_lock_destroy(yk_lock *lock);
 void yk_lock_take(yk_lock *lock);
 bool yk_lock_try(yk_lock *lock);
 void yk_lock_give(yk_lock *lock);
+/* Both need the lock. The first lets it go until some thread calls the second, or for no reason. */
+void yk_lock_await_change(yk_lock *lock);
+void yk_lock_announce_change(yk_lock *lock);
 
 #endif

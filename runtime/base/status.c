@@ -63,6 +63,11 @@ void yk_message_set(const char *text)
     memcpy(message, text, strlen(text) + 1);
 }
 
+const char *yk_message_peek(void)
+{
+    return message;
+}
+
 void yk_message_keep(yk_kept_message *kept)
 {
     memcpy(kept->text, message, strlen(message) + 1);

@@ -28,6 +28,8 @@ yk_status yk_check_size(const char *type, size_t given, size_t known, const char
 /* Sets the message as yk_fail does, in far less time. `text` must fit YK_MESSAGE_SIZE, and must not
  * be the current message. */
 void yk_message_set(const char *text);
+/* The message, without counting as the program's look at it. */
+const char *yk_message_peek(void);
 /* A copy of the message, for clean-up that may overwrite it. */
 typedef struct yk_kept_message {
     char text[YK_MESSAGE_SIZE];

@@ -234,6 +234,20 @@ yk_status yk_executor_failure(const yk_executor *executor)
     return executor->failed ? YK_FAIL(executor->failure, "%s", executor->message) : YK_OK;
 }
 
+bool yk_executor_cancels_kernels(const yk_executor *executor)
+{
+    return executor->failed || executor->cancelled;
+}
+
+yk_status yk_executor_cancellation(const yk_executor *executor)
+{
+    YK_TRY(yk_executor_failure(executor));
+    if (!executor->cancelled)
+        return YK_OK;
+    YK_TRY(yk_comm_failure());
+    return YK_FAIL(YK_ERROR_STATE, "the pending work has been dropped");
+}
+
 bool yk_executor_recover(yk_executor *executor)
 {
     if (executor->failed)

@@ -73,13 +73,6 @@ static inline bool yk_command_has_finished(const yk_command *command)
     return __atomic_load_n(&command->state.finished, __ATOMIC_SEQ_CST);
 }
 
-/* While all work in flight is short, the caller runs some of it meanwhile. */
-void yk_executor_wait(yk_executor *executor, const yk_command *command);
-
-/* Blocks until `test` passes. It is called again whenever a command has finished. */
-void yk_executor_wait_until(yk_executor *executor, bool (*test)(const void *context),
-                            const void *context);
-
 /* Whether no command in flight may take long. */
 bool yk_executor_is_all_short(const yk_executor *executor);
 
@@ -129,6 +122,13 @@ bool yk_executor_has_failed(const yk_executor *executor);
 
 /* Reports a failure that no call can return, as if a command had failed. */
 void yk_executor_fail(yk_executor *executor, yk_status status);
+
+/* The same, with the command named in the message. */
+void yk_executor_fail_command(yk_executor *executor, yk_status status, const yk_command *command);
+
+/* Whether kernels are being cancelled, for either reason; and the same as a failure. */
+bool yk_executor_cancels_kernels(const yk_executor *executor);
+yk_status yk_executor_cancellation(const yk_executor *executor);
 
 /* Gives the first failure, if any. */
 yk_status yk_executor_failure(const yk_executor *executor);

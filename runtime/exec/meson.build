@@ -1,5 +1,5 @@
 sources += files('builds.c', 'executor.c', 'queues/caller.c', 'queues/commands.c', 'queues/device.c',
-  'queues/device_thread.c',
+  'queues/children.c', 'queues/device_thread.c',
   'queues/placement.c', 'queues/submit.c', 'queues/workers.c',
   'starpu/calibration.c', 'starpu/policy.c', 'starpu/settings.c', 'starpu/startup.c',
   'starpu/tasks.c', 'starpu/threads.c')

@@ -59,9 +59,6 @@ static inline bool yk_executor_cancels(const yk_executor *executor, const yk_com
     return command->kind <= YK_COMMAND_COMBINE && (executor->failed || executor->cancelled);
 }
 
-/* As yk_executor_fail, with the command named in the message. */
-void yk_executor_fail_command(yk_executor *executor, yk_status status, const yk_command *command);
-
 /* As yk_executor_fail, for a failure after which the maps cannot be trusted. Accepts YK_OK. */
 void yk_executor_lose_data(yk_executor *executor, yk_status status);
 

@@ -1,1 +1,1 @@
-
+sources += files('grants.c', 'host_task.c', 'scope.c', 'siblings.c', 'spawn.c', 'timing.c')

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -63,4 +64,18 @@ size_t yk_stacks_follow_limit(void)
 void yk_stacks_restore(size_t previous)
 {
     exchange_default(previous);
+}
+
+bool yk_stack_is_nearly_full(void)
+{
+    static _Thread_local uintptr_t lowest_frame;
+    pthread_attr_t attributes;
+    if (!lowest_frame && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *bottom = NULL;
+        size_t bytes = 0;
+        pthread_attr_getstack(&attributes, &bottom, &bytes);
+        pthread_attr_destroy(&attributes);
+        lowest_frame = (uintptr_t)bottom + bytes / 8;
+    }
+    return (uintptr_t)__builtin_frame_address(0) < lowest_frame;
 }

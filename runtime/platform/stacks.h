@@ -4,6 +4,7 @@
 #ifndef YOKE_PLATFORM_STACKS_H
 #define YOKE_PLATFORM_STACKS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define YK_UNLIMITED_STACK_BYTES ((size_t)1 << 30)
@@ -11,5 +12,8 @@
 /* Returns the previous default, for yk_stacks_restore. */
 size_t yk_stacks_follow_limit(void);
 void yk_stacks_restore(size_t previous);
+
+/* Whether the calling thread has used all but an eighth of its stack. */
+bool yk_stack_is_nearly_full(void);
 
 #endif

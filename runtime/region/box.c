@@ -232,6 +232,13 @@ yk_view yk_view_shifted(const yk_view *view, const int64_t *shift)
     return shifted;
 }
 
+void yk_view_move_corner_to_origin(yk_view *view)
+{
+    view->offset = yk_view_position(view, &view->box);
+    for (int axis = 0; axis < view->box.rank; axis++)
+        view->box.axis[axis] = (yk_span){0, yk_span_length(view->box.axis[axis])};
+}
+
 bool yk_view_is_contiguous(const yk_view *view)
 {
     int64_t reach = 1;

@@ -93,6 +93,8 @@ yk_view yk_view_dense(void *data, const yk_box *box);
 int64_t yk_view_position(const yk_view *view, const yk_box *box);
 /* The same elements, under indices that are `shift` higher. */
 yk_view yk_view_shifted(const yk_view *view, const int64_t *shift);
+/* Gives the box's first corner the index 0 on every axis. */
+void yk_view_move_corner_to_origin(yk_view *view);
 /* Whether the view's box is one unbroken stretch of memory. */
 bool yk_view_is_contiguous(const yk_view *view);
 

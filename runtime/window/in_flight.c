@@ -2,7 +2,6 @@
 #include "base/prefetch.h"
 #include "check/provenance.h"
 #include "exec/mpi/communicator.h"
-#include "exec/queues/caller.h"
 #include "plan/dependencies/order.h"
 #include "plan/estimate.h"
 #include "plan/partition/observe.h"
@@ -29,7 +28,8 @@ yk_status yk_in_flight_begin(yk_runtime *runtime, yk_in_flight **work)
 
 yk_status yk_in_flight_append(yk_runtime *runtime, yk_in_flight **work)
 {
-    YK_TRY(YK_PUSH(runtime->in_flight, ((yk_in_flight){.batch.planner = &runtime->planner})));
+    YK_TRY(YK_PUSH(runtime->in_flight, ((yk_in_flight){.batch.planner = &runtime->planner,
+                                                       .submitter = runtime->submitter})));
     *work = &runtime->in_flight.items[runtime->in_flight.count - 1];
     return YK_OK;
 }
@@ -65,6 +65,7 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
     }
     runtime->in_flight.items[runtime->in_flight.count++] = (yk_in_flight){
         .cached = cached,
+        .submitter = runtime->submitter,
         .note = runtime->recorder ? yk_recorder_note_window(runtime->recorder, &plan->batch, true,
                                                             stamps, cached->count)
                                   : NULL};
@@ -117,6 +118,8 @@ static void retire_batch(yk_runtime *runtime, yk_in_flight *work)
         work->history->pass_seconds = yk_estimate_follow(work->history->pass_seconds, longest);
     if (work->note)
         yk_recorder_add_batch(runtime->recorder, &work->batch, work->note);
+    if (work->loop && work->loop->options.is_call)
+        yk_timing_collect(runtime, work->loop->kernel);
     observe(runtime, work);
     if (runtime->checking)
         yk_provenance_note_failures(&work->batch);
@@ -183,42 +186,52 @@ static const yk_command *unfinished_of(const yk_in_flight *work)
     return NULL;
 }
 
-static bool may_be_held(const yk_runtime *runtime, size_t index)
+/* One thread's backlog must not hold another back, as it may be waiting for that thread's work. */
+static bool is_own(const yk_runtime *runtime, const yk_in_flight *work)
 {
-    return runtime->ranks &&
-           runtime->in_flight.items[index].held_until > runtime->ranks->submissions;
+    return work->submitter == runtime->submitter || !work->submitter;
+}
+
+static bool may_be_held(const yk_runtime *runtime, const yk_in_flight *work)
+{
+    return runtime->ranks && work->held_until > runtime->ranks->submissions;
 }
 
 /* A long chunk on the caller's core must not hold up results that do not need it. The newest
  * loop's end comes after all such chunks anyway. */
-static void wait_for_command(yk_runtime *runtime, const yk_command *command, bool may_overrun)
+static bool ends_newest(const yk_runtime *runtime, const yk_command *command)
 {
     const yk_in_flight *newest = &runtime->in_flight.items[runtime->in_flight.count - 1];
     const yk_command_list *commands =
         newest->cached ? &newest->cached->plan->batch.commands : &newest->batch.commands;
-    const bool ends_newest = commands->count > 0 &&
-                             command == commands->items[commands->count - 1] &&
-                             (newest->cached || command->kind == YK_COMMAND_COMBINE);
-    if (may_overrun || ends_newest)
-        yk_caller_work_until(runtime->executor, command);
-    else
-        yk_executor_wait(runtime->executor, command);
+    return commands->count > 0 && command == commands->items[commands->count - 1] &&
+           (newest->cached || command->kind == YK_COMMAND_COMBINE);
 }
 
-/* A trace shows only the waits that block. */
+/* Other threads may retire work while this one blocks, so places count from the start of the run.
+ * A trace shows only the program's waits, and only those that block. */
 static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
+    const bool is_held_back = reason != YK_WAIT_FOR_RESULTS;
+    const bool is_for_all = end - first == runtime->in_flight.count;
+    const bool only_own = is_held_back || (runtime->waiter && runtime->waiter->was_passed);
+    const uint64_t lowest = runtime->retirements + first, highest = runtime->retirements + end;
     int64_t start = -1;
-    for (size_t index = end; index-- > first;)
-        for (const yk_command *next = NULL;
-             (reason == YK_WAIT_FOR_RESULTS || !may_be_held(runtime, index)) &&
-             (next = unfinished_of(&runtime->in_flight.items[index]));) {
-            if (runtime->recorder && start < 0)
-                start = yk_recorder_now();
-            wait_for_command(runtime, next,
-                             reason != YK_WAIT_FOR_RESULTS ||
-                                 end - first == runtime->in_flight.count);
+    for (uint64_t place = highest; place > lowest && place > runtime->retirements;) {
+        const yk_in_flight *work = &runtime->in_flight.items[place - 1 - runtime->retirements];
+        const bool is_timed = reason == YK_WAIT_FOR_TIMINGS && place == highest;
+        const bool is_skipped = (is_held_back && may_be_held(runtime, work)) ||
+                                (only_own && !is_timed && !is_own(runtime, work));
+        const yk_command *next = is_skipped ? NULL : unfinished_of(work);
+        if (!next) {
+            place--;
+            continue;
         }
+        if (runtime->recorder && !runtime->scope && start < 0)
+            start = yk_recorder_now();
+        yk_block_on_command(runtime, next, is_held_back || is_for_all || ends_newest(runtime, next),
+                            is_held_back);
+    }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
 }
@@ -234,27 +247,32 @@ yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
     yk_in_flight_update_paths(runtime, runtime->in_flight.count / 8);
     const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
     YK_EACH(const yk_link, user, host->after)
-        wait_for_command(runtime, user->command, false);
+        if (user->number >= runtime->planner.retired)
+            yk_block_on_command(runtime, user->command, ends_newest(runtime, user->command), false);
     free(host->after.items);
     return status;
 }
 
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
 {
-    yk_in_flight *all = runtime->in_flight.items;
+    const uint64_t end = runtime->retirements + count;
     wait_for(runtime, 0, count, reason);
+    yk_in_flight *all = runtime->in_flight.items;
     size_t retired = 0;
-    for (; retired < runtime->in_flight.count &&
-           ((retired < count && !may_be_held(runtime, retired)) || !unfinished_of(&all[retired]));
-         retired++)
+    for (; retired < runtime->in_flight.count && !unfinished_of(&all[retired]); retired++) {
+        if (runtime->waiters)
+            yk_waiters_forget_finished(runtime);
         if (all[retired].cached)
             retire_launch(runtime, &all[retired]);
         else
             retire_batch(runtime, &all[retired]);
-    for (size_t index = retired; index < count; index++)
-        observe(runtime, &all[index]);
+    }
+    for (size_t index = retired; runtime->retirements + index < end; index++)
+        if (!all[index].observed && !unfinished_of(&all[index]))
+            observe(runtime, &all[index]);
     if (retired == 0)
         return;
+    runtime->retirements += retired;
     runtime->in_flight.count -= retired;
     memmove(all, all + retired, runtime->in_flight.count * sizeof *all);
     learn_bandwidths(runtime);
@@ -279,8 +297,14 @@ void yk_in_flight_finish(yk_runtime *runtime)
 yk_status yk_in_flight_drain(yk_runtime *runtime)
 {
     yk_in_flight_finish(runtime);
-    const yk_status failure = yk_executor_failure(runtime->executor);
-    if (failure != YK_OK)
+    const bool recovers = !runtime->scope && yk_executor_has_failed(runtime->executor);
+    if (recovers) {
+        runtime->waiter = NULL;
+        yk_in_flight_finish(runtime);
+    }
+    const yk_status failure =
+        recovers || runtime->scope ? yk_executor_failure(runtime->executor) : YK_OK;
+    if (recovers)
         runtime->planner.broken |= !yk_executor_recover(runtime->executor);
     return runtime->ranks ? yk_comm_failure() : failure;
 }
@@ -330,14 +354,15 @@ static bool is_timed(const yk_batch *batch)
 }
 
 typedef struct search {
-    const yk_runtime *runtime;
+    yk_in_flight *items; /* a copy of the list, since the search goes on without the lock */
+    size_t count;
     const yk_history *history;
 } search;
 
 /* NULL if there is none; `*any_due` then tells whether one is to come. */
 static yk_in_flight *find_timed_round(const search *wanted, bool *any_due)
 {
-    YK_EACH(yk_in_flight, work, wanted->runtime->in_flight) {
+    YK_EACH(yk_in_flight, work, *wanted) {
         if (work->history != wanted->history || work->observed)
             continue;
         *any_due = true;
@@ -355,10 +380,10 @@ static bool has_nothing_to_await(const void *wanted)
 
 void yk_in_flight_await_timings(yk_runtime *runtime, const yk_history *history)
 {
-    const search wanted = {runtime, history};
+    const search wanted = {runtime->in_flight.items, runtime->in_flight.count, history};
     const int64_t start = runtime->recorder ? yk_recorder_now() : 0;
-    yk_executor_wait_until(runtime->executor, has_nothing_to_await, &wanted);
-    if (runtime->recorder)
+    yk_block_until(runtime, has_nothing_to_await, &wanted);
+    if (runtime->recorder && !runtime->scope)
         yk_recorder_add_wait(runtime->recorder, start, YK_WAIT_FOR_TIMINGS);
     bool any_due = false;
     yk_in_flight *found = find_timed_round(&wanted, &any_due);

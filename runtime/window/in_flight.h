@@ -16,7 +16,8 @@ typedef struct yk_in_flight {
     struct yk_open_chain *chain; /* that the batch runs and owns; or NULL */
     /* Another rank may hold back its part of a reduction until it has made this submission. */
     uint64_t held_until;
-    bool awaited;   /* the loop's next round waits for it */
+    const void *submitter; /* see yk_runtime; NULL if every thread counts it as its own */
+    bool awaited;          /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
     bool observed;
     yk_batch_note *note; /* NULL unless it is to be recorded */
@@ -37,7 +38,8 @@ yk_status yk_in_flight_launch(yk_runtime *runtime, yk_cached_plan *cached,
                               const yk_trace_stamp *stamps);
 
 /* Waits for the `count` oldest, and tells a trace why. Then it retires them, and any after them
- * that have finished. Only a wait for results waits for what another rank may be holding back. */
+ * that have finished. Only a wait for results waits for what another rank may be holding back, and
+ * for other threads' work, unless those have passed this call. */
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason);
 
 /* Retires what has finished, and does not wait. */
@@ -47,7 +49,8 @@ void yk_in_flight_collect(yk_runtime *runtime);
  */
 void yk_in_flight_finish(yk_runtime *runtime);
 
-/* The same, but it returns the failure of a command, if there was one. */
+/* The same, but it returns the failure of a command, if there was one. Kernels may then run again,
+ * unless a host task is calling. */
 yk_status yk_in_flight_drain(yk_runtime *runtime);
 
 /* Waits for the commands that `host` would follow. That is a join with one requirement, which is in

@@ -204,6 +204,8 @@ yk_status yk_window_offer(yk_runtime *runtime, yk_signature *signature, const yk
         open_window(runtime, !holds_one_loop(runtime) && (is_full || !signature->is_task)
                                  ? LAUNCHES_IN_FLIGHT
                                  : SMALL_LAUNCHES_IN_FLIGHT);
+    if (runtime->waiter && runtime->waiter->was_passed)
+        return YK_START_AGAIN;
     *taken = may_wait(runtime, signature);
     if (!*taken)
         return YK_OK;

@@ -19,6 +19,11 @@ enum {
     MOST_YIELDS = 16
 };
 
+static _Thread_local struct {
+    int arrivals;   /* that have no departure yet */
+    bool is_caller; /* no other thread had arrived, so this one may cover a worker */
+} thread;
+
 /* Workers that are not bound leave the caller a core of its own. */
 void yk_caller_start(yk_workers *workers, const yk_survey *survey)
 {
@@ -113,8 +118,9 @@ static void set_runs_long(yk_workers *workers, bool runs_long)
 void yk_caller_arrive(yk_executor *executor)
 {
     yk_workers *workers = executor->workers;
-    if (workers->caller_arrivals++ > 0)
+    if (thread.arrivals++ > 0 || workers->has_caller || yk_is_worker_thread())
         return;
+    thread.is_caller = workers->has_caller = true;
     if (workers->caller_runs_long && yk_clock_seconds() - workers->caller_seen > YK_SHORT_SECONDS)
         workers->caller_abstains = ABSTENTIONS;
     atomic_store_explicit(&workers->caller_seen, INFINITY, memory_order_relaxed);
@@ -123,8 +129,9 @@ void yk_caller_arrive(yk_executor *executor)
 void yk_caller_depart(yk_executor *executor)
 {
     yk_workers *workers = executor->workers;
-    if (--workers->caller_arrivals > 0)
+    if (--thread.arrivals > 0 || !thread.is_caller)
         return;
+    thread.is_caller = workers->has_caller = false;
     if (workers->long_commands == 0)
         set_runs_long(workers, false);
     atomic_store_explicit(&workers->caller_seen, yk_clock_seconds(), memory_order_relaxed);
@@ -142,14 +149,16 @@ void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_
                        int long_commands, int unsuited_commands)
 {
     yk_workers *workers = executor->workers;
-    /* A worker that plans a window which the caller has left behind covers nobody. */
-    const bool is_caller = !yk_is_worker_thread();
-    if (is_caller)
+    /* A worker that plans a child, or a window which the caller has left behind, covers nobody. */
+    const bool arrives = !yk_is_worker_thread();
+    if (arrives)
         yk_caller_arrive(executor);
+    const bool is_caller = arrives && thread.is_caller;
     if (long_commands > 0) {
         workers->unsuited_commands += unsuited_commands;
         workers->long_commands += long_commands;
-        workers->caller_abstains -= workers->caller_abstains > 0;
+        if (workers->caller_abstains > 0)
+            workers->caller_abstains--;
     }
     set_runs_long(workers, is_caller && may_run_long(workers));
     if (is_caller)
@@ -157,7 +166,7 @@ void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_
     else
         move_caller(executor, -1);
     yk_commands_start(executor, commands, count);
-    if (is_caller)
+    if (arrives)
         yk_caller_depart(executor);
 }
 
@@ -203,50 +212,30 @@ static void sleep_until(yk_executor *executor, const void *awaited, bool (*test)
     move_caller(executor, -1);
     yk_condition *condition = &workers->callers_condition;
     starpu_pthread_mutex_lock(&condition->lock);
-    workers->awaited = awaited;
+    workers->awaited = workers->sleeping_callers++ == 0 && awaited ? awaited : workers;
     while (!test(context))
         starpu_pthread_cond_wait(&condition->changed, &condition->lock);
-    workers->awaited = NULL;
+    if (--workers->sleeping_callers == 0)
+        workers->awaited = NULL;
     starpu_pthread_mutex_unlock(&condition->lock);
 }
 
-static void wait_for(yk_executor *executor, const void *awaited, bool (*test)(const void *),
-                     const void *context, bool runs_long)
+void yk_caller_wait(yk_executor *executor, const yk_awaited *awaited)
 {
     yk_workers *workers = executor->workers;
-    if (test(context))
-        return;
-    yk_caller_arrive(executor);
-    set_runs_long(workers, runs_long && may_run_long(workers));
-    if (!may_help(workers) || !has_room() || !help_until(executor, test, context))
-        sleep_until(executor, awaited, test, context);
-    yk_caller_depart(executor);
-}
-
-static bool has_finished(const void *command)
-{
-    return yk_command_has_finished(command);
-}
-
-void yk_executor_wait(yk_executor *executor, const yk_command *command)
-{
-    wait_for(executor, command, has_finished, command, false);
-}
-
-void yk_caller_work_until(yk_executor *executor, const yk_command *command)
-{
-    wait_for(executor, command, has_finished, command, true);
-}
-
-void yk_executor_wait_until(yk_executor *executor, bool (*test)(const void *context),
-                            const void *context)
-{
-    wait_for(executor, executor->workers, test, context, false);
+    if (thread.is_caller)
+        set_runs_long(workers, awaited->may_overrun && may_run_long(workers));
+    if (!thread.is_caller || !may_help(workers) || !has_room() ||
+        !help_until(executor, awaited->test, awaited->context))
+        sleep_until(executor, awaited->command, awaited->test, awaited->context);
 }
 
 void yk_workers_notify_caller(yk_executor *executor, const yk_command *command)
 {
-    const void *awaited = executor->workers->awaited;
-    if (awaited == command || awaited == executor->workers)
-        yk_condition_signal(&executor->workers->callers_condition);
+    yk_workers *workers = executor->workers;
+    const void *awaited = workers->awaited;
+    if (awaited == command || awaited == workers)
+        yk_condition_broadcast(&workers->callers_condition);
+    if (workers->sleeping_parents > 0)
+        yk_children_notify_all(executor);
 }

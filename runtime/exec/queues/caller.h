@@ -5,12 +5,20 @@
 #include "exec/executor.h"
 
 /* Between these two the caller only submits and waits, so the worker on its core leaves its
- * commands to the caller. They may nest. */
+ * commands to the caller. They may nest. Of several threads, only the first to arrive counts. */
 void yk_caller_arrive(yk_executor *executor);
 void yk_caller_depart(yk_executor *executor);
 
-/* As yk_executor_wait, but the caller may also run its core's chunks of long loops, and so return
- * later than the command ends. */
-void yk_caller_work_until(yk_executor *executor, const yk_command *command);
+typedef struct yk_awaited {
+    bool (*test)(const void *context);
+    const void *context;
+    const yk_command *command; /* whose end makes the test pass; NULL if any command's may */
+    /* The caller may run its core's chunks of long loops, and so return later than that. */
+    bool may_overrun;
+} yk_awaited;
+
+/* After an arrival, and without the lock: blocks until the test passes. While all work in flight is
+ * short, the caller runs some of it meanwhile. */
+void yk_caller_wait(yk_executor *executor, const yk_awaited *awaited);
 
 #endif

@@ -11,6 +11,7 @@
 #include "exec/queues/device.h"
 #include "exec/queues/placement.h"
 #include "exec/queues/workers.h"
+#include "nested/host_task.h"
 #include "trace/record/usage.h"
 
 /* What has become ready through one event, and is dealt with in this order. Downloads for the cores
@@ -212,12 +213,15 @@ void yk_command_count_flop(yk_command *command)
                                     : kernel->flop * (double)yk_box_volume(&run->chunk.box);
 }
 
-static yk_status run_kernel(const yk_command *command)
+static yk_status run_kernel(yk_command *command)
 {
     const yk_run *run = &command->run;
+    yk_status status = YK_OK;
     yk_comm_note_core(1);
-    const yk_status status =
-        run->launch ? yk_cpu_call(run->loop, run->launch, false) : yk_cpu_run(run);
+    if (run->launch)
+        status = yk_cpu_call(run->loop, run->launch, false);
+    else
+        status = run->loop->options.is_call ? yk_host_task_run_root(command) : yk_cpu_run(run);
     yk_comm_note_core(-1);
     return status;
 }
@@ -303,6 +307,8 @@ static void run_immediately(release *ready, yk_command *command)
         double now = yk_clock_seconds();
         execute(ready->executor, command, &now);
     }
+    if (command->kind == YK_COMMAND_JOIN && command->child)
+        yk_host_task_unblock(command->child);
     end(ready, command);
 }
 

@@ -3,6 +3,7 @@
 #include "backend/launch.h"
 #include "backend/program.h"
 #include "base/clock.h"
+#include "exec/queues/children.h"
 #include "exec/queues/workers.h"
 #include "exec/starpu/tasks.h"
 #include "model/callbacks.h"
@@ -26,6 +27,8 @@ typedef struct task {
     yk_executor *executor;
     yk_command *command;
     int worker; /* once it has been handed out */
+    int chosen; /* by its policy; that differs only for a host task that has been displaced */
+    bool is_displaced;
     bool prefetched;
     bool overlaps;                         /* other kernels on its worker, if they do too */
     bool may_move;                         /* to another memory than has its data */
@@ -37,7 +40,8 @@ typedef struct task {
 } task;
 
 struct yk_policies {
-    atomic_int_fast64_t held; /* by them all */
+    atomic_int_fast64_t held;          /* by them all */
+    atomic_int_fast64_t held_children; /* those of them that host tasks have submitted */
     starpu_pthread_mutex_t lock;
     yk_pool pool;
     YK_VECTOR(yk_running_policy) running;
@@ -46,7 +50,21 @@ struct yk_policies {
     const yk_device_info *workers[YK_MAX_WORKERS];
     atomic_int assigned[YK_MAX_WORKERS];    /* each worker's tasks that have not ended */
     atomic_int overlapping[YK_MAX_WORKERS]; /* those of them that run side by side */
+    atomic_int calls[YK_MAX_WORKERS];       /* and those that are host tasks */
 };
+
+/* StarPU would not give a child to the worker whose StarPU task is waiting for that child. */
+static bool is_placed_by_starpu(const yk_executor *executor, const yk_command *command)
+{
+    return executor->starpu_places && !command->run.loop->options.is_child;
+}
+
+static void count_assigned(yk_policies *shared, const task *own, int change)
+{
+    shared->calls[own->worker] += own->command->run.loop->options.is_call ? change : 0;
+    shared->overlapping[own->worker] += own->overlaps ? change : 0;
+    shared->assigned[own->worker] += change;
+}
 
 /* ---- What a policy may call ---- */
 
@@ -146,7 +164,7 @@ static void leave(yk_policies *shared)
 
 /* ---- Admitting ---- */
 
-/* NULL if it has not been started, as under StarPU's own policies. */
+/* NULL if it has not been started. */
 static yk_running_policy *policy_of(const yk_policies *shared, const yk_command *command)
 {
     YK_EACH(yk_running_policy, each, shared->running)
@@ -234,7 +252,7 @@ yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
     command->state.task = &own->ready;
 
     yk_mutex_take(&shared->lock);
-    const yk_status status = executor->starpu_places || policy_of(shared, command)
+    const yk_status status = is_placed_by_starpu(executor, command) || policy_of(shared, command)
                                  ? YK_OK
                                  : add_policy(shared, placement->policy);
     placement->kind.pending += status == YK_OK;
@@ -309,6 +327,7 @@ static void note_ready(yk_executor *executor, yk_command *command, int waker)
     ready->producer = producer_of(executor, command);
     yk_running_policy *own = policy_of(shared, command);
     own->held++;
+    shared->held_children += command->run.loop->options.is_child;
     shared->held++;
     yk_running_policy_ready(own, &shared->pool, ready);
 }
@@ -329,22 +348,23 @@ void yk_placement_done(yk_executor *executor, const yk_command *command)
 {
     yk_policies *shared = executor->policies;
     const yk_run *run = &command->run;
+    const task *ended = (const task *)command->state.task;
     enter(shared);
     run->placement->kind.pending--;
     shared->pending--;
-    shared->overlapping[command->worker] -= ((const task *)command->state.task)->overlaps;
-    shared->assigned[command->worker]--;
+    count_assigned(shared, ended, -1);
     if (is_worth_learning(shared, command))
         yk_times_record(&run->placement->times, yk_memory_count(executor->machine), run->memory,
                         yk_command_seconds(command) / run->size);
-    yk_running_policy *own = policy_of(shared, command);
+    yk_running_policy *own =
+        is_placed_by_starpu(executor, command) ? NULL : policy_of(shared, command);
     if (own && own->policy->done)
-        yk_running_policy_done(own, &shared->pool, command->state.task, command->worker,
+        yk_running_policy_done(own, &shared->pool, command->state.task, ended->chosen,
                                command->outcome.done ? yk_command_seconds(command) : 0);
     leave(shared);
     /* Another thread may have run the task while its worker waits for it. */
     if (executor->starpu_places)
-        yk_workers_poke(executor, command->worker);
+        yk_workers_poke(executor, ended->worker);
 }
 
 /* An accelerator asks one task ahead, whose inputs then travel beside the kernel before; or for as
@@ -369,9 +389,13 @@ static bool overlaps_on(const yk_executor *executor, const yk_run *run, int work
     return program && yk_program_leaves_room(program, run);
 }
 
+/* A worker whose host task waits asks only while there may be a child among the ready tasks. */
 static bool wants_task(const yk_executor *executor, int worker, int waker)
 {
-    return executor->policies->assigned[worker] < most_tasks(executor, worker) &&
+    const yk_policies *shared = executor->policies;
+    if (shared->held_children > 0 && yk_children_is_waiting(executor, worker))
+        return shared->assigned[worker] - shared->calls[worker] < most_tasks(executor, worker);
+    return shared->assigned[worker] < most_tasks(executor, worker) &&
            yk_workers_is_free(executor, worker, waker);
 }
 
@@ -385,10 +409,12 @@ static bool ask_for(const yk_executor *executor, int worker, yk_fifo *given)
             continue;
         each->held--;
         shared->held--;
-        shared->assigned[worker]++;
-        next->worker = worker;
+        const yk_options *options = &next->command->run.loop->options;
+        shared->held_children -= options->is_child;
+        next->worker = next->chosen = worker;
+        next->is_displaced = options->is_call && yk_children_is_waiting(executor, worker);
         next->overlaps = overlaps_on(executor, &next->command->run, worker);
-        shared->overlapping[worker] += next->overlaps;
+        count_assigned(shared, next, !next->is_displaced);
         yk_fifo_push(given, next->command);
         return true;
     }
@@ -422,8 +448,13 @@ static void start_task(yk_executor *executor, yk_command *command, int worker)
 
 static void start_all(yk_executor *executor, yk_fifo given)
 {
-    for (yk_command *command = NULL; (command = yk_fifo_pop(&given));)
-        start_task(executor, command, ((const task *)command->state.task)->worker);
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&given));) {
+        const task *own = (const task *)command->state.task;
+        if (own->is_displaced)
+            yk_children_displace(executor, command);
+        else
+            start_task(executor, command, own->worker);
+    }
 }
 
 void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
@@ -434,12 +465,16 @@ void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
     enter(shared);
     for (yk_command *command = ready.first; command; command = command->state.next)
         keep_at_home(executor, (task *)command->state.task);
-    for (yk_command *command = NULL; !executor->starpu_places && (command = yk_fifo_pop(&ready));)
-        note_ready(executor, command, waker);
+    yk_fifo for_starpu = {0};
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&ready));)
+        if (is_placed_by_starpu(executor, command))
+            yk_fifo_push(&for_starpu, command);
+        else
+            note_ready(executor, command, waker);
     const yk_fifo given = hand_out(executor, (int)yk_max(0, waker), waker);
     leave(shared);
     start_all(executor, given);
-    for (yk_command *command = NULL; (command = yk_fifo_pop(&ready));)
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&for_starpu));)
         yk_starpu_submit_task(executor, command);
 }
 
@@ -454,13 +489,15 @@ void yk_placement_offer_worker(yk_executor *executor, int worker)
     start_all(executor, given);
 }
 
-/* ---- For StarPU's own policies ---- */
-
 void yk_placement_assign(yk_executor *executor, yk_command *command, int worker)
 {
-    executor->policies->assigned[worker]++;
+    task *own = (task *)command->state.task;
+    own->worker = worker;
+    count_assigned(executor->policies, own, 1);
     start_task(executor, command, worker);
 }
+
+/* ---- For StarPU's own policies ---- */
 
 bool yk_placement_has_task(const yk_executor *executor, int worker)
 {

@@ -80,6 +80,13 @@ static inline void yk_condition_signal(yk_condition *condition)
     starpu_pthread_cond_signal(&condition->changed);
 }
 
+static inline void yk_condition_broadcast(yk_condition *condition)
+{
+    starpu_pthread_mutex_lock(&condition->lock);
+    starpu_pthread_mutex_unlock(&condition->lock);
+    starpu_pthread_cond_broadcast(&condition->changed);
+}
+
 /* With the mutex held, for less than a second. Returns whether it slept until the end, which it
  * never does in simulation. */
 static inline bool yk_condition_wait(yk_condition *condition, double seconds)

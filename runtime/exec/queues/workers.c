@@ -38,10 +38,10 @@ enum {
 
 /* ---- Waking ---- */
 
-static void signal_sleeper(yk_worker *own)
+void yk_worker_signal(yk_worker *worker)
 {
-    if (own->sleep != YK_AWAKE && atomic_exchange(&own->sleep, YK_AWAKE) != YK_AWAKE)
-        yk_condition_signal(&own->condition);
+    if (worker->sleep != YK_AWAKE && atomic_exchange(&worker->sleep, YK_AWAKE) != YK_AWAKE)
+        yk_condition_signal(&worker->condition);
 }
 
 void yk_workers_wake(yk_executor *executor, int worker)
@@ -51,7 +51,7 @@ void yk_workers_wake(yk_executor *executor, int worker)
     if (own->sleep == YK_BEHIND_CALLER && !own->poked &&
         yk_caller_covers(workers, worker, away_seconds))
         return;
-    signal_sleeper(own);
+    yk_worker_signal(own);
     if (!own->has_task && !atomic_exchange(&own->has_task, true)) {
         workers->sleepers--;
         if (own->thread)
@@ -83,11 +83,10 @@ void yk_workers_poke(yk_executor *executor, int worker)
     yk_workers_wake(executor, worker);
 }
 
-/* A back end calls this from a thread of the driver's. */
-static void operation_ended(void *worker)
+void yk_worker_poke(void *worker)
 {
     ((yk_worker *)worker)->poked = true;
-    signal_sleeper(worker);
+    yk_worker_signal(worker);
 }
 
 /* Whether some worker that is awake will. */
@@ -115,7 +114,7 @@ void yk_executor_note_window(yk_executor *executor, uint64_t mark)
 
 /* ---- Queues ---- */
 
-static void push(yk_shared_queue *queue, yk_command *command)
+void yk_shared_queue_push(yk_shared_queue *queue, yk_command *command)
 {
     command->state.next = NULL;
     yk_spin_take(&queue->lock);
@@ -127,15 +126,21 @@ static void push(yk_shared_queue *queue, yk_command *command)
     yk_spin_give(&queue->lock);
 }
 
-/* Another thread takes no long command: the command might block that thread, whose own worker's
- * commands would then wait. */
-static yk_command *pop(yk_shared_queue *queue, bool even_long)
+/* A thief takes no long command: the command might block that thread, whose own worker's commands
+ * would then wait. A caller takes no host task, which another thread may submit while it helps. */
+static bool may_run(const yk_command *command, yk_runner runner)
+{
+    return !command->state.is_long || runner == YK_OWNER ||
+           (runner == YK_CALLER && !yk_command_is_call(command));
+}
+
+static yk_command *pop(yk_shared_queue *queue, yk_runner runner)
 {
     if (!atomic_load_explicit(&queue->first, memory_order_relaxed))
         return NULL;
     yk_spin_take(&queue->lock);
     yk_command *command = atomic_load_explicit(&queue->first, memory_order_relaxed);
-    if (command && command->state.is_long && !even_long)
+    if (command && !may_run(command, runner))
         command = NULL;
     if (command)
         atomic_store_explicit(&queue->first, command->state.next, memory_order_relaxed);
@@ -148,16 +153,16 @@ static void push_bound(yk_worker *own, yk_command *command)
     yk_command *none = NULL;
     yk_prefetch_to_write(&own->mailbox);
     if (own->bound.first || !atomic_compare_exchange_strong(&own->mailbox, &none, command))
-        push(&own->bound, command);
+        yk_shared_queue_push(&own->bound, command);
 }
 
 /* With the worker's turn. */
-static yk_command *pop_bound(yk_worker *own, bool even_long)
+static yk_command *pop_bound(yk_worker *own, yk_runner runner)
 {
     yk_command *command = own->mailbox;
     if (!command)
-        return pop(&own->bound, even_long);
-    if (command->state.is_long && !even_long)
+        return pop(&own->bound, runner);
+    if (!may_run(command, runner))
         return NULL;
     atomic_store_explicit(&own->mailbox, NULL, memory_order_relaxed);
     return command;
@@ -173,7 +178,7 @@ void yk_workers_push(yk_executor *executor, yk_command *command)
 void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int waker)
 {
     const int worker = (int)yk_max(0, waker >= 0 ? waker : executor->workers->callers_worker);
-    push(&executor->workers->all[worker].unbound, command);
+    yk_shared_queue_push(&executor->workers->all[worker].unbound, command);
     yk_workers_wake(executor, worker);
     wake_one(executor);
 }
@@ -186,34 +191,36 @@ bool yk_workers_is_free(const yk_executor *executor, int worker, int waker)
 
 /* ---- Running ---- */
 
+void yk_workers_end_turn(yk_executor *executor, int worker)
+{
+    yk_worker *own = &executor->workers->all[worker];
+    own->turn_taken = false;
+    if (yk_worker_first_bound(own) || own->unbound.first)
+        yk_workers_wake(executor, worker);
+    if (!yk_worker_first_bound(own))
+        yk_placement_offer_worker(executor, worker);
+}
+
 /* Takes a worker's turn, and runs a command with the followers that it makes ready. The command is
  * from `deque`, or is bound to the worker if that is NULL. */
 static bool run_from(yk_executor *executor, int worker, yk_shared_queue *deque, yk_runner runner)
 {
     yk_worker *own = &executor->workers->all[worker];
-    const bool even_long = runner != YK_THIEF;
     if (!(deque ? deque->first : yk_worker_first_bound(own)) || !yk_spin_try(&own->turn_taken))
         return false;
-    yk_command *command = deque ? pop(deque, even_long) : pop_bound(own, even_long);
+    yk_command *command = deque ? pop(deque, runner) : pop_bound(own, runner);
     const bool found = command != NULL;
     double now = found ? yk_clock_seconds() : 0;
     const double start = now;
-    while (command && now < start + chain_seconds) {
-        if (command->state.is_long && !even_long)
-            break;
+    while (command && now < start + chain_seconds && may_run(command, runner))
         command = yk_command_run(executor, command, worker, runner, &now);
-    }
     atomic_store_explicit(&own->turn_seconds, now - start, memory_order_relaxed);
     const bool is_unbound = command && command->worker != worker;
     if (command)
-        push(is_unbound ? &own->unbound : &own->bound, command);
-    own->turn_taken = false;
+        yk_shared_queue_push(is_unbound ? &own->unbound : &own->bound, command);
+    yk_workers_end_turn(executor, worker);
     if (is_unbound)
         wake_one(executor);
-    if (yk_worker_first_bound(own) || own->unbound.first)
-        yk_workers_wake(executor, worker);
-    if (!yk_worker_first_bound(own))
-        yk_placement_offer_worker(executor, worker);
     return found;
 }
 
@@ -298,6 +305,7 @@ typedef struct serving {
     yk_device_queues *device; /* or NULL */
     bool has_lingered;        /* since its last work */
     yk_idleness idle;
+    int victim; /* see yk_children_steal */
     uint64_t window_mark;
     double window_seen, window_changed;
     double seconds_behind; /* the caller, without a break */
@@ -311,12 +319,13 @@ static bool is_behind_caller(const serving *self)
 }
 
 /* The worker that has such a task may be blocked in a host function. */
-static bool has_task_to_steal(const yk_workers *workers)
+static bool has_task_to_steal(const serving *self)
 {
+    const yk_workers *workers = self->executor->workers;
     for (int worker = 0; worker < workers->count; worker++)
         if (workers->all[worker].unbound.first)
             return true;
-    return false;
+    return yk_children_are_ready(self->executor, self->worker);
 }
 
 /* Whoever holds the turn wakes the worker for the commands that are left. */
@@ -325,8 +334,8 @@ static bool has_reason_to_stay(const serving *self, yk_sleep sleep)
     const yk_worker *own = self->own;
     if (sleep == YK_BEHIND_CALLER)
         return !is_behind_caller(self);
-    return own->poked || (!own->turn_taken && (yk_worker_first_bound(own) ||
-                                               has_task_to_steal(self->executor->workers)));
+    return own->poked ||
+           (!own->turn_taken && (yk_worker_first_bound(own) || has_task_to_steal(self)));
 }
 
 /* One that is behind the caller counts too. */
@@ -343,7 +352,7 @@ static bool sleep_for(const serving *self, yk_sleep sleep, double seconds)
     const int covered = workers->callers_worker;
     if (sleep == YK_ASLEEP && covered >= 0 && workers->all[covered].looks_seldom &&
         count_awake(workers) <= 2)
-        signal_sleeper(&workers->all[covered]);
+        yk_worker_signal(&workers->all[covered]);
     starpu_pthread_mutex_lock(&own->condition.lock);
     workers->sleepers += sleep == YK_ASLEEP;
     own->sleep = sleep;
@@ -393,7 +402,7 @@ static bool rest(serving *self, bool must_stay)
     if (self->device && !yk_device_is_idle(self->device))
         device = YK_MAY_SPIN && !self->own->shares_drivers_core && !self->has_lingered
                      ? YK_DEVICE_POLLS
-                     : yk_device_watch(self->device, operation_ended, self->own);
+                     : yk_device_watch(self->device, yk_worker_poke, self->own);
     if (device == YK_DEVICE_NOTIFIES) {
         sleep_for(self, YK_ASLEEP, sleep_seconds);
         return true;
@@ -430,7 +439,8 @@ static bool take_turn(serving *self, bool must_stay)
     if (self->own->poked)
         self->own->poked = false;
     const bool moved = self->device && yk_device_progress(self->device);
-    if (!yk_workers_run(self->executor, self->worker, YK_OWNER) && !moved)
+    if (!yk_workers_run(self->executor, self->worker, YK_OWNER) && !moved &&
+        !yk_children_steal(self->executor, self->worker, &self->victim))
         return rest(self, must_stay);
     self->idle = (yk_idleness){.victim = self->idle.victim};
     self->has_lingered = false;
@@ -456,7 +466,7 @@ void yk_workers_serve(yk_executor *executor, int worker)
         workers->sleepers++;
         self.own->has_task = false;
         /* Work that came just now may have found the task still there. */
-        if ((!yk_worker_has_work(self.own) && !has_task_to_steal(workers) &&
+        if ((!yk_worker_has_work(self.own) && !has_task_to_steal(&self) &&
              workers->window_mark == 0) ||
             atomic_exchange(&self.own->has_task, true))
             return;

@@ -93,7 +93,7 @@ static bool same_key(const yk_history_key *a, const yk_history_key *b)
 {
     return a->kernel == b->kernel && a->scheduler == b->scheduler &&
            a->split_axis == b->split_axis && a->flattened == b->flattened &&
-           a->size_class == b->size_class &&
+           a->size_class == b->size_class && a->submitter == b->submitter &&
            memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
 }
 
@@ -244,8 +244,10 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
 {
     const yk_options *options = &loop->options;
     const yk_box numbers = yk_range_numbers(&loop->range);
-    yk_history_key key = {
-        .kernel = loop->kernel, .split_axis = -1, .size_class = size_class_of(loop, &numbers)};
+    yk_history_key key = {.kernel = loop->kernel,
+                          .split_axis = -1,
+                          .size_class = size_class_of(loop, &numbers),
+                          .submitter = histories->submitter};
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options, &key, &count, &loop->kernel->was_kept_on_cores));

@@ -14,6 +14,7 @@ typedef struct yk_history_key {
     int split_axis; /* -1 for tasks */
     bool flattened; /* see flatten.h; the split axis is then 0 */
     int size_class; /* ranges within a factor of about four share one, so histories stay few */
+    int submitter;  /* see yk_histories */
     uint64_t device_bits[YK_MAX_WORKERS / 64];
 } yk_history_key;
 
@@ -48,6 +49,9 @@ typedef struct yk_histories {
     YK_VECTOR(yk_history *) all;
     YK_VECTOR(yk_history *) buckets; /* by their keys' hashes; at least as many as histories */
     yk_store *store;                 /* or NULL */
+    /* 0 for the program. A host task has a number that no other running one has, since a history
+     * serves one pass at a time. */
+    int submitter;
 } yk_histories;
 
 /* A box of the loop's iteration numbers, as the scheduler sees it. */

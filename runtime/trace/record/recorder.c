@@ -169,7 +169,8 @@ yk_batch_note *yk_recorder_note_window(yk_recorder *recorder, const yk_batch *ba
     return note;
 }
 
-/* Commands get the even numbers, and the copies within a device the odd ones. */
+/* Commands get the even numbers. Copies within a device, and nested host tasks, get the odd ones.
+ */
 static uint64_t id_of(const yk_recorder *recorder, uint64_t number, bool is_copy)
 {
     return (2 * number + is_copy) * (uint64_t)recorder->rank_count + (uint64_t)recorder->rank + 1;
@@ -280,6 +281,29 @@ void yk_recorder_add_batch(yk_recorder *recorder, const yk_batch *batch, yk_batc
 }
 
 /* ---- All else ---- */
+
+void yk_recorder_add_host_task(yk_recorder *recorder, int worker, const char *name, double start,
+                               double end)
+{
+    const int64_t began = nanoseconds(start);
+    if (began < recorder->began || (recorder->paused && began >= recorder->paused_at))
+        return;
+    add(recorder, &(yk_event){.category = YK_SLICE_KERNEL,
+                              .device = worker,
+                              .on_core = worker >= recorder->machine->core_count,
+                              .is_task = true,
+                              .start = began,
+                              .end = nanoseconds(end),
+                              .called = began,
+                              .submitted = began,
+                              .returned = began,
+                              .id = id_of(recorder, recorder->copies++, true),
+                              .phase = innermost_phase(recorder),
+                              .iterations = 1,
+                              .range = {.box = YK_BOX({0, 1}), .step = {1}},
+                              .kernel = "yk_call",
+                              .name = *name ? name : NULL});
+}
 
 void yk_recorder_add_wait(yk_recorder *recorder, int64_t start, yk_wait_reason reason)
 {

@@ -74,6 +74,10 @@ yk_batch_note *yk_recorder_note_window(yk_recorder *recorder, const yk_batch *ba
 /* Once it has finished. This frees the note. */
 void yk_recorder_add_batch(yk_recorder *recorder, const yk_batch *batch, yk_batch_note *note);
 
+/* A slice of a nested host task, which is no command. The times are the clock's seconds. */
+void yk_recorder_add_host_task(yk_recorder *recorder, int worker, const char *name, double start,
+                               double end);
+
 /* These two have just ended. */
 void yk_recorder_add_wait(yk_recorder *recorder, int64_t start, yk_wait_reason reason);
 void yk_recorder_add_build(yk_recorder *recorder, int64_t start, const char *kernel, int device);

@@ -1,0 +1,153 @@
+#include "nested/spawn.h"
+
+#include "base/status.h"
+#include "nested/scope.h"
+#include "platform/stacks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What lies behind a child in its memory. */
+typedef struct draft {
+    yk_host_task *task;
+    yk_view *next_view;
+    uint64_t *next_value;
+    yk_options options;
+} draft;
+
+static bool is_value(const yk_arg *arg)
+{
+    return arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL;
+}
+
+static yk_status allocate(int arg_count, const yk_arg *args, draft *child)
+{
+    size_t views = 0, values = 0, labels = 0;
+    for (const yk_arg *arg = args; arg < args + arg_count; arg++) {
+        views += !yk_arg_is_option(arg);
+        values += is_value(arg);
+        labels += arg->kind == YK_OPTION_DEPEND;
+    }
+    const size_t grants = views - values + labels;
+    yk_host_task *task = child->task =
+        malloc(sizeof *task + views * sizeof(yk_view) + grants * sizeof(yk_grant) +
+               values * sizeof(uint64_t));
+    if (!task)
+        return YK_OUT_OF_MEMORY();
+    *task = (yk_host_task){
+        .views = child->next_view = (yk_view *)(task + 1), .pending = 1, .links.blockers = 1};
+    task->grants.items = (yk_grant *)(child->next_view + views);
+    child->next_value = (uint64_t *)(task->grants.items + grants);
+    return YK_OK;
+}
+
+static yk_status take_option(const yk_arg *arg, draft *child)
+{
+    YK_TRY(yk_options_read(&child->options, arg, 1));
+    if (arg->kind != YK_OPTION_DEPEND)
+        return YK_OK;
+    const int64_t address = (int64_t)((uintptr_t)arg->as.address % INT64_MAX);
+    const yk_box box = YK_BOX({address, address + 1});
+    yk_grants *grants = &child->task->grants;
+    grants->items[grants->count++] =
+        (yk_grant){.writes = arg->mode & YK_OUT, .box = box, .written = box};
+    return YK_OK;
+}
+
+static yk_status take_access(const yk_host_task *parent, const yk_arg *arg, draft *child)
+{
+    static const yk_range once = {.box = {1, {{0, 1}}}, .step = {1}};
+    yk_access access;
+    YK_TRY(yk_access_make(arg, &arg->array->info, 1, &access));
+    const bool has_halo = yk_access_has_halo(&access);
+    if (arg->mode == YK_OUT ? has_halo : arg->flags & YK_OVERWRITE)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "a yk_out has no halo, and only it takes yk_overwrite");
+    yk_grant *grant = &child->task->grants.items[child->task->grants.count];
+    grant->handle = arg->array;
+    grant->writes = arg->mode & YK_OUT;
+    grant->is_overwritten = arg->flags & YK_OVERWRITE;
+    grant->box = yk_access_hull(&access, &once);
+    grant->written = has_halo ? yk_access_written(&access, &once) : grant->box;
+    yk_view *view = child->next_view++;
+    if (yk_box_is_empty(&grant->box)) {
+        *view = (yk_view){.box = grant->box};
+    } else {
+        const yk_box whole = yk_box_of_shape(&access.array.shape);
+        if (!yk_box_contains(&whole, &grant->box))
+            return YK_FAIL(YK_ERROR_ACCESS, "%s is outside the array's %s",
+                           yk_box_format(&grant->box).text, yk_box_format(&whole).text);
+        YK_TRY(yk_grants_locate(parent, grant));
+        *view = yk_grant_view(grant);
+        child->task->grants.count++;
+    }
+    if (arg->flags & YK_RELATIVE)
+        yk_view_move_corner_to_origin(view);
+    return YK_OK;
+}
+
+static yk_status take_arguments(const yk_host_task *parent, int arg_count, const yk_arg *args,
+                                draft *child)
+{
+    for (const yk_arg *arg = args; arg < args + arg_count; arg++) {
+        const int number = (int)(child->next_view - child->task->views);
+        if (yk_arg_is_option(arg)) {
+            YK_TRY(take_option(arg, child));
+        } else if (is_value(arg)) {
+            *child->next_value = arg->as.natural;
+            *child->next_view++ =
+                (yk_view){.data = child->next_value++, .stride = {1}, .box = {1, {{0, 1}}}};
+        } else {
+            const yk_status status = take_access(parent, arg, child);
+            const char *name = arg->array->name;
+            if (status != YK_OK)
+                return YK_FAIL(status, "argument %d%s%s%s: %s", number, *name ? " (array '" : "",
+                               name, *name ? "')" : "", yk_error_message());
+        }
+    }
+    return YK_OK;
+}
+
+static yk_status order(yk_host_task *parent, yk_host_task *child)
+{
+    if (child->grants.count == 0) {
+        atomic_store_explicit(&child->links.references, 1, memory_order_relaxed);
+        return YK_OK;
+    }
+    YK_TRY(yk_siblings_reserve(&parent->children, child));
+    YK_TRY(yk_scope_order_child(parent, child));
+    yk_siblings_add(&parent->children, child);
+    return YK_OK;
+}
+
+static yk_status fill_in(yk_host_task *parent, int arg_count, const yk_arg *args, draft *child)
+{
+    yk_host_task *task = child->task;
+    task->node.parent = &parent->node;
+    task->node.root = parent->node.root;
+    task->runtime = parent->runtime;
+    task->fp_mode = yk_fp_mode_get();
+    if (yk_stack_is_nearly_full())
+        return YK_FAIL(YK_ERROR_MEMORY,
+                       "the tasks nest too deeply for the stack; raise `ulimit -s`");
+    YK_TRY(take_arguments(parent, arg_count, args, child));
+    memcpy(task->name, child->options.name, sizeof task->name);
+    return order(parent, task);
+}
+
+yk_status yk_spawn(yk_host_task *parent, yk_host_function function, void *context, int arg_count,
+                   const yk_arg *args)
+{
+    draft child;
+    child.options = parent->runtime->defaults;
+    child.options.is_task = true;
+    YK_TRY(allocate(arg_count, args, &child));
+    child.task->function = function;
+    child.task->context = context;
+    const yk_status status = fill_in(parent, arg_count, args, &child);
+    if (status != YK_OK) {
+        yk_sibling_destroy(child.task);
+        return YK_FAIL(status, "host task: %s", yk_error_message());
+    }
+    yk_host_task_start(child.task);
+    return YK_OK;
+}
