@@ -91,15 +91,15 @@ static yk_child *take_child(yk_child_deque *deque, deque_end end, const yk_child
 
 /* ---- Commands ---- */
 
-typedef bool (*command_test)(const yk_command *command, int taker);
+typedef bool (*command_test)(const yk_command *command);
 
-static yk_command *take_command(yk_shared_queue *queue, command_test suits, int taker)
+static yk_command *take_command(yk_shared_queue *queue, command_test suits)
 {
     if (!queue->first)
         return NULL;
     yk_spin_take(&queue->lock);
     yk_command *before = NULL, *command = queue->first;
-    for (; command && !suits(command, taker); command = command->state.next)
+    for (; command && !suits(command); command = command->state.next)
         before = command;
     if (command && before)
         before->state.next = command->state.next;
@@ -111,21 +111,14 @@ static yk_command *take_command(yk_shared_queue *queue, command_test suits, int 
     return command;
 }
 
-static bool is_no_call(const yk_command *command, int taker)
+static bool is_no_call(const yk_command *command)
 {
-    (void)taker;
     return !yk_command_is_call(command);
 }
 
-static bool is_childs_run(const yk_command *command, int taker)
+static bool is_childs_run(const yk_command *command)
 {
-    (void)taker;
     return command->kind == YK_COMMAND_RUN && command->run.loop->options.is_child;
-}
-
-static bool is_allowed(const yk_command *call, int taker)
-{
-    return yk_task_allows(call->state.task, taker);
 }
 
 /* Such a worker keeps its turn, so the lock stands in for that. */
@@ -135,12 +128,12 @@ static yk_command *take_from_worker_in_call(yk_worker *other, command_test suits
         return NULL;
     yk_spin_take(&other->call_lock);
     yk_command *command = other->in_call ? other->mailbox : NULL;
-    if (command && suits(command, -1))
+    if (command && suits(command))
         other->mailbox = NULL;
     else
-        command = other->in_call ? take_command(&other->bound, suits, -1) : NULL;
+        command = other->in_call ? take_command(&other->bound, suits) : NULL;
     yk_spin_give(&other->call_lock);
-    return command ? command : take_command(&other->unbound, suits, -1);
+    return command ? command : take_command(&other->unbound, suits);
 }
 
 static void run_command(yk_executor *executor, int worker, yk_command *command)
@@ -180,27 +173,7 @@ void yk_children_count_roots(yk_executor *executor, int change)
             yk_worker_signal(&workers->all[worker]);
 }
 
-void yk_children_displace(yk_executor *executor, yk_command *call)
-{
-    yk_shared_queue_push(&executor->workers->displaced, call);
-    for (int worker = 0; worker < executor->machine->core_count; worker++)
-        if (!executor->workers->all[worker].in_call)
-            yk_workers_wake(executor, worker);
-}
-
 /* ---- Idle workers ---- */
-
-static bool has_displaced_task(yk_shared_queue *queue, int worker)
-{
-    if (!queue->first)
-        return false;
-    yk_spin_take(&queue->lock);
-    const yk_command *call = queue->first;
-    while (call && !is_allowed(call, worker))
-        call = call->state.next;
-    yk_spin_give(&queue->lock);
-    return call != NULL;
-}
 
 bool yk_children_are_ready(const yk_executor *executor, int worker)
 {
@@ -210,7 +183,7 @@ bool yk_children_are_ready(const yk_executor *executor, int worker)
     for (int other = 0; workers->roots > 0 && other < count_hosts(executor); other++)
         if (workers->all[other].children.oldest)
             return true;
-    return has_displaced_task(&workers->displaced, worker);
+    return false;
 }
 
 static void run_children(yk_executor *executor, int worker, yk_child *child)
@@ -229,11 +202,8 @@ static void run_children(yk_executor *executor, int worker, yk_child *child)
 bool yk_children_steal(yk_executor *executor, int worker, int *victim)
 {
     yk_workers *workers = executor->workers;
-    yk_command *call = take_command(&workers->displaced, is_allowed, worker);
-    if (call)
-        yk_placement_assign(executor, call, worker);
-    if (call || workers->roots == 0 || worker >= count_hosts(executor))
-        return call != NULL;
+    if (workers->roots == 0 || worker >= count_hosts(executor))
+        return false;
     yk_worker *own = &workers->all[worker];
     if (!workers->all[*victim].children.oldest)
         *victim = (*victim + 1) % count_hosts(executor);

@@ -24,13 +24,10 @@ void yk_children_count_roots(yk_executor *executor, int change);
 /* For a child that is ready. Any thread may call it. */
 void yk_children_push(yk_executor *executor, int worker, yk_child *child);
 
-/* For a host task that a policy has given to a worker whose own host task is waiting. */
-void yk_children_displace(yk_executor *executor, yk_command *call);
-
-/* For an idle worker: whether there is a child or a displaced task that it may take. */
+/* For an idle worker: whether there is a child that it may take. */
 bool yk_children_are_ready(const yk_executor *executor, int worker);
 
-/* For an idle worker: runs some of those, if it finds any. It looks at the deque of `*victim`, and
+/* For an idle worker: runs some children, if it finds any. It looks at the deque of `*victim`, and
  * moves that on if the deque is empty. */
 bool yk_children_steal(yk_executor *executor, int worker, int *victim);
 

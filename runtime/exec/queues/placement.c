@@ -27,8 +27,6 @@ typedef struct task {
     yk_executor *executor;
     yk_command *command;
     int worker; /* once it has been handed out */
-    int chosen; /* by its policy; that differs only for a host task that has been displaced */
-    bool is_displaced;
     bool prefetched;
     bool overlaps;                         /* other kernels on its worker, if they do too */
     bool may_move;                         /* to another memory than has its data */
@@ -39,12 +37,16 @@ typedef struct task {
     double missing[2][YK_MAX_MEMORIES];
 } task;
 
+typedef YK_VECTOR(yk_running_policy) policy_list;
+
 struct yk_policies {
     atomic_int_fast64_t held;          /* by them all */
     atomic_int_fast64_t held_children; /* those of them that host tasks have submitted */
     starpu_pthread_mutex_t lock;
     yk_pool pool;
-    YK_VECTOR(yk_running_policy) running;
+    /* For the program's tasks, and for children. A policy that knew of a waiting parent would take
+     * its worker to be busy, and might keep the children back for good. */
+    policy_list running[2];
     int64_t pending;
     double traced_seconds, traced_tasks; /* of the tasks whose paths were last worked out */
     const yk_device_info *workers[YK_MAX_WORKERS];
@@ -134,17 +136,23 @@ yk_status yk_placement_start(yk_executor *executor, const yk_config *config)
     return YK_OK;
 }
 
+static void finish_policies(policy_list *list)
+{
+    YK_EACH(yk_running_policy, each, *list) {
+        if (each->policy->finish)
+            yk_callback_finish(each->policy->finish, each->state);
+        free(each->state);
+    }
+    free(list->items);
+}
+
 void yk_placement_stop(yk_executor *executor)
 {
     yk_policies *shared = executor->policies;
     if (!shared)
         return;
-    YK_EACH(yk_running_policy, each, shared->running) {
-        if (each->policy->finish)
-            yk_callback_finish(each->policy->finish, each->state);
-        free(each->state);
-    }
-    free(shared->running.items);
+    finish_policies(&shared->running[false]);
+    finish_policies(&shared->running[true]);
     starpu_pthread_mutex_destroy(&shared->lock);
     free(shared);
 }
@@ -164,23 +172,24 @@ static void leave(yk_policies *shared)
 
 /* ---- Admitting ---- */
 
-/* NULL if it has not been started. */
+/* NULL if it has not been started, as under StarPU's own policies. */
 static yk_running_policy *policy_of(const yk_policies *shared, const yk_command *command)
 {
-    YK_EACH(yk_running_policy, each, shared->running)
+    YK_EACH(yk_running_policy, each, shared->running[command->run.loop->options.is_child])
         if (each->policy == command->run.placement->policy)
             return each;
     return NULL;
 }
 
-static yk_status add_policy(yk_policies *shared, const yk_task_policy *policy)
+static yk_status add_policy(yk_policies *shared, const yk_task_policy *policy, bool for_children)
 {
-    YK_TRY(YK_RESERVE(shared->running, shared->running.count + 1));
+    policy_list *list = &shared->running[for_children];
+    YK_TRY(YK_RESERVE(*list, list->count + 1));
     void *state = calloc(1, 1 + policy->state_size +
                                 (size_t)shared->pool.worker_count * policy->worker_state_size);
     if (!state)
         return YK_OUT_OF_MEMORY();
-    shared->running.items[shared->running.count++] = yk_running_policy_make(policy, state);
+    list->items[list->count++] = yk_running_policy_make(policy, state);
     return YK_OK;
 }
 
@@ -254,7 +263,7 @@ yk_status yk_placement_admit(yk_executor *executor, yk_command *command)
     yk_mutex_take(&shared->lock);
     const yk_status status = is_placed_by_starpu(executor, command) || policy_of(shared, command)
                                  ? YK_OK
-                                 : add_policy(shared, placement->policy);
+                                 : add_policy(shared, placement->policy, options->is_child);
     placement->kind.pending += status == YK_OK;
     shared->pending += status == YK_OK;
     leave(shared);
@@ -356,10 +365,9 @@ void yk_placement_done(yk_executor *executor, const yk_command *command)
     if (is_worth_learning(shared, command))
         yk_times_record(&run->placement->times, yk_memory_count(executor->machine), run->memory,
                         yk_command_seconds(command) / run->size);
-    yk_running_policy *own =
-        is_placed_by_starpu(executor, command) ? NULL : policy_of(shared, command);
+    yk_running_policy *own = policy_of(shared, command);
     if (own && own->policy->done)
-        yk_running_policy_done(own, &shared->pool, command->state.task, ended->chosen,
+        yk_running_policy_done(own, &shared->pool, command->state.task, ended->worker,
                                command->outcome.done ? yk_command_seconds(command) : 0);
     leave(shared);
     /* Another thread may have run the task while its worker waits for it. */
@@ -389,36 +397,45 @@ static bool overlaps_on(const yk_executor *executor, const yk_run *run, int work
     return program && yk_program_leaves_room(program, run);
 }
 
-/* A worker whose host task waits asks only while there may be a child among the ready tasks. */
 static bool wants_task(const yk_executor *executor, int worker, int waker)
 {
-    const yk_policies *shared = executor->policies;
-    if (shared->held_children > 0 && yk_children_is_waiting(executor, worker))
-        return shared->assigned[worker] - shared->calls[worker] < most_tasks(executor, worker);
-    return shared->assigned[worker] < most_tasks(executor, worker) &&
+    return executor->policies->assigned[worker] < most_tasks(executor, worker) &&
            yk_workers_is_free(executor, worker, waker);
 }
 
-static bool ask_for(const yk_executor *executor, int worker, yk_fifo *given)
+static bool wants_child(const yk_executor *executor, int worker)
+{
+    const yk_policies *shared = executor->policies;
+    return shared->held_children > 0 && yk_children_is_waiting(executor, worker) &&
+           shared->assigned[worker] - shared->calls[worker] < most_tasks(executor, worker);
+}
+
+static bool ask_for(const yk_executor *executor, int worker, bool for_child, yk_fifo *given)
 {
     yk_policies *shared = executor->policies;
-    YK_EACH(yk_running_policy, each, shared->running) {
+    YK_EACH(yk_running_policy, each, shared->running[for_child]) {
         task *next =
             each->held > 0 ? (task *)yk_running_policy_next(each, &shared->pool, worker) : NULL;
         if (!next)
             continue;
         each->held--;
         shared->held--;
-        const yk_options *options = &next->command->run.loop->options;
-        shared->held_children -= options->is_child;
-        next->worker = next->chosen = worker;
-        next->is_displaced = options->is_call && yk_children_is_waiting(executor, worker);
+        shared->held_children -= for_child;
+        next->worker = worker;
         next->overlaps = overlaps_on(executor, &next->command->run, worker);
-        count_assigned(shared, next, !next->is_displaced);
+        count_assigned(shared, next, 1);
         yk_fifo_push(given, next->command);
         return true;
     }
     return false;
+}
+
+/* Children come first, and a worker whose host task is waiting takes nothing else. */
+static bool give_task(const yk_executor *executor, int worker, int waker, yk_fifo *given)
+{
+    if (wants_task(executor, worker, waker))
+        return ask_for(executor, worker, true, given) || ask_for(executor, worker, false, given);
+    return wants_child(executor, worker) && ask_for(executor, worker, true, given);
 }
 
 static yk_fifo hand_out(const yk_executor *executor, int first, int waker)
@@ -429,8 +446,7 @@ static yk_fifo hand_out(const yk_executor *executor, int first, int waker)
     for (bool any = true; any;) {
         any = false;
         for (int turn = 0; turn < count && shared->held > 0; turn++)
-            if (wants_task(executor, (first + turn) % count, waker))
-                any |= ask_for(executor, (first + turn) % count, &given);
+            any |= give_task(executor, (first + turn) % count, waker, &given);
     }
     return given;
 }
@@ -448,13 +464,8 @@ static void start_task(yk_executor *executor, yk_command *command, int worker)
 
 static void start_all(yk_executor *executor, yk_fifo given)
 {
-    for (yk_command *command = NULL; (command = yk_fifo_pop(&given));) {
-        const task *own = (const task *)command->state.task;
-        if (own->is_displaced)
-            yk_children_displace(executor, command);
-        else
-            start_task(executor, command, own->worker);
-    }
+    for (yk_command *command = NULL; (command = yk_fifo_pop(&given));)
+        start_task(executor, command, ((const task *)command->state.task)->worker);
 }
 
 void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
@@ -481,13 +492,15 @@ void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker)
 void yk_placement_offer_worker(yk_executor *executor, int worker)
 {
     yk_policies *shared = executor->policies;
-    if (shared->held == 0 || !wants_task(executor, worker, -1))
+    if (shared->held == 0 || !(wants_task(executor, worker, -1) || wants_child(executor, worker)))
         return;
     enter(shared);
     const yk_fifo given = hand_out(executor, worker, -1);
     leave(shared);
     start_all(executor, given);
 }
+
+/* ---- For StarPU's own policies ---- */
 
 void yk_placement_assign(yk_executor *executor, yk_command *command, int worker)
 {
@@ -496,8 +509,6 @@ void yk_placement_assign(yk_executor *executor, yk_command *command, int worker)
     count_assigned(executor->policies, own, 1);
     start_task(executor, command, worker);
 }
-
-/* ---- For StarPU's own policies ---- */
 
 bool yk_placement_has_task(const yk_executor *executor, int worker)
 {

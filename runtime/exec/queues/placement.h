@@ -24,10 +24,8 @@ void yk_placement_update(yk_executor *executor, yk_fifo ready, int waker);
 /* The worker has run out of commands. */
 void yk_placement_offer_worker(yk_executor *executor, int worker);
 
-/* For a task that one of StarPU's own policies has placed, or that has been displaced. */
+/* These three are for StarPU's own policies, which choose the worker themselves. */
 void yk_placement_assign(yk_executor *executor, yk_command *command, int worker);
-
-/* These two are for StarPU's own policies. */
 bool yk_placement_has_task(const yk_executor *executor, int worker);
 /* The task's time on that worker, or 0 if it is not known; and the time that its inputs need. */
 double yk_placement_seconds(yk_executor *executor, const yk_command *command, int worker,

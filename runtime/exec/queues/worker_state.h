@@ -56,7 +56,6 @@ struct yk_workers {
     atomic_int callers_worker;          /* or -1 */
     atomic_bool caller_runs_long;       /* it covers its worker even for long commands */
     atomic_int roots;                   /* see yk_children_count_roots */
-    yk_shared_queue displaced;          /* see yk_children_displace */
     int16_t worker_of_cpu[YK_MAX_CPUS]; /* or -1 */
     _Alignas(64) atomic_int long_commands;
     atomic_int unsuited_commands; /* those that do not suit the caller */
@@ -100,8 +99,6 @@ void yk_worker_signal(yk_worker *worker);
 
 /* The same, and has it look at its device. A back end calls this from a thread of the driver's. */
 void yk_worker_poke(void *worker);
-
-void yk_shared_queue_push(yk_shared_queue *queue, yk_command *command);
 
 static inline bool yk_command_is_call(const yk_command *command)
 {

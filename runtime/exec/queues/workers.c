@@ -114,7 +114,7 @@ void yk_executor_note_window(yk_executor *executor, uint64_t mark)
 
 /* ---- Queues ---- */
 
-void yk_shared_queue_push(yk_shared_queue *queue, yk_command *command)
+static void push(yk_shared_queue *queue, yk_command *command)
 {
     command->state.next = NULL;
     yk_spin_take(&queue->lock);
@@ -153,7 +153,7 @@ static void push_bound(yk_worker *own, yk_command *command)
     yk_command *none = NULL;
     yk_prefetch_to_write(&own->mailbox);
     if (own->bound.first || !atomic_compare_exchange_strong(&own->mailbox, &none, command))
-        yk_shared_queue_push(&own->bound, command);
+        push(&own->bound, command);
 }
 
 /* With the worker's turn. */
@@ -178,7 +178,7 @@ void yk_workers_push(yk_executor *executor, yk_command *command)
 void yk_workers_push_unbound(yk_executor *executor, yk_command *command, int waker)
 {
     const int worker = (int)yk_max(0, waker >= 0 ? waker : executor->workers->callers_worker);
-    yk_shared_queue_push(&executor->workers->all[worker].unbound, command);
+    push(&executor->workers->all[worker].unbound, command);
     yk_workers_wake(executor, worker);
     wake_one(executor);
 }
@@ -217,7 +217,7 @@ static bool run_from(yk_executor *executor, int worker, yk_shared_queue *deque, 
     atomic_store_explicit(&own->turn_seconds, now - start, memory_order_relaxed);
     const bool is_unbound = command && command->worker != worker;
     if (command)
-        yk_shared_queue_push(is_unbound ? &own->unbound : &own->bound, command);
+        push(is_unbound ? &own->unbound : &own->bound, command);
     yk_workers_end_turn(executor, worker);
     if (is_unbound)
         wake_one(executor);
