@@ -253,16 +253,14 @@ TEST_CASE("a host task with an empty box runs", "[cpu]")
     CHECK(log == std::vector<int64_t>{5});
 }
 
-TEST_CASE("a wait from inside a task is an error, not a hang", "[cpu]")
+TEST_CASE("a wait from inside a task is for its children, and does not hang", "[cpu]")
 {
     Runtime runtime;
     const yk_host_function waits = [](const yk_view * /*views*/, void *own) {
         return yk_wait(static_cast<yk_runtime *>(own));
     };
-    REQUIRE_OK(YK_CALL(runtime, waits, static_cast<yk_runtime *>(runtime), yk_name("impatient")));
-    CHECK(yk_wait(runtime) == YK_ERROR_STATE);
-    CHECK_THAT(yk_error_message(),
-               Mentions("(impatient) failed") && Mentions("a task cannot wait"));
+    REQUIRE_OK(YK_CALL(runtime, waits, static_cast<yk_runtime *>(runtime), yk_name("patient")));
+    REQUIRE_OK(yk_wait(runtime));
 }
 
 TEST_CASE("a host function that blocks holds up no repeated task that does not need it", "[cpu]")
