@@ -119,8 +119,8 @@ struct Mesh {
             each.twin.destroy(random, each.field);
         for (Quantity &each : edges)
             each.twin.destroy(random, each.field);
-        for (yk_array *array :
-             {ends.array, place.array, starts.array, columns.array, list.array, count, sum, extremes, least})
+        for (yk_array *array : {ends.array, place.array, starts.array, columns.array, list.array,
+                                count, sum, extremes, least})
             REQUIRE_OK(yk_array_destroy(array));
     }
 

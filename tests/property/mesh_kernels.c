@@ -107,5 +107,5 @@ YK_KERNEL_WITH(use_least, (e),
                                          least.value * YK_AT(own, e).value + given.value;
                })
 
-const mesh_kernels on_mesh = {&smooth,  &renumber, &gather,  &gather_rows, &accumulate,
-                              &scatter, &update,   &collect, &tally, &make_keys, &find_least, &use_least};
+const mesh_kernels on_mesh = {&smooth, &renumber, &gather, &gather_rows, &accumulate, &scatter,
+                              &update, &collect,  &tally,  &make_keys,   &find_least, &use_least};

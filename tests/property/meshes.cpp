@@ -1,6 +1,6 @@
 // Random programs on meshes must give what a serial run gives, bit for bit. They read, write and
-// accumulate through indices that change, hand out slots, sort, scan, use structs, and repeat stretches. The settings are
-// those of programs.cpp.
+// accumulate through indices that change, hand out slots, sort, scan, use structs, and repeat
+// stretches. The settings are those of programs.cpp.
 #include "property/interruptions.hpp"
 #include "property/mesh.hpp"
 #include "property/schedulers.hpp"
@@ -73,7 +73,8 @@ class Program
         constexpr std::array draws = {
             &Program::smooth,      &Program::renumber,   &Program::gather,     &Program::gather,
             &Program::gather_rows, &Program::accumulate, &Program::accumulate, &Program::scatter,
-            &Program::scatter,     &Program::collect, &Program::rearrange, &Program::scan, &Program::find_least};
+            &Program::scatter,     &Program::collect,    &Program::rearrange,  &Program::scan,
+            &Program::find_least};
         for (size_t at = 1; at < order_.size(); at++)
             std::swap(order_.at(at), order_.at(random_.below(int(at) + 1)));
         return (this->*draws.at(random_.below(draws.size())))();
@@ -269,7 +270,8 @@ class Program
             }
             const std::vector<uint32_t> before = moved.field.values;
             for (size_t row = 0; row < rows.size(); row++)
-                std::copy_n(&before[rows[row] * mesh.width], mesh.width, &moved.at(int64_t(row), 0));
+                std::copy_n(&before[rows[row] * mesh.width], mesh.width,
+                            &moved.at(int64_t(row), 0));
         };
     }
 
@@ -293,21 +295,22 @@ class Program
 
     Step find_least()
     {
-        return [&mesh = mesh_, &on = edges(), launch = draw_launch(mesh_.edge_count)](uint32_t salt) {
-            launch.submit(on_mesh.find_least, {yk_own(on.array()), yk_own(mesh.extremes),
-                                               yk_all(mesh.least), yk_uint(salt)});
-            const extreme given = {salt / 7, salt, true};
-            launch.submit(on_mesh.use_least, {yk_own(mesh.extremes), yk_all(mesh.least),
-                                              YK_VALUE(given), yk_own(on.array())});
-            std::pair<uint32_t, int64_t> least = {50, 0};
-            launch.serially(1, [&](int64_t e, int /*column*/) {
-                least = std::min(least, {(on.at(e, 0) ^ salt) % 50, e});
-            });
-            launch.serially(1, [&](int64_t e, int /*column*/) {
-                on.at(e, 0) += uint32_t(least.second + 3 * given.edge) +
-                               least.first * ((on.at(e, 0) ^ salt) % 50) + salt;
-            });
-        };
+        return
+            [&mesh = mesh_, &on = edges(), launch = draw_launch(mesh_.edge_count)](uint32_t salt) {
+                launch.submit(on_mesh.find_least, {yk_own(on.array()), yk_own(mesh.extremes),
+                                                   yk_all(mesh.least), yk_uint(salt)});
+                const extreme given = {salt / 7, salt, true};
+                launch.submit(on_mesh.use_least, {yk_own(mesh.extremes), yk_all(mesh.least),
+                                                  YK_VALUE(given), yk_own(on.array())});
+                std::pair<uint32_t, int64_t> least = {50, 0};
+                launch.serially(1, [&](int64_t e, int /*column*/) {
+                    least = std::min(least, {(on.at(e, 0) ^ salt) % 50, e});
+                });
+                launch.serially(1, [&](int64_t e, int /*column*/) {
+                    on.at(e, 0) += uint32_t(least.second + 3 * given.edge) +
+                                   least.first * ((on.at(e, 0) ^ salt) % 50) + salt;
+                });
+            };
     }
 
     void visit_from_host()
