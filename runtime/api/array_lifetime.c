@@ -299,6 +299,9 @@ yk_status yk_array_destroy(yk_array *array)
         return YK_OK;
     YK_TRY(yk_runtime_require_running());
     YK_ENTER_EVEN_IF_BROKEN(array->runtime);
+    YK_TRY(yk_array_check_owner(array));
+    yk_waiters_outlast(array->runtime, array);
+    YK_LET_OTHERS_IN(array);
     yk_kept_message earlier;
     yk_message_keep(&earlier);
     yk_provenance_warn(array);

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
+#include "nested/scope.h"
 #include "plan/partition/pass.h"
 #include "plan/partition/registry.h"
 #include "plan/tiling/notes.h"
@@ -117,8 +118,8 @@ static yk_status settle_operands(const yk_runtime *runtime, const yk_loop *loop)
                                     YK_FAIL(YK_ERROR_ARGUMENT, "the array is not this runtime's"));
         if (starts && !starts->known_sorted && !yk_is_recording(runtime)) {
             const yk_box whole = yk_box_of_shape(&starts->info.shape);
-            YK_TRY(starts->distributed ? yk_ranks_settle_row_starts(starts)
-                                       : yk_array_settle(starts, &whole, YK_IN));
+            YK_TRY(runtime->ranks ? yk_ranks_settle_row_starts(starts)
+                                  : yk_array_settle(starts, &whole, YK_IN));
         }
     }
     return YK_OK;
@@ -148,12 +149,25 @@ static void hold_task_back(yk_runtime *runtime)
     yk_in_flight_limit(runtime);
 }
 
+/* A history serves one pass at a time, so no other thread may enter after the first of these. */
+static yk_status await_room(yk_runtime *runtime, const yk_loop *loop, const yk_history *history)
+{
+    if (loop->options.is_task)
+        hold_task_back(runtime);
+    else
+        hold_back(runtime, history);
+    const bool was_passed = runtime->waiter && runtime->waiter->was_passed;
+    runtime->waiter = NULL;
+    return was_passed ? YK_START_AGAIN : YK_OK;
+}
+
 /* On success, the last batch owns the loop. */
 static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *history,
                                yk_signature *signature)
 {
     yk_pass pass;
     yk_window_flush(runtime);
+    YK_TRY(await_room(runtime, loop, history));
     if (runtime->recorder && !runtime->ranks)
         yk_recorder_set_submission(runtime->recorder, loop);
     YK_TRY(yk_pass_begin(&runtime->planner, loop, history, &pass));
@@ -163,10 +177,9 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
     do {
         if (pass.await_any)
             yk_in_flight_await_timings(runtime, history);
-        if (loop->options.is_task) {
-            hold_task_back(runtime);
-        } else {
-            hold_back(runtime, history);
+        if (work)
+            await_room(runtime, loop, history);
+        if (!loop->options.is_task) {
             history->info.now = yk_clock_seconds();
             history->info.repeats = signature != NULL;
         }
@@ -259,7 +272,10 @@ static yk_status check_and_submit(yk_runtime *runtime, yk_loop *loop,
         memories |=
             lacking(&runtime->machine, loop->kernel, loop->variant, history->devices[worker]);
     YK_TRY(build(runtime, loop->kernel, loop->variant, memories));
-    borrow_arrays(loop);
+    if (runtime->scope)
+        YK_TRY(yk_scope_adopt(runtime, loop));
+    else
+        borrow_arrays(loop);
     if (yk_is_recording(runtime)) {
         YK_TRY(yk_record(runtime, arguments, loop));
     } else if (runtime->ranks) {
@@ -318,11 +334,12 @@ static yk_status conclude(yk_runtime *runtime, yk_loop *loop, yk_status status)
 {
     if (runtime->recorder)
         yk_recorder_set_submission(runtime->recorder, NULL);
-    if (status != YK_OK) {
+    if (status != YK_OK && status != YK_START_AGAIN) {
         yk_fail(status, "%s: %s", yk_loop_title(loop).text, yk_error_message());
         yk_forget_inspected_values(loop);
-        yk_loop_destroy(loop);
     }
+    if (status != YK_OK)
+        yk_loop_destroy(loop);
     return status;
 }
 
@@ -414,7 +431,7 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments)
 {
     yk_key key;
     yk_value values[YK_MAX_PARAMS];
-    if (runtime->checking || yk_is_recording(runtime) || !arguments->kernel ||
+    if (runtime->checking || runtime->scope || yk_is_recording(runtime) || !arguments->kernel ||
         !yk_key_make(arguments, &key))
         return submit_new(runtime, arguments, NULL);
     yk_signature *signature =
@@ -441,14 +458,14 @@ yk_status yk_for(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int
                  const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_note_refusal(yk_submit(runtime, &(yk_submission_args){YK_SUBMIT_LOOP, kernel, &range,
-                                                                    args ? arg_count : 0, args}));
+    return yk_submit_among_others(
+        runtime, &(yk_submission_args){YK_SUBMIT_LOOP, kernel, &range, args ? arg_count : 0, args});
 }
 
 yk_status yk_task(yk_runtime *runtime, const yk_kernel *kernel, yk_box range, int arg_count,
                   const yk_arg *args)
 {
     YK_ENTER(runtime);
-    return yk_note_refusal(yk_submit(runtime, &(yk_submission_args){YK_SUBMIT_TASK, kernel, &range,
-                                                                    args ? arg_count : 0, args}));
+    return yk_submit_among_others(
+        runtime, &(yk_submission_args){YK_SUBMIT_TASK, kernel, &range, args ? arg_count : 0, args});
 }
