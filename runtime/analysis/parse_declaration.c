@@ -111,8 +111,13 @@ static void note_members(yk_parser *parser, const yk_lexeme *end)
     bool is_of_array_type = false;
     for (const yk_lexeme *at = parser->at; at < end; at++) {
         const yk_c_type *named = type_named(parser, at);
-        is_of_array_type = named ? named->is_array : is_of_array_type && !yk_lexeme_is(at, ";");
-        if (at->kind != YK_LEXEME_WORD || !yk_lexeme_is_in(at + 1, "[ , ; : ="))
+        const bool is_member = at->kind == YK_LEXEME_WORD && yk_lexeme_is_in(at + 1, "[ , ; : =");
+        /* A type that the text lacks, such as std::array, may be one too. */
+        if (named || yk_lexeme_is_in(at, "; { }"))
+            is_of_array_type = named && named->is_array;
+        else if (!is_member && at->kind == YK_LEXEME_WORD && !yk_is_type_name(parser, at))
+            is_of_array_type |= !yk_lexeme_is_in(at - 1, tags);
+        if (!is_member)
             continue;
         yk_symbol *member = yk_symbol_make(parser, at, YK_SYMBOL_STANDARD);
         member->position = is_of_array_type ? YK_UNKNOWN_RANK : 0;
