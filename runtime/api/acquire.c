@@ -25,7 +25,7 @@ static yk_status await_with_command(yk_array *array, const yk_box *box, yk_mode 
 
 static bool was_passed(const yk_runtime *runtime)
 {
-    return runtime->waiter && runtime->waiter->was_passed && !runtime->waiter->is_submission;
+    return yk_waiter_was_passed(runtime) && !runtime->waiter->is_submission;
 }
 
 /* A command shows the wait in a trace, and fetches data while a device is still at work. Otherwise
@@ -57,6 +57,7 @@ static yk_status await_until_free(yk_array *array, const yk_box *box, yk_mode mo
     yk_runtime *runtime = array->runtime;
     yk_status status = await(array, box, mode);
     for (int tries = 1; status == YK_OK && was_passed(runtime); tries++) {
+        yk_waiters_outlast_passes(runtime, array);
         runtime->waiter->was_passed = false;
         if (tries == MOST_TRIES_AMONG_OTHERS)
             runtime->waiter = NULL;

@@ -307,7 +307,8 @@ static yk_status plan_return(yk_runtime *runtime, yk_array *array, bool ahead, y
 
 /* If devices may be at work, the downloads are planned ahead, and run beside the last kernels.
  * Otherwise the work ends first, and only arrays that have been to a device need a command. If
- * another thread has entered meanwhile, it may have work on any of them, so they stay borrowed. */
+ * another thread has entered meanwhile or is submitting, it may have work on any of them, so they
+ * stay borrowed. */
 static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
 {
     yk_window_flush(runtime);
@@ -318,7 +319,7 @@ static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
     yk_status status = yk_runtime_check(runtime);
     for (size_t index = 0; persistent_too && index < runtime->arrays.count; index++)
         yk_array_borrow(runtime->arrays.items[index]);
-    const bool keeps = runtime->waiter && runtime->waiter->was_passed;
+    const bool keeps = yk_waiter_was_passed(runtime) || yk_waiters_have_pass(runtime);
     for (size_t left = runtime->borrowed.count; status == YK_OK && left > 0; left--) {
         yk_array *array = runtime->borrowed.items[left - 1];
         array->borrowed = keeps;

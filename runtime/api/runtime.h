@@ -69,15 +69,17 @@ struct yk_runtime {
     __attribute__((cleanup(yk_runtime_leave))) yk_runtime *entered = NULL; \
     YK_TRY(yk_runtime_enter(runtime, &entered))
 /* A host task may make such a call only on an array that it has made. */
-#define YK_ENTER_ARRAY(array)     \
-    YK_ENTER_FOR_ELEMENTS(array); \
-    YK_TRY(yk_array_check_owner(array))
+#define YK_ENTER_ARRAY(array)            \
+    YK_ENTER_FOR_ELEMENTS(array);        \
+    YK_TRY(yk_array_check_owner(array)); \
+    yk_waiters_outlast_passes((array)->runtime, NULL)
 /* It may make such a call on its own boxes too, which yk_array_await checks. */
 #define YK_ENTER_FOR_ELEMENTS(array)                            \
     if (!(array))                                               \
         return YK_FAIL(YK_ERROR_ARGUMENT, "the array is NULL"); \
     YK_TRY(yk_runtime_require_running());                       \
-    YK_ENTER((array)->runtime)
+    YK_ENTER((array)->runtime);                                 \
+    yk_waiters_outlast_passes((array)->runtime, array)
 /* Lets other threads in while this call's next yk_array_await blocks. */
 #define YK_LET_OTHERS_IN(awaited)                                               \
     yk_waiter waiter = {.args = &(yk_arg){.array = (awaited)}, .arg_count = 1}; \

@@ -268,5 +268,6 @@ yk_status yk_replay(yk_sequence *sequence)
         return YK_FAIL(YK_ERROR_ARGUMENT, "the sequence is NULL");
     YK_TRY(yk_runtime_require_running());
     YK_ENTER(sequence->runtime);
+    yk_waiters_outlast_passes(sequence->runtime, NULL);
     return yk_note_refusal(replay(sequence));
 }

@@ -214,7 +214,7 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
 {
     const bool is_held_back = reason != YK_WAIT_FOR_RESULTS;
     const bool is_for_all = end - first == runtime->in_flight.count;
-    const bool only_own = is_held_back || (runtime->waiter && runtime->waiter->was_passed);
+    const bool only_own = is_held_back || yk_waiter_was_passed(runtime);
     const uint64_t lowest = runtime->retirements + first, highest = runtime->retirements + end;
     int64_t start = -1;
     for (uint64_t place = highest; place > lowest && place > runtime->retirements;) {
@@ -229,8 +229,8 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
         }
         if (runtime->recorder && !runtime->scope && start < 0)
             start = yk_recorder_now();
-        yk_block_on_command(runtime, next, is_held_back || is_for_all || ends_newest(runtime, next),
-                            is_held_back);
+        yk_block_on(runtime, (yk_awaited_commands){&next, 1},
+                    is_held_back || is_for_all || ends_newest(runtime, next), is_held_back);
     }
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
@@ -248,7 +248,8 @@ yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
     const yk_status status = yk_order_await(&runtime->planner, host, host->requirements.items);
     YK_EACH(const yk_link, user, host->after)
         if (user->number >= runtime->planner.retired)
-            yk_block_on_command(runtime, user->command, ends_newest(runtime, user->command), false);
+            yk_block_on(runtime, (yk_awaited_commands){&(const yk_command *){user->command}, 1},
+                        ends_newest(runtime, user->command), false);
     free(host->after.items);
     return status;
 }
@@ -343,52 +344,48 @@ void yk_in_flight_limit_launches(yk_runtime *runtime, int most)
 
 /* ---- For the schedulers ---- */
 
-/* Its dynamically placed chunks are the task policy's concern. */
-static bool is_timed(const yk_batch *batch)
+/* NULL if the round has been timed. Its dynamically placed chunks are the task policy's concern. */
+static const yk_command *untimed_of(const yk_batch *batch)
 {
     YK_EACH(yk_command *const, command, batch->commands)
         if ((*command)->kind == YK_COMMAND_RUN && !(*command)->run.placement &&
             !yk_command_has_finished(*command))
-            return false;
-    return true;
-}
-
-typedef struct search {
-    yk_in_flight *items; /* a copy of the list, since the search goes on without the lock */
-    size_t count;
-    const yk_history *history;
-} search;
-
-/* NULL if there is none; `*any_due` then tells whether one is to come. */
-static yk_in_flight *find_timed_round(const search *wanted, bool *any_due)
-{
-    YK_EACH(yk_in_flight, work, *wanted) {
-        if (work->history != wanted->history || work->observed)
-            continue;
-        *any_due = true;
-        if (is_timed(&work->batch))
-            return work;
-    }
+            return *command;
     return NULL;
 }
 
-static bool has_nothing_to_await(const void *wanted)
+/* Gives the scheduler the timings of one round, or else lists a command of each that is due. */
+static size_t observe_or_list(yk_runtime *runtime, const yk_history *history,
+                              const yk_command *due[YK_MAX_WORKERS])
 {
-    bool any_due = false;
-    return find_timed_round(wanted, &any_due) || !any_due;
+    size_t count = 0;
+    YK_EACH(yk_in_flight, work, runtime->in_flight) {
+        if (work->history != history || work->observed)
+            continue;
+        const yk_command *command = untimed_of(&work->batch);
+        if (!command) {
+            observe(runtime, work);
+            return 0;
+        }
+        if (count < YK_MAX_WORKERS)
+            due[count++] = command;
+    }
+    return count;
 }
 
+/* Another thread that has passed this one may have given the scheduler the timings. */
 void yk_in_flight_await_timings(yk_runtime *runtime, const yk_history *history)
 {
-    const search wanted = {runtime->in_flight.items, runtime->in_flight.count, history};
     const int64_t start = runtime->recorder ? yk_recorder_now() : 0;
-    yk_block_until(runtime, has_nothing_to_await, &wanted);
+    const yk_command *due[YK_MAX_WORKERS];
+    for (size_t count = 0; (count = observe_or_list(runtime, history, due)) > 0;) {
+        const uint64_t retirements = runtime->retirements;
+        yk_block_on(runtime, (yk_awaited_commands){due, count}, false, true);
+        if (runtime->retirements != retirements)
+            break;
+    }
     if (runtime->recorder && !runtime->scope)
         yk_recorder_add_wait(runtime->recorder, start, YK_WAIT_FOR_TIMINGS);
-    bool any_due = false;
-    yk_in_flight *found = find_timed_round(&wanted, &any_due);
-    if (found)
-        observe(runtime, found);
 }
 
 static const yk_batch *batch_at(const void *context, size_t age)

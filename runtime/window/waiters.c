@@ -9,6 +9,11 @@ void yk_waiter_set(yk_runtime *runtime, yk_waiter *waiter)
     runtime->waiter = runtime->ranks || runtime->scope ? NULL : waiter;
 }
 
+bool yk_waiter_was_passed(const yk_runtime *runtime)
+{
+    return runtime->waiter && runtime->waiter->was_passed;
+}
+
 void yk_waiters_take_turn(yk_runtime *runtime)
 {
     while (runtime->is_reserved)
@@ -22,48 +27,72 @@ void yk_waiters_take_turn(yk_runtime *runtime)
 typedef struct suspension {
     yk_waiter *waiter;
     const void *submitter;
-    int64_t called;
     uint64_t work;
+    int64_t called; /* these three are the recorder's */
+    uint64_t submissions;
+    const yk_loop *submitting;
 } suspension;
 
 static suspension suspend(yk_runtime *runtime)
 {
-    const suspension own = {runtime->waiter, runtime->submitter,
-                            runtime->recorder ? runtime->recorder->called : 0,
-                            yk_work_so_far(runtime)};
+    suspension own = {.waiter = runtime->waiter,
+                      .submitter = runtime->submitter,
+                      .work = yk_work_so_far(runtime)};
+    yk_recorder *recorder = runtime->recorder;
     runtime->waiter = NULL;
+    if (recorder) {
+        own.called = recorder->called;
+        own.submissions = recorder->submissions;
+        own.submitting = recorder->submitting;
+        recorder->submitting = NULL;
+    }
     return own;
 }
 
 static void resume(yk_runtime *runtime, const suspension *own)
 {
+    yk_recorder *recorder = runtime->recorder;
     yk_waiters_take_turn(runtime);
     runtime->waiter = own->waiter;
     runtime->submitter = own->submitter;
-    if (runtime->recorder)
-        runtime->recorder->called = own->called;
     yk_thread_resume(runtime, own->work);
+    if (!recorder)
+        return;
+    recorder->called = own->called;
+    recorder->submissions += own->submitting && recorder->submissions != own->submissions;
+    recorder->submitting = own->submitting;
 }
 
 /* ---- Blocking ---- */
 
-static void block_alone(yk_runtime *runtime, const yk_awaited *awaited)
+static bool has_any_finished(const void *context)
 {
-    if (runtime->scope) {
-        yk_scope_block(runtime, awaited->test, awaited->context);
-        return;
-    }
-    runtime->is_reserved = true;
+    const yk_awaited_commands *commands = context;
+    for (size_t index = 0; index < commands->count; index++)
+        if (yk_command_has_finished(commands->items[index]))
+            return true;
+    return commands->count == 0;
+}
+
+/* Returns with the lock. */
+static void wait_unlocked(yk_runtime *runtime, const yk_awaited *awaited)
+{
     yk_caller_arrive(runtime->executor);
     yk_lock_give(runtime->lock);
     yk_caller_wait(runtime->executor, awaited);
     yk_lock_take(runtime->lock);
     yk_caller_depart(runtime->executor);
+}
+
+static void block_alone(yk_runtime *runtime, const yk_awaited *awaited)
+{
+    runtime->is_reserved = true;
+    wait_unlocked(runtime, awaited);
     runtime->is_reserved = false;
     yk_lock_announce_change(runtime->lock);
 }
 
-static void lock_command(yk_waiter *waiter)
+static void lock_commands(yk_waiter *waiter)
 {
     while (atomic_exchange_explicit(&waiter->is_busy, true, memory_order_acquire))
         sched_yield();
@@ -72,8 +101,8 @@ static void lock_command(yk_waiter *waiter)
 static bool is_over(const void *context)
 {
     yk_waiter *waiter = (yk_waiter *)context;
-    lock_command(waiter);
-    const bool over = !waiter->command || yk_command_has_finished(waiter->command);
+    lock_commands(waiter);
+    const bool over = has_any_finished(&waiter->commands);
     atomic_store_explicit(&waiter->is_busy, false, memory_order_release);
     return over;
 }
@@ -81,74 +110,137 @@ static bool is_over(const void *context)
 void yk_waiters_forget_finished(yk_runtime *runtime)
 {
     for (yk_waiter *each = runtime->waiters; each; each = each->next) {
-        lock_command(each);
-        if (each->command && yk_command_has_finished(each->command))
-            each->command = NULL;
+        lock_commands(each);
+        if (has_any_finished(&each->commands))
+            each->commands.count = 0;
         atomic_store_explicit(&each->is_busy, false, memory_order_release);
     }
 }
 
-static void block_among_others(yk_runtime *runtime, const yk_command *command, bool may_overrun)
+/* The program's loops take histories that no blocked pass has. Host tasks count upwards. */
+static void choose_histories(yk_runtime *runtime)
+{
+    int submitter = 0;
+    for (const yk_waiter *each = runtime->waiters; each;) {
+        const bool is_taken = each->loop && each->history_submitter == submitter;
+        submitter -= is_taken;
+        each = is_taken ? runtime->waiters : each->next;
+    }
+    runtime->histories.submitter = submitter;
+}
+
+static void block_among_others(yk_runtime *runtime, const yk_awaited *awaited)
 {
     const suspension own = suspend(runtime);
     yk_waiter *waiter = own.waiter;
-    waiter->command = command;
     waiter->next = runtime->waiters;
     runtime->waiters = waiter;
-    yk_caller_arrive(runtime->executor);
-    yk_lock_give(runtime->lock);
-    yk_caller_wait(runtime->executor, &(yk_awaited){is_over, waiter, command, may_overrun});
-    yk_lock_take(runtime->lock);
-    yk_caller_depart(runtime->executor);
+    choose_histories(runtime);
+    wait_unlocked(runtime, awaited);
     while (runtime->is_reserved)
         yk_lock_await_change(runtime->lock);
     yk_waiter **place = &runtime->waiters;
     while (*place != waiter)
         place = &(*place)->next;
     *place = waiter->next;
+    choose_histories(runtime);
     yk_lock_announce_change(runtime->lock);
     resume(runtime, &own);
 }
 
-static bool has_finished(const void *command)
+void yk_block_on(yk_runtime *runtime, yk_awaited_commands commands, bool may_overrun,
+                 bool is_held_back)
 {
-    return yk_command_has_finished(command);
-}
-
-void yk_block_on_command(yk_runtime *runtime, const yk_command *command, bool may_overrun,
-                         bool is_held_back)
-{
-    if (yk_command_has_finished(command))
+    if (has_any_finished(&commands))
         return;
-    if (runtime->waiter && (is_held_back || !runtime->waiter->is_submission))
-        block_among_others(runtime, command, may_overrun);
-    else
-        block_alone(runtime, &(yk_awaited){has_finished, command, command, may_overrun});
+    yk_waiter *waiter = runtime->waiter;
+    const yk_command *only = commands.count == 1 ? commands.items[0] : NULL;
+    if (runtime->scope) {
+        yk_scope_block(runtime, has_any_finished, &commands);
+    } else if (waiter && (is_held_back || !waiter->is_submission)) {
+        waiter->commands = commands;
+        block_among_others(runtime, &(yk_awaited){is_over, waiter, only, may_overrun});
+    } else {
+        block_alone(runtime, &(yk_awaited){has_any_finished, &commands, only, may_overrun});
+    }
 }
 
-void yk_block_until(yk_runtime *runtime, bool (*test)(const void *context), const void *context)
-{
-    if (!test(context))
-        block_alone(runtime, &(yk_awaited){.test = test, .context = context});
-}
+/* ---- Keeping off another thread's arrays ---- */
 
-/* ---- Destroying ---- */
+typedef bool (*waiter_test)(const yk_waiter *waiter, const void *context);
 
-static bool is_in_a_call(const yk_runtime *runtime, const yk_array *array)
+static bool is_any(const yk_runtime *runtime, waiter_test test, const void *context)
 {
     for (const yk_waiter *each = runtime->waiters; each; each = each->next)
-        for (int index = 0; index < each->arg_count; index++)
-            if (each->args[index].array == array)
+        if (test(each, context))
+            return true;
+    return false;
+}
+
+static bool has_array(const yk_waiter *waiter, const void *array)
+{
+    for (int index = 0; index < waiter->arg_count; index++)
+        if (waiter->args[index].array == array)
+            return true;
+    return !array;
+}
+
+static bool has_pass_on(const yk_waiter *waiter, const void *array)
+{
+    return waiter->loop && has_array(waiter, array);
+}
+
+static bool changes_array(const yk_operand *operand)
+{
+    return yk_param_writes(operand->param) || yk_param_reduces(operand->param);
+}
+
+static bool has_pass_against(const yk_waiter *waiter, const void *context)
+{
+    const yk_loop *own = context, *other = waiter->loop;
+    for (int one = 0; other && one < own->operand_count; one++)
+        for (int two = 0; own->operands[one].array && two < other->operand_count; two++)
+            if (own->operands[one].array == other->operands[two].array &&
+                (changes_array(&own->operands[one]) || changes_array(&other->operands[two])))
                 return true;
-    return !array && runtime->waiters;
+    return false;
+}
+
+/* Returns whether it had to block. */
+static bool outlast(yk_runtime *runtime, waiter_test test, const void *context)
+{
+    if (runtime->scope || !is_any(runtime, test, context))
+        return false;
+    const suspension own = suspend(runtime);
+    while (runtime->is_reserved || is_any(runtime, test, context))
+        yk_lock_await_change(runtime->lock);
+    resume(runtime, &own);
+    return true;
 }
 
 void yk_waiters_outlast(yk_runtime *runtime, const yk_array *array)
 {
-    if (runtime->scope || !is_in_a_call(runtime, array))
-        return;
-    const suspension own = suspend(runtime);
-    while (runtime->is_reserved || is_in_a_call(runtime, array))
-        yk_lock_await_change(runtime->lock);
-    resume(runtime, &own);
+    outlast(runtime, has_array, array);
+}
+
+void yk_waiters_outlast_passes(yk_runtime *runtime, const yk_array *array)
+{
+    outlast(runtime, has_pass_on, array);
+}
+
+bool yk_waiters_have_pass(const yk_runtime *runtime)
+{
+    return is_any(runtime, has_pass_on, NULL);
+}
+
+yk_status yk_waiter_begin_pass(yk_runtime *runtime, const yk_loop *loop)
+{
+    yk_waiter *waiter = runtime->waiter;
+    if (!waiter)
+        return YK_OK;
+    if (waiter->was_passed || outlast(runtime, has_pass_against, loop))
+        return YK_START_AGAIN;
+    waiter->loop = loop;
+    waiter->history_submitter = runtime->histories.submitter;
+    return YK_OK;
 }
