@@ -20,6 +20,7 @@ static yk_status call_with_list(yk_library_call call, const yk_call_arrays *give
     if (given->count > 0 && !given->lists[0])
         return YK_FAIL(YK_ERROR_ARGUMENT, "the list of arrays is NULL");
     YK_ENTER_ARRAY(given->head[0]);
+    YK_TRY(yk_refuse_in_host_task(given->head[0]->runtime));
     int count = given->head_count;
     yk_array **arrays = calloc((size_t)count + (size_t)given->list_count * (size_t)given->count,
                                sizeof(yk_array *));

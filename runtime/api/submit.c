@@ -149,16 +149,12 @@ static void hold_task_back(yk_runtime *runtime)
     yk_in_flight_limit(runtime);
 }
 
-/* A history serves one pass at a time, so no other thread may enter after the first of these. */
-static yk_status await_room(yk_runtime *runtime, const yk_loop *loop, const yk_history *history)
+static void await_room(yk_runtime *runtime, const yk_loop *loop, const yk_history *history)
 {
     if (loop->options.is_task)
         hold_task_back(runtime);
     else
         hold_back(runtime, history);
-    const bool was_passed = runtime->waiter && runtime->waiter->was_passed;
-    runtime->waiter = NULL;
-    return was_passed ? YK_START_AGAIN : YK_OK;
 }
 
 /* On success, the last batch owns the loop. */
@@ -167,7 +163,8 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
 {
     yk_pass pass;
     yk_window_flush(runtime);
-    YK_TRY(await_room(runtime, loop, history));
+    await_room(runtime, loop, history);
+    YK_TRY(yk_waiter_begin_pass(runtime, loop));
     if (runtime->recorder && !runtime->ranks)
         yk_recorder_set_submission(runtime->recorder, loop);
     YK_TRY(yk_pass_begin(&runtime->planner, loop, history, &pass));
@@ -179,6 +176,8 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
             yk_in_flight_await_timings(runtime, history);
         if (work)
             await_room(runtime, loop, history);
+        /* Another thread may have cleared the signatures. */
+        signature = yk_waiter_was_passed(runtime) ? NULL : signature;
         if (!loop->options.is_task) {
             history->info.now = yk_clock_seconds();
             history->info.repeats = signature != NULL;
@@ -431,7 +430,8 @@ yk_status yk_submit(yk_runtime *runtime, const yk_submission_args *arguments)
 {
     yk_key key;
     yk_value values[YK_MAX_PARAMS];
-    if (runtime->checking || runtime->scope || yk_is_recording(runtime) || !arguments->kernel ||
+    if (runtime->checking || runtime->scope || yk_is_recording(runtime) ||
+        (runtime->waiters && yk_waiters_have_pass(runtime)) || !arguments->kernel ||
         !yk_key_make(arguments, &key))
         return submit_new(runtime, arguments, NULL);
     yk_signature *signature =
