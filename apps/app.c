@@ -11,7 +11,7 @@ const app *app_at(int index)
         &app_stream,   &app_transpose, &app_bitonic,  &app_convolution, &app_reduction,
         &app_mix,      &app_cholesky,  &app_sparselu, &app_taskbench,   &app_dag,
         &app_trisolve, &app_advect,    &app_cavity,   &app_dstar,       &app_pic,
-        &app_fft,      &app_sort,      NULL};
+        &app_fft,      &app_sort,      &app_bfs,      &app_collide,     NULL};
     for (int at = 0; apps[at] != NULL; at++)
         if (at == index)
             return apps[at];

@@ -49,6 +49,7 @@ extern const app app_matmul, app_nbody, app_blackscholes, app_stream, app_transp
 extern const app app_advect, app_cavity, app_dstar;
 extern const app app_pic, app_fft;
 extern const app app_sort;
+extern const app app_bfs, app_collide;
 
 /* NULL after the last, and for an unknown name. */
 const app *app_at(int index);

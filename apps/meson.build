@@ -28,6 +28,8 @@ apps_library = static_library('yoke-apps',
   'tasks/dag.c', 'graphs/dag_layout.c', 'graphs/dag_tasks.c', 'graphs/random_graph.c',
   'tasks/trisolve.c', 'graphs/trisolve_tasks.c', 'sparse/levels.c', 'sparse/triangle.c',
   'sparse/csr.c', 'sparse/nas.c',
+  'irregular/bfs.c', 'irregular/bfs_graph.c', 'irregular/bfs_search.c',
+  'irregular/collide.c', 'irregular/collide_mesh.c', 'irregular/collide_query.c', 'irregular/collide_reference.c',
   'irregular/sort.c',
   reader_sources, 'io/vtk.c',
   # The serial references must round as the kernels do, and are vectorised to keep checks short.

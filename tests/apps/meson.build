@@ -2,7 +2,7 @@ reader_tests = executable('reader_tests', 'readers.cpp', 'saved_forms.cpp',
   dependencies: [support_dep, apps_dep])
 test('readers', reader_tests, suite: 'unit', timeout: 60)
 
-app_tests = executable('app_tests', 'apps.cpp', 'command_line.cpp', 'particles.cpp', 'program.cpp',
+app_tests = executable('app_tests', 'apps.cpp', 'command_line.cpp', 'irregular.cpp', 'particles.cpp', 'program.cpp',
   'science.cpp',
   dependencies: [support_dep, apps_dep],
 )

@@ -29,6 +29,8 @@ options_for() {
     trisolve) echo --size 9x8x7 --steps 3 --parts 3 --grain 8 ;;
     advect) echo --size 9 --steps 2 ;;
     cavity) echo --size 9 --rayleigh 1e3 --steps 3 ;;
+    bfs) echo --size 301 --steps 1 --source 5 ;;
+    collide) echo --size 103 --cutoff 24 --steps 1 ;;
     dstar) echo --size 9 --steps 1 ;;
     pic) echo --size 5x4x6 --particles 3 --steps 3 --sort-every 2 ;;
     fft) echo --size 6x7x10 --steps 2 ;;

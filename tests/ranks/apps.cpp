@@ -29,6 +29,8 @@ const std::map<std::string, App> apps = {
     {"cg", {"--size S --steps 1", 1e-10}},
     {"cholesky", {"--size 150 --tile 32", 1e-11}},
     {"trisolve", {"--size 9x8x7 --steps 3 --parts 3 --grain 8", 1e-15}},
+    {"bfs", {"--size 5001 --steps 2", 0}},
+    {"collide", {"--size 1501 --cutoff 100 --steps 2", 0}},
     {"advect", {"--size 19 --steps 6", 1e-11}},
     {"cavity", {"--size 13 --rayleigh 1e4 --steps 12", 1e-9}},
     {"dstar", {"--size 11 --steps 1", 1e-9}},
@@ -83,8 +85,8 @@ void check_results(const Json &actual, const Json &expected, double tolerance)
         CAPTURE(key);
         if (key == "sizes")
             CHECK(actual["sizes"].dump() == expected["sizes"].dump());
-        else if (key != "mflops" && key != "gflops" && key != "ssspnt" && key != "ns_per_update" &&
-                 key != "gauss_error")
+        else if (key != "mteps" && key != "mflops" && key != "gflops" && key != "ssspnt" &&
+                 key != "ns_per_update" && key != "gauss_error")
             CHECK(actual[key.c_str()].number() ==
                   Approx(expected[key.c_str()].number()).epsilon(tolerance).margin(1e-14));
     }
@@ -139,7 +141,7 @@ void check_everything(const std::string &devices)
         return;
     }
     const std::string app = GENERATE("himeno", "helmholtz", "kmeans", "cg", "cholesky", "trisolve",
-                                     "advect", "cavity", "dstar", "pic", "fft");
+                                     "bfs", "collide", "advect", "cavity", "dstar", "pic", "fft");
     const int ranks = GENERATE(1, 2, 3, 4, 8);
     const std::string grid = GENERATE("slab", "pencil", "auto");
     check_on_ranks(app, ranks, devices, "--grid " + grid);
@@ -166,6 +168,8 @@ TEST_CASE("the apps give their one-process results on ranks", "[cores]")
         {"cg", 2, ""},
         {"cholesky", 4, ""},
         {"trisolve", 3, ""},
+        {"bfs", 3, ""},
+        {"collide", 3, ""},
         {"advect", 2, "--grid 1x1x0 --overlap on"},
         {"advect", 8, "--grid auto --overlap on"},
         {"cavity", 3, "--grid slab --overlap auto"},
@@ -188,6 +192,8 @@ TEST_CASE("the apps give their one-process results on ranks with OpenCL", "[open
         {"advect", 4, "--partition box --grid pencil"},
         {"cholesky", 2, "--sched ws"},
         {"trisolve", 2, "--sched ws"},
+        {"bfs", 3, "--sched static"},
+        {"collide", 3, "--sched static"},
     }));
     check_on_ranks(app, ranks, core_and_opencl, options);
 }
