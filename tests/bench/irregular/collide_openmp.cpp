@@ -14,8 +14,8 @@ struct Traversal {
     int64_t cutoff;
     ThreadPairs *found;
 
-    void test_leaves(const collide_node &a, const collide_node &b,
-                     std::vector<collide_pair> &pairs) const
+    [[gnu::flatten]] void test_leaves(const collide_node &a, const collide_node &b,
+                                      std::vector<collide_pair> &pairs) const
     {
         for (int i = 0; i < a.triangles; i++)
             for (int j = 0; j < b.triangles; j++) {
