@@ -70,7 +70,7 @@ static yk_status configure(void *state, const app_settings *settings)
     YK_TRY(app_settings_integer(settings, "steps", 1, APP_MAX_STEPS, &f->steps));
     /* The signal, the spectrum and the reference. */
     YK_TRY(app_require_memory("fft", 3 * (double)point_count(f) * sizeof(double complex)));
-    const bool uses_fftw = app_settings_text(settings, "no-fftw") == NULL && !yk_is_simulated();
+    const bool uses_fftw = app_settings_text(settings, "no-fftw") == NULL;
     for (int axis = 0; axis < 3; axis++)
         YK_TRY(fft_pass_configure(&f->passes[axis], axis, f->side[axis], uses_fftw));
     return YK_OK;

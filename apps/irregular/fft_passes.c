@@ -122,7 +122,8 @@ yk_status fft_pass_configure(fft_pass *pass, int axis, int64_t length, bool uses
     *pass = (fft_pass){.axis = axis, .length = length, .kernel = kernels[axis].plain};
     if (!uses_fftw)
         return YK_OK;
-    YK_TRY(fft_fftw_prepare(length));
+    if (!yk_is_simulated())
+        YK_TRY(fft_fftw_prepare(length));
     pass->kernel = &pass->with_fftw.kernel;
     return app_variant_of(&pass->with_fftw, kernels[axis].plain, kernels[axis].name,
                           kernels[axis].version);
