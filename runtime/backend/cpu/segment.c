@@ -62,8 +62,15 @@ static inline void copy_lines(lines to, lines from, int64_t count, size_t bytes)
 
 static void flip_bits(char *restrict to, const char *restrict from, size_t bytes)
 {
-    for (size_t at = 0; at < bytes; at++)
-        to[at] ^= from[at];
+    size_t at = 0;
+    for (uint64_t word = 0, flips = 0; at + sizeof word <= bytes; at += sizeof word) {
+        memcpy(&word, to + at, sizeof word);
+        memcpy(&flips, from + at, sizeof word);
+        word ^= flips;
+        memcpy(to + at, &word, sizeof word);
+    }
+    for (; at < bytes; at++)
+        to[at] = (char)(to[at] ^ from[at]);
 }
 
 static void update_lines(const yk_segment *segment, operation what, lines to, lines from,

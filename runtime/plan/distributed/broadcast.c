@@ -66,10 +66,13 @@ yk_status yk_broadcast_find_rows(const yk_share *share, int index, yk_row_set **
                   row_bytes = end / array->info.shape.extent[0];
     yk_row_marks marks;
     YK_TRY(yk_row_marks_create(changes->box.axis[0], &marks));
-    for (int64_t row = 0; (row = skip_zeros(array->host.data, row * row_bytes, end) / row_bytes) <
-                          array->info.shape.extent[0];
-         row++)
+    for (int64_t row = 0, at = 0; (at = skip_zeros(array->host.data, row * row_bytes, end)) < end;
+         row++) {
+        /* Most often it is in the very next row, which spares a division. */
+        if (at >= (row + 1) * row_bytes)
+            row = at / row_bytes;
         yk_row_marks_set(&marks, marks.span.begin + row);
+    }
     const yk_status status = yk_row_set_of_marks(&marks, rows);
     free(marks.words);
     return status;
