@@ -68,6 +68,16 @@ static bool cover_read(const yk_grants *grants, const yk_array *storage, const y
     return true;
 }
 
+/* Whether that grant has what is wanted, by itself or with others in the same storage. */
+static bool allows(const yk_grants *grants, const yk_grant *grant, const yk_grant *wanted)
+{
+    if (yk_box_contains(wanted->writes ? &grant->written : &grant->box, &wanted->box) &&
+        (grant->writes || !wanted->writes))
+        return true;
+    return cover_read(grants, grant->storage, wanted) &&
+           (!wanted->writes || cover(grants, 0, grant->storage, &wanted->written, true));
+}
+
 static yk_status refuse(const yk_grants *grants, const yk_grant *wanted)
 {
     const yk_grant *first = NULL;
@@ -91,8 +101,7 @@ yk_status yk_grants_locate(const yk_host_task *task, yk_grant *wanted)
 {
     static const int64_t no_shift[YK_MAX_AXES];
     YK_EACH(const yk_grant, each, task->grants)
-        if (each->handle == wanted->handle && cover_read(&task->grants, each->storage, wanted) &&
-            (!wanted->writes || cover(&task->grants, 0, each->storage, &wanted->written, true))) {
+        if (each->handle == wanted->handle && allows(&task->grants, each, wanted)) {
             wanted->storage = each->storage;
             wanted->origin = each->origin;
             return YK_OK;

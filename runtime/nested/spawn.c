@@ -12,7 +12,6 @@ typedef struct draft {
     yk_host_task *task;
     yk_view *next_view;
     uint64_t *next_value;
-    yk_options options;
 } draft;
 
 static bool is_value(const yk_arg *arg)
@@ -34,8 +33,8 @@ static yk_status allocate(int arg_count, const yk_arg *args, draft *child)
                values * sizeof(uint64_t));
     if (!task)
         return YK_OUT_OF_MEMORY();
-    *task = (yk_host_task){
-        .views = child->next_view = (yk_view *)(task + 1), .pending = 1, .links.blockers = 1};
+    *task = (yk_host_task){.pending = 1, .links.blockers = 1};
+    task->views = child->next_view = (yk_view *)(task + 1);
     task->grants.items = (yk_grant *)(child->next_view + views);
     child->next_value = (uint64_t *)(task->grants.items + grants);
     return YK_OK;
@@ -43,7 +42,10 @@ static yk_status allocate(int arg_count, const yk_arg *args, draft *child)
 
 static yk_status take_option(const yk_arg *arg, draft *child)
 {
-    YK_TRY(yk_options_read(&child->options, arg, 1));
+    yk_options options = {.is_task = true, .div = 1};
+    YK_TRY(yk_options_read(&options, arg, 1));
+    if (arg->kind == YK_OPTION_NAME)
+        memcpy(child->task->name, options.name, sizeof options.name);
     if (arg->kind != YK_OPTION_DEPEND)
         return YK_OK;
     const int64_t address = (int64_t)((uintptr_t)arg->as.address % INT64_MAX);
@@ -54,28 +56,55 @@ static yk_status take_option(const yk_arg *arg, draft *child)
     return YK_OK;
 }
 
-static yk_status take_access(const yk_host_task *parent, const yk_arg *arg, draft *child)
+/* Sets the grant's box, and returns true, for a plain yk_all or yk_tile within the array. */
+static bool take_plain_box(const yk_arg *arg, yk_grant *grant)
+{
+    const yk_shape *shape = &arg->array->info.shape;
+    bool is_plain = arg->kind == YK_ARG_ALL || arg->as.map.rank == shape->rank;
+    grant->box.rank = grant->written.rank = shape->rank;
+    for (int index = 0; index < YK_MAX_AXES; index++) {
+        const yk_axis *axis = &arg->as.map.axis[index];
+        yk_span span = {0, index < shape->rank ? shape->extent[index] : 0};
+        if (arg->kind == YK_ARG_MAP && index < shape->rank) {
+            is_plain &= axis->kind == YK_AXIS_FIXED && !axis->halo_before && !axis->halo_after &&
+                        axis->low >= 0 && axis->low <= axis->high && axis->high <= span.end;
+            span = (yk_span){axis->low, axis->high};
+        }
+        grant->box.axis[index] = grant->written.axis[index] = span;
+    }
+    return is_plain;
+}
+
+static yk_status take_any_box(const yk_arg *arg, yk_grant *grant)
 {
     static const yk_range once = {.box = {1, {{0, 1}}}, .step = {1}};
     yk_access access;
     YK_TRY(yk_access_make(arg, &arg->array->info, 1, &access));
-    const bool has_halo = yk_access_has_halo(&access);
-    if (arg->mode == YK_OUT ? has_halo : arg->flags & YK_OVERWRITE)
-        return YK_FAIL(YK_ERROR_ARGUMENT, "a yk_out has no halo, and only it takes yk_overwrite");
+    if (arg->mode == YK_OUT && yk_access_has_halo(&access))
+        return YK_FAIL(YK_ERROR_ACCESS, "a halo widens the read, and this is a yk_out");
+    grant->box = yk_access_hull(&access, &once);
+    grant->written = yk_access_written(&access, &once);
+    const yk_box whole = yk_box_of_shape(&access.array.shape);
+    return yk_box_contains(&whole, &grant->box)
+               ? YK_OK
+               : YK_FAIL(YK_ERROR_ACCESS, "%s is outside the array's %s",
+                         yk_box_format(&grant->box).text, yk_box_format(&whole).text);
+}
+
+static yk_status take_access(const yk_host_task *parent, const yk_arg *arg, draft *child)
+{
     yk_grant *grant = &child->task->grants.items[child->task->grants.count];
     grant->handle = arg->array;
     grant->writes = arg->mode & YK_OUT;
     grant->is_overwritten = arg->flags & YK_OVERWRITE;
-    grant->box = yk_access_hull(&access, &once);
-    grant->written = has_halo ? yk_access_written(&access, &once) : grant->box;
+    if (grant->is_overwritten && arg->mode != YK_OUT)
+        return YK_FAIL(YK_ERROR_ARGUMENT, "yk_overwrite is for a yk_out");
+    if (!take_plain_box(arg, grant))
+        YK_TRY(take_any_box(arg, grant));
     yk_view *view = child->next_view++;
     if (yk_box_is_empty(&grant->box)) {
         *view = (yk_view){.box = grant->box};
     } else {
-        const yk_box whole = yk_box_of_shape(&access.array.shape);
-        if (!yk_box_contains(&whole, &grant->box))
-            return YK_FAIL(YK_ERROR_ACCESS, "%s is outside the array's %s",
-                           yk_box_format(&grant->box).text, yk_box_format(&whole).text);
         YK_TRY(yk_grants_locate(parent, grant));
         *view = yk_grant_view(grant);
         child->task->grants.count++;
@@ -130,7 +159,6 @@ static yk_status fill_in(yk_host_task *parent, int arg_count, const yk_arg *args
         return YK_FAIL(YK_ERROR_MEMORY,
                        "the tasks nest too deeply for the stack; raise `ulimit -s`");
     YK_TRY(take_arguments(parent, arg_count, args, child));
-    memcpy(task->name, child->options.name, sizeof task->name);
     return order(parent, task);
 }
 
@@ -138,8 +166,6 @@ yk_status yk_spawn(yk_host_task *parent, yk_host_function function, void *contex
                    const yk_arg *args)
 {
     draft child;
-    child.options = parent->runtime->defaults;
-    child.options.is_task = true;
     YK_TRY(allocate(arg_count, args, &child));
     child.task->function = function;
     child.task->context = context;
