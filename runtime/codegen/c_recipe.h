@@ -60,7 +60,7 @@ int yk_c_recipe_code(const yk_c_recipe *recipe);
 yk_c_recipe yk_c_recipe_of(int code);
 
 typedef struct yk_c_words {
-    char text[384];
+    char text[448];
 } yk_c_words;
 
 /* For the compiler. */

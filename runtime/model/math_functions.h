@@ -5,9 +5,10 @@
 #include <yoke/types.h>
 
 /* Those of <complex.h> that a device has. */
-#define YK_DOUBLE_COMPLEX_FUNCTIONS "creal cimag conj cabs carg cexp clog csqrt"
-#define YK_COMPLEX_FUNCTIONS \
-    YK_DOUBLE_COMPLEX_FUNCTIONS " crealf cimagf conjf cabsf cargf cexpf clogf csqrtf"
+#define YK_DOUBLE_COMPLEX_FUNCTIONS "creal cimag conj cabs carg cexp clog csqrt cpow csin ccos"
+#define YK_COMPLEX_FUNCTIONS    \
+    YK_DOUBLE_COMPLEX_FUNCTIONS \
+        " crealf cimagf conjf cabsf cargf cexpf clogf csqrtf cpowf csinf ccosf"
 
 typedef struct yk_math_function {
     const char *names; /* of the versions for double, with blanks between them */

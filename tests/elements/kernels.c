@@ -24,8 +24,8 @@ YK_KERNEL(take_slots, (i),
           })
 
 YK_KERNEL_WITH(push, (i),
-               ((value, forces, by), (value, bool, moves), (value, int32_t, shift), (inout, particle, p),
-                (out, struct record, records), (out, bool, is_heavy),
+               ((value, forces, by), (value, bool, moves), (value, int32_t, shift),
+                (inout, particle, p), (out, struct record, records), (out, bool, is_heavy),
                 (reduce, place, lowest, lower, (place){INFINITY, INT32_MAX, 0, 0}),
                 (array_reduce, place, lightest, lower, (place){INFINITY, INT32_MAX, 0, 0}),
                 (max, bool, any_dead)),
@@ -57,7 +57,7 @@ YK_KERNEL(rotate, (i),
               const double complex old = YK_AT(z, i);
               YK_AT(z, i) = w * old - conj(old) * 0.3 + cimag(w) * I;
               YK_AT(f, i) *= conjf(YK_AT(f, i)) + (float complex)old - 2;
-              YK_AT(others, i, 0) = cexp(old);
+              YK_AT(others, i, 0) = cexp(old) + csin(old) * ccos(w) + cpow(old, w);
               YK_AT(others, i, 1) = cabs(old) + carg(old) * I;
               YK_AT(others, i, 2) = old != 0 ? w / old : 1;
               YK_AT(others, i, 3) = csqrt(old) + clog(old);
@@ -70,7 +70,9 @@ YK_KERNEL(rotate, (i),
 #define PAIR(name) (in, int64_t, name##x), (value, int64_t, name##n),
 #define TERM(name) +YK_AT(name##x, i) * name##n
 
-YK_KERNEL(many, (i), (THIRTY(PAIR) (value, int64_t, n), (atomic_add, int64_t, odd), (sum, int64_t, total), (out, int64_t, y)),
+YK_KERNEL(many, (i),
+          (THIRTY(PAIR)(value, int64_t, n), (atomic_add, int64_t, odd), (sum, int64_t, total),
+           (out, int64_t, y)),
           {
               const int64_t sum = n THIRTY(TERM);
               YK_ATOMIC_ADD(odd, (0), sum & 1);
@@ -79,10 +81,14 @@ YK_KERNEL(many, (i), (THIRTY(PAIR) (value, int64_t, n), (atomic_add, int64_t, od
           })
 
 #pragma pack(push, 1)
-YK_SHARED(tight, typedef struct { int8_t tag; double x; } tagged;)
+YK_SHARED(
+    tight, typedef struct {
+        int8_t tag;
+        double x;
+    } tagged;)
 #pragma pack(pop)
 
-YK_KERNEL_WITH(packed, (i), ((inout, tagged, t)), ((uses, tight)), { YK_AT(t, i).x += 1; })
+YK_KERNEL_WITH(packed, (i), ((inout, tagged, t)), ((uses, tight)), { YK_AT(t, i + 1).x += 1; })
 
 const yk_kernel *const tally_kernel = &tally, *const take_slots_kernel = &take_slots,
                        *const push_kernel = &push, *const blend_kernel = &blend,
@@ -91,6 +97,6 @@ const yk_kernel *const tally_kernel = &tally, *const take_slots_kernel = &take_s
 
 yk_status rotate_from_c(yk_runtime *runtime, int64_t count, float real, const yk_arg *args)
 {
-    return YK_FOR(runtime, &rotate, YK_BOX({0, count}), YK_VALUE(real - 0.75F * I), args[0], args[1],
-                  args[2], args[3], args[4]);
+    return YK_FOR(runtime, &rotate, YK_BOX({0, count}), YK_VALUE(real - 0.75F * I), args[0],
+                  args[1], args[2], args[3], args[4]);
 }

@@ -14,3 +14,8 @@ if opencl_dep.found()
   test('elements in a GPU\'s launch shape', elements_test, suite: 'opencl', timeout: 120,
     env: test_env + {'TEST_DEVICES': 'opencl:1', 'YOKE_OPENCL_GROUP': '8'})
 endif
+if mpi_dep.found()
+  test('elements on 3 ranks', find_program('../support/mpirun.sh'), args: ['3', elements_test],
+    suite: 'mpi', timeout: 150, env: test_env + {'TEST_DEVICES': 'cpu:1', 'MPIEXEC_TIMEOUT': '120'},
+    kwargs: alone)
+endif

@@ -89,6 +89,8 @@ YK_KERNEL(scale_in_cpp, (i), ((value, c64, w), (inout, c64, z), (sum, c64, total
     total += YK_AT(z, i);
 })
 
+YK_KERNEL(modulus_in_cpp, (i), ((inout, c64, z)), { YK_AT(z, i) = std::abs(YK_AT(z, i)); })
+
 } // namespace
 
 TEST_CASE("structs and bool are elements, values and reductions")
@@ -193,7 +195,10 @@ TEST_CASE("complex sums, differences and products have the same bits everywhere"
     c64 expected_total;
     int64_t wrong = 0, far = 0;
     for (int64_t i = 0; i < count; i++) {
-        const c64 x = old[i], near[] = {exp(x), {abs(x), arg(x)}, w / x, sqrt(x) + log(x)};
+        const c64 x = old[i], near[] = {exp(x) + sin(x) * cos(w) + pow(x, w),
+                                        {abs(x), arg(x)},
+                                        w / x,
+                                        sqrt(x) + log(x)};
         wrong += z[i] != times(w, x) - times(conj(x), c64(0.3)) + c64(0, w.imag());
         wrong += f[i] != times(old_f[i], conj(old_f[i]) + c32(x) - 2.0F);
         for (int each = 0; each < 4; each++)
@@ -252,7 +257,7 @@ TEST_CASE("a kernel may have 64 parameters")
     CHECK(test::get<int64_t>(total) == expected_total);
 }
 
-TEST_CASE("a struct that a device would lay out differently is refused there")
+TEST_CASE("a device refuses what it would get wrong")
 {
     Runtime runtime;
     const std::string devices = test::suite_devices();
@@ -261,6 +266,21 @@ TEST_CASE("a struct that a device would lay out differently is refused there")
     CHECK(yk_kernel_prepare(runtime, packed_kernel) == (has_device ? YK_ERROR_BUILD : YK_OK));
     if (has_device)
         CHECK_THAT(yk_error_message(), Mentions("type of 't'") && Mentions("another layout"));
+    CHECK(yk_kernel_prepare(runtime, &modulus_in_cpp) == (has_device ? YK_ERROR_BUILD : YK_OK));
+    if (has_device)
+        CHECK_THAT(yk_error_message(), Mentions("std::complex"));
+}
+
+TEST_CASE("a write to a member of another iteration's element is refused")
+{
+    struct nine {
+        char bytes[9];
+    };
+    std::vector<nine> elements(100);
+    Runtime runtime(nullptr, "cpu:1");
+    CHECK(YK_FOR(runtime, packed_kernel, YK_BOX({0, 99}), yk_own(runtime.wrap(elements))) ==
+          YK_ERROR_ACCESS);
+    CHECK_THAT(yk_error_message(), Mentions("outside its access"));
 }
 
 TEST_CASE("a struct that is too large or too aligned is refused")

@@ -42,7 +42,7 @@ YK_KERNEL_WITH(changeable, (i), TEST_PARAMS, ((uses, state)), { YK_AT(y, i, 0) =
 
 YK_KERNEL(imaginary, (i), TEST_PARAMS, {
     YK_AT(y, i, 0) = 0;
-    YK_AT(y, i, 1) = cabs(YK_AT(x, i) * I);
+    YK_AT(y, i, 1) = cabs(ctan(YK_AT(x, i) * I));
 })
 YK_KERNEL(too_precise, (i), TEST_PARAMS, { YK_AT(y, i, 0) = (double)expl(YK_AT(x, i)); })
 YK_KERNEL(any_length, (i), TEST_PARAMS, {
@@ -71,7 +71,7 @@ const test_mistake test_mistakes[] = {
     {&blocks_swapped, "metres depth", "the shared block 'volumes'", "move (uses, units) before (uses, volumes)", false},
     {&no_block, "one() + 1", "the body", "add (uses, shapes) to the kernel's parts.", false},
     {&changeable, "double now", "the shared block 'state'", "Make it `static const`", false},
-    {&imaginary, "* I)", "the body", "real and imaginary parts", false},
+    {&imaginary, "* I)", "the body", "Define it in a YK_SHARED block", false},
     {&too_precise, "expl", "the body", "Use double", false},
     {&any_length, "own[i + 1]", "the body", "(scratch, T, name)", true},
     {&two_spaces, "p = &YK_AT", "the body", "one pointer for each", true},
