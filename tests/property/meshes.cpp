@@ -1,11 +1,12 @@
 // Random programs on meshes must give what a serial run gives, bit for bit. They read, write and
-// accumulate through indices that change, hand out slots, sort, scan, use structs, and repeat
-// stretches. The settings are those of programs.cpp.
+// accumulate through indices that change, hand out slots, sort, scan, use structs, nest tasks, and
+// repeat stretches. The settings are those of programs.cpp.
 #include "property/interruptions.hpp"
 #include "property/mesh.hpp"
 #include "property/schedulers.hpp"
 #include "property/settings.hpp"
 
+#include <deque>
 #include <functional>
 
 using namespace property;
@@ -36,6 +37,45 @@ struct Launch {
         for (int64_t row = begin; row < end; row += step)
             for (int column = 0; column < width; column++)
                 body(row, column);
+    }
+};
+
+yk_status submit_gather(yk_runtime *runtime, const Mesh &mesh, const Quantity &from,
+                        const Quantity &to, int64_t begin, int64_t end, uint32_t salt)
+{
+    return YK_FOR(runtime, on_mesh.gather, YK_BOX({begin, end}), yk_own(mesh.ends.array),
+                  yk_own(mesh.place.array),
+                  yk_clipped(YK_INDEXED(from.array(), mesh.ends.array, mesh.place.array)),
+                  yk_own(to.array()), yk_int(mesh.width), yk_uint(salt));
+}
+
+// A gather, as host tasks that halve their edges until few are left for a loop.
+struct Recursion {
+    yk_runtime *runtime;
+    const Mesh &mesh;
+    const Quantity &from, &to;
+    int64_t most_edges;
+
+    yk_status call(int64_t begin, int64_t end, uint64_t salt)
+    {
+        return YK_CALL(runtime, descend, this, yk_uint(salt),
+                       yk_inout(yk_tile(to.array(), YK_BOX({begin, end}, {0, mesh.width}))),
+                       yk_in(yk_tile(mesh.ends.array, YK_BOX({begin, end}, {0, 2}))),
+                       yk_in(yk_tile(mesh.place.array, YK_BOX({begin, end}))),
+                       yk_in(yk_all(from.array())));
+    }
+
+    static yk_status descend(const yk_view *views, void *context)
+    {
+        auto &self = *static_cast<Recursion *>(context);
+        const uint64_t salt = *static_cast<const uint64_t *>(views[0].data);
+        const auto [begin, end] = views[1].box.axis[0];
+        if (end - begin <= self.most_edges)
+            return submit_gather(self.runtime, self.mesh, self.from, self.to, begin, end,
+                                 uint32_t(salt));
+        YK_TRY(self.call(begin, (begin + end) / 2, salt));
+        YK_TRY(self.call((begin + end) / 2, end, salt));
+        return salt % 2 == 0 ? yk_wait(self.runtime) : YK_OK;
     }
 };
 
@@ -71,10 +111,11 @@ class Program
     Step draw_step()
     {
         constexpr std::array draws = {
-            &Program::smooth,      &Program::renumber,   &Program::gather,     &Program::gather,
-            &Program::gather_rows, &Program::accumulate, &Program::accumulate, &Program::scatter,
-            &Program::scatter,     &Program::collect,    &Program::rearrange,  &Program::scan,
-            &Program::find_least};
+            &Program::smooth,     &Program::renumber,          &Program::gather,
+            &Program::gather,     &Program::gather_rows,       &Program::accumulate,
+            &Program::accumulate, &Program::scatter,           &Program::scatter,
+            &Program::collect,    &Program::rearrange,         &Program::scan,
+            &Program::find_least, &Program::gather_in_children};
         for (size_t at = 1; at < order_.size(); at++)
             std::swap(order_.at(at), order_.at(random_.below(int(at) + 1)));
         return (this->*draws.at(random_.below(draws.size())))();
@@ -151,12 +192,31 @@ class Program
                           {yk_own(mesh.ends.array), yk_own(mesh.place.array),
                            yk_clipped(YK_INDEXED(from.array(), mesh.ends.array, mesh.place.array)),
                            yk_own(to.array()), yk_int(mesh.width), yk_uint(salt)});
-            launch.serially(mesh.width, [&](int64_t e, int c) {
-                uint32_t all = salt + from.at(mesh.place.values[e], c);
-                for (const int32_t end : {mesh.ends.values[2 * e], mesh.ends.values[2 * e + 1]})
-                    all = end >= 0 ? 5 * all + from.at(end, c) : all;
-                to.at(e, c) = 7 * to.at(e, c) + all;
-            });
+            gather_serially(launch, mesh, from, to, salt);
+        };
+    }
+
+    static void gather_serially(const Launch &launch, const Mesh &mesh, Quantity &from,
+                                Quantity &to, uint32_t salt)
+    {
+        launch.serially(mesh.width, [&](int64_t e, int c) {
+            uint32_t all = salt + from.at(mesh.place.values[e], c);
+            for (const int32_t end : {mesh.ends.values[2 * e], mesh.ends.values[2 * e + 1]})
+                all = end >= 0 ? 5 * all + from.at(end, c) : all;
+            to.at(e, c) = 7 * to.at(e, c) + all;
+        });
+    }
+
+    Step gather_in_children()
+    {
+        Launch launch = draw_launch(mesh_.edge_count);
+        launch.step = 1;
+        recursions_.push_back(
+            {runtime_, mesh_, nodes(0), edges(), 1 + mesh_.edge_count / random_.between(1, 6)});
+        return [&mesh = mesh_, &from = nodes(0), &to = edges(), &recursion = recursions_.back(),
+                launch](uint32_t salt) {
+            REQUIRE_OK(recursion.call(launch.begin, launch.end, salt));
+            gather_serially(launch, mesh, from, to, salt);
         };
     }
 
@@ -339,6 +399,7 @@ class Program
     test::Runtime &runtime_;
     Random random_;
     Mesh mesh_;
+    std::deque<Recursion> recursions_;
     std::array<int, 4> order_ = {0, 1, 2, 3};
 };
 

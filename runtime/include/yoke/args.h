@@ -217,9 +217,9 @@ extern "C++" inline yk_arg yk_map_literal_(yk_array *array, std::initializer_lis
 {
     return yk_map(array, static_cast<int>(axes.size()), axes.begin());
 }
-extern "C++" template <class yk_T> yk_arg yk_value_literal_(const yk_T &value)
+extern "C++" template <class yk_T_> yk_arg yk_value_literal_(const yk_T_ &value)
 {
-    return yk_value_of(YK_TYPE_OF_(yk_T), &value);
+    return yk_value_of(YK_TYPE_OF_(yk_T_), &value);
 }
 #define YK_VALUE(...) (yk_value_literal_(__VA_ARGS__))
 #define YK_MAP(array, ...) (yk_map_literal_(array, {__VA_ARGS__}))
