@@ -1,6 +1,7 @@
 /* Entering the runtime, waiting and stopping. */
 #include "api/distributed_submit.h"
 #include "api/exit.h"
+#include "api/safeguards.h"
 #include "api/sequences.h"
 #include "api/text_kernels.h"
 #include "api/tracing.h"
@@ -462,6 +463,7 @@ static void destroy(yk_runtime *runtime)
     YK_EACH(yk_host_kernel *, kernel, runtime->host_kernels)
         free(*kernel);
     free(runtime->host_kernels.items);
+    yk_safeguards_clear(runtime);
     yk_generic_kernels_free(&runtime->algorithms);
     yk_array_free(runtime->planner.labels);
     yk_array_memory_stop(&runtime->array_memory);

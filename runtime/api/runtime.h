@@ -39,9 +39,11 @@ struct yk_runtime {
     yk_address_ranges addresses;
     yk_array_memory array_memory;
     uint64_t arrays_made;
+    uint64_t other_arrays_made; /* by host tasks; and in a scope, by the program */
     yk_algorithm_state algorithms;
     YK_VECTOR(yk_kernel_info *) kernels;
     YK_VECTOR(yk_host_kernel *) host_kernels;
+    YK_VECTOR(struct yk_kernel_twin *) kernel_twins; /* see safeguards.c */
     yk_histories histories;
     yk_submission_window window;
     YK_VECTOR(yk_in_flight) in_flight; /* oldest first */

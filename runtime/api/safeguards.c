@@ -9,6 +9,8 @@
 #include "check/sampling.h"
 #include "exec/mpi/communicator.h"
 
+#include <stdlib.h>
+
 /* ---- Variables outside the body ---- */
 
 bool yk_kernel_runs_in_call(const yk_kernel_info *kernel)
@@ -85,15 +87,63 @@ static yk_status keep_unwritten_values(const yk_runtime *runtime, yk_loop *loop)
     return travels || !loop->options.is_task ? yk_keep_unwritten_values(loop, travels) : YK_OK;
 }
 
+/* ---- Children on several ranks ---- */
+
+/* The checks remember a kernel's earlier loops, and all ranks must remember the same. So a child,
+ * which only one rank sees, is checked with a second analysis of its kernel. */
+typedef struct yk_kernel_twin {
+    const yk_kernel_info *original;
+    yk_kernel_info kernel;
+} yk_kernel_twin;
+
+static yk_status find_twin(yk_runtime *runtime, yk_kernel_info **kernel)
+{
+    YK_EACH(yk_kernel_twin *, known, runtime->kernel_twins)
+        if ((*known)->original == *kernel) {
+            *kernel = &(*known)->kernel;
+            return YK_OK;
+        }
+    YK_TRY(YK_RESERVE(runtime->kernel_twins, runtime->kernel_twins.count + 1));
+    yk_kernel_twin *made = malloc(sizeof *made);
+    if (!made)
+        return YK_OUT_OF_MEMORY();
+    yk_status status = yk_kernel_describe(&(*kernel)->source, &made->kernel);
+    if (status == YK_OK)
+        status = yk_analysis_create(&made->kernel);
+    if (status != YK_OK) {
+        free(made);
+        return status;
+    }
+    made->original = *kernel;
+    runtime->kernel_twins.items[runtime->kernel_twins.count++] = made;
+    *kernel = &made->kernel;
+    return YK_OK;
+}
+
+void yk_safeguards_clear(yk_runtime *runtime)
+{
+    YK_EACH(yk_kernel_twin *, twin, runtime->kernel_twins) {
+        yk_analysis_destroy((*twin)->kernel.analysis);
+        free(*twin);
+    }
+    free(runtime->kernel_twins.items);
+}
+
+/* ---- Submissions ---- */
+
 /* A recorded loop comes here again when it is replayed. */
 yk_status yk_safeguard(yk_runtime *runtime, yk_loop *loop)
 {
     YK_TRY(refuse_changes(runtime, loop));
     if (yk_is_recording(runtime))
         return YK_OK;
+    yk_kernel_info *kernel = loop->kernel;
+    if (runtime->scope && runtime->rank_count > 1)
+        YK_TRY(find_twin(runtime, &loop->kernel));
     yk_status status = check_accesses(runtime, loop);
     if (status == YK_OK)
         status = keep_unwritten_values(runtime, loop);
+    loop->kernel = kernel;
     /* Of these failures, only running out of memory can be one rank's alone. */
     return runtime->ranks && status == YK_ERROR_MEMORY ? yk_comm_abort(status) : status;
 }

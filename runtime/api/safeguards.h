@@ -21,4 +21,7 @@ yk_status yk_safeguard_repeat(yk_runtime *runtime, yk_signature *signature, cons
 /* Follows the summary: what the safeguards have cost, and how to get it back. */
 void yk_safeguards_print(const yk_runtime *runtime, FILE *file);
 
+/* Frees what the checks have kept. */
+void yk_safeguards_clear(yk_runtime *runtime);
+
 #endif

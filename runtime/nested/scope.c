@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In a trace, children are numbered from here, apart from the submissions that all ranks make. */
+/* Host tasks' submissions and arrays are numbered from here, apart from those that all ranks make.
+ */
 static const uint64_t first_child_number = 1000000000;
 
 /* What an array has for the task's order of submission, in place of the program's. */
@@ -18,6 +19,7 @@ typedef struct array_state {
     yk_uses uses;
     yk_boxes acquired;
     uint64_t version;
+    YK_VECTOR(yk_inspection *) inspections;
     bool known_sorted, is_discarded, borrowed;
     yk_view host; /* only for a handle whose elements are in blocks */
 } array_state;
@@ -29,6 +31,7 @@ struct yk_scope {
     yk_planner planner;
     yk_ranks *ranks;
     YK_VECTOR(yk_array *) arrays, borrowed;
+    YK_VECTOR(yk_temporary) temporaries;
     yk_submission_window window;
     YK_VECTOR(yk_in_flight) in_flight;
     uint64_t retirements;
@@ -67,6 +70,7 @@ static void swap_array(array_state *state)
     SWAP(state->uses, array->uses);
     SWAP(state->acquired, array->acquired);
     SWAP(state->version, array->version);
+    SWAP(state->inspections, array->inspections);
     SWAP(state->known_sorted, array->known_sorted);
     SWAP(state->is_discarded, array->is_discarded);
     SWAP(state->borrowed, array->borrowed);
@@ -91,6 +95,8 @@ static void swap(yk_scope *scope, yk_runtime *runtime)
     SWAP(scope->ranks, runtime->ranks);
     SWAP(scope->arrays, runtime->arrays);
     SWAP(scope->borrowed, runtime->borrowed);
+    SWAP(runtime->other_arrays_made, runtime->arrays_made);
+    SWAP(scope->temporaries, runtime->algorithms.temporaries);
     SWAP(scope->window, runtime->window);
     SWAP(scope->in_flight, runtime->in_flight);
     SWAP(scope->retirements, runtime->retirements);
@@ -110,6 +116,8 @@ static void take_lock(yk_scope *scope)
 {
     yk_runtime *runtime = scope->task->runtime;
     yk_lock_take(runtime->lock);
+    if (runtime->other_arrays_made == 0)
+        runtime->other_arrays_made = first_child_number;
     swap(scope, runtime);
     runtime->scope = scope;
 }
@@ -297,11 +305,19 @@ void yk_scope_leave(yk_runtime *runtime)
 
 /* ---- Grants ---- */
 
+static bool is_temporary(const yk_runtime *runtime, const yk_array *array)
+{
+    YK_EACH(const yk_temporary, each, runtime->algorithms.temporaries)
+        if (each->array == array)
+            return true;
+    return false;
+}
+
 /* A task that is not the current one is calling from inside the runtime. */
 bool yk_scope_has_made(const yk_host_task *task, const yk_array *array)
 {
     if (task != yk_host_task_current())
-        return yk_runtime_has_array(task->runtime, array);
+        return yk_runtime_has_array(task->runtime, array) || is_temporary(task->runtime, array);
     for (size_t index = 0; task->scope && index < task->scope->arrays.count; index++)
         if (task->scope->arrays.items[index] == array)
             return true;
@@ -381,11 +397,15 @@ yk_status yk_scope_adopt(yk_runtime *runtime, yk_loop *loop)
         borrow_if_made(runtime, each->array);
         borrow_if_made(runtime, each->row_starts);
     }
-    loop->options.is_child = true;
     loop->interior = (yk_box){.rank = loop->range.box.rank};
+    return YK_OK;
+}
+
+void yk_scope_mark_child(yk_runtime *runtime, yk_options *options)
+{
+    options->is_child = true;
     if (runtime->recorder)
         runtime->recorder->submissions = first_child_number + runtime->child_submissions++;
-    return YK_OK;
 }
 
 /* ---- Waiting ---- */
@@ -428,6 +448,18 @@ yk_status yk_scope_fetch_grants(yk_host_task *task, bool is_start)
 
 /* ---- Ending ---- */
 
+/* With nothing in flight. */
+static yk_status free_what_planning_kept(yk_scope *scope)
+{
+    yk_runtime *runtime = scope->task->runtime;
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
+    yk_temporaries_free(runtime, NULL);
+    memset(&runtime->algorithms.temporaries, 0, sizeof runtime->algorithms.temporaries);
+    for (size_t index = 0; index < scope->state_count; index++)
+        yk_array_drop_inspections(scope->states[index].array);
+    return YK_OK;
+}
+
 static void clear(yk_host_task *task)
 {
     yk_scope *scope = task->scope;
@@ -438,6 +470,7 @@ static void clear(yk_host_task *task)
     }
     if (status != YK_OK)
         yk_executor_fail(task->runtime->executor, status);
+    free_what_planning_kept(scope);
 }
 
 void yk_scope_destroy(yk_host_task *task)
@@ -447,6 +480,7 @@ void yk_scope_destroy(yk_host_task *task)
     for (size_t index = 0; index < scope->state_count; index++) {
         yk_uses_free(&scope->states[index].uses);
         free(scope->states[index].acquired.items);
+        free(scope->states[index].inspections.items);
     }
     yk_array_free(scope->planner.labels);
     free(scope->arrays.items);

@@ -19,6 +19,9 @@ void yk_scope_leave(yk_runtime *runtime);
 /* Lets the lock go, and helps until the test passes. */
 void yk_scope_block(yk_runtime *runtime, bool (*test)(const void *context), const void *context);
 
+/* For each loop or kernel task that is about to be made. */
+void yk_scope_mark_child(yk_runtime *runtime, yk_options *options);
+
 /* For a loop that has been checked: refuses it unless it stays within the task's grants, and moves
  * it to the rank's blocks. */
 yk_status yk_scope_adopt(yk_runtime *runtime, yk_loop *loop);

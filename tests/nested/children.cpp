@@ -2,12 +2,18 @@
 #include "nested/kernels.h"
 #include "support/runtime.hpp"
 
+#include <yoke/algorithms.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <functional>
+#include <numeric>
 #include <stdexcept>
 #include <thread>
+#include <unistd.h>
 
 using test::Runtime;
 
@@ -215,6 +221,82 @@ TEST_CASE("a child goes through CSR rows and an index that its parent has change
                        yk_in(yk_tile(from, YK_BOX({4, 10}))), yk_out(yk_all(to))));
     REQUIRE_OK(yk_wait(runtime));
     CHECK(y == std::vector<uint32_t>{x[7] + x[4], 0, 2 * x[5] + x[6], x[9]});
+}
+
+TEST_CASE("a host task sorts, scans and compacts whole arrays", "[ranks]")
+{
+    constexpr int64_t n = 40000;
+    std::vector<uint32_t> given(n), sorted, sums(n), found(n);
+    for (uint32_t index = 0; index < n; index++)
+        given[index] = index * 2654435761U % 1000;
+    sorted = given;
+    std::sort(sorted.begin(), sorted.end());
+    std::partial_sum(sorted.begin(), sorted.end(), sums.begin());
+    Runtime runtime;
+    yk_array *keys = nullptr, *kept = runtime.scalar<int32_t>();
+    REQUIRE_OK(yk_array_create(runtime, &keys, YK_U32, YK_SHAPE(n)));
+    REQUIRE_OK(yk_array_scatter(keys, YK_BOX({0, n}), 0, given.data()));
+    Body parent = [&](const yk_view * /*views*/) {
+        yk_array *copy = nullptr;
+        YK_TRY(yk_array_create(runtime, &copy, YK_U32, YK_SHAPE(n)));
+        YK_TRY(yk_sort(keys, 0, nullptr));
+        YK_TRY(yk_compact(keys, 1, &keys, &copy, kept));
+        return yk_scan(keys, keys, YK_INCLUSIVE, nullptr);
+    };
+    REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_inout(yk_all(keys)), yk_out(yk_all(kept))));
+    REQUIRE_OK(yk_array_gather(keys, YK_BOX({0, n}), YK_ALL_RANKS, found.data()));
+    CHECK(found == sums);
+    CHECK(test::get<int32_t>(kept) == n - std::count(given.begin(), given.end(), 0));
+}
+
+TEST_CASE("a child loop reads past the periodic end of an array that its parent has whole",
+          "[ranks]")
+{
+    std::vector<uint32_t> x = squares(64), y(64);
+    Runtime runtime;
+    yk_array *from = runtime.wrap(x, YK_SHAPE(8, 8)), *to = runtime.wrap(y, YK_SHAPE(8, 8));
+    REQUIRE_OK(yk_array_set_periodic(from, 0));
+    Body parent = [&](const yk_view * /*views*/) {
+        return YK_FOR(runtime, for_children.mix, YK_BOX({0, 8}, {0, 8}),
+                      YK_MAP(from, yk_window(0, 1, 1), yk_follow(1)), yk_own(to), yk_int(1),
+                      yk_int(0), yk_uint(0));
+    };
+    REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_in(yk_all(from)), yk_inout(yk_all(to))));
+    REQUIRE_OK(yk_wait(runtime));
+    std::rotate(x.begin(), x.begin() + 8, x.end());
+    CHECK(y == x);
+}
+
+TEST_CASE("a trace has every child")
+{
+    const std::string path = std::filesystem::temp_directory_path() /
+                             ("yoke-nested-" + std::to_string(getpid()) + ".json");
+    const std::string devices = test::suite_devices();
+    std::vector<uint32_t> x = squares(64), y(64);
+    {
+        yk_config config = YK_CONFIG_INIT;
+        config.devices = devices.c_str();
+        config.trace = path.c_str();
+        Runtime runtime(config);
+        yk_array *from = runtime.wrap(x, YK_SHAPE(8, 8)), *to = runtime.wrap(y, YK_SHAPE(8, 8));
+        Body parent = [&](const yk_view * /*views*/) {
+            for (int count = 0; count < 3000; count++)
+                YK_TRY(YK_CALL(runtime, do_nothing, nullptr, yk_name("leaf")));
+            return YK_TASK(runtime, for_children.mix, YK_BOX({0, 8}, {0, 8}), yk_own(from),
+                           yk_own(to), yk_int(0), yk_int(0), yk_uint(0), yk_name("mixer"));
+        };
+        REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_in(yk_all(from)), yk_inout(yk_all(to))));
+        REQUIRE_OK(yk_wait(runtime));
+    }
+    std::ifstream file(path);
+    int leaves = 0, mixers = 0;
+    for (std::string line; std::getline(file, line);) {
+        leaves += static_cast<int>(line.find("\"leaf\"") != std::string::npos);
+        mixers += static_cast<int>(line.find("\"mixer\"") != std::string::npos);
+    }
+    std::filesystem::remove(path);
+    CHECK(leaves == 3000);
+    CHECK(mixers == 1);
 }
 
 TEST_CASE("a child's failure reaches its parent's wait and the program's")
