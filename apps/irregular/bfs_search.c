@@ -25,10 +25,16 @@ YK_SHARED(bitmaps,
 )
 /* clang-format on */
 
-/* A step touches little of its arrays' boxes: here, about four cache lines for each iteration. */
-static void sparse_cost(const yk_launch *launch, yk_cost *cost)
+/* A step touches little of its arrays' boxes: a few cache lines for a vertex in the queue, and
+ * about one for each vertex of a word. */
+static void queue_cost(const yk_launch *launch, yk_cost *cost)
 {
-    cost->bytes = 256 * (double)yk_box_volume(&launch->range);
+    cost->bytes = 4 * 64 * (double)yk_box_volume(&launch->range);
+}
+
+static void word_cost(const yk_launch *launch, yk_cost *cost)
+{
+    cost->bytes = BFS_WORD * 64 * (double)yk_box_volume(&launch->range);
 }
 
 YK_KERNEL_WITH(bfs_start, (word),
@@ -49,7 +55,7 @@ YK_KERNEL_WITH(bfs_top_down, (i),
                ((in, int32_t, queue), (in, int64_t, starts), (in, int32_t, children),
                 (in, uint32_t, visited), (fetch_add, int32_t, level), (fetch_add, int64_t, found),
                 (out, int32_t, next_queue)),
-               ((uses, bitmaps), (cost, sparse_cost)), {
+               ((uses, bitmaps), (cost, queue_cost)), {
                    const int32_t v = YK_AT(queue, i);
                    const int64_t end = YK_AT(starts, v + 1);
                    for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
@@ -70,7 +76,7 @@ YK_KERNEL_WITH(bfs_top_down, (i),
 YK_KERNEL_WITH(bfs_visit, (i),
                ((in, int32_t, queue), (in, int64_t, starts), (value, int32_t, depth),
                 (out, int32_t, level), (atomic_add, uint32_t, visited), (sum, int64_t, edges)),
-               ((uses, bitmaps), (cost, sparse_cost)), {
+               ((uses, bitmaps), (cost, queue_cost)), {
                    const int32_t w = YK_AT(queue, i);
                    YK_AT(level, w) = depth;
                    YK_ATOMIC_ADD(visited, (w >> 5), bit_of(w));
@@ -82,7 +88,7 @@ YK_KERNEL_WITH(bfs_bottom_up, (word),
                ((in, int64_t, starts), (in, int32_t, parents), (in, uint32_t, has_parent),
                 (in, uint32_t, visited_before), (value, int32_t, depth), (inout, int32_t, level),
                 (out, uint32_t, visited), (sum, int64_t, found)),
-               ((uses, bitmaps), (cost, sparse_cost)), {
+               ((uses, bitmaps), (cost, word_cost)), {
                    uint32_t reached = 0;
                    uint32_t left = YK_AT(has_parent, word) & ~YK_AT(visited_before, word);
                    for (; left != 0; left &= left - 1) {
