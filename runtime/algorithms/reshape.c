@@ -184,6 +184,7 @@ void yk_array_set_length(yk_array *array, int64_t length, yk_region_map *holders
     const yk_region_map old = array->holders;
     array->holders = *holders;
     *holders = old;
+    array->fetched.count = 0;
     array->info.shape.extent[0] = array->host.box.axis[0].end = length;
     array->author = (yk_authorship){0};
     array->used = true;

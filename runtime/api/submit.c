@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "exec/mpi/communicator.h"
 #include "nested/scope.h"
+#include "plan/partition/one_memory.h"
 #include "plan/partition/pass.h"
 #include "plan/partition/registry.h"
 #include "plan/tiling/notes.h"
@@ -163,6 +164,9 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
 {
     yk_pass pass;
     yk_window_flush(runtime);
+    YK_TRY(yk_choose_one_memory(&runtime->histories, &runtime->planner, loop, &history));
+    if (signature)
+        signature->submission.history = history;
     await_room(runtime, loop, history);
     YK_TRY(yk_waiter_begin_pass(runtime, loop));
     if (runtime->recorder && !runtime->ranks)

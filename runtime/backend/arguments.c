@@ -84,6 +84,9 @@ void yk_body_arguments(const yk_run *run, const yk_view *views, const yk_launch_
         } else if (param->kind == YK_PARAM_VALUE) {
             add_bits(arguments, param, view->data, yk_type_size(param->type));
             buffer = NULL;
+        } else if (yk_run_updates(run, index)) {
+            add_word(arguments, 0);
+            add_word(arguments, 0);
         } else if (yk_param_is_private(param)) {
             add_word(arguments, plan->private_starts[index] / yk_type_size(param->type) +
                                     (param->kind == YK_PARAM_REDUCTION ? block : 0));
@@ -135,7 +138,7 @@ void yk_finish_arguments(const yk_run *run, const yk_view *views, const yk_launc
                                  .to = plan->result_starts[index] / yk_type_size(param->type),
                                  .length = {elements, 1, 1}};
         void *buffer = plan->workspace;
-        if (stage >= YK_RESULTS_TO_TARGETS) {
+        if (stage >= YK_RESULTS_TO_TARGETS && !yk_run_updates(run, index)) {
             aim_at_target(&entry, &run->places[index].view);
             entry.accumulates = (operand->access.flags & YK_ACCUMULATE) != 0;
             buffer = run->places[index].view.data;

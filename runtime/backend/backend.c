@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "backend/operation.h"
+#include "backend/row_copy.h"
 #include "base/status.h"
 #include "codegen/diagnosis.h"
 
@@ -27,6 +28,7 @@ yk_status yk_context_try_memory(yk_context *context)
 void yk_context_clear(yk_context *context)
 {
     context->backend->release(context, &context->copier);
+    yk_row_copier_clear(context);
     if (context->workspace.buffer)
         context->backend->deallocate(context, context->workspace.buffer);
     yk_staging_clear(context);
@@ -50,8 +52,8 @@ yk_device_recipe yk_first_recipe(const yk_group_sizes *sizes, bool has_atomics, 
                               .coarsening = 1};
 }
 
-/* It frees the text. */
-static yk_status build_text(yk_context *context, const yk_build *build, char *text, yk_code *code)
+yk_status yk_context_build_text(yk_context *context, const yk_build *build, char *text,
+                                yk_code *code)
 {
     const yk_status status = context->backend->build(context, build, code);
     free(text);
@@ -68,15 +70,16 @@ yk_status yk_context_build(yk_context *context, const yk_kernel_info *kernel,
     const yk_language *language = context->backend->language;
     char *text = NULL;
     YK_TRY(yk_source_generate(language, kernel, recipe, &text));
-    const yk_build build = {kernel, text, recipe->has_atomics};
-    return yk_explain_build(language, &kernel->source, build_text(context, &build, text, code));
+    const yk_build build = {kernel, text, recipe->has_atomics, NULL};
+    return yk_explain_build(language, &kernel->source,
+                            yk_context_build_text(context, &build, text, code));
 }
 
 yk_status yk_context_build_copier(yk_context *context)
 {
     char *text = NULL;
     YK_TRY(yk_source_of_copier(context->backend->language, context->group_sizes.items[0], &text));
-    YK_TRY(build_text(context, &(yk_build){.text = text}, text, &context->copier));
+    YK_TRY(yk_context_build_text(context, &(yk_build){.text = text}, text, &context->copier));
     context->device->has_copier = true;
     return YK_OK;
 }

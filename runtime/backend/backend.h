@@ -53,10 +53,30 @@ typedef struct yk_code {
 
 /* A generated program. */
 typedef struct yk_build {
-    const yk_kernel_info *kernel; /* NULL for the copier */
+    const yk_kernel_info *kernel; /* NULL for a copier */
     const char *text;
     bool has_atomics;
+    const yk_arguments *idle; /* with no kernel: NULL, or a launch that touches no memory */
 } yk_build;
+
+/* A buffer with room for some rows to be packed in, and then their list. One stream uses it. */
+typedef struct yk_kept_list {
+    uint64_t set; /* its number */
+    yk_span listed;
+    yk_stream stream;
+    void *buffer;
+    int64_t room, bytes;
+    uint64_t sent_by, last_use; /* numbers of uses; 0 if the buffer does not have the list */
+} yk_kept_list;
+
+/* See row_copy.h. */
+typedef struct yk_row_copier {
+    yk_code code;
+    bool was_tried;
+    YK_VECTOR(yk_kept_list) lists;
+    int64_t bytes;
+    uint64_t uses, ended[YK_STREAMS]; /* of any list, and the latest that is over */
+} yk_row_copier;
 
 /* One open accelerator. Each back end's context starts with this. */
 typedef struct yk_context {
@@ -69,6 +89,7 @@ typedef struct yk_context {
 
     /* Only the worker uses the rest. */
     yk_kept_buffer workspace;
+    yk_row_copier row_copier;
     /* Since the worker last cleared them: the driver has refused a kept buffer, and a kernel may
      * have been launched. */
     bool was_refused, has_launched;
@@ -202,7 +223,7 @@ yk_status yk_context_read_settings(yk_context *context, const char *variable, in
                                    bool has_atomics);
 /* For a back end's `open`: makes the first workspace, which shows that the device has memory. */
 yk_status yk_context_try_memory(yk_context *context);
-/* For a back end's `close`: frees the copier, the workspace, the staging buffers and the spare
+/* For a back end's `close`: frees the copiers, the workspace, the staging buffers and the spare
  * operations. */
 void yk_context_clear(yk_context *context);
 
@@ -211,6 +232,9 @@ yk_device_recipe yk_first_recipe(const yk_group_sizes *sizes, bool has_atomics, 
 /* From any thread. After a failure `code` is empty. */
 yk_status yk_context_build(yk_context *context, const yk_kernel_info *kernel,
                            const yk_device_recipe *recipe, yk_code *code);
+/* Likewise, and it frees the text. */
+yk_status yk_context_build_text(yk_context *context, const yk_build *build, char *text,
+                                yk_code *code);
 yk_status yk_context_build_copier(yk_context *context);
 /* Between `begin` and `end`. The copier can reach both sides. */
 yk_status yk_context_launch_copier(yk_context *context, yk_operation *operation,

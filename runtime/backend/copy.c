@@ -3,6 +3,7 @@
  */
 #include "backend/cpu/host_memory.h"
 #include "backend/operation.h"
+#include "backend/row_copy.h"
 #include "backend/strides.h"
 #include "base/status.h"
 
@@ -77,19 +78,45 @@ static yk_status pack_slice(yk_context *context, yk_operation *operation, yk_cop
     return YK_OK;
 }
 
+/* The planner keeps a copy of listed rows down to one slice. */
+static yk_status enqueue_rows(yk_context *context, yk_operation *operation)
+{
+    const yk_copy *copy = operation->copy;
+    const bool is_upload = operation->stream == YK_UPLOAD;
+    const int64_t words = yk_ceil_div(yk_copy_bytes(copy), sizeof(uint32_t));
+    YK_TRY(yk_staging_take(context,
+                           (words + yk_span_length(copy->rows.listed)) * (int64_t)sizeof(uint32_t),
+                           &operation->staging));
+    const yk_row_transfer transfer = {.device = is_upload ? copy->to : copy->from,
+                                      .rows = copy->rows,
+                                      .element_size = copy->element_size,
+                                      .is_upload = is_upload,
+                                      .packed = operation->staging.data,
+                                      .list = (uint32_t *)operation->staging.data + words};
+    if (is_upload)
+        yk_pack_rows(transfer.packed, &copy->from.view, &copy->rows, copy->element_size);
+    return yk_row_copier_enqueue(context, operation, &transfer);
+}
+
+static yk_status enqueue_box(yk_context *context, yk_operation *operation, yk_operation *carrier)
+{
+    yk_copy slice;
+    if (operation->is_staged)
+        YK_TRY(pack_slice(context, operation, &slice));
+    if (operation->copy->outer.rank > 0)
+        return yk_context_launch_copier(context, carrier, operation->copy);
+    return context->backend->enqueue_copy(context, carrier,
+                                          operation->is_staged ? &slice : operation->copy);
+}
+
 static yk_status enqueue_slice(yk_context *context, yk_operation *operation)
 {
     const yk_backend *backend = context->backend;
     yk_operation *carrier = carrier_of(operation, operation->slices_enqueued);
-    yk_copy slice;
     yk_status status = backend->begin(context, carrier);
-    if (status == YK_OK && operation->is_staged)
-        status = pack_slice(context, operation, &slice);
-    if (status == YK_OK && operation->copy->outer.rank > 0)
-        status = yk_context_launch_copier(context, carrier, operation->copy);
-    else if (status == YK_OK)
-        status = backend->enqueue_copy(context, carrier,
-                                       operation->is_staged ? &slice : operation->copy);
+    if (status == YK_OK)
+        status = operation->copy->rows.set ? enqueue_rows(context, operation)
+                                           : enqueue_box(context, operation, carrier);
     YK_TRY(backend->end(context, carrier, status));
     if (++operation->slices_enqueued == operation->slices)
         context->backlog[operation->stream]--;
@@ -123,6 +150,17 @@ static yk_status enqueue_slices(yk_context *context, yk_operation *operation)
     return YK_OK;
 }
 
+static void unpack_slice(const yk_copy *copy, int64_t number, char *data)
+{
+    if (copy->rows.set) {
+        yk_unpack_rows(&copy->to.view, data, &copy->rows, copy->element_size);
+        return;
+    }
+    const yk_copy slice = slice_of(copy, number);
+    const yk_view staged = yk_view_dense(data, &slice.to.view.box);
+    yk_host_copy(&slice.to.view, &staged, slice.element_size);
+}
+
 /* Returns false if the oldest slice is still under way. */
 static bool end_slice(yk_context *context, yk_operation *operation, yk_status *status)
 {
@@ -133,11 +171,8 @@ static bool end_slice(yk_context *context, yk_operation *operation, yk_status *s
     if (operation->slices_ended == 0)
         operation->time.start = time.start;
     operation->time.end = time.end;
-    if (*status == YK_OK && operation->is_staged && operation->stream == YK_DOWNLOAD) {
-        const yk_copy slice = slice_of(operation->copy, operation->slices_ended);
-        const yk_view staged = yk_view_dense(carrier->staging.data, &slice.to.view.box);
-        yk_host_copy(&slice.to.view, &staged, slice.element_size);
-    }
+    if (*status == YK_OK && operation->is_staged && operation->stream == YK_DOWNLOAD)
+        unpack_slice(operation->copy, operation->slices_ended, carrier->staging.data);
     operation->slices_ended++;
     return true;
 }
@@ -168,11 +203,13 @@ static yk_status start_copy(yk_context *context, yk_operation *operation)
 yk_status yk_operation_copy(yk_context *context, const yk_copy *copy, yk_operation **operation)
 {
     yk_operation *made = NULL;
+    if (copy->rows.set)
+        yk_row_copier_prepare(context);
     YK_TRY(yk_operation_create(context, yk_stream_of(copy), &made));
     made->copy = copy;
     made->bytes_moved = made->stream == YK_COMPUTE ? 0 : (uint64_t)yk_copy_bytes(copy);
     made->is_staged = (copy->from.memory == YK_HOST || copy->to.memory == YK_HOST) &&
-                      context->backend->needs_staging(context, copy);
-    made->slices = made->is_staged ? slice_count(copy) : 1;
+                      (copy->rows.set || context->backend->needs_staging(context, copy));
+    made->slices = made->is_staged && !copy->rows.set ? slice_count(copy) : 1;
     return yk_operation_hand_over(context, made, start_copy(context, made), operation);
 }

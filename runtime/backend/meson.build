@@ -17,7 +17,7 @@ if simulated
 endif
 
 sources += files('arguments.c', 'backend.c', 'constant_strides.c', 'copy.c', 'cpu/cpu.c',
-  'geometry.c', 'operation.c', 'kernel_streams.c', 'program.c', 'run.c', 'staging.c', 'strides.c', 'tuning.c')
+  'geometry.c', 'operation.c', 'kernel_streams.c', 'program.c', 'row_copy.c', 'run.c', 'staging.c', 'strides.c', 'tuning.c')
 
 sources += files('cpu/duel.c', 'cpu/search.c', 'cpu/slices.c', 'cpu/specialiser.c',
   'cpu/variant_set.c', 'cpu/variants.c')

@@ -1,5 +1,6 @@
 #include "backend/operation.h"
 
+#include "backend/row_copy.h"
 #include "base/clock.h"
 #include "base/status.h"
 
@@ -45,6 +46,7 @@ yk_status yk_operation_hand_over(yk_context *context, yk_operation *made, yk_sta
                                  yk_operation **operation)
 {
     if (status != YK_OK) {
+        yk_row_copier_note_end(context, made, true);
         recycle(context, made, INFINITY);
         return status;
     }
@@ -73,6 +75,19 @@ static void place_in_time(yk_context *context, const yk_operation *operation, yk
     *last_end = outcome->end;
 }
 
+/* A partial result's other rows have the identity already. */
+static void deliver(const yk_readback *result, char *staged)
+{
+    const yk_partial *partial = result->partial;
+    yk_view view = partial->view;
+    if (!partial->rows.set) {
+        memcpy(view.data, staged, (size_t)(yk_box_volume(&view.box) * result->element_size));
+        return;
+    }
+    view.box = partial->box_of_rows;
+    yk_unpack_rows(&view, staged, &partial->rows, result->element_size);
+}
+
 bool yk_operation_test(yk_context *context, yk_operation *operation, yk_outcome *outcome,
                        yk_status *status)
 {
@@ -84,7 +99,8 @@ bool yk_operation_test(yk_context *context, yk_operation *operation, yk_outcome 
         context->kernel_streams.ended = operation->number;
     if (*status == YK_OK)
         YK_EACH(const yk_readback, result, operation->readbacks)
-            memcpy(result->target, operation->staging.data + result->start, (size_t)result->bytes);
+            deliver(result, operation->staging.data + result->start);
+    yk_row_copier_note_end(context, operation, *status != YK_OK);
     place_in_time(context, operation, outcome);
     outcome->bytes_moved = *status == YK_OK ? operation->bytes_moved : 0;
     const double seconds = operation->time.end - operation->time.start;

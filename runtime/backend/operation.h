@@ -4,10 +4,10 @@
 
 #include "backend/program.h"
 
-/* A partial result in an operation's staging buffer, on its way to `target`. */
+/* A partial result in an operation's staging buffer, on its way to its view. */
 typedef struct yk_readback {
-    void *target;
-    int64_t start, bytes;
+    const yk_partial *partial;
+    int64_t start, element_size;
 } yk_readback;
 
 /* Operations are kept for reuse, with whatever the back end has added to them. */
@@ -18,6 +18,7 @@ struct yk_operation {
     yk_interval time;
     uint64_t bytes_moved;
     yk_staging staging;
+    uint64_t list_use; /* its latest, or 0; see yk_row_copier */
 
     /* Of one for YK_COMPUTE; see kernel_streams.h. */
     int kernel_stream;

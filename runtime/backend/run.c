@@ -2,6 +2,7 @@
  * its reductions. */
 #include "backend/launch.h"
 #include "backend/operation.h"
+#include "backend/row_copy.h"
 
 #include <string.h>
 
@@ -21,6 +22,8 @@ typedef struct run_state {
     yk_blocks blocks;
     yk_launch_limits limits;
     int64_t staged_bytes; /* of the operation's staging buffer, by earlier blocks */
+    bool has_rows;        /* some partial result has; the lists come first in that buffer */
+    int64_t listed_rows;  /* there so far */
 
     /* Of the blocks that are being enqueued. */
     size_t first_block;
@@ -46,6 +49,14 @@ static const yk_range *view_block(run_state *state, size_t block)
     return range;
 }
 
+/* An atomic parameter that is updated in place has copies of no elements. */
+static void drop_needless_copies(run_state *state)
+{
+    for (int index = 0; index < state->kernel->param_count; index++)
+        if (yk_run_updates(state->run, index))
+            state->views[index].box.axis[0] = (yk_span){0, 0};
+}
+
 static yk_status reserve_workspace(run_state *state)
 {
     yk_context *context = state->context;
@@ -62,14 +73,18 @@ static int64_t bytes_of(const run_state *state, const yk_partial *partial)
     return yk_view_bytes(&partial->view, &state->kernel->params[partial->operand]);
 }
 
-static yk_status take_staging(const run_state *state)
+static yk_status take_staging(run_state *state)
 {
     const yk_run *run = state->run;
     int64_t bytes = 0;
-    for (size_t index = 0; index < run->partial_count; index++)
-        bytes += bytes_of(state, &run->partials[index]) + YK_RESULT_ALIGNMENT +
-                 yk_type_size(state->kernel->params[run->partials[index].operand].type);
-    return yk_staging_take(state->context, bytes, &state->operation->staging);
+    for (const yk_partial *each = run->partials; each < run->partials + run->partial_count;
+         each++) {
+        const int64_t list = yk_span_length(each->rows.listed) * (int64_t)sizeof(uint32_t);
+        state->staged_bytes += yk_ceil_div(list, YK_RESULT_ALIGNMENT) * YK_RESULT_ALIGNMENT;
+        bytes += bytes_of(state, each) + YK_RESULT_ALIGNMENT +
+                 yk_type_size(state->kernel->params[each->operand].type);
+    }
+    return yk_staging_take(state->context, state->staged_bytes + bytes, &state->operation->staging);
 }
 
 /* The staging buffer holds an image of the workspace's results. */
@@ -79,20 +94,46 @@ static int64_t staged_start(const run_state *state, const yk_partial *partial, i
            state->plan.results_start + block * bytes_of(state, partial);
 }
 
-static yk_status move_results(const run_state *state, bool upload)
+static yk_status move_bytes(const run_state *state, yk_span bytes, bool upload)
 {
     yk_context *context = state->context;
-    const yk_box box = YK_BOX({state->plan.results_start, state->plan.workspace_bytes});
+    const yk_box box = {1, {bytes}};
+    const int64_t start = state->staged_bytes + bytes.begin - state->plan.results_start;
     if (yk_box_is_empty(&box))
         return YK_OK;
-    const yk_place host = {
-        .memory = YK_HOST,
-        .view = yk_view_dense(state->operation->staging.data + state->staged_bytes, &box)};
+    const yk_place host = {.memory = YK_HOST,
+                           .view = yk_view_dense(state->operation->staging.data + start, &box)};
     const yk_place device = {.memory = state->run->memory,
                              .view = {.data = state->plan.workspace, .stride = {1}, .box = box}};
     const yk_copy copy = {
         .from = upload ? host : device, .to = upload ? device : host, .element_size = 1};
     return context->backend->enqueue_copy(context, state->operation, &copy);
+}
+
+static yk_status move_results(const run_state *state, bool upload)
+{
+    return move_bytes(state, (yk_span){state->plan.results_start, state->plan.workspace_bytes},
+                      upload);
+}
+
+/* The only block's. */
+static yk_status read_one_back(run_state *state, const yk_readback *result)
+{
+    const yk_partial *partial = result->partial;
+    const int64_t start = state->plan.result_starts[partial->operand];
+    if (!partial->rows.set)
+        return move_bytes(state, (yk_span){start, start + bytes_of(state, partial)}, false);
+    char *staging = state->operation->staging.data;
+    yk_row_transfer transfer = {.device = {.memory = state->run->memory, .view = partial->view},
+                                .rows = partial->rows,
+                                .element_size = result->element_size,
+                                .packed = staging + result->start,
+                                .list = (uint32_t *)staging + state->listed_rows};
+    transfer.device.view.data = state->plan.workspace;
+    transfer.device.view.offset += start / result->element_size;
+    transfer.device.view.box = partial->box_of_rows;
+    state->listed_rows += yk_span_length(partial->rows.listed);
+    return yk_row_copier_enqueue(state->context, state->operation, &transfer);
 }
 
 static yk_status read_results_back(run_state *state)
@@ -101,12 +142,16 @@ static yk_status read_results_back(run_state *state)
     for (int64_t block = 0; block < state->plan.blocks; block++)
         for (size_t index = 0; index < state->blocks.partials_each; index++) {
             const yk_partial *partial = &partials_of(state, block)[index];
-            const yk_readback result = {partial->view.data, staged_start(state, partial, block),
-                                        bytes_of(state, partial)};
+            const yk_readback result = {partial, staged_start(state, partial, block),
+                                        yk_type_size(state->kernel->params[partial->operand].type)};
             YK_TRY(YK_PUSH(operation->readbacks, result));
-            operation->bytes_moved += (uint64_t)result.bytes;
+            operation->bytes_moved +=
+                (uint64_t)(yk_partial_elements(partial) * result.element_size);
+            if (state->has_rows)
+                YK_TRY(read_one_back(state, &result));
         }
-    YK_TRY(move_results(state, false));
+    if (!state->has_rows)
+        YK_TRY(move_results(state, false));
     state->staged_bytes += state->plan.workspace_bytes - state->plan.results_start;
     return YK_OK;
 }
@@ -165,6 +210,7 @@ static yk_status choose_launch(run_state *state)
     bool is_narrow = true;
     for (size_t block = 0; block < state->blocks.count; block++)
         is_narrow &= yk_launch_is_narrow(state->kernel, view_block(state, block), state->views);
+    drop_needless_copies(state);
     if (yk_program_leaves_room(state->program, state->run))
         operation->small_run = state->run;
     return yk_program_choose(state->program, state->run, state->views, is_narrow, may_tune(state),
@@ -226,11 +272,12 @@ static yk_status enqueue_body(run_state *state)
         plan->groups = yk_max(plan->groups, yk_grid_size(&grid));
     }
     YK_TRY(reserve_workspace(state));
-    if (plan->shared_copies > 0)
+    const bool has_results = state->run->partial_count > 0;
+    if (has_results && plan->shared_copies > 0)
         YK_TRY(finish(state, choice->code, YK_CLEAR_SHARED_COPIES));
     for (int64_t block = 0; block < plan->blocks; block++)
         YK_TRY(launch(state, block, range_of(state, block)));
-    return choice->code->finish ? finish_reductions(state, choice->code) : YK_OK;
+    return has_results ? finish_reductions(state, choice->code) : YK_OK;
 }
 
 /* ---- Runs ---- */
@@ -251,6 +298,7 @@ static yk_status enqueue_blocks(run_state *state)
     const size_t together = blocks_at_a_time(state);
     for (; state->first_block < state->blocks.count; state->first_block += together) {
         view_block(state, state->first_block);
+        drop_needless_copies(state);
         state->plan = (yk_launch_plan){.blocks = (int64_t)together};
         YK_TRY(state->program->body ? enqueue_body(state) : enqueue_version(state));
     }
@@ -263,6 +311,10 @@ static yk_status enqueue_run(run_state *state)
     yk_operation *operation = state->operation;
     if (state->program->body)
         YK_TRY(choose_launch(state));
+    for (size_t index = 0; index < state->run->partial_count; index++)
+        state->has_rows |= state->run->partials[index].rows.set != NULL;
+    if (state->has_rows)
+        yk_row_copier_prepare(context);
     YK_TRY(yk_kernel_streams_place(context, operation, yk_kernel_uses_workspace(state->kernel)));
     const yk_status status = context->backend->begin(context, operation);
     return context->backend->end(context, operation,

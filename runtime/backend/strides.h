@@ -23,7 +23,7 @@ static inline bool yk_has_short_rows(const yk_strides *strides)
 static inline int64_t yk_copy_bytes(const yk_copy *copy)
 {
     return (copy->outer.rank > 0 ? yk_box_volume(&copy->outer) - yk_box_volume(&copy->inner)
-                                 : yk_box_volume(&copy->to.view.box)) *
+                                 : yk_row_list_elements(&copy->rows, &copy->to.view.box)) *
            copy->element_size;
 }
 

@@ -23,6 +23,7 @@ static const char wide_floats[] =
 /* These define a function that merges a term into an element atomically. The first serves any
  * reduction, by compare-and-swap on the word around the element. */
 static const char atomic_merges[] =
+    "#define yk_plus(a, b) ((a) + (b))\n"
     "#define YK_BY_SWAPPING(name, space, W, bits, merge) \\\n"
     "static inline void name(space W *element, W term) { \\\n"
     "    const int skew = sizeof(W) < 4 ? (int)((unsigned long)element % 4) : 0; \\\n"
@@ -58,6 +59,26 @@ static void write_atomic_merges(const yk_device_writer *to, int index)
     }
 }
 
+/* CUDA's own sum of floats would flush denormals. */
+static void write_update_in_place(const yk_device_writer *to, int index)
+{
+    const yk_param *param = &to->info->source.params[index];
+    const bool is_long = yk_type_size(param->type) == 8;
+    const char *method = "YK_BY_SWAPPING";
+    if (yk_param_is_sum(param) && param->type != YK_F32)
+        method = yk_type_is_real(param->type) ? "YK_BY_ADDING_REALS" : "YK_BY_ADDING";
+    fprintf(to->out, "#if %d && !(%d && defined YK_NO_LONG_ATOMICS)\n%s",
+            yk_type_suits_device_atomics(param->type), is_long, method);
+    yk_write_pattern(to, index, "($n_yk_to_array, YK_GLOBAL, $T, ");
+    fputs(is_long ? "64, " : "32, ", to->out);
+    yk_write_pattern(to, index, yk_param_is_float_sum(param) ? "yk_plus" : "$n_yk_combine");
+    yk_write_pattern(to, index,
+                     ")\n#else\n#define $n_yk_to_array(element, term) (void)0\n#endif\n"
+                     "#define $n_yk_atomic(target, at, x, is_shared) ($n_yk_is_in_place \\\n"
+                     "    ? $n_yk_to_array($n_yk_buffer + (at), x) \\\n"
+                     "    : $n_yk_update($n_yk_targets, at, x))\n");
+}
+
 static void write_counters(const yk_device_writer *to)
 {
     const yk_kernel *kernel = &to->info->source;
@@ -88,7 +109,8 @@ void yk_write_combiners(const yk_device_writer *to)
     yk_write_each(to, YK_WIDE_BINS,
                   "#define $n_yk_merge yk_wide_merge\n"
                   "#define $n_yk_widen yk_widen\n#define $n_yk_narrow yk_narrow\n");
-    fputs(to->recipe->has_atomics ? atomic_merges : "", to->out);
+    fputs(to->recipe->has_atomics || yk_writer_has(to, YK_ATOMIC_BINS) ? atomic_merges : "",
+          to->out);
     for (int index = 0; index < kernel->param_count && to->recipe->has_atomics; index++)
         if (kernel->params[index].kind == YK_PARAM_ARRAY_REDUCTION)
             write_atomic_merges(to, index);
@@ -103,9 +125,9 @@ void yk_write_combiners(const yk_device_writer *to)
         "    copy[at] = $n_yk_merge(copy[at], $n_yk_widen(x));\n}\n"
         "#define $n_yk_targets $n_yk_copy, $n_yk_near + yk_lane, \\\n"
         "    yk_shared_copies, yk_local_copies\n");
-    yk_write_each(
-        to, YK_ATOMIC_BINS,
-        "#define $n_yk_atomic(target, at, x, is_shared) $n_yk_update($n_yk_targets, at, x)\n");
+    for (int index = 0; index < kernel->param_count; index++)
+        if (yk_param_is_atomic(&kernel->params[index]))
+            write_update_in_place(to, index);
 }
 
 /* ---- In the body's kernel ---- */
@@ -137,6 +159,7 @@ void yk_write_reductions_start(const yk_device_writer *to)
                   FOR_EACH_OF_GROUP(
                       "$n_yk_locals") "\n"
                                       "    $n_yk_near[yk_e] = $n_yk_widen($n_yk_given.value);\n");
+    yk_write_each(to, YK_ATOMIC_BINS, "const int $n_yk_is_in_place = $1 == 0;\n");
     fputs(to->recipe->has_atomics ? "yk_barrier();\n" : "", to->out);
 }
 

@@ -78,6 +78,38 @@ static const char copier[] =
     "    }\n"
     "}\n";
 
+/* A list whose upload has failed may hold anything. */
+static const char row_copier[] =
+    "typedef struct { int64_t count, unit, per_row, width, height, rows, scatters,\n"
+    "                         start, row_pitch, plane_pitch, pitch, list; } table;\n"
+    "#define AS(T) if (t.scatters) *(YK_GLOBAL T *)(array + at) = ((YK_GLOBAL T *)packed)[n]; \\\n"
+    "    else ((YK_GLOBAL T *)packed)[n] = *(YK_GLOBAL T *)(array + at)\n"
+    "YK_ENTRY void " YK_ENTRY_NAME "(const table t, YK_GLOBAL char *array,\n"
+    "                                YK_GLOBAL char *packed)\n"
+    "{\n"
+    "    const int64_t share = (t.count + yk_group_count(0) - 1) / yk_group_count(0),\n"
+    "                  first = yk_group_id(0) * share;\n"
+    "    for (int64_t n = first + yk_local_id(); n < first + share && n < t.count;\n"
+    "         n += YK_GROUP) {\n"
+    "        int64_t listed = n, at = t.start;\n"
+    "        if (t.per_row > 1) {\n"
+    "            listed = n / t.per_row;\n"
+    "            const int64_t rest = n - listed * t.per_row,\n"
+    "                          line = rest < t.width ? 0 : rest / t.width,\n"
+    "                          plane = line < t.height ? 0 : line / t.height;\n"
+    "            at += (rest - line * t.width) * t.unit + (line - plane * t.height) * t.pitch +\n"
+    "                  plane * t.plane_pitch;\n"
+    "        }\n"
+    "        const int64_t row = ((YK_GLOBAL const uint32_t *)(packed + t.list))[listed];\n"
+    "        if (row >= t.rows) continue;\n"
+    "        at += row * t.row_pitch;\n"
+    "        if (t.unit == 8) { AS(int64_t); }\n"
+    "        else if (t.unit == 4) { AS(int32_t); }\n"
+    "        else if (t.unit == 2) { AS(int16_t); }\n"
+    "        else { AS(int8_t); }\n"
+    "    }\n"
+    "}\n";
+
 static yk_status start_program(const yk_language *language, const yk_device_recipe *recipe,
                                char **program, size_t *length, FILE **out)
 {
@@ -153,12 +185,23 @@ yk_status yk_source_generate(const yk_language *language, const yk_kernel_info *
     return status;
 }
 
-yk_status yk_source_of_copier(const yk_language *language, int group_size, char **program)
+static yk_status write_built_in(const yk_language *language, int group_size, const char *text,
+                                char **program)
 {
     size_t length = 0;
     FILE *out = NULL;
     YK_TRY(start_program(language, &(yk_device_recipe){.largest_group = group_size}, program,
                          &length, &out));
-    fputs(copier, out);
+    fputs(text, out);
     return end_program(out, YK_OK, program);
+}
+
+yk_status yk_source_of_copier(const yk_language *language, int group_size, char **program)
+{
+    return write_built_in(language, group_size, copier, program);
+}
+
+yk_status yk_source_of_row_copier(const yk_language *language, int group_size, char **program)
+{
+    return write_built_in(language, group_size, row_copier, program);
 }

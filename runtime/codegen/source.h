@@ -51,7 +51,8 @@ typedef struct yk_grid_axis {
  *
  * Copies of `elements` elements each lie in the workspace, from element `start` on; those of a
  * float array sum are wider than `start` counts (model/float_sum.h). Each work-item has a copy of
- * scratch, and each group one of a reduction. */
+ * scratch, and each group one of a reduction. An atomic parameter with no elements has its array as
+ * its buffer, and updates that. */
 typedef struct yk_body_table {
     yk_grid_axis axis[YK_MAX_LOOP_AXES]; /* the fastest first */
     int64_t begin[YK_MAX_LOOP_AXES], step[YK_MAX_LOOP_AXES];
@@ -160,5 +161,15 @@ typedef struct yk_copier_table {
 } yk_copier_table;
 
 yk_status yk_source_of_copier(const yk_language *language, int group_size, char **program);
+
+/* The kernel that gathers or scatters listed rows takes this table, the array's buffer, and a
+ * buffer with the packed rows and their list. It moves `count` units of up to 8 bytes. A row has
+ * `per_row` of them, in planes of `height` lines of `width`. */
+typedef struct yk_row_table {
+    int64_t count, unit, per_row, width, height, rows, scatters;
+    int64_t start, row_pitch, plane_pitch, pitch, list; /* in bytes */
+} yk_row_table;
+
+yk_status yk_source_of_row_copier(const yk_language *language, int group_size, char **program);
 
 #endif

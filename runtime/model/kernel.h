@@ -151,6 +151,12 @@ static inline bool yk_kernel_suits_atomics(const yk_kernel *kernel)
     return true;
 }
 
+/* Whether a device can update an element of an array itself, without touching its neighbours. */
+static inline bool yk_type_suits_device_atomics(yk_type type)
+{
+    return !yk_type_is_compound(type) && yk_type_size(type) >= 4;
+}
+
 static inline bool yk_kernel_reduces(const yk_kernel *kernel)
 {
     for (int index = 0; index < kernel->param_count; index++)

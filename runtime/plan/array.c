@@ -75,6 +75,7 @@ void yk_array_free(yk_array *array)
     yk_uses_free(&array->uses);
     free(array->allocations.items);
     free(array->pending_copies.items);
+    free(array->fetched.items);
     yk_region_map_free(&array->holders);
     free(array->acquired.items);
     free(array->provenance.undefined.items);
@@ -177,10 +178,16 @@ void yk_array_update_rows(yk_array *array)
     const uint32_t host = yk_memory_bit(YK_HOST);
     const bool is_long = array->holders.count + array->pending_copies.count > most_regions;
     yk_span stale = is_long ? all_rows : no_rows, on_devices = stale;
+    int64_t largest = 0;
+    uint32_t main_holders = is_long ? array->main_holders : 0;
     for (size_t index = 0; !is_long && index < array->holders.count; index++) {
         const yk_region *region = &array->holders.items[index];
         if (region->bits & ~host)
             widen(&on_devices, &region->box);
+        if (region->bits & ~host && yk_box_volume(&region->box) > largest) {
+            largest = yk_box_volume(&region->box);
+            main_holders = region->bits;
+        }
         if (region->bits && !(region->bits & host))
             widen(&stale, &region->box);
     }
@@ -190,6 +197,11 @@ void yk_array_update_rows(yk_array *array)
         if (copy->to.memory == YK_HOST)
             widen(&stale, &copy->to.view.box);
     }
+    YK_EACH(const yk_fetched_rows, each, array->fetched)
+        if (each->memory != YK_HOST)
+            widen(&on_devices, &each->box);
+    if (main_holders != array->main_holders)
+        __atomic_store_n(&array->main_holders, main_holders, __ATOMIC_RELAXED);
     publish(&array->stale_rows, stale, array->info.periodic[0]);
     publish(&array->device_rows, on_devices, array->info.periodic[0]);
 }

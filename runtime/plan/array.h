@@ -19,6 +19,7 @@ typedef struct yk_authorship {
     yk_history *history; /* or NULL */
     int axis;            /* of the array, along which the slices lay */
     uint64_t number;     /* of its first command */
+    uint32_t memories;   /* a bit for each that most of it may be written in */
 } yk_authorship;
 
 /* What YOKE_CHECK needs to know of where an array's values came from. */
@@ -28,21 +29,31 @@ typedef struct yk_provenance {
     char *first_read;   /* a description of a read from before anything was written, or NULL */
 } yk_provenance;
 
+/* A memory has the newest values of a set's rows in a box, though it does not hold the box. */
+typedef struct yk_fetched_rows {
+    uint64_t set; /* its number */
+    int memory;
+    double fill; /* their part of the box */
+    yk_box box;
+} yk_fetched_rows;
+
 struct yk_array {
     /* Spans of the first axis around what the host lacks or is about to get, and around what any
      * device holds. Workers read them without a lock. */
     yk_span stale_rows, device_rows;
+    uint32_t main_holders; /* likewise: of the largest box that a device holds */
     yk_array_info info;
     yk_view host;       /* of the whole array */
     void *host_memory;  /* what Yoke allocated for that, or NULL */
     int64_t spare_rows; /* for which that has room after the last */
     char name[64];
-    /* The lock of yk_memories guards these three. `holders` has one bit per memory, over the
+    /* The lock of yk_memories guards these four. `holders` has one bit per memory, over the
      * array's reach. Inside the array, every box has a holder. Past a periodic end, a bit means
      * that the device has an up-to-date periodic ghost there. */
     yk_region_map holders;
     YK_VECTOR(yk_allocation *) allocations;
     yk_command_list pending_copies;
+    YK_VECTOR(yk_fetched_rows) fetched;
     yk_uses uses;
     yk_boxes acquired;
     yk_authorship author;

@@ -39,6 +39,9 @@ yk_status yk_batch_free_array(yk_batch *batch, yk_array *array)
 static void destroy_command(yk_command *command)
 {
     if (command->kind == YK_COMMAND_RUN || command->kind == YK_COMMAND_COMBINE) {
+        for (int index = 0; command->run.rows && index < command->run.row_sets; index++)
+            yk_row_set_release(command->run.rows[index]);
+        free((void *)command->run.rows);
         free(command->run.places);
         free((void *)command->run.launch);
         free(command->run.partials);
@@ -106,7 +109,8 @@ yk_milestone yk_link_milestone(const yk_link *link)
 {
     const yk_command *later = link->follower;
     if (!is_in_stream(later) || !is_in_stream(link->command) ||
-        later->worker != link->command->worker)
+        later->worker != link->command->worker ||
+        (link->command->kind == YK_COMMAND_RUN && link->command->run.returned))
         return YK_ENDED;
     const bool reads_on_host = later->kind == YK_COMMAND_RUN && later->run.loop->reads_scalar &&
                                !yk_run_reads_scalars_in_place(&later->run);
@@ -134,11 +138,29 @@ void yk_batch_trace_paths(const yk_batch *batch, void (*report)(yk_command *comm
     }
 }
 
+uint32_t yk_assignment_memories(const yk_machine *machine, const yk_assignment *assigned)
+{
+    const yk_placement *placement = assigned->placement;
+    if (!placement)
+        return yk_memory_bit(assigned->memory);
+    uint32_t memories = 0;
+    for (int device = machine->core_count; device < machine->device_count; device++)
+        if (placement->workers[device / 64] >> (device % 64) & 1)
+            memories |= yk_memory_bit(yk_memory_of(machine, device));
+    /* A loop's cores are the first ones. */
+    const bool has_cores = machine->core_count > 0 && placement->workers[0] & 1;
+    return has_cores || memories == 0 ? memories | yk_memory_bit(YK_HOST) : memories;
+}
+
 bool yk_assignment_stays_on_host(const yk_machine *machine, const yk_assignment *assigned)
 {
-    for (int device = machine->core_count; assigned->placement && device < machine->device_count;
-         device++)
-        if (assigned->placement->workers[device / 64] >> (device % 64) & 1)
-            return false;
-    return assigned->memory == YK_HOST;
+    return yk_assignment_memories(machine, assigned) == yk_memory_bit(YK_HOST);
+}
+
+bool yk_round_is_in_one_memory(const yk_machine *machine, const yk_assignments *round)
+{
+    uint32_t memories = 0;
+    YK_EACH(const yk_assignment, assigned, *round)
+        memories |= yk_assignment_memories(machine, assigned);
+    return round->count == 1 || __builtin_popcount(memories) == 1;
 }

@@ -45,6 +45,21 @@ typedef struct yk_placement {
     uint32_t warm_in; /* the executor's: a bit for each memory that has run the kind */
 } yk_placement;
 
+/* The rows at some positions of a set, the first of which is the first row of a box. */
+typedef struct yk_row_list {
+    struct yk_row_set *set; /* NULL if the box is meant whole */
+    yk_span listed;
+} yk_row_list;
+
+/* The most rows that such a box may have, so that a device can number them in 32 bits. */
+#define YK_LONGEST_LIST (INT64_C(1) << 32)
+
+static inline int64_t yk_row_list_elements(const yk_row_list *rows, const yk_box *box)
+{
+    const int64_t all = yk_box_volume(box);
+    return rows->set ? all / yk_span_length(box->axis[0]) * yk_span_length(rows->listed) : all;
+}
+
 /* A chunk, with the device and the memory that it runs in. */
 typedef struct yk_assignment {
     yk_chunk chunk;
@@ -60,6 +75,11 @@ typedef YK_VECTOR(yk_assignment) yk_assignments;
 
 /* Whether it is known already that a chunk will run in host memory. */
 bool yk_assignment_stays_on_host(const yk_machine *machine, const yk_assignment *assigned);
+
+/* Whether it is known already that all of them will run in the same memory. */
+bool yk_round_is_in_one_memory(const yk_machine *machine, const yk_assignments *round);
+/* A bit for each memory that a chunk may run in. */
+uint32_t yk_assignment_memories(const yk_machine *machine, const yk_assignment *assigned);
 
 /* A box in some memory. On a device, the view's data is the allocation's buffer. */
 typedef struct yk_place {
@@ -81,8 +101,10 @@ typedef struct yk_copy {
     int64_t element_size;
     yk_command *owner;
     yk_array *array;
-    int operand;             /* of the run that needs the box; else -1 */
-    bool is_prefetch;        /* so that it may fail without harm */
+    int operand;      /* of the run that needs the box; else -1 */
+    bool is_prefetch; /* so that it may fail without harm */
+    yk_row_list rows;
+    bool is_return; /* of rows that its owner writes, to their holder; it starts after the owner */
     yk_command_list waiters; /* commands and copies */
     /* One launch can make a row of copies that widen `inner` to `outer` by its periodic ghosts. The
      * first copy then has these boxes, and the others are covered by it. Else the ranks are 0. */
@@ -96,9 +118,18 @@ typedef struct yk_partial {
     int operand;
     yk_range range;
     yk_view view;
+    /* In a run's own copy: all that a device need send of it, unless the set is NULL. */
+    yk_row_list rows;
+    yk_box box_of_rows;
     yk_command *command; /* dangling once its number is retired */
     uint64_t number;
 } yk_partial;
+
+/* Those that a device sends. */
+static inline int64_t yk_partial_elements(const yk_partial *partial)
+{
+    return yk_row_list_elements(&partial->rows, &partial->view.box);
+}
 
 /* The sum of one worker's runs of one kernel on the host, in one launch of a cached plan. The
  * worker keeps it, so that the submitting thread need not read every command. It fills a cache
@@ -129,6 +160,13 @@ typedef struct yk_run {
     /* Those with the same range are adjacent, and are made by one launch. */
     yk_partial *partials;
     size_t partial_count;
+    /* NULL, or for each operand NULL or a reference to the only rows of its box that need travel.
+     */
+    struct yk_row_set **rows;
+    int row_sets; /* the length of that, as the loop may be freed first */
+    uint64_t
+        returned; /* a bit for each operand whose rows it writes, and returns to their holders */
+    int returns_left; /* coherence.h's: copies that must end before the run does */
     int64_t pass;
     yk_box previous;       /* around the iteration numbers that this memory had in the last pass */
     bool continues;        /* see yk_assignment */

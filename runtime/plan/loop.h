@@ -95,6 +95,12 @@ static inline bool yk_run_reads_scalars_in_place(const yk_run *run)
            yk_kernel_reads_scalars_in_place(run->loop->kernel, run->memory);
 }
 
+/* Whether the run updates an atomic parameter's array itself. */
+static inline bool yk_run_updates(const yk_run *run, int operand)
+{
+    return run->updates_in_place && yk_param_is_atomic(run->loop->operands[operand].param);
+}
+
 /* The least box around all that `range` touches through an operand that has an array. */
 yk_box yk_operand_hull(const yk_operand *operand, const yk_range *range);
 /* The boxes whose values it needs. */

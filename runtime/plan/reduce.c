@@ -22,41 +22,83 @@ static yk_status add_partial(yk_loop *loop, int operand, const yk_range *range)
         ((yk_partial){.operand = operand, .range = *range, .view = yk_view_dense(data, &box)}));
 }
 
-/* An atomic instruction takes about as long as filling and merging this many elements. A body
- * usually has a few. */
 enum {
-    ELEMENTS_PER_ATOMIC_ITERATION = 16
+    /* An atomic instruction takes about as long as filling and merging this many elements. A body
+     * usually has a few. */
+    ELEMENTS_PER_ATOMIC_ITERATION = 16,
+    /* A GPU updates its copies atomically too, and gains from them only where updates would meet.
+     */
+    CROWDED_ITERATIONS_PER_ELEMENT = 32,
+    /* A device whose work-items have a copy each would run few of them at a time. */
+    MOST_PRIVATE_ELEMENTS = 1 << 19
 };
 
-/* Private copies are faster to update, but one thread merges those of all the cores. */
-static bool is_better_in_place(const yk_machine *machine, const yk_loop *loop,
-                               const yk_assignment *assigned)
+/* Of the atomic parameters' boxes. It is 0 if the loop reads their old values. */
+static double atomic_elements(const yk_loop *loop, const yk_box *numbers)
 {
-    if (!yk_assignment_stays_on_host(machine, assigned) || yk_loop_has_reduction_blocks(loop))
-        return false;
-    const yk_range range = yk_range_part(&loop->range, &assigned->chunk.box);
+    const yk_range range = yk_range_part(&loop->range, numbers);
     double elements = 0;
     for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
          each++) {
         if (!yk_param_is_atomic(each->param))
             continue;
         if (__builtin_popcountll(yk_loop_operands_on(loop, each->array)) > 1)
-            return false; /* the loop reads the old values */
+            return 0;
         const yk_box box = yk_access_written(&each->access, &range);
         elements += (double)yk_box_volume(&box);
     }
+    return elements;
+}
+
+/* Private copies are faster to update, but one thread merges those of all the cores. */
+static bool is_better_on_cores(const yk_machine *machine, const yk_loop *loop, const yk_box *chunk)
+{
     const yk_box numbers = yk_range_numbers(&loop->range);
-    const double iterations = (double)yk_box_volume(&assigned->chunk.box);
+    const double elements = atomic_elements(loop, chunk), iterations = (double)yk_box_volume(chunk);
     return elements > 0 &&
-           (yk_box_equal(&assigned->chunk.box, &numbers) ||
+           (yk_box_equal(chunk, &numbers) ||
             elements * machine->core_count > ELEMENTS_PER_ATOMIC_ITERATION * iterations);
 }
 
-yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned)
+static bool is_better_on_device(const yk_device *device, const yk_loop *loop, int memory)
+{
+    if (loop->on_blocks || loop->options.reproducible || loop->kernel->runs_a_version[memory])
+        return false;
+    for (int index = 0; index < loop->operand_count; index++) {
+        const yk_param *param = loop->operands[index].param;
+        if (yk_param_is_atomic(param) &&
+            (!yk_type_suits_device_atomics(param->type) ||
+             (yk_type_size(param->type) == 8 && device->lacks_long_atomics)))
+            return false;
+    }
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    const double elements = atomic_elements(loop, &numbers),
+                 iterations = (double)yk_box_volume(&numbers);
+    return device->has_atomics ? elements * CROWDED_ITERATIONS_PER_ELEMENT > iterations
+                               : elements > iterations || elements > MOST_PRIVATE_ELEMENTS;
+}
+
+static bool is_better_in_place(const yk_machine *machine, const yk_loop *loop,
+                               const yk_assignment *assigned, bool has_one_memory)
+{
+    const uint32_t memories = yk_assignment_memories(machine, assigned);
+    if (yk_loop_has_reduction_blocks(loop))
+        return false;
+    for (int memory = YK_HOST + 1; memory < yk_memory_count(machine); memory++)
+        if (memories & yk_memory_bit(memory) &&
+            !(has_one_memory &&
+              is_better_on_device(&machine->devices[yk_device_of(machine, memory)], loop, memory)))
+            return false;
+    return !(memories & yk_memory_bit(YK_HOST)) ||
+           is_better_on_cores(machine, loop, &assigned->chunk.box);
+}
+
+yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned,
+                          bool has_one_memory)
 {
     if (!yk_kernel_reduces(&loop->kernel->source))
         return YK_OK;
-    assigned->updates_in_place = is_better_in_place(machine, loop, assigned);
+    assigned->updates_in_place = is_better_in_place(machine, loop, assigned, has_one_memory);
     assigned->first_partial = loop->partials.count;
     for (yk_reduction_block block = yk_reduction_blocks_of(loop, &assigned->chunk.box);
          yk_reduction_block_next(&block);) {
@@ -98,12 +140,23 @@ static int compare_corners(const void *one, const void *other)
     return 0;
 }
 
+/* A target that is only accumulated into needs nothing if it has no partial result. */
+static bool has_result_to_store(const yk_loop *loop, int operand)
+{
+    if (!yk_param_reduces(loop->operands[operand].param))
+        return false;
+    YK_EACH(const yk_partial, partial, loop->partials)
+        if (partial->operand == operand)
+            return true;
+    return !(loop->operands[operand].access.flags & YK_ACCUMULATE);
+}
+
 yk_status yk_require_targets(yk_command *command)
 {
     const yk_loop *loop = command->run.loop;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        if (!yk_param_reduces(operand->param))
+        if (!has_result_to_store(loop, index))
             continue;
         const yk_box box = yk_access_written(&operand->access, &loop->range);
         command->run.places[index] = yk_array_host_place(operand->array, &box);
@@ -143,12 +196,10 @@ bool yk_can_finish_on_device(const yk_loop *loop, const yk_assignment *assigned)
     return true;
 }
 
-/* A target that is only accumulated into needs nothing if there is no partial result. */
 static bool has_work_to_combine(const yk_loop *loop)
 {
     for (int index = 0; index < loop->operand_count; index++)
-        if (yk_param_reduces(loop->operands[index].param) &&
-            (loop->partials.count > 0 || !(loop->operands[index].access.flags & YK_ACCUMULATE)))
+        if (has_result_to_store(loop, index))
             return true;
     return false;
 }

@@ -6,8 +6,10 @@
 
 YK_BEGIN_DECLS
 
-/* Allocates a chunk's partial results, which the loop owns. */
-yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned);
+/* Allocates a chunk's partial results, which the loop owns. `has_one_memory` says that all of the
+ * loop will run in the same memory. */
+yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned,
+                          bool has_one_memory);
 /* Gives them to the command that runs the chunk. */
 yk_status yk_partials_hand_over(yk_loop *loop, const yk_assignment *assigned, yk_command *command);
 

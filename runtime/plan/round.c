@@ -1,6 +1,7 @@
 #include "plan/round.h"
 
 #include "plan/dependencies/order.h"
+#include "plan/memory/row_choice.h"
 #include "plan/reduce.h"
 
 static yk_status require_operand(const yk_planner *planner, yk_command *command, int index)
@@ -60,8 +61,8 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
         if (!operand->array)
             continue;
         const yk_box box = run->places[index].view.box = yk_operand_hull(operand, &run->range);
-        const bool is_updated = run->updates_in_place && yk_param_is_atomic(operand->param);
-        if (yk_box_is_empty(&box) || (yk_param_reduces(operand->param) && !is_updated))
+        if (yk_box_is_empty(&box) ||
+            (yk_param_reduces(operand->param) && !yk_run_updates(run, index)))
             continue;
         run->crosses_period |= !yk_box_contains(&operand->array->host.box, &box);
         run->places[index] = yk_array_host_place(operand->array, &box);
@@ -93,21 +94,36 @@ static yk_status plan_runs(yk_batch *batch, yk_loop *loop, const yk_assignments 
                                  batch->commands.count - first));
         first = batch->commands.count;
     }
-    return YK_OK;
+    return round->count > 0 ? yk_choose_rows(batch->planner->machine, round,
+                                             batch->commands.items + first - round->count)
+                            : YK_OK;
+}
+
+static bool is_all_in_one_memory(const yk_machine *machine, const yk_loop *loop,
+                                 const yk_assignments *round)
+{
+    const yk_box numbers = yk_range_numbers(&loop->range);
+    int64_t iterations = 0;
+    YK_EACH(const yk_assignment, assigned, *round)
+        iterations += yk_box_volume(&assigned->chunk.box);
+    return iterations == yk_box_volume(&numbers) && yk_round_is_in_one_memory(machine, round);
 }
 
 yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *round, int64_t pass,
                         const yk_assignments *previous)
 {
+    const yk_machine *machine = batch->planner->machine;
+    const bool has_one_memory =
+        yk_memory_count(machine) > 1 && is_all_in_one_memory(machine, loop, round);
     YK_EACH(yk_assignment, assigned, *round)
-        YK_TRY(yk_partials_add(batch->planner->machine, loop, assigned));
+        YK_TRY(yk_partials_add(machine, loop, assigned, has_one_memory));
     return yk_planner_guard(batch->planner, plan_runs(batch, loop, round, pass, previous));
 }
 
 yk_status yk_plan_unordered_run(yk_batch *batch, yk_loop *loop, yk_assignment *chunk, int64_t pass,
                                 yk_command **command)
 {
-    YK_TRY(yk_partials_add(batch->planner->machine, loop, chunk));
+    YK_TRY(yk_partials_add(batch->planner->machine, loop, chunk, false));
     YK_TRY(add_run(batch, loop, chunk, pass, &(yk_box){.rank = loop->range.box.rank}));
     *command = batch->commands.items[batch->commands.count - 1];
     return YK_OK;

@@ -12,7 +12,18 @@ device_tests = executable('device_tests', 'arguments.cpp', 'c_bodies.c', 'cuda.c
   'guest.cpp', 'launches.cpp', 'steady.cpp', 'streams.cpp', 'tuned_launches.cpp',
   dependencies: [support_dep, codelets_dep, dependency('dl')])
 
+indexed_sources = files('indexed.cpp', 'indexed_kernels.c')
 if opencl_dep.found()
+  indexed_sources += files('../faults/faulty_driver.c', 'indexed_faults.cpp')
+endif
+indexed_tests = executable('indexed_rows', indexed_sources, export_dynamic: true, c_args: opencl_args,
+  dependencies: [support_dep, opencl_dep, dependency('dl')])
+
+if opencl_dep.found()
+  foreach size, cases : {'1': '*', '8': '[atomics],[shapes]'}
+    test('rows through an index, in groups of ' + size, indexed_tests, args: cases, suite: 'mixed',
+      timeout: 300, env: test_env + {'TEST_DEVICES': 'opencl', 'YOKE_OPENCL_GROUP': size})
+  endforeach
   test('work-group tuning', device_tests, args: '[tuned]', suite: 'opencl', timeout: 120,
     env: test_env + {'TEST_DEVICES': 'opencl:1',
                      'POCL_CACHE_DIR': test_env['XDG_CACHE_HOME'] / 'pocl' / 'kcache'})
@@ -86,6 +97,7 @@ if cuda_toolkit_dep.found()
     'steady programs': ['cuda:1', device_tests, '[stand-in]'],
     'an exit during a build': ['cuda:1', device_tests, '[exits]'],
     'a guest among GPUs': ['cuda:1', device_tests, '[among-gpus]'],
+    'rows through an index': ['cuda', indexed_tests, '~[driver]'],
     'plain C': ['cpu:1,cuda:1', language_test, '[runs]'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],
   }

@@ -145,7 +145,7 @@ static yk_status add_function(yk_opencl *opencl, const yk_build *build, bool fin
                              &largest, NULL);
     code->largest_group = (int)yk_min(code->largest_group, (int64_t)largest);
     if (!build->kernel)
-        return YK_OK;
+        return build->idle ? warm_up(opencl, *function, build->idle) : YK_OK;
     yk_arguments nothing;
     yk_idle_arguments(build->kernel, finishing, build->has_atomics,
                       opencl->base.group_sizes.items[0], &nothing);

@@ -232,7 +232,7 @@ static yk_status run_kernel(yk_context *context, const yk_program *program, cons
     for (size_t index = 0; index < run->partial_count && !run->finishes_reductions; index++) {
         const yk_partial *partial = &run->partials[index];
         made.outcome.bytes_moved +=
-            (uint64_t)(yk_box_volume(&partial->view.box) *
+            (uint64_t)(yk_partial_elements(partial) *
                        yk_type_size(run->loop->operands[partial->operand].param->type));
     }
     const yk_simulated_link *link = &description_of(context)->link;

@@ -171,6 +171,8 @@ static void unblock_all(release *ready, yk_link *link)
 static void end(release *ready, yk_command *command)
 {
     yk_executor *executor = ready->executor;
+    if (executor->has_accelerators && yk_device_return_rows(executor, command))
+        return;
     if (executor->has_accelerators && yk_coherence_must_finish(command)) {
         yk_lock_memories(executor);
         yk_executor_lose_data(executor, yk_coherence_finish(&executor->memories, command));

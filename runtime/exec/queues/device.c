@@ -55,6 +55,17 @@ void yk_device_push(yk_executor *executor, yk_command *command)
     yk_workers_poke(executor, worker);
 }
 
+bool yk_device_return_rows(yk_executor *executor, yk_command *command)
+{
+    if (command->kind != YK_COMMAND_RUN || command->run.returns_left == 0)
+        return false;
+    yk_lock_memories(executor);
+    const yk_fifo returns = {yk_coherence_start_returns(command), NULL};
+    yk_unlock_memories(executor);
+    yk_commands_resume(executor, returns);
+    return true;
+}
+
 static bool shares_the_cpu(const yk_device_queues *queues)
 {
     return queues->context->device->info.shares_the_cpu;
@@ -201,7 +212,8 @@ static bool supply_current(yk_device_queues *queues)
 
 static bool has_followers_elsewhere(const yk_command *command)
 {
-    return __atomic_load_n(&command->state.followers[YK_ENDED], __ATOMIC_RELAXED) != NULL;
+    return __atomic_load_n(&command->state.followers[YK_ENDED], __ATOMIC_RELAXED) != NULL ||
+           (command->kind == YK_COMMAND_RUN && command->run.returned);
 }
 
 /* A device that is really the CPU does one thing at a time. A download that a core waits for must
@@ -271,6 +283,8 @@ static void end_copy(yk_device_queues *queues, yk_command *command)
     const yk_unblocked unblocked = yk_coherence_finish_copy(&executor->memories, command);
     yk_unlock_memories(executor);
     yk_commands_resume(executor, (yk_fifo){unblocked.first, NULL});
+    if (unblocked.ended)
+        yk_command_reach(executor, unblocked.ended, YK_ENDED, queues->device);
     for (int memory = YK_HOST + 1; memory < yk_memory_count(executor->machine); memory++)
         if ((unblocked.memories & yk_memory_bit(memory)) && executor->devices[memory] != queues)
             yk_workers_poke(executor, yk_device_of(executor->machine, memory));

@@ -12,6 +12,10 @@ yk_status yk_device_queues_create(yk_executor *executor, int device, yk_device_q
  */
 void yk_device_push(yk_executor *executor, yk_command *command);
 
+/* From any thread, for a run that is over. If it has rows to return to other memories, this starts
+ * those copies and gives true. The last of them ends the run. */
+bool yk_device_return_rows(yk_executor *executor, yk_command *command);
+
 /* The rest are for the device's worker. This one returns whether anything started or ended. */
 bool yk_device_progress(yk_device_queues *queues);
 

@@ -14,13 +14,15 @@ enum {
     LEAST_BLOCK_ITERATIONS = 64,
     BLOCKS_PER_CLAIM = 4,
     ROWS_COUNTED_PER_ITERATION = 512, /* in the time that it takes to check one by itself */
-    MOST_ROW_SETS = 64,
+    MOST_ROW_SETS = 1024,
+    KEPT_SPLITS = 4,        /* of loops that share the index arrays */
     MOST_INSPECTIONS = 1024 /* of one index array, which tasks may read tile by tile */
 };
 
 typedef struct rows_of_part {
     yk_box range;
     yk_row_set *rows;
+    uint64_t last_use;
 } rows_of_part;
 
 /* What the threads that read the blocks share. The pointers last until all blocks are finished. */
@@ -38,8 +40,8 @@ struct yk_inspection {
     uint64_t key;
     yk_box whole;                /* the array */
     int64_t first, block_length; /* in the loop's indices */
-    rows_of_part parts[MOST_ROW_SETS];
-    size_t parts_made;
+    YK_VECTOR(rows_of_part) parts;
+    uint64_t uses; /* of those */
     reading reading;
     yk_span spans[];
 };
@@ -60,10 +62,9 @@ yk_inspection *yk_inspection_retain(yk_inspection *inspection)
 
 void yk_inspection_forget_rows(yk_inspection *inspection)
 {
-    for (size_t part = 0; part < MOST_ROW_SETS; part++) {
-        yk_row_set_release(inspection->parts[part].rows);
-        inspection->parts[part].rows = NULL;
-    }
+    YK_EACH(const rows_of_part, part, inspection->parts)
+        yk_row_set_release(part->rows);
+    inspection->parts.count = 0;
 }
 
 void yk_inspection_release(yk_inspection *inspection)
@@ -71,6 +72,7 @@ void yk_inspection_release(yk_inspection *inspection)
     if (!inspection || __atomic_sub_fetch(&inspection->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
     yk_inspection_forget_rows(inspection);
+    free(inspection->parts.items);
     free(inspection);
 }
 
@@ -324,24 +326,37 @@ static yk_status list_rows(const yk_loop *loop, const yk_operand *indexed, const
     return status;
 }
 
+/* Chunks move as the split is learned, and the sets of the old ones would pile up. */
+static void drop_oldest_parts(yk_inspection *inspection)
+{
+    int64_t rows = 0;
+    YK_EACH(const rows_of_part, part, inspection->parts)
+        rows += part->rows->count;
+    while (inspection->parts.count >= MOST_ROW_SETS ||
+           rows > KEPT_SPLITS * inspection->reading.inside) {
+        rows_of_part *oldest = inspection->parts.items;
+        YK_EACH(rows_of_part, part, inspection->parts)
+            oldest = part->last_use < oldest->last_use ? part : oldest;
+        rows -= oldest->rows->count;
+        yk_row_set_release(oldest->rows);
+        YK_REMOVE(inspection->parts, oldest - inspection->parts.items);
+    }
+}
+
 yk_status yk_indexed_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                           yk_row_set **rows)
 {
     yk_inspection *inspection = indexed->inspection;
-    for (const rows_of_part *part = inspection->parts; part < inspection->parts + MOST_ROW_SETS;
-         part++)
-        if (part->rows && yk_box_equal(&part->range, &range->box)) {
+    YK_EACH(rows_of_part, part, inspection->parts)
+        if (yk_box_equal(&part->range, &range->box)) {
+            part->last_use = ++inspection->uses;
             *rows = yk_row_set_retain(part->rows);
             return YK_OK;
         }
+    drop_oldest_parts(inspection);
+    YK_TRY(YK_RESERVE(inspection->parts, inspection->parts.count + 1));
     YK_TRY(list_rows(loop, indexed, range, rows));
-    /* Chunks move as the split is learned, and the sets of the old ones would pile up. */
-    rows_of_part *place = &inspection->parts[inspection->parts_made++ % MOST_ROW_SETS];
-    for (rows_of_part *part = inspection->parts; part < inspection->parts + MOST_ROW_SETS; part++)
-        if (part->rows && (part == place || yk_box_overlaps(&part->range, &range->box))) {
-            yk_row_set_release(part->rows);
-            part->rows = NULL;
-        }
-    *place = (rows_of_part){range->box, yk_row_set_retain(*rows)};
+    inspection->parts.items[inspection->parts.count++] =
+        (rows_of_part){range->box, yk_row_set_retain(*rows), ++inspection->uses};
     return YK_OK;
 }

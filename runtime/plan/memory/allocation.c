@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "plan/memory/copies.h"
 #include "plan/memory/footprint.h"
+#include "plan/memory/listed_rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,6 +54,7 @@ static void discard(yk_memories *memories, yk_allocation *allocation)
     for (size_t index = array->allocations.count; index-- > 0;)
         if (array->allocations.items[index] == allocation)
             YK_REMOVE(array->allocations, index);
+    yk_forget_fetched_rows(array, yk_memory_bit(allocation->memory), &allocation->view.box);
     unlist(&memories->devices[allocation->memory], allocation);
     memories->devices[allocation->memory].evicted_bytes += allocation->bytes;
     allocation->evicted = true;
@@ -380,7 +382,8 @@ yk_status yk_allocations_evict_for(yk_memories *memories, yk_command *run, bool 
     for (int index = 0; index < run->run.loop->operand_count; index++)
         other_users -= run->run.places[index].allocation != NULL;
     *evicted = victim != NULL;
-    *must_wait = !victim && other_users > 0;
+    /* Some of those may be its own returns, or be waiting for them. */
+    *must_wait = !victim && other_users > 0 && run->run.returns_left == 0;
     return victim ? evict(&work, victim) : YK_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "plan/memory/coherence.h"
 
+#include "plan/memory/listed_rows.h"
 #include "region/periodic.h"
 
 /* ---- Without the lock ---- */
@@ -40,7 +41,7 @@ static bool is_on_device(const yk_run *run, int index)
     if (!operand->array || yk_box_is_empty(box))
         return false;
     if (yk_param_reduces(operand->param))
-        return run->finishes_reductions;
+        return run->finishes_reductions || yk_run_updates(run, index);
     return operand->param->kind != YK_PARAM_VALUE ||
            (yk_run_reads_scalars_in_place(run) &&
             yk_region_map_volume(&operand->array->holders, box, yk_memory_bit(run->memory), 0) > 0);
@@ -83,11 +84,34 @@ static yk_status await_copies(yk_command *command, const yk_requirement *need)
     return YK_OK;
 }
 
+static yk_row_request request_for(yk_memories *memories, yk_command *command,
+                                  const yk_requirement *need)
+{
+    return (yk_row_request){{memories, command, need->array, need->operand},
+                            yk_rows_of_requirement(command, need)};
+}
+
+static yk_status fetch(yk_row_request request, yk_allocation *target, const yk_box *box)
+{
+    return request.rows.set ? yk_plan_fetch_rows(&request, target, box)
+                            : yk_plan_fetch(&request.copies, target, box);
+}
+
+static bool is_returned(const yk_command *command, const yk_requirement *need)
+{
+    return need->writes && yk_rows_of_requirement(command, need).are_written;
+}
+
 static yk_status mark_writes(const yk_command *command)
 {
-    YK_EACH(const yk_requirement, each, command->requirements)
-        if (each->writes)
-            YK_TRY(yk_array_mark_written(each->array, memory_for(command, each), &each->box));
+    YK_EACH(const yk_requirement, each, command->requirements) {
+        if (!each->writes)
+            continue;
+        const int memory = memory_for(command, each);
+        yk_forget_fetched_rows(each->array, ~yk_memory_bit(memory), &each->box);
+        if (!is_returned(command, each))
+            YK_TRY(yk_array_mark_written(each->array, memory, &each->box));
+    }
     YK_EACH(const yk_requirement, each, command->requirements)
         yk_array_update_rows(each->array);
     return YK_OK;
@@ -97,13 +121,17 @@ yk_status yk_coherence_prepare(yk_memories *memories, yk_command *command)
 {
     if (command->kind == YK_COMMAND_RUN && command->run.memory != YK_HOST)
         move_places_to_device(memories, &command->run);
-    YK_EACH(const yk_requirement, each, command->requirements) {
-        const yk_copy_request request = {memories, command, each->array, each->operand};
+    YK_EACH(const yk_requirement, each, command->requirements)
         if (!each->writes)
-            YK_TRY(yk_plan_fetch(&request, allocation_for(command, each), &each->box));
-    }
+            YK_TRY(fetch(request_for(memories, command, each), allocation_for(command, each),
+                         &each->box));
     YK_EACH(const yk_requirement, each, command->requirements)
         YK_TRY(await_copies(command, each));
+    YK_EACH(const yk_requirement, each, command->requirements)
+        if (is_returned(command, each)) {
+            const yk_row_request request = request_for(memories, command, each);
+            YK_TRY(yk_plan_returns(&request, allocation_for(command, each), &each->box));
+        }
     return mark_writes(command);
 }
 
@@ -114,12 +142,12 @@ yk_status yk_coherence_prefetch(yk_memories *memories, yk_command *run, int memo
         return YK_OK;
     const size_t first = run->copies.count;
     YK_EACH(const yk_requirement, each, run->requirements) {
-        if (each->writes || !yk_param_is_array(run->run.loop->operands[each->operand].param))
+        if (each->writes || !yk_param_is_array(run->run.loop->operands[each->operand].param) ||
+            run->run.returned >> each->operand & 1)
             continue;
-        const yk_copy_request request = {memories, run, each->array, each->operand};
         const yk_box inside = yk_box_intersection(&each->box, &each->array->host.box);
-        YK_TRY(
-            yk_plan_fetch(&request, yk_allocation_find(each->array, memory, &each->box), &inside));
+        YK_TRY(fetch(request_for(memories, run, each),
+                     yk_allocation_find(each->array, memory, &each->box), &inside));
         yk_array_update_rows(each->array);
     }
     for (size_t index = first; index < run->copies.count; index++)
@@ -133,8 +161,9 @@ bool yk_coherence_skip_copy(yk_memories *memories, const yk_copy *copy)
     if (copy->from.memory != YK_HOST || copy->waiters.count > 0)
         return false;
     yk_memories_note_move(memories);
-    return yk_region_map_update(&copy->array->holders, &copy->to.view.box,
-                                ~yk_memory_bit(copy->to.memory), 0) == YK_OK;
+    yk_forget_fetched_rows(copy->array, yk_memory_bit(copy->to.memory), &copy->to.view.box);
+    return copy->rows.set || yk_region_map_update(&copy->array->holders, &copy->to.view.box,
+                                                  ~yk_memory_bit(copy->to.memory), 0) == YK_OK;
 }
 
 /* ---- Finishing ---- */
@@ -175,12 +204,23 @@ static void count_down(const yk_memories *memories, yk_command *waiter, yk_unblo
     unblocked->first = waiter;
 }
 
+yk_command *yk_coherence_start_returns(yk_command *run)
+{
+    yk_command *first = NULL;
+    YK_EACH(yk_command *, each, run->copies)
+        if ((*each)->copy.is_return && --(*each)->awaited_copies == 0) {
+            (*each)->state.next = first;
+            first = *each;
+        }
+    return first;
+}
+
 yk_unblocked yk_coherence_finish_copy(yk_memories *memories, yk_command *command)
 {
     yk_copy *copy = &command->copy;
     yk_array *array = copy->array;
     /* The source's device may be waiting for the room. */
-    yk_unblocked unblocked = {NULL, yk_memory_bit(copy->from.memory)};
+    yk_unblocked unblocked = {.memories = yk_memory_bit(copy->from.memory)};
     for (size_t index = array->pending_copies.count; index-- > 0;)
         if (array->pending_copies.items[index] == command)
             YK_REMOVE(array->pending_copies, index);
@@ -189,8 +229,12 @@ yk_unblocked yk_coherence_finish_copy(yk_memories *memories, yk_command *command
     yk_place_release(memories, &copy->to);
     YK_EACH(yk_command *, waiter, copy->waiters)
         count_down(memories, *waiter, &unblocked);
-    if (!yk_copy_is_internal(copy))
+    if (!copy->is_return && !yk_copy_is_internal(copy))
         count_down(memories, copy->owner, &unblocked);
+    if (copy->is_return && --copy->owner->run.returns_left == 0) {
+        unblocked.ended = copy->owner;
+        unblocked.memories |= yk_memory_bit(copy->owner->run.memory);
+    }
     return unblocked;
 }
 
@@ -201,13 +245,18 @@ double yk_coherence_missing_bytes(const yk_run *run, int memory, yk_mode mode)
     double bytes = 0;
     for (int index = 0; index < run->loop->operand_count; index++) {
         const yk_operand *operand = &run->loop->operands[index];
-        if (!yk_param_is_array(operand->param) || !(mode & (operand->reads ? YK_IN : YK_OUT)) ||
+        const bool is_updated = yk_run_updates(run, index);
+        if (!(yk_param_is_array(operand->param) || is_updated) ||
+            !(mode & (operand->reads || is_updated ? YK_IN : YK_OUT)) ||
             yk_box_is_empty(&run->places[index].view.box))
             continue;
         const yk_array *array = operand->array;
         const yk_box box = yk_box_intersection(&run->places[index].view.box, &array->host.box);
-        bytes += (double)(yk_region_map_volume(&array->holders, &box, 0, yk_memory_bit(memory)) *
-                          yk_type_size(array->info.type));
+        const int64_t elements =
+            run->rows && run->rows[index]
+                ? yk_missing_of_rows(run, index, memory)
+                : yk_region_map_volume(&array->holders, &box, 0, yk_memory_bit(memory));
+        bytes += (double)(elements * yk_type_size(array->info.type));
     }
     return bytes;
 }

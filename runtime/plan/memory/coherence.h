@@ -33,10 +33,15 @@ bool yk_coherence_skip_copy(yk_memories *memories, const yk_copy *copy);
 bool yk_coherence_must_finish(const yk_command *command);
 yk_status yk_coherence_finish(yk_memories *memories, yk_command *command);
 
+/* For a run that is over, and has `returns_left`: gives the returns that can start now, linked by
+ * `state.next`. The run ends with its last return. */
+yk_command *yk_coherence_start_returns(yk_command *run);
+
 /* What waited for a copy and for nothing else. */
 typedef struct yk_unblocked {
     yk_command *first; /* copies and commands on the host, linked by `state.next` */
     uint32_t memories; /* a bit for each device whose next run may now get further */
+    yk_command *ended; /* NULL, or a run whose last return this was; it is to end first */
 } yk_unblocked;
 
 yk_unblocked yk_coherence_finish_copy(yk_memories *memories, yk_command *command);

@@ -37,30 +37,41 @@ static bool touches(const yk_place *place, int memory, const yk_box *box)
     return place->memory == memory && yk_box_overlaps(&place->view.box, box);
 }
 
+yk_status yk_await_copy(yk_command *waiter, yk_copy *copy)
+{
+    YK_TRY(YK_PUSH(copy->waiters, waiter));
+    waiter->awaited_copies++;
+    return YK_OK;
+}
+
+/* A run ends after its returns, and the loop's other chunks have other rows. So only the filling of
+ * a larger allocation has to wait for a return. */
 yk_status yk_await_copies(yk_command *waiter, const yk_array *array, int memory, const yk_box *box,
                           bool writes)
 {
-    const bool in_order = waiter->kind != YK_COMMAND_COPY || yk_copy_is_internal(&waiter->copy);
+    const bool is_internal = waiter->kind == YK_COMMAND_COPY && yk_copy_is_internal(&waiter->copy);
+    const bool in_order = waiter->kind != YK_COMMAND_COPY || is_internal;
     YK_EACH(yk_command *const, each, array->pending_copies) {
         yk_copy *copy = &(*each)->copy;
         if (*each == waiter || (in_order && yk_copy_is_internal(copy)) ||
+            (copy->is_return && !is_internal) ||
             !(touches(&copy->to, memory, box) || (writes && touches(&copy->from, memory, box))))
             continue;
-        YK_TRY(YK_PUSH(copy->waiters, waiter));
-        waiter->awaited_copies++;
+        YK_TRY(yk_await_copy(waiter, copy));
     }
     return YK_OK;
 }
 
 /* The receiving device's worker makes the copy; for a download, the sending device's. */
-static yk_status add_copy(const route *way, yk_allocation *from, const yk_box *source)
+static yk_status create_copy(const route *way, yk_allocation *from, const yk_box *source,
+                             yk_row_list rows, bool is_return, yk_command **made)
 {
     const yk_copy_request *request = way->request;
     yk_array *array = request->array;
     yk_command *owner = request->owner;
     YK_TRY(YK_RESERVE(owner->copies, owner->copies.count + 1));
     YK_TRY(YK_RESERVE(array->pending_copies, array->pending_copies.count + 1));
-    yk_command *command = calloc(1, sizeof *command);
+    yk_command *command = *made = calloc(1, sizeof *command);
     if (!command)
         return YK_OUT_OF_MEMORY();
 
@@ -71,20 +82,39 @@ static yk_status add_copy(const route *way, yk_allocation *from, const yk_box *s
                       .element_size = yk_type_size(array->info.type),
                       .owner = owner,
                       .array = array,
-                      .operand = request->operand};
+                      .operand = request->operand,
+                      .rows = rows,
+                      .is_return = is_return};
     command->kind = YK_COMMAND_COPY;
     command->worker =
         yk_device_of(request->memories->machine, way->target ? copy->to.memory : copy->from.memory);
     command->is_prepared = true;
     owner->copies.items[owner->copies.count++] = command;
-    owner->awaited_copies += !yk_copy_is_internal(copy);
+    command->awaited_copies = is_return; /* which stands for its owner */
+    if (is_return)
+        owner->run.returns_left++;
+    else
+        owner->awaited_copies += !yk_copy_is_internal(copy);
     array->pending_copies.items[array->pending_copies.count++] = command;
     yk_memories_note_move(request->memories);
 
     YK_TRY(yk_await_copies(command, array, copy->from.memory, source, false));
-    YK_TRY(yk_await_copies(command, array, copy->to.memory, &target, true));
-    return yk_region_map_update(&array->holders, &target, UINT32_MAX,
-                                yk_memory_bit(copy->to.memory));
+    return yk_await_copies(command, array, copy->to.memory, &target, true);
+}
+
+static yk_status add_copy(const route *way, yk_allocation *from, const yk_box *source)
+{
+    yk_command *made = NULL;
+    YK_TRY(create_copy(way, from, source, (yk_row_list){0}, false, &made));
+    return yk_region_map_update(&way->request->array->holders, &made->copy.to.view.box, UINT32_MAX,
+                                yk_memory_bit(made->copy.to.memory));
+}
+
+yk_status yk_plan_row_copy(const yk_copy_request *request, yk_allocation *from, yk_allocation *to,
+                           const yk_box *box, yk_row_list rows, bool is_return, yk_command **made)
+{
+    const route way = {.request = request, .target = to, .shift = no_shift};
+    return create_copy(&way, from, box, rows, is_return, made);
 }
 
 static yk_status copy_from_device(const route *way, const yk_box *part)

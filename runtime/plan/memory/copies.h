@@ -26,6 +26,11 @@ yk_status yk_plan_carry_over(const yk_copy_request *request, yk_allocation *old,
 /* Sends what only this allocation holds to the host, and then counts the allocation as empty. */
 yk_status yk_plan_write_back(const yk_copy_request *request, yk_allocation *allocation);
 
+/* One copy of a box's listed rows, between an allocation and the host, for which NULL stands. */
+yk_status yk_plan_row_copy(const yk_copy_request *request, yk_allocation *from, yk_allocation *to,
+                           const yk_box *box, yk_row_list rows, bool is_return, yk_command **made);
+
+yk_status yk_await_copy(yk_command *waiter, yk_copy *copy);
 /* Makes `waiter` wait for the pending copies that conflict with its use of `box` in `memory`. */
 yk_status yk_await_copies(yk_command *waiter, const yk_array *array, int memory, const yk_box *box,
                           bool writes);

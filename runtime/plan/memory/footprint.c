@@ -81,8 +81,11 @@ void yk_footprint_of_run(const yk_run *run, yk_footprint *needs)
         const yk_operand *operand = &run->loop->operands[index];
         const yk_box *box = &run->places[index].view.box;
         const bool reduces = yk_param_reduces(operand->param);
-        add_copy(&needs->storage, run->loop, operand, box);
-        if (yk_param_is_array(operand->param) || (reduces && run->finishes_reductions))
+        const bool is_updated = yk_run_updates(run, index);
+        if (!is_updated)
+            add_copy(&needs->storage, run->loop, operand, box);
+        if (yk_param_is_array(operand->param) || is_updated ||
+            (reduces && run->finishes_reductions))
             add_box(needs, run->loop, operand->array, *box);
     }
 }

@@ -62,21 +62,6 @@ static yk_status choose_devices(const yk_machine *machine, const yk_options *opt
     return YK_OK;
 }
 
-/* Chunks whose written boxes overlap must be in one memory: the host's, or else one device's. */
-static void keep_one_memory(const yk_machine *machine, yk_history_key *key, int *count)
-{
-    bool has_one = false;
-    for (int device = 0; device < machine->device_count; device++) {
-        if (!has_device(key, device))
-            continue;
-        if (has_one && device >= machine->core_count) {
-            key->device_bits[device / 64] &= ~((uint64_t)1 << (device % 64));
-            --*count;
-        }
-        has_one = true;
-    }
-}
-
 static int default_split_axis(const yk_box *numbers, int worker_count)
 {
     int longest = 0;
@@ -91,7 +76,7 @@ static int default_split_axis(const yk_box *numbers, int worker_count)
 
 static bool same_key(const yk_history_key *a, const yk_history_key *b)
 {
-    return a->kernel == b->kernel && a->scheduler == b->scheduler &&
+    return a->kernel == b->kernel && a->scheduler == b->scheduler && a->whole == b->whole &&
            a->split_axis == b->split_axis && a->flattened == b->flattened &&
            a->size_class == b->size_class && a->submitter == b->submitter &&
            memcmp(a->device_bits, b->device_bits, sizeof a->device_bits) == 0;
@@ -251,10 +236,27 @@ yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, co
     int count = 0;
     YK_TRY(yk_scheduler_find(options->scheduler, &key.scheduler));
     YK_TRY(choose_devices(machine, options, &key, &count, &loop->kernel->was_kept_on_cores));
-    if (!options->is_task && loop->shares_writes)
-        keep_one_memory(machine, &key, &count);
     if (!options->is_task)
         choose_slices(machine, loop, count, &key);
+    return find_or_add(histories, machine, loop, &key, count, history);
+}
+
+yk_status yk_history_restrict(yk_histories *histories, const yk_machine *machine,
+                              const yk_loop *loop, yk_history *whole, int memory,
+                              yk_history **history)
+{
+    yk_history_key key = whole->key;
+    key.whole = whole;
+    key.flattened = false;
+    int count = 0;
+    for (int worker = 0; worker < whole->info.worker_count; worker++) {
+        const int device = whole->devices[worker];
+        if (yk_memory_of(machine, device) == memory)
+            count++;
+        else
+            key.device_bits[device / 64] &= ~((uint64_t)1 << (device % 64));
+    }
+    choose_slices(machine, loop, count, &key);
     return find_or_add(histories, machine, loop, &key, count, history);
 }
 

@@ -11,12 +11,23 @@ YK_BEGIN_DECLS
 typedef struct yk_history_key {
     const yk_kernel_info *kernel;
     const yk_scheduler *scheduler;
-    int split_axis; /* -1 for tasks */
-    bool flattened; /* see flatten.h; the split axis is then 0 */
-    int size_class; /* ranges within a factor of about four share one, so histories stay few */
-    int submitter;  /* see yk_histories */
+    int split_axis;    /* -1 for tasks */
+    bool flattened;    /* see flatten.h; the split axis is then 0 */
+    int size_class;    /* ranges within a factor of about four share one, so histories stay few */
+    int submitter;     /* see yk_histories */
+    yk_history *whole; /* NULL, or the history of which this is one memory's part */
     uint64_t device_bits[YK_MAX_WORKERS / 64];
 } yk_history_key;
+
+/* See one_memory.h. */
+typedef struct yk_memory_choice {
+    yk_pace paces[YK_MAX_MEMORIES];       /* for an iteration */
+    double lost_seconds[YK_MAX_MEMORIES]; /* by not running there */
+    uint32_t warm_in;                     /* a bit for each memory that has had a round */
+    int latest;
+    bool has_moved; /* the latest pass left its data's memory, for the sake of later passes */
+    int vain_moves;
+} yk_memory_choice;
 
 struct yk_history {
     yk_history_key key;
@@ -43,6 +54,7 @@ struct yk_history {
     double returned_seconds[YK_MAX_MEMORIES]; /* see observe.h */
     double written_bytes;                     /* the most that the latest pass wrote of one array */
     uint32_t launched_in;                     /* a bit for each memory */
+    yk_memory_choice choice;
 };
 
 typedef struct yk_histories {
@@ -63,6 +75,10 @@ static inline yk_box yk_history_view(const yk_history *history, const yk_loop *l
 /* Finds or adds a loop's history. A new one starts from what the store has. */
 yk_status yk_history_find(yk_histories *histories, const yk_machine *machine, const yk_loop *loop,
                           yk_history **history);
+/* Likewise, for those of a history's workers that have one memory. */
+yk_status yk_history_restrict(yk_histories *histories, const yk_machine *machine,
+                              const yk_loop *loop, yk_history *whole, int memory,
+                              yk_history **history);
 /* Puts what they have learned in the store, and frees them. */
 void yk_histories_clear(yk_histories *histories);
 

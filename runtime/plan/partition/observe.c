@@ -2,6 +2,7 @@
 
 #include "model/callbacks.h"
 #include "plan/memory/copies.h"
+#include "plan/partition/one_memory.h"
 #include "region/periodic.h"
 
 #include <math.h>
@@ -45,7 +46,8 @@ static void add_copy(yk_timing *timing, const yk_run *run, const yk_command *com
     const yk_operand *operand = &run->loop->operands[copy->operand];
     const yk_box own = operand->access.function ? run->places[copy->operand].view.box
                                                 : yk_access_written(&operand->access, &run->range);
-    const double part = recurring_part(run, operand, &copy->from.view.box);
+    const bool is_written_row = run->returned >> copy->operand & 1; /* it travels in every pass */
+    const double part = is_written_row ? 1 : recurring_part(run, operand, &copy->from.view.box);
     const double seconds = yk_command_seconds(command), recurring = part * seconds;
     timing->seconds += recurring;
     if (yk_copy_is_internal(copy))
@@ -103,6 +105,8 @@ static int list_timings(const yk_history *history, const yk_batch *batch, yk_tim
 void yk_history_observe(yk_history *history, const yk_batch *batch, const double *returned_seconds,
                         bool disturbed)
 {
+    if (history->key.whole && !disturbed)
+        yk_one_memory_observe(history, batch);
     if (history->key.split_axis < 0 || !note_finished(history, batch) || disturbed ||
         !history->key.scheduler->observe)
         return;

@@ -205,6 +205,7 @@ static yk_status plan_chunks(yk_pass *pass, yk_round *round, yk_batch *batch)
     YK_EACH(yk_assignment, each, assigned)
         each->alone |= in_turn;
     YK_TRY(yk_plan_round(batch, pass->loop, &assigned, history->passes, &history->previous));
+    yk_traffic_note_chunks(batch->planner->machine, pass->loop, history);
     pass->is_steady =
         round->steady && !round->await_timings && pass->rounds == 0 && history->open.count == 0;
     YK_EACH(const yk_assignment, each, assigned)

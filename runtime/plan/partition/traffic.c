@@ -2,6 +2,7 @@
 
 #include "nominal.h"
 #include "plan/memory/footprint.h"
+#include "plan/memory/row_choice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,8 @@ static int sliced_axis(const yk_loop *loop, const yk_operand *operand, int loop_
 {
     if (!yk_param_is_array(operand->param))
         return -1;
+    if (operand->is_indexed)
+        return 0;
     const yk_range slice = first_slice(loop, loop_axis);
     const yk_box part = yk_access_written(&operand->access, &slice);
     const yk_box whole = yk_access_written(&operand->access, &loop->range);
@@ -41,6 +44,17 @@ static int sliced_axis(const yk_loop *loop, const yk_operand *operand, int loop_
         if (yk_span_length(part.axis[axis]) < yk_span_length(whole.axis[axis]))
             return axis;
     return -1;
+}
+
+/* Whether a slice's rows lie all over the array, and not where the slice lies in the range. */
+static bool is_scattered(const yk_loop *loop, const yk_operand *operand, int loop_axis)
+{
+    if (!operand->is_indexed)
+        return false;
+    const yk_range slice = first_slice(loop, loop_axis);
+    const yk_span part = yk_access_written(&operand->access, &slice).axis[0],
+                  whole = yk_access_written(&operand->access, &loop->range).axis[0];
+    return part.end - whole.begin > yk_span_length(whole) / 2;
 }
 
 /* The loop that has written the array since this loop's last pass, if the two are scheduled alike.
@@ -71,8 +85,7 @@ static bool is_read_earlier(const yk_loop *loop, const yk_operand *operand)
 
 static double slice_bytes(const yk_loop *loop, const yk_operand *operand, int64_t slices)
 {
-    const yk_box box = yk_access_written(&operand->access, &loop->range);
-    return (double)yk_array_info_bytes(&operand->access.array, &box) / (double)slices;
+    return yk_named_bytes(loop, operand, &loop->range) / (double)slices;
 }
 
 static double halo_bytes(const yk_loop *loop, const yk_operand *operand, int loop_axis)
@@ -93,7 +106,8 @@ static void add_read(const yk_loop *loop, yk_operand *operand, int axis, bool ha
     yk_loop_info *info = &history->info;
     const yk_history *supplier = supplier_of(history, operand->array);
     const bool by_slice = axis >= 0 && supplier && operand->array->author.axis == axis &&
-                          can_share_split(history, supplier);
+                          can_share_split(history, supplier) &&
+                          !is_scattered(loop, operand, info->axis);
     const bool across = has_gpu && supplier && !by_slice;
     if (axis < 0 && !across)
         return;
@@ -115,7 +129,8 @@ static void note_write(const yk_planner *planner, const yk_loop *loop, const yk_
                        int axis, yk_history *history)
 {
     const double bytes = slice_bytes(loop, operand, history->info.slices);
-    operand->array->author = (yk_authorship){history, axis, planner->planned};
+    operand->array->author = (yk_authorship){
+        history, is_scattered(loop, operand, history->info.axis) ? -1 : axis, planner->planned, 0};
     history->info.slice_bytes_written += axis >= 0 ? bytes : 0;
     history->written_bytes = fmax(history->written_bytes, bytes * (double)history->info.slices);
 }
@@ -147,6 +162,26 @@ void yk_traffic_describe(const yk_planner *planner, yk_loop *loop, yk_history *h
         if (moves_data)
             note_write(planner, loop, operand, axes[index], history);
         else
-            operand->array->author = (yk_authorship){NULL, -1, planner->planned};
+            operand->array->author = (yk_authorship){NULL, -1, planner->planned, 0};
     }
+}
+
+void yk_traffic_note_chunks(const yk_machine *machine, const yk_loop *loop,
+                            const yk_history *history)
+{
+    if (yk_memory_count(machine) == 1)
+        return;
+    int64_t iterations[YK_MAX_MEMORIES] = {0}, most = 0;
+    uint32_t memories = 0;
+    YK_EACH(const yk_assignment, each, history->current) {
+        const uint32_t own = yk_assignment_memories(machine, each);
+        int64_t *sum = &iterations[__builtin_ctz(own)];
+        *sum += yk_box_volume(&each->chunk.box);
+        memories = *sum > most ? own : memories;
+        most = yk_max(most, *sum);
+    }
+    for (const yk_operand *each = loop->operands; each < loop->operands + loop->operand_count;
+         each++)
+        if (yk_param_writes(each->param))
+            each->array->author.memories = memories;
 }

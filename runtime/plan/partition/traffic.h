@@ -10,6 +10,10 @@ YK_BEGIN_DECLS
 /* Fills in that part of the history's `info`, and the operands' causes. The range is not empty. */
 void yk_traffic_describe(const yk_planner *planner, yk_loop *loop, yk_history *history);
 
+/* After a round: tells the arrays that the pass writes where most of it runs. */
+void yk_traffic_note_chunks(const yk_machine *machine, const yk_loop *loop,
+                            const yk_history *history);
+
 YK_END_DECLS
 
 #endif
