@@ -99,6 +99,7 @@ if cuda_toolkit_dep.found()
     'a guest among GPUs': ['cuda:1', device_tests, '[among-gpus]'],
     'rows through an index': ['cuda', indexed_tests, '~[driver]'],
     'plain C': ['cpu:1,cuda:1', language_test, '[runs]'],
+    'elements': ['cpu:1,cuda:2', elements_test, '*'],
     'random programs': ['cpu:1,cuda:2', property_test, '*'],
   }
     test(name, with_cuda,
