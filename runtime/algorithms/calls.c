@@ -2,6 +2,7 @@
 
 #include "api/exit.h"
 #include "exec/mpi/communicator.h"
+#include "nested/scope.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,8 +20,8 @@ static yk_status call_with_list(yk_library_call call, const yk_call_arrays *give
                        given->count);
     if (given->count > 0 && !given->lists[0])
         return YK_FAIL(YK_ERROR_ARGUMENT, "the list of arrays is NULL");
-    YK_ENTER_ARRAY(given->head[0]);
-    YK_TRY(yk_refuse_in_host_task(given->head[0]->runtime));
+    YK_ENTER_FOR_ELEMENTS(given->head[0]);
+    yk_waiters_outlast_passes(given->head[0]->runtime, NULL);
     int count = given->head_count;
     yk_array **arrays = calloc((size_t)count + (size_t)given->list_count * (size_t)given->count,
                                sizeof(yk_array *));
@@ -106,6 +107,12 @@ static yk_status check_array(const yk_array *array, yk_mode mode, yk_element_rul
                        yk_box_format(&array->acquired.items[0]).text);
     if (array->is_discarded && (mode & YK_IN) && rows > 0 && !yk_is_recording(array->runtime))
         return YK_FAIL(YK_ERROR_STATE, "has been discarded, and not written since");
+    yk_array *storage = (yk_array *)array;
+    yk_box whole = yk_box_of_shape(&array->info.shape);
+    const yk_status status =
+        array->runtime->scope ? yk_scope_locate(array->runtime, &storage, &whole, mode) : YK_OK;
+    if (status != YK_OK)
+        return YK_FAIL(status, "cannot be used: %s", yk_error_message());
     return YK_OK;
 }
 

@@ -229,7 +229,7 @@ static yk_status compact_call(yk_array *const *arrays, int count)
         YK_TRY(yk_check_not_among(kept, arrays + SOURCES, count - SOURCES));
     }
     return yk_run_or_record("compaction", compact_call,
-                            flags->distributed ? compact_across_ranks : compact_in_one_process,
+                            flags->runtime->ranks ? compact_across_ranks : compact_in_one_process,
                             arrays, count);
 }
 

@@ -138,7 +138,7 @@ static yk_status create_loop(const yk_job *job, const yk_kernel *kernel, const y
         if (is_for_trace)
             continue;
         memcpy(operand->access.origin, slices[index].origin, sizeof slices[index].origin);
-        (*loop)->on_blocks |= job->runtime->ranks != NULL;
+        (*loop)->on_blocks |= job->runtime->rank_count > 1;
     }
     return YK_OK;
 }

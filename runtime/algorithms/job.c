@@ -3,6 +3,7 @@
 #include "api/distributed_submit.h"
 #include "backend/cpu/host_memory.h"
 #include "exec/mpi/communicator.h"
+#include "nested/scope.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,9 +63,21 @@ static yk_status plan_opening(const yk_job *job, yk_exchange *exchange, yk_array
     return yk_exchange_dispatch(exchange);
 }
 
+/* A host task has all of the array on its own rank. */
+static yk_status open_in_host_task(const yk_job *job, yk_mode mode, yk_slice *slice)
+{
+    yk_box local = slice->box;
+    YK_TRY(yk_scope_locate(job->runtime, &slice->array, &local, mode));
+    for (int axis = 0; axis < local.rank; axis++)
+        slice->origin[axis] = -local.axis[axis].begin;
+    return YK_OK;
+}
+
 yk_status yk_job_open(const yk_job *job, yk_array *array, yk_mode mode, yk_slice *slice)
 {
     *slice = (yk_slice){.array = array, .box = yk_box_of_shape(&array->info.shape)};
+    if (job->runtime->scope && !yk_runtime_has_array(job->runtime, array))
+        return open_in_host_task(job, mode, slice);
     yk_array_borrow(array);
     if (!array->distributed)
         return YK_OK;
@@ -222,8 +235,8 @@ yk_status yk_job_run(const char *name, yk_job_steps steps, yk_array *const *arra
     yk_runtime *runtime = arrays[0]->runtime;
     yk_job job = {.runtime = runtime,
                   .lead = arrays[0],
-                  .rank = yk_rank(runtime),
-                  .rank_count = yk_rank_count(runtime)};
+                  .rank = runtime->scope ? 0 : yk_rank(runtime),
+                  .rank_count = runtime->scope ? 1 : yk_rank_count(runtime)};
     yk_recorder *recorder = runtime->ranks ? runtime->recorder : NULL;
     const uint64_t submissions = recorder ? recorder->submissions : 0;
     const yk_status status = run_steps(&job, name, steps, arrays, count);

@@ -121,6 +121,7 @@ static yk_status migrate_steps(yk_job *job, yk_slice ranks, yk_array *const *arr
 
 static yk_status migrate_call(yk_array *const *arrays, int count)
 {
+    YK_TRY(yk_refuse_in_host_task(arrays[0]->runtime));
     YK_TRY(yk_check_array(arrays[0], "ranks", -1, YK_INOUT, YK_INTEGERS, arrays[0]));
     for (int index = 1; index < count; index++) {
         YK_TRY(

@@ -149,6 +149,7 @@ static yk_status owners_steps(yk_job *job, yk_slice cells, yk_array *const *arra
 static yk_status owners_call(yk_array *const *arrays, int count)
 {
     const yk_array *cells = arrays[CELLS];
+    YK_TRY(yk_refuse_in_host_task(cells->runtime));
     if (!arrays[GRID])
         return YK_FAIL(YK_ERROR_ARGUMENT, "'grid' is NULL");
     YK_TRY(yk_check_array(cells, "cells", -1, YK_IN, YK_INTEGERS, cells));

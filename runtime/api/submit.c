@@ -376,6 +376,8 @@ yk_status yk_submission_create_loop(yk_runtime *runtime, const yk_submission_arg
     yk_options defaults = runtime->defaults;
     defaults.is_task = arguments->kind != YK_SUBMIT_LOOP;
     defaults.is_call = arguments->kind == YK_SUBMIT_CALL;
+    if (runtime->scope)
+        yk_scope_mark_child(runtime, &defaults);
     /* Flushing that is on from the start, as -ffast-math has it, need not reach accelerators. */
     defaults.fp_mode = yk_fp_mode_get();
     defaults.needs_cores =

@@ -259,8 +259,12 @@ yk_status yk_check_samples(const yk_loop *loop, bool may_wait, yk_fetch_function
     const bool is_affordable = known->steps < STEPS_IN_ALL || known->count >= RARE_COUNT;
     const bool settles_doubts =
         may_wait && index < DOUBTFUL_COMBINATIONS && known->count < DOUBTFUL_LOOPS;
+    int64_t steps = 0;
     if (yk_sampling_is_due(known->count + 1) && is_affordable)
-        YK_TRY(check_samples(loop, settles_doubts, fetch, &known->steps));
+        YK_TRY(check_samples(loop, settles_doubts, fetch, &steps));
+    /* While a fetch was blocked, a host task may have added to the list. */
+    known = &analysis->combinations.items[index];
+    known->steps += steps;
     known->count++;
     known->latest = given.latest;
     return YK_OK;
