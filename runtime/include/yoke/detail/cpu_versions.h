@@ -123,14 +123,15 @@
 #endif
 
 /* The general version assumes nothing of the launch or the processor. Only a kernel with structs or
- * complex numbers gets code for the unfused one. */
+ * complex numbers gets code for the unfused one. That keeps the program's trapping math, since gcc
+ * would not else inline a shared function that takes a struct. */
 #define YK_CPU_VERSIONS_(K, params) \
     YK_TARGET_VERSIONS_(K, params) \
     YK_PLAIN_VERSION_(K, params, plain, 1, false) \
     YK_PLAIN_VERSION_(K, params, strided, yk_inner_step_(yk_call), false) \
     YK_PLAIN_VERSION_(K, params, atomic, yk_inner_step_(yk_call), true) \
-    YK_VERSION_(K, params, unfused, YK_TUNED_ YK_UNFUSED_TARGET_, nest, 1, YK_LANES_, false, \
-                YK_WRAPS_NONE_, YK_IS_ATOMIC_(K)) \
+    YK_VERSION_(K, params, unfused, YK_CAUTIOUS_ YK_UNFUSED_TARGET_, nest, 1, YK_LANES_, false, \
+                YK_WRAPS_NONE_, false) \
     static YK_CAUTIOUS_ void K##_yk_general(const yk_launch *yk_call YK_EACH_PARAM_(YK_PLAIN_, K, params)) \
     { \
         K##_yk_nest(yk_call, yk_inner_step_(yk_call), YK_LANES_, false, YK_WRAPS_NONE_, YK_IS_ATOMIC_(K) \
@@ -142,7 +143,7 @@
         YK_EACH_PARAM_(YK_WIDEN_, K, params) \
         const bool yk_avoids_fma = yk_call->traits & YK_MISCOMPILED_; \
         if (yk_call->aliased || YK_NEEDS_CAUTION_ || (!yk_lockstep && !YK_HAS_USUAL_TARGET_) || \
-            (yk_avoids_fma && (!K##_yk_has_compound || yk_inner_step_(yk_call) != 1))) \
+            (yk_avoids_fma && (!K##_yk_has_compound || YK_IS_ATOMIC_(K) || yk_inner_step_(yk_call) != 1))) \
             YK_CALL_VERSION_(K, params, general); \
         else if (K##_yk_has_compound && yk_avoids_fma) YK_CALL_VERSION_(K, params, unfused); \
         YK_CALL_TARGET_VERSIONS_(K, params) \
