@@ -77,8 +77,9 @@ YK_SHARED(collide_geometry,
         const int64_t sa = collide_along(axis, s->a), ta = collide_along(axis, t->a);
         const int64_t sb = collide_along(axis, s->b), tb = collide_along(axis, t->b);
         const int64_t sc = collide_along(axis, s->c), tc = collide_along(axis, t->c);
-        return (collide_most(sa, sb, sc) < collide_least(ta, tb, tc)) |
-               (collide_most(ta, tb, tc) < collide_least(sa, sb, sc));
+        const bool s_is_before = collide_most(sa, sb, sc) < collide_least(ta, tb, tc);
+        const bool t_is_before = collide_most(ta, tb, tc) < collide_least(sa, sb, sc);
+        return s_is_before || t_is_before;
     }
 
     /* The same for u with each edge of t. */

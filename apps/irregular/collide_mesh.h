@@ -8,7 +8,7 @@ YK_BEGIN_DECLS
 
 enum {
     COLLIDE_DEFAULT_TRIANGLES = 1 << 16,
-    /* Any more would be so small that some had no area. */
+    /* A torus's triangles then still span dozens of units, so rounding flattens none. */
     COLLIDE_MAX_TRIANGLES = 1 << 26
 };
 
