@@ -103,6 +103,7 @@ yk_kernel_info *Planning::kernel_for(const std::vector<yk_param_kind> &kinds, in
         kernel.params.data(), 0,         nullptr};
     kernel.info.cpu = [](const yk_launch * /*launch*/) { return YK_OK; };
     kernel.info.body = "";
+    kernel.info.value_words = int(kinds.size());
     return &kernel.info;
 }
 
