@@ -13,6 +13,14 @@ enum {
     MOST_ARRAYS = 1 << 20
 };
 
+/* Other threads may enter here, but not between the call's steps. */
+static void await_room(yk_array *lead)
+{
+    YK_LET_OTHERS_IN(lead);
+    yk_in_flight_limit(lead->runtime);
+    lead->runtime->waiter = NULL;
+}
+
 static yk_status call_with_list(yk_library_call call, const yk_call_arrays *given)
 {
     if (given->count < 0 || given->count > MOST_ARRAYS)
@@ -21,6 +29,7 @@ static yk_status call_with_list(yk_library_call call, const yk_call_arrays *give
     if (given->count > 0 && !given->lists[0])
         return YK_FAIL(YK_ERROR_ARGUMENT, "the list of arrays is NULL");
     YK_ENTER_FOR_ELEMENTS(given->head[0]);
+    await_room(given->head[0]);
     yk_waiters_outlast_passes(given->head[0]->runtime, NULL);
     int count = given->head_count;
     yk_array **arrays = calloc((size_t)count + (size_t)given->list_count * (size_t)given->count,

@@ -132,6 +132,7 @@ static yk_status create_loop(const yk_job *job, const yk_kernel *kernel, const y
     YK_TRY(yk_submission_create_loop(
         job->runtime, &(yk_submission_args){YK_SUBMIT_LOOP, kernel, range, count, args}, loop));
     (*loop)->options.reproducible = false;
+    (*loop)->options.is_step = true;
     for (int index = 0; takes_slice(&kernel->params[index]); index++) {
         yk_operand *operand = &(*loop)->operands[index];
         operand->reads &= !slices[index].is_overwritten;

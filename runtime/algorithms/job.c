@@ -237,6 +237,8 @@ yk_status yk_job_run(const char *name, yk_job_steps steps, yk_array *const *arra
                   .lead = arrays[0],
                   .rank = runtime->scope ? 0 : yk_rank(runtime),
                   .rank_count = runtime->scope ? 1 : yk_rank_count(runtime)};
+    /* A replay has not waited for room yet. */
+    yk_in_flight_limit(runtime);
     yk_recorder *recorder = runtime->ranks ? runtime->recorder : NULL;
     const uint64_t submissions = recorder ? recorder->submissions : 0;
     const yk_status status = run_steps(&job, name, steps, arrays, count);

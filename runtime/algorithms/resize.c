@@ -149,11 +149,29 @@ static yk_status resize_on_ranks(yk_array *array, int64_t length)
 
 /* ---- The call ---- */
 
+/* Most of the wait, during which other threads may enter. */
+static yk_status await_users(yk_array *array)
+{
+    yk_runtime *runtime = array->runtime;
+    yk_requirement use = {array, array->host.box, true, -1};
+    yk_command host = {.kind = YK_COMMAND_JOIN, .requirements = {.items = &use, .count = 1}};
+    if (array->distributed || yk_box_is_empty(&use.box))
+        return YK_OK;
+    yk_window_flush(runtime);
+    YK_LET_OTHERS_IN(array);
+    const yk_status status = yk_in_flight_wait_for_users(runtime, &host);
+    runtime->waiter = NULL;
+    return status;
+}
+
 static yk_status resize(yk_array *array, int64_t length)
 {
-    YK_ENTER_ARRAY(array);
+    YK_ENTER_FOR_ELEMENTS(array);
+    YK_TRY(yk_refuse_in_host_task(array->runtime));
     YK_TRY(yk_refuse_if_recording(array->runtime));
     YK_TRY(yk_check_created(array));
+    if (length != array->info.shape.extent[0])
+        YK_TRY(await_users(array));
     YK_TRY(yk_check_array(array, "array", -1, YK_OUT, YK_ANY_ROWS, array));
     yk_shape shape = array->info.shape;
     if (length == shape.extent[0])

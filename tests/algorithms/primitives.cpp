@@ -1,6 +1,7 @@
 // Scan, compaction and sorting, against serial references.
 #include "column.hpp"
 
+#include <future>
 #include <limits>
 
 using namespace test;
@@ -292,6 +293,32 @@ TEST_CASE("the calls keep their order among loops, also in a sequence", "[order]
         sums.set(row, sum += keys.at<int32_t>(row));
     for (const Column *each : {&keys, &values, &sums})
         each->check();
+}
+
+TEST_CASE("a sort does not wait for a host task that writes its keys", "[tasks]")
+{
+    std::promise<void> submitted;
+    Runtime runtime;
+    Random random(9);
+    Column keys = small_numbers(runtime, 500, 1000, random);
+    keys.store();
+    // Several ranks wait for each other's counts, and a build for the device's worker.
+    const bool may_wait = yk_rank_count(runtime) > 1 || !has_cores_alone(runtime);
+    if (may_wait)
+        submitted.set_value();
+    const yk_host_function write_first = [](const yk_view *views, void *promise) {
+        static_cast<std::promise<void> *>(promise)->get_future().wait();
+        YK_VIEW_AT(int32_t, views[0], 0) = 5000;
+        return YK_OK;
+    };
+    REQUIRE_OK(YK_CALL(runtime, write_first, &submitted, yk_inout(yk_all(keys.array))));
+    const yk_status status = yk_sort(keys.array, 0, nullptr);
+    if (!may_wait)
+        submitted.set_value();
+    REQUIRE_OK(status);
+    keys.set<int32_t>(0, 5000);
+    keys.expect_rows(keys, order_of<int32_t>(keys));
+    keys.check();
 }
 
 TEST_CASE("bad arguments are refused, and change nothing", "[mistakes]")

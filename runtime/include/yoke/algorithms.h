@@ -3,7 +3,8 @@
  *
  * These calls are ordered with loops and tasks as those are with each other, and run where the data
  * is. Errors, besides those named: ARGUMENT for a NULL, an array of the wrong type or shape, or an
- * array that is listed twice; STATE for an acquired box; MEMORY; a kernel's failure. */
+ * array that is listed twice; STATE for an acquired box; MEMORY; a kernel's failure. A host task
+ * gets STATE from yk_array_resize, yk_migrate and yk_array_owners. */
 #ifndef YOKE_ALGORITHMS_H
 #define YOKE_ALGORITHMS_H
 
@@ -40,8 +41,8 @@ YK_API yk_status yk_array_resize(yk_array *array, int64_t length);
 /* Moves row i of each array to the rank ranks[i]. Afterwards the rows are in the order of their
  * ranks, and otherwise in their old order, and each rank owns exactly the rows that were sent to
  * it. `ranks` has one axis of integers, and moves too. All must be created arrays. It waits for the
- * work on them. Errors: ARGUMENT, with nothing moved, for a rank that does not exist; STATE as for
- * yk_array_resize. */
+ * work on them. Errors: ARGUMENT, with nothing moved, for a rank that does not exist; STATE for a
+ * wrapped array. */
 YK_API yk_status yk_migrate(yk_array *ranks, int count, yk_array *const *arrays);
 
 /* The rank that owns an element, given an index for each axis; -1 if there is no such element.
