@@ -34,8 +34,8 @@ static yk_view view_of_reduction(const yk_run *run, int index, const yk_partial 
             yk_host_fill(&partials[at].view, run->loop->operands[index].param);
         return partials[at].view;
     }
-    return run->updates_in_place ? run->places[index].view
-                                 : yk_view_dense(NULL, &run->places[index].view.box);
+    return yk_run_updates(run, index) ? run->places[index].view
+                                      : yk_view_dense(NULL, &run->places[index].view.box);
 }
 
 void yk_launch_views(const yk_run *run, const yk_partial *partials, size_t count, yk_view *views)

@@ -60,14 +60,21 @@ static inline int64_t yk_row_list_elements(const yk_row_list *rows, const yk_box
     return rows->set ? all / yk_span_length(box->axis[0]) * yk_span_length(rows->listed) : all;
 }
 
+/* How a chunk updates its atomic parameters. */
+typedef enum yk_update_mode {
+    YK_UPDATES_A_COPY,     /* a partial result */
+    YK_UPDATES_ATOMICALLY, /* the array itself */
+    YK_UPDATES_ALONE       /* the array itself, on a core, while the other chunks have copies */
+} yk_update_mode;
+
 /* A chunk, with the device and the memory that it runs in. */
 typedef struct yk_assignment {
     yk_chunk chunk;
     int device, memory;
     yk_placement *placement; /* if the device is YK_PLACED_LATE */
     bool alone;              /* planned after the others, as if it were a round of its own */
-    bool updates_in_place;   /* see yk_run */
-    bool continues;          /* more of the chunk before, which had to be cut */
+    yk_update_mode update;
+    bool continues;                      /* more of the chunk before, which had to be cut */
     size_t first_partial, partial_count; /* among its loop's */
 } yk_assignment;
 
@@ -168,12 +175,11 @@ typedef struct yk_run {
         returned; /* a bit for each operand whose rows it writes, and returns to their holders */
     int returns_left; /* coherence.h's: copies that must end before the run does */
     int64_t pass;
-    yk_box previous;       /* around the iteration numbers that this memory had in the last pass */
-    bool continues;        /* see yk_assignment */
-    bool crosses_period;   /* it reads past a periodic end */
-    bool in_tile;          /* see yk_cpu_call */
-    bool updates_in_place; /* its atomic parameters have the arrays themselves, not partial results
-                            */
+    yk_box previous;     /* around the iteration numbers that this memory had in the last pass */
+    bool continues;      /* see yk_assignment */
+    bool crosses_period; /* it reads past a periodic end */
+    bool in_tile;        /* see yk_cpu_call */
+    yk_update_mode update;
     bool finishes_reductions; /* on its device, so that no combine command follows */
 } yk_run;
 

@@ -98,7 +98,8 @@ static inline bool yk_run_reads_scalars_in_place(const yk_run *run)
 /* Whether the run updates an atomic parameter's array itself. */
 static inline bool yk_run_updates(const yk_run *run, int operand)
 {
-    return run->updates_in_place && yk_param_is_atomic(run->loop->operands[operand].param);
+    return run->update != YK_UPDATES_A_COPY &&
+           yk_param_is_atomic(run->loop->operands[operand].param);
 }
 
 /* The least box around all that `range` touches through an operand that has an array. */

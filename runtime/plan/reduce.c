@@ -1,6 +1,7 @@
 #include "plan/reduce.h"
 
 #include "base/status.h"
+#include "model/float_sum.h"
 #include "plan/dependencies/order.h"
 #include "plan/partition/reduction_blocks.h"
 
@@ -23,14 +24,15 @@ static yk_status add_partial(yk_loop *loop, int operand, const yk_range *range)
 }
 
 enum {
-    /* An atomic instruction takes about as long as filling and merging this many elements. A body
-     * usually has a few. */
-    ELEMENTS_PER_ATOMIC_ITERATION = 16,
+    /* An iteration's few atomic instructions take about as long as filling and merging this many
+     * elements. */
+    ELEMENTS_PER_ATOMIC_ITERATION = 4,
     /* A GPU updates its copies atomically too, and gains from them only where updates would meet.
      */
     CROWDED_ITERATIONS_PER_ELEMENT = 32,
     /* A device whose work-items have a copy each would run few of them at a time. */
-    MOST_PRIVATE_ELEMENTS = 1 << 19
+    MOST_PRIVATE_ELEMENTS = 1 << 19,
+    MERGED_ELEMENTS_PER_CORE = 1 << 15 /* which take longer than waking it */
 };
 
 /* Of the atomic parameters' boxes. It is 0 if the loop reads their old values. */
@@ -50,14 +52,13 @@ static double atomic_elements(const yk_loop *loop, const yk_box *numbers)
     return elements;
 }
 
-/* Private copies are faster to update, but one thread merges those of all the cores. */
-static bool is_better_on_cores(const yk_machine *machine, const yk_loop *loop, const yk_box *chunk)
+/* Private copies are faster to update, but they must be filled and merged. */
+static bool is_better_on_cores(const yk_loop *loop, const yk_box *chunk)
 {
     const yk_box numbers = yk_range_numbers(&loop->range);
     const double elements = atomic_elements(loop, chunk), iterations = (double)yk_box_volume(chunk);
     return elements > 0 &&
-           (yk_box_equal(chunk, &numbers) ||
-            elements * machine->core_count > ELEMENTS_PER_ATOMIC_ITERATION * iterations);
+           (yk_box_equal(chunk, &numbers) || elements > ELEMENTS_PER_ATOMIC_ITERATION * iterations);
 }
 
 static bool is_better_on_device(const yk_device *device, const yk_loop *loop, int memory)
@@ -89,23 +90,49 @@ static bool is_better_in_place(const yk_machine *machine, const yk_loop *loop,
             !(has_one_memory &&
               is_better_on_device(&machine->devices[yk_device_of(machine, memory)], loop, memory)))
             return false;
-    return !(memories & yk_memory_bit(YK_HOST)) ||
-           is_better_on_cores(machine, loop, &assigned->chunk.box);
+    return !(memories & yk_memory_bit(YK_HOST)) || is_better_on_cores(loop, &assigned->chunk.box);
 }
 
-yk_status yk_partials_add(const yk_machine *machine, yk_loop *loop, yk_assignment *assigned,
-                          bool has_one_memory)
+/* Without atomic instructions, a body takes the view of a float sum for a partial result. */
+static bool can_update_plainly(const yk_machine *machine, const yk_loop *loop,
+                               const yk_assignment *assigned)
+{
+    for (int index = 0; index < loop->operand_count; index++)
+        if (yk_param_is_atomic(loop->operands[index].param) &&
+            yk_param_is_float_sum(loop->operands[index].param))
+            return false;
+    return yk_assignment_stays_on_host(machine, assigned) && !yk_loop_has_reduction_blocks(loop) &&
+           atomic_elements(loop, &assigned->chunk.box) > 0;
+}
+
+void yk_choose_updates(const yk_machine *machine, const yk_loop *loop, const yk_assignments *round,
+                       bool has_one_memory)
+{
+    yk_assignment *first = round->items;
+    int in_place = 0;
+    if (round->count == 0 || !yk_kernel_reduces(&loop->kernel->source))
+        return;
+    YK_EACH(yk_assignment, each, *round) {
+        const bool is_in_place = is_better_in_place(machine, loop, each, has_one_memory);
+        each->update = is_in_place ? YK_UPDATES_ATOMICALLY : YK_UPDATES_A_COPY;
+        in_place += is_in_place && each != first;
+    }
+    if (in_place == 0 && can_update_plainly(machine, loop, first))
+        first->update = YK_UPDATES_ALONE;
+}
+
+yk_status yk_partials_add(yk_loop *loop, yk_assignment *assigned)
 {
     if (!yk_kernel_reduces(&loop->kernel->source))
         return YK_OK;
-    assigned->updates_in_place = is_better_in_place(machine, loop, assigned, has_one_memory);
     assigned->first_partial = loop->partials.count;
     for (yk_reduction_block block = yk_reduction_blocks_of(loop, &assigned->chunk.box);
          yk_reduction_block_next(&block);) {
         const yk_range range = yk_range_part(&loop->range, &block.box);
         for (int operand = 0; operand < loop->operand_count; operand++)
             if (yk_param_reduces(loop->operands[operand].param) &&
-                !(assigned->updates_in_place && yk_param_is_atomic(loop->operands[operand].param)))
+                (assigned->update == YK_UPDATES_A_COPY ||
+                 !yk_param_is_atomic(loop->operands[operand].param)))
                 YK_TRY(add_partial(loop, operand, &range));
     }
     assigned->partial_count = loop->partials.count - assigned->first_partial;
@@ -151,14 +178,23 @@ static bool has_result_to_store(const yk_loop *loop, int operand)
     return !(loop->operands[operand].access.flags & YK_ACCUMULATE);
 }
 
-yk_status yk_require_targets(yk_command *command)
+static yk_box slab_of_target(const yk_loop *loop, int index, int part, int parts)
+{
+    yk_box box = yk_access_written(&loop->operands[index].access, &loop->range);
+    const yk_span all = box.axis[0];
+    box.axis[0] = (yk_span){all.begin + yk_span_length(all) * part / parts,
+                            all.begin + yk_span_length(all) * (part + 1) / parts};
+    return box;
+}
+
+yk_status yk_require_targets(yk_command *command, int part, int parts)
 {
     const yk_loop *loop = command->run.loop;
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
         if (!has_result_to_store(loop, index))
             continue;
-        const yk_box box = yk_access_written(&operand->access, &loop->range);
+        const yk_box box = slab_of_target(loop, index, part, parts);
         command->run.places[index] = yk_array_host_place(operand->array, &box);
         if (operand->access.flags & YK_ACCUMULATE)
             YK_TRY(
@@ -204,16 +240,35 @@ static bool has_work_to_combine(const yk_loop *loop)
     return false;
 }
 
+/* Cores share a large merge. An element's terms are merged in the same order either way. */
+static int merging_cores(const yk_machine *machine, const yk_loop *loop)
+{
+    int64_t elements = 0;
+    YK_EACH(const yk_partial, partial, loop->partials)
+        elements += yk_box_volume(&partial->view.box);
+    return (int)yk_max(1, yk_min(elements / MERGED_ELEMENTS_PER_CORE,
+                                 yk_min(machine->core_count, (int64_t)loop->partials.count + 1)));
+}
+
+static yk_status plan_merge(yk_batch *batch, const yk_loop *loop, int part, int parts)
+{
+    yk_command *command = NULL;
+    YK_TRY(yk_loop_add_command(loop, batch, YK_COMMAND_COMBINE, parts > 1 ? part : YK_ANY_WORKER,
+                               &command));
+    YK_EACH(const yk_partial, partial, loop->partials)
+        YK_TRY(yk_command_follow(batch->planner, command, partial->command, partial->number));
+    YK_TRY(yk_require_targets(command, part, parts));
+    return yk_order_commands(batch->planner, &command, 1);
+}
+
 static yk_status plan_combine(yk_batch *batch, const yk_loop *loop)
 {
     if (loop->is_combined || !has_work_to_combine(loop))
         return YK_OK;
-    yk_command *command = NULL;
-    YK_TRY(yk_loop_add_command(loop, batch, YK_COMMAND_COMBINE, YK_ANY_WORKER, &command));
-    YK_EACH(const yk_partial, partial, loop->partials)
-        YK_TRY(yk_command_follow(batch->planner, command, partial->command, partial->number));
-    YK_TRY(yk_require_targets(command));
-    return yk_order_commands(batch->planner, &command, 1);
+    const int parts = merging_cores(batch->planner->machine, loop);
+    for (int part = 0; part < parts; part++)
+        YK_TRY(plan_merge(batch, loop, part, parts));
+    return YK_OK;
 }
 
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop)

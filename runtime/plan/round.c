@@ -54,7 +54,7 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
     run->pass = pass;
     run->previous = *previous;
     run->continues = assigned->continues;
-    run->updates_in_place = assigned->updates_in_place;
+    run->update = assigned->update;
     YK_TRY(yk_partials_hand_over(loop, assigned, command));
     for (int index = 0; index < loop->operand_count; index++) {
         const yk_operand *operand = &loop->operands[index];
@@ -70,7 +70,7 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
     }
     loop->is_combined = run->finishes_reductions = yk_can_finish_on_device(loop, assigned);
     if (run->finishes_reductions)
-        YK_TRY(yk_require_targets(command));
+        YK_TRY(yk_require_targets(command, 0, 1));
     return follow_labels(batch->planner, loop, command);
 }
 
@@ -115,15 +115,16 @@ yk_status yk_plan_round(yk_batch *batch, yk_loop *loop, const yk_assignments *ro
     const yk_machine *machine = batch->planner->machine;
     const bool has_one_memory =
         yk_memory_count(machine) > 1 && is_all_in_one_memory(machine, loop, round);
+    yk_choose_updates(machine, loop, round, has_one_memory);
     YK_EACH(yk_assignment, assigned, *round)
-        YK_TRY(yk_partials_add(machine, loop, assigned, has_one_memory));
+        YK_TRY(yk_partials_add(loop, assigned));
     return yk_planner_guard(batch->planner, plan_runs(batch, loop, round, pass, previous));
 }
 
 yk_status yk_plan_unordered_run(yk_batch *batch, yk_loop *loop, yk_assignment *chunk, int64_t pass,
                                 yk_command **command)
 {
-    YK_TRY(yk_partials_add(batch->planner->machine, loop, chunk, false));
+    YK_TRY(yk_partials_add(loop, chunk));
     YK_TRY(add_run(batch, loop, chunk, pass, &(yk_box){.rank = loop->range.box.rank}));
     *command = batch->commands.items[batch->commands.count - 1];
     return YK_OK;

@@ -11,7 +11,8 @@ typedef struct indexed_kernels {
     const yk_kernel *scatter;      /* y[at[i]] = x[i] */
     const yk_kernel *scatter_pair; /* y[at[i, 0]] = y[at[i, 1]] = x[i] */
     const yk_kernel *count;        /* an array_sum of ones at at[i] */
-    const yk_kernel *chase;        /* at[i] = x[at[i]] */
+    const yk_kernel *count_atomically;
+    const yk_kernel *chase; /* at[i] = x[at[i]] */
 } indexed_kernels;
 
 extern const indexed_kernels by_index;

@@ -1,10 +1,10 @@
-indexed_test = executable('indexed', 'kernels.c', 'mistakes.cpp', dependencies: support_dep)
+indexed_test = executable('indexed', 'kernels.c', 'merging.cpp', 'mistakes.cpp', dependencies: support_dep)
 foreach suite, devices : device_suites
-  test('mistakes with indices', indexed_test, suite: suite, timeout: 120,
+  test('indices', indexed_test, suite: suite, timeout: 120,
     env: test_env + {'TEST_DEVICES': devices})
 endforeach
 if mpi_dep.found()
-  test('mistakes with indices on 3 ranks', find_program('../support/mpirun.sh'),
+  test('indices on 3 ranks', find_program('../support/mpirun.sh'),
     args: ['3', indexed_test], suite: 'mpi', timeout: 120, kwargs: alone,
     env: test_env + {'TEST_DEVICES': 'cpu:1'})
 endif

@@ -9,7 +9,6 @@
 #include "backend/cpu/variants.h"
 #include "backend/launch.h"
 #include "base/status.h"
-#include "model/float_sum.h"
 #include "region/periodic.h"
 
 #include <stdlib.h>
@@ -35,22 +34,10 @@ static yk_status allocate(int64_t bytes, void **data)
     return *data ? YK_OK : YK_OUT_OF_MEMORY();
 }
 
-/* A run that is all of its loop has the array to itself. But without the trait, a float sum takes
- * its view for a partial result. */
-static bool needs_atomics(const yk_run *run)
-{
-    const yk_loop *loop = run->loop;
-    for (int index = 0; index < loop->operand_count; index++)
-        if (yk_param_is_atomic(loop->operands[index].param) &&
-            yk_param_is_float_sum(loop->operands[index].param))
-            return true;
-    return !yk_range_equal(&run->range, &loop->range);
-}
-
 static yk_launch launch_of(const yk_run *run, const yk_range *range, const yk_view *views)
 {
     yk_launch launch = yk_launch_make(run->loop, range, views);
-    if (run->updates_in_place && needs_atomics(run))
+    if (run->update == YK_UPDATES_ATOMICALLY)
         launch.traits |= YK_LAUNCH_ATOMIC;
     return launch;
 }

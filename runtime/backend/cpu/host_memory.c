@@ -96,8 +96,8 @@ void yk_host_combine(const yk_run *combine)
             yk_host_fill(&combine->places[index].view, operand->param);
     }
     YK_EACH(const yk_partial, partial, loop->partials) {
-        yk_view target = combine->places[partial->operand].view;
-        target.box = partial->view.box;
-        yk_host_merge(&target, &partial->view, loop->operands[partial->operand].param);
+        yk_view target = combine->places[partial->operand].view, terms = partial->view;
+        target.box = terms.box = yk_box_intersection(&target.box, &terms.box);
+        yk_host_merge(&target, &terms, loop->operands[partial->operand].param);
     }
 }
