@@ -154,7 +154,7 @@ static void await_room(yk_runtime *runtime, const yk_loop *loop, const yk_histor
 {
     if (loop->options.is_task)
         hold_task_back(runtime);
-    else
+    else if (!loop->options.is_step)
         hold_back(runtime, history);
 }
 
