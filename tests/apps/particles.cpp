@@ -150,7 +150,7 @@ class HotPlasma
     }
 
     test::Runtime runtime_;
-    std::mt19937_64 random_{7}; // NOLINT(cert-msc51-cpp)
+    std::mt19937_64 random_{7};
 };
 
 // Boris's rotation solves (after - before) / dt = -(after + before) x B / (2 gamma).
