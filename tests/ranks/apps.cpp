@@ -198,6 +198,19 @@ TEST_CASE("the apps give their one-process results on ranks with OpenCL", "[open
     check_on_ranks(app, ranks, core_and_opencl, options);
 }
 
+TEST_CASE("pic's ranks exchange the planes next to their slabs, however thick those are", "[cores]")
+{
+    if (!can_launch())
+        return;
+    const auto bytes = [](const std::string &size) {
+        const std::string arguments = "run pic --particles 2 --steps 6 --devices " + core;
+        return test::yoke_json(arguments + " --size " + size, mpirun(3))["message_bytes"].number();
+    };
+    const double thin = bytes("24x8x8");
+    CHECK(thin > 0);
+    CHECK(bytes("96x8x8") < 1.1 * thin);
+}
+
 TEST_CASE("every app, rank count and grid", "[everything-cores]")
 {
     check_everything(core);
