@@ -1,8 +1,9 @@
 /* Yoke: write a loop or a task once, and run it on every core and accelerator.
  *
  * Every call that returns a yk_status sets yk_error_message() when it fails, and a refused call
- * changes nothing. Any threads may call between yk_init and yk_shutdown. They take turns, so one
- * that waits holds up the others. A call from inside a kernel or a host task is refused.
+ * changes nothing. Any threads may call between yk_init and yk_shutdown. They take turns, but one
+ * that waits lets the others go on. A host task may call too, and what it submits are its children;
+ * docs/tasks.md has the rules for both. A call from inside a kernel is refused.
  * A C++ exception from a function that Yoke calls becomes a status, with what() in its message.
  *
  * A struct that you fill in and that starts with its `size` may grow at its end. A later library
@@ -85,7 +86,8 @@ YK_API yk_status yk_shutdown(yk_runtime *runtime);
  * read and write them, until you next submit a loop on them. Persistent and Yoke-created arrays
  * stay where they are. If a kernel or a device failed, this returns its status once to the thread
  * that waits first, and once to each other that had work under way. The loops that had not yet
- * started were cancelled, and what they and the failed loop would have written is undefined. */
+ * started were cancelled, and what they and the failed loop would have written is undefined. In a
+ * host task, it waits for that task's children alone. */
 YK_API yk_status yk_wait(yk_runtime *runtime);
 
 /* As yk_wait, but copies nothing back: wrapped arrays remain Yoke's. */
