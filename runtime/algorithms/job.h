@@ -56,7 +56,7 @@ static inline yk_slice yk_slice_overwritten(yk_slice slice)
 /* The rows that an iteration takes in turn: few for a GPU's thread, and many for a core. */
 static inline int64_t yk_job_block_rows(const yk_job *job)
 {
-    return job->kind == YK_CPU ? 16384 : 64;
+    return job->kind == YK_CPU ? 16384 : 32;
 }
 
 /* At least one. */

@@ -137,7 +137,7 @@ static yk_status scan_ranks(const yk_job *job, yk_slice sum)
     return yk_slice_write(sum, &carry);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each level has a 64th of the rows, or fewer */
+/* NOLINTNEXTLINE(misc-no-recursion): each level has a 32nd of the rows, or fewer */
 yk_status yk_prefix_sums(const yk_job *job, yk_slice in, yk_slice out, yk_scan_kind kind,
                          yk_slice total, bool across_ranks)
 {

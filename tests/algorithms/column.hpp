@@ -135,7 +135,7 @@ inline std::vector<int64_t> lengths(yk_runtime *runtime)
 {
     if (has_cores_alone(runtime) && yk_rank_count(runtime) == 1)
         return {0, 1, 2, 777, 16384, 16385, 300007};
-    return {0, 1, 2, 64, 4097, 50021};
+    return {0, 1, 2, 32, 4097, 50021};
 }
 
 inline void refused(yk_status status, yk_status expected, const std::string &words)
