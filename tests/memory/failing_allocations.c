@@ -55,6 +55,28 @@ static yk_status negate(const yk_view *views, void *context)
     return YK_OK;
 }
 
+typedef struct family {
+    yk_runtime *runtime;
+    yk_array *u, *total;
+} family;
+
+/* Sums `u` and negates that, by way of a temporary and of children that follow each other. */
+static yk_status negate_sum(const yk_view *views, void *context)
+{
+    const family *own = context;
+    const yk_box all = YK_BOX({0, ROWS}, {0, COLUMNS});
+    yk_array *unused = NULL;
+    (void)views;
+    YK_TRY(YK_CALL(own->runtime, negate, NULL, yk_inout(yk_all(own->total))));
+    YK_TRY(yk_scalar_create(own->runtime, &unused, YK_I32));
+    YK_TRY(YK_TASK(own->runtime, &add_up, all, yk_own(own->u), yk_all(unused)));
+    YK_TRY(YK_FOR(own->runtime, &add_up, all, yk_own(own->u), yk_all(own->total)));
+    for (int count = 0; count < 3; count++)
+        YK_TRY(YK_CALL(own->runtime, negate, NULL, yk_inout(yk_all(own->total)),
+                       yk_depend(YK_INOUT, own)));
+    return yk_wait(own->runtime);
+}
+
 static yk_status sweep_twice(yk_runtime *runtime, yk_array *u, yk_array *v)
 {
     const yk_box range = YK_BOX({0, ROWS}, {1, COLUMNS - 1});
@@ -99,6 +121,12 @@ static yk_status compute(yk_runtime *runtime, grid values, int *answer)
                   yk_sched("lp")));
     YK_TRY(YK_CALL(runtime, negate, NULL, yk_inout(yk_all(total))));
     YK_TRY(yk_scalar_get(total, answer));
+    static family parent;
+    int again = 0;
+    parent = (family){runtime, u, total};
+    YK_TRY(YK_CALL(runtime, negate_sum, &parent, yk_in(yk_all(u)), yk_inout(yk_all(total))));
+    YK_TRY(yk_scalar_get(total, &again));
+    *answer += again != *answer;
     YK_TRY(yk_array_destroy(u));
     return yk_wait(runtime);
 }
