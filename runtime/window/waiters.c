@@ -155,13 +155,16 @@ void yk_block_on(yk_runtime *runtime, yk_awaited_commands commands, bool may_ove
         return;
     yk_waiter *waiter = runtime->waiter;
     const yk_command *only = commands.count == 1 ? commands.items[0] : NULL;
+    const yk_awaited awaited = {has_any_finished, &commands, only, may_overrun};
+    if (yk_caller_wait_briefly(runtime->executor, &awaited))
+        return;
     if (runtime->scope) {
         yk_scope_block(runtime, has_any_finished, &commands);
     } else if (waiter && (is_held_back || !waiter->is_submission)) {
         waiter->commands = commands;
         block_among_others(runtime, &(yk_awaited){is_over, waiter, only, may_overrun});
     } else {
-        block_alone(runtime, &(yk_awaited){has_any_finished, &commands, only, may_overrun});
+        block_alone(runtime, &awaited);
     }
 }
 

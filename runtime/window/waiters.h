@@ -1,6 +1,6 @@
-/* How a call blocks. It always lets the runtime's lock go, since a host task that it waits for may
- * need that. The program's other threads may then enter only if the call has a waiter, which says
- * that it can cope with whatever they do. */
+/* How a call blocks. Unless that is brief, it lets the runtime's lock go, since a host task that it
+ * waits for may need that. The program's other threads may then enter only if the call has a
+ * waiter, which says that it can cope with whatever they do. */
 #ifndef YOKE_WINDOW_WAITERS_H
 #define YOKE_WINDOW_WAITERS_H
 

@@ -220,6 +220,17 @@ static void sleep_until(yk_executor *executor, const void *awaited, bool (*test)
     starpu_pthread_mutex_unlock(&condition->lock);
 }
 
+bool yk_caller_wait_briefly(yk_executor *executor, const yk_awaited *awaited)
+{
+    if (!YK_MAY_SPIN || !yk_executor_is_all_short(executor))
+        return false;
+    yk_caller_arrive(executor);
+    const bool passed =
+        thread.is_caller && has_room() && help_until(executor, awaited->test, awaited->context);
+    yk_caller_depart(executor);
+    return passed;
+}
+
 void yk_caller_wait(yk_executor *executor, const yk_awaited *awaited)
 {
     yk_workers *workers = executor->workers;

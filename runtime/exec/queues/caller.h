@@ -17,6 +17,10 @@ typedef struct yk_awaited {
     bool may_overrun;
 } yk_awaited;
 
+/* While all work in flight is short: runs some of it, or spins for a moment. Returns whether the
+ * test has passed. That is too brief to let the lock go for. */
+bool yk_caller_wait_briefly(yk_executor *executor, const yk_awaited *awaited);
+
 /* After an arrival, and without the lock: blocks until the test passes. While all work in flight is
  * short, the caller runs some of it meanwhile. */
 void yk_caller_wait(yk_executor *executor, const yk_awaited *awaited);
