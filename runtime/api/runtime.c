@@ -320,7 +320,8 @@ static yk_status return_arrays(yk_runtime *runtime, bool persistent_too)
     yk_status status = yk_runtime_check(runtime);
     for (size_t index = 0; persistent_too && index < runtime->arrays.count; index++)
         yk_array_borrow(runtime->arrays.items[index]);
-    const bool keeps = yk_waiter_was_passed(runtime) || yk_waiters_have_pass(runtime);
+    const bool keeps = runtime->borrowed.count > 0 &&
+                       (yk_waiter_was_passed(runtime) || yk_waiters_have_pass(runtime));
     for (size_t left = runtime->borrowed.count; status == YK_OK && left > 0; left--) {
         yk_array *array = runtime->borrowed.items[left - 1];
         array->borrowed = keeps;

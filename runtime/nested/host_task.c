@@ -16,8 +16,9 @@ enum {
 };
 
 static _Thread_local yk_host_task *current;
+atomic_int yk_running_roots;
 
-yk_host_task *yk_host_task_current(void)
+yk_host_task *yk_host_task_of_thread(void)
 {
     return current;
 }
@@ -218,11 +219,13 @@ yk_status yk_host_task_run_root(yk_command *command)
     root.is_staged = !yk_grants_of_command(command, &root.grants);
     yk_timing_begin_slice_at(command->outcome.start);
     yk_children_enter_call(executor, root.worker);
+    yk_running_roots++;
     current = &root;
     yk_status status = yk_cpu_run(&command->run);
     if (root.has_called)
         status = end_root(&root, command, status);
     current = NULL;
+    yk_running_roots--;
     yk_children_leave_call(executor, root.worker);
     return status;
 }

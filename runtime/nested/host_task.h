@@ -33,8 +33,18 @@ struct yk_host_task {
     yk_scope *scope; /* NULL until it first enters the runtime */
 };
 
-/* The task whose function is calling, or NULL: the program is, or a kernel or a callback. */
-yk_host_task *yk_host_task_current(void);
+extern atomic_int yk_running_roots;
+yk_host_task *yk_host_task_of_thread(void);
+
+/* The task whose function is calling, or NULL: the program is, or a kernel or a callback. Every
+ * public call asks, and the count is quicker to read than a thread-local variable. */
+static inline yk_host_task *yk_host_task_current(void)
+{
+    return atomic_load_explicit(&yk_running_roots, memory_order_relaxed) > 0
+               ? yk_host_task_of_thread()
+               : NULL;
+}
+
 void yk_host_task_set_current(yk_host_task *task);
 
 /* Begins a public call that the task makes. */

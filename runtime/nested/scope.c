@@ -132,9 +132,11 @@ static void give_lock(yk_runtime *runtime)
 void yk_scope_block(yk_runtime *runtime, bool (*test)(const void *context), const void *context)
 {
     yk_scope *scope = runtime->scope;
+    const yk_caller_leave leave = yk_caller_go(runtime->executor, false);
     give_lock(runtime);
     yk_host_task_help(scope->task, test, context);
     take_lock(scope);
+    yk_caller_come_back(runtime->executor, leave);
 }
 
 /* ---- Host tasks among commands ---- */

@@ -74,20 +74,26 @@ static bool has_any_finished(const void *context)
     return commands->count == 0;
 }
 
-/* Returns with the lock. */
-static void wait_unlocked(yk_runtime *runtime, const yk_awaited *awaited)
+/* Returns with the lock. A thread that then has to wait for its turn covers no worker meanwhile. */
+static void wait_unlocked(yk_runtime *runtime, const yk_awaited *awaited, bool is_alone)
 {
-    yk_caller_arrive(runtime->executor);
+    yk_caller_leave leave = yk_caller_go(runtime->executor, true);
     yk_lock_give(runtime->lock);
-    yk_caller_wait(runtime->executor, awaited);
+    yk_caller_wait(runtime->executor, leave, awaited);
     yk_lock_take(runtime->lock);
-    yk_caller_depart(runtime->executor);
+    if (!is_alone && runtime->is_reserved) {
+        yk_caller_come_back(runtime->executor, leave);
+        leave = yk_caller_go(runtime->executor, false);
+    }
+    while (!is_alone && runtime->is_reserved)
+        yk_lock_await_change(runtime->lock);
+    yk_caller_come_back(runtime->executor, leave);
 }
 
 static void block_alone(yk_runtime *runtime, const yk_awaited *awaited)
 {
     runtime->is_reserved = true;
-    wait_unlocked(runtime, awaited);
+    wait_unlocked(runtime, awaited, true);
     runtime->is_reserved = false;
     yk_lock_announce_change(runtime->lock);
 }
@@ -136,9 +142,7 @@ static void block_among_others(yk_runtime *runtime, const yk_awaited *awaited)
     waiter->next = runtime->waiters;
     runtime->waiters = waiter;
     choose_histories(runtime);
-    wait_unlocked(runtime, awaited);
-    while (runtime->is_reserved)
-        yk_lock_await_change(runtime->lock);
+    wait_unlocked(runtime, awaited, false);
     yk_waiter **place = &runtime->waiters;
     while (*place != waiter)
         place = &(*place)->next;
@@ -215,8 +219,10 @@ static bool outlast(yk_runtime *runtime, waiter_test test, const void *context)
     if (runtime->scope || !is_any(runtime, test, context))
         return false;
     const suspension own = suspend(runtime);
+    const yk_caller_leave leave = yk_caller_go(runtime->executor, false);
     while (runtime->is_reserved || is_any(runtime, test, context))
         yk_lock_await_change(runtime->lock);
+    yk_caller_come_back(runtime->executor, leave);
     resume(runtime, &own);
     return true;
 }

@@ -19,11 +19,6 @@ enum {
     MOST_YIELDS = 16
 };
 
-static _Thread_local struct {
-    int arrivals;   /* that have no departure yet */
-    bool is_caller; /* no other thread had arrived, so this one may cover a worker */
-} thread;
-
 /* Workers that are not bound leave the caller a core of its own. */
 void yk_caller_start(yk_workers *workers, const yk_survey *survey)
 {
@@ -118,9 +113,8 @@ static void set_runs_long(yk_workers *workers, bool runs_long)
 void yk_caller_arrive(yk_executor *executor)
 {
     yk_workers *workers = executor->workers;
-    if (thread.arrivals++ > 0 || workers->has_caller || yk_is_worker_thread())
+    if (workers->caller_arrivals++ > 0 || workers->caller_is_blocked)
         return;
-    thread.is_caller = workers->has_caller = true;
     if (workers->caller_runs_long && yk_clock_seconds() - workers->caller_seen > YK_SHORT_SECONDS)
         workers->caller_abstains = ABSTENTIONS;
     atomic_store_explicit(&workers->caller_seen, INFINITY, memory_order_relaxed);
@@ -129,12 +123,31 @@ void yk_caller_arrive(yk_executor *executor)
 void yk_caller_depart(yk_executor *executor)
 {
     yk_workers *workers = executor->workers;
-    if (--thread.arrivals > 0 || !thread.is_caller)
+    if (--workers->caller_arrivals > 0 || workers->caller_is_blocked)
         return;
-    thread.is_caller = workers->has_caller = false;
     if (workers->long_commands == 0)
         set_runs_long(workers, false);
     atomic_store_explicit(&workers->caller_seen, yk_clock_seconds(), memory_order_relaxed);
+}
+
+yk_caller_leave yk_caller_go(yk_executor *executor, bool to_wait)
+{
+    yk_workers *workers = executor->workers;
+    const yk_caller_leave leave = {workers->caller_arrivals,
+                                   to_wait && !workers->caller_is_blocked};
+    yk_caller_arrive(executor);
+    workers->caller_arrivals = 1;
+    workers->caller_is_blocked |= leave.is_caller;
+    yk_caller_depart(executor);
+    return leave;
+}
+
+void yk_caller_come_back(yk_executor *executor, yk_caller_leave leave)
+{
+    yk_workers *workers = executor->workers;
+    workers->caller_is_blocked &= !leave.is_caller;
+    workers->caller_arrivals = leave.arrivals + 1;
+    yk_caller_depart(executor);
 }
 
 /* ---- Submitting ---- */
@@ -150,10 +163,9 @@ void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_
 {
     yk_workers *workers = executor->workers;
     /* A worker that plans a child, or a window which the caller has left behind, covers nobody. */
-    const bool arrives = !yk_is_worker_thread();
-    if (arrives)
+    const bool is_caller = !workers->caller_is_blocked && !yk_is_worker_thread();
+    if (is_caller)
         yk_caller_arrive(executor);
-    const bool is_caller = arrives && thread.is_caller;
     if (long_commands > 0) {
         workers->unsuited_commands += unsuited_commands;
         workers->long_commands += long_commands;
@@ -166,7 +178,7 @@ void yk_workers_submit(yk_executor *executor, yk_command *const *commands, size_
     else
         move_caller(executor, -1);
     yk_commands_start(executor, commands, count);
-    if (arrives)
+    if (is_caller)
         yk_caller_depart(executor);
 }
 
@@ -222,21 +234,20 @@ static void sleep_until(yk_executor *executor, const void *awaited, bool (*test)
 
 bool yk_caller_wait_briefly(yk_executor *executor, const yk_awaited *awaited)
 {
-    if (!YK_MAY_SPIN || !yk_executor_is_all_short(executor))
+    if (!YK_MAY_SPIN || !yk_executor_is_all_short(executor) || executor->workers->caller_is_blocked)
         return false;
     yk_caller_arrive(executor);
-    const bool passed =
-        thread.is_caller && has_room() && help_until(executor, awaited->test, awaited->context);
+    const bool passed = has_room() && help_until(executor, awaited->test, awaited->context);
     yk_caller_depart(executor);
     return passed;
 }
 
-void yk_caller_wait(yk_executor *executor, const yk_awaited *awaited)
+void yk_caller_wait(yk_executor *executor, yk_caller_leave leave, const yk_awaited *awaited)
 {
     yk_workers *workers = executor->workers;
-    if (thread.is_caller)
+    if (leave.is_caller)
         set_runs_long(workers, awaited->may_overrun && may_run_long(workers));
-    if (!thread.is_caller || !may_help(workers) || !has_room() ||
+    if (!leave.is_caller || !may_help(workers) || !has_room() ||
         !help_until(executor, awaited->test, awaited->context))
         sleep_until(executor, awaited->command, awaited->test, awaited->context);
 }

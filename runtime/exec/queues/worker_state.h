@@ -62,8 +62,9 @@ struct yk_workers {
     _Alignas(64) atomic_int messages;
     _Alignas(64) atomic_int sleepers;        /* those that are YK_ASLEEP, or have no task */
     _Alignas(64) _Atomic double caller_seen; /* infinite from its arrival to its departure */
-    bool has_caller;                         /* some thread has arrived, and not departed */
-    atomic_int caller_abstains;              /* from so many more long loops */
+    int caller_arrivals;        /* of the thread that has the lock, with no departure yet */
+    bool caller_is_blocked;     /* without the lock, so no other thread may cover a worker */
+    atomic_int caller_abstains; /* from so many more long loops */
     _Alignas(64) atomic_uint_fast64_t window_mark;
     /* By the callers that sleep: a command, or this struct for any. */
     _Alignas(64) const void *_Atomic awaited;
