@@ -12,6 +12,10 @@ YK_SHARED(bitmaps,
     {
         return 1U << (vertex & 31);
     }
+    static inline bool has_bit(uint32_t word, uint32_t vertex)
+    {
+        return (word >> (vertex & 31)) & 1;
+    }
     static inline int count_bits(uint32_t word)
     {
         word -= (word >> 1) & 0x55555555U;
@@ -61,8 +65,8 @@ YK_KERNEL_WITH(bfs_top_down, (i),
                    for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
                        uint32_t claimed = 0;
                        for (int bit = 0; bit < 32 && first + bit < end; bit++) {
-                           const int32_t w = YK_AT(children, first + bit);
-                           if (!(YK_AT(visited, w >> 5) & bit_of(w)) &&
+                           const uint32_t w = YK_AT(children, first + bit);
+                           if (!has_bit(YK_AT(visited, w >> 5), w) &&
                                YK_FETCH_ADD(level, (w), 1) == -1)
                                claimed |= bit_of(bit);
                        }
@@ -94,10 +98,10 @@ YK_KERNEL_WITH(bfs_bottom_up, (word),
                    for (; left != 0; left &= left - 1) {
                        const int64_t w = 32 * word + lowest_bit(left), end = YK_AT(starts, w + 1);
                        for (int64_t edge = YK_AT(starts, w); edge < end; edge++) {
-                           const int32_t v = YK_AT(parents, edge);
-                           if (YK_AT(visited_before, v >> 5) & bit_of(v)) {
+                           const uint32_t v = YK_AT(parents, edge);
+                           if (has_bit(YK_AT(visited_before, v >> 5), v)) {
                                YK_AT(level, w) = depth;
-                               reached |= bit_of(w);
+                               reached |= left & -left;
                                break;
                            }
                        }
