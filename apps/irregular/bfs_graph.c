@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 enum {
     /* At the peak, which is while the lists are built or a search is checked. */
@@ -31,12 +33,25 @@ static yk_status start_graph(bfs_graph *graph, int64_t vertices, int64_t most_ed
 
 /* ---- Lists are built in two passes over the edges: one counts them, and one appends them ---- */
 
+/* A search jumps all over the lists, so they ask for huge pages, as Yoke's own arrays do. */
+static void *allocate_zeros(size_t bytes)
+{
+    const size_t huge_page = 2 << 20;
+    void *memory = NULL;
+    if (bytes < huge_page)
+        return calloc(bytes, 1);
+    if (posix_memalign(&memory, huge_page, bytes) != 0)
+        return NULL;
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
 /* While the edges are appended, starts[v + 1] is where the next of v's goes. So the counts lie one
  * place further still. */
 static bool allocate_lists(const bfs_graph *graph, bfs_lists *lists)
 {
-    lists->starts = calloc((size_t)graph->words * BFS_WORD + 2, sizeof *lists->starts);
-    lists->neighbours = calloc((size_t)graph->edges + 1, sizeof *lists->neighbours);
+    lists->starts = allocate_zeros(((size_t)graph->words * BFS_WORD + 2) * sizeof *lists->starts);
+    lists->neighbours = allocate_zeros(((size_t)graph->edges + 1) * sizeof *lists->neighbours);
     return lists->starts != NULL && lists->neighbours != NULL;
 }
 

@@ -16,13 +16,13 @@ YK_SHARED(bitmaps,
     {
         return (word >> (vertex & 31)) & 1;
     }
-    static inline int count_bits(uint32_t word)
+    static inline uint32_t count_bits(uint32_t word)
     {
         word -= (word >> 1) & 0x55555555U;
         word = (word & 0x33333333U) + ((word >> 2) & 0x33333333U);
-        return (int)((((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U) >> 24);
+        return (((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U) >> 24;
     }
-    static inline int lowest_bit(uint32_t word)
+    static inline uint32_t lowest_bit(uint32_t word)
     {
         return count_bits(~word & (word - 1));
     }

@@ -80,7 +80,7 @@ double sample_openmp(const Problem &problem, OpenmpSearch &search, bool dynamic)
     const Team team;
     const double seconds =
         problem.seconds_per_search([&](int64_t source) { search.search_from(source, dynamic); });
-    problem.check_last_search(search.levels().data());
+    problem.check_last_search(search.levels());
     return seconds;
 }
 
@@ -93,7 +93,10 @@ void race(int64_t vertices, int pairs)
     bfs_search search{};
     search.graph = &problem.graph();
     check(bfs_search_set_up(&search, runtime.get()));
-    OpenmpSearch peer(problem.graph());
+    OpenmpSearch peer = [&] {
+        const Team team;
+        return OpenmpSearch(problem.graph());
+    }();
 
     Sides sides = {{"OpenMP", "static", [&] { return sample_openmp(problem, peer, false); }},
                    {"Yoke", "", [&] { return sample_yoke(problem, search); }},

@@ -54,11 +54,17 @@ void choose_schedule(bool dynamic)
     omp_set_schedule(dynamic ? omp_sched_dynamic : omp_sched_static, dynamic ? 64 : 0);
 }
 
+int zero(int64_t /* index */)
+{
+    return 0;
+}
+
 } // namespace
 
 OpenmpSearch::OpenmpSearch(const bfs_graph &graph)
-    : graph_(graph), level_(graph.words * BFS_WORD), queue_(level_.size()),
-      next_queue_(level_.size()), visited_(graph.words), visited_before_(graph.words)
+    : graph_(graph), level_(graph.words * BFS_WORD, 0, zero),
+      queue_(graph.words * BFS_WORD, 1, zero), next_queue_(graph.words * BFS_WORD, 2, zero),
+      visited_(graph.words, 3, zero), visited_before_(graph.words, 4, zero)
 {
 }
 
@@ -83,13 +89,13 @@ bfs_frontier OpenmpSearch::step_top_down(int64_t frontier, int32_t depth)
         for (int64_t i = 0; i < found; i++)
             edges += starts[next[i] + 1] - starts[next[i]];
     }
-    queue_.swap(next_queue_);
+    std::swap(queue_, next_queue_);
     return {found, edges};
 }
 
 bfs_frontier OpenmpSearch::step_bottom_up(int32_t depth)
 {
-    visited_.swap(visited_before_);
+    std::swap(visited_, visited_before_);
     const int64_t *starts = graph_.backward.starts;
     const int32_t *parents = graph_.backward.neighbours;
     const uint32_t *before = visited_before_.data(), *has_parent = graph_.has_parent;
@@ -118,13 +124,14 @@ bfs_frontier OpenmpSearch::step_bottom_up(int32_t depth)
 
 void OpenmpSearch::queue_from_bitmaps()
 {
+    const uint32_t *visited = visited_.data(), *before = visited_before_.data();
     int64_t found = 0;
 #pragma omp parallel
     {
         QueueBuffer buffer(queue_.data(), found);
 #pragma omp for nowait
         for (int64_t word = 0; word < graph_.words; word++)
-            for (uint32_t left = visited_[word] & ~visited_before_[word]; left; left &= left - 1)
+            for (uint32_t left = visited[word] & ~before[word]; left; left &= left - 1)
                 buffer.push(static_cast<int32_t>(BFS_WORD * word + __builtin_ctz(left)));
         buffer.flush();
     }
@@ -153,7 +160,7 @@ void OpenmpSearch::search_from(int64_t source, bool dynamic)
     for (int64_t vertex = 0; vertex < vertices; vertex++)
         level[vertex] = BFS_UNREACHED;
     level[source] = 0;
-    queue_[0] = static_cast<int32_t>(source);
+    *queue_.data() = static_cast<int32_t>(source);
 
     bfs_progress progress = bfs_progress_at_source(&graph_, source);
     for (bool goes_on = true; goes_on;) {

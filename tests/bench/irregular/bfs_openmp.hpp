@@ -3,8 +3,7 @@
 #pragma once
 
 #include "irregular/bfs_search.h"
-
-#include <vector>
+#include "peers/field.hpp"
 
 namespace bench
 {
@@ -12,13 +11,14 @@ namespace bench
 class OpenmpSearch
 {
   public:
+    // Call both while a Team exists.
     explicit OpenmpSearch(const bfs_graph &graph);
-    // Call it while a Team exists. The loops' schedule is static, or else dynamic.
+    // The loops' schedule is static, or else dynamic.
     void search_from(int64_t source, bool dynamic);
 
-    const std::vector<int32_t> &levels() const
+    const int32_t *levels() const
     {
-        return level_;
+        return level_.data();
     }
 
   private:
@@ -28,8 +28,8 @@ class OpenmpSearch
     void bitmap_from_levels();
 
     const bfs_graph &graph_;
-    std::vector<int32_t> level_, queue_, next_queue_;
-    std::vector<uint32_t> visited_, visited_before_;
+    Field<int32_t> level_, queue_, next_queue_;
+    Field<uint32_t> visited_, visited_before_;
 };
 
 } // namespace bench
