@@ -78,14 +78,18 @@ YK_KERNEL_WITH(bfs_top_down, (i),
 
 /* The queue has each vertex once, so adding its bit sets it. */
 YK_KERNEL_WITH(bfs_visit, (i),
-               ((in, int32_t, queue), (in, int64_t, starts), (value, int32_t, depth),
-                (out, int32_t, level), (atomic_add, uint32_t, visited), (sum, int64_t, edges)),
+               ((in, int32_t, queue), (value, int32_t, depth), (out, int32_t, level),
+                (atomic_add, uint32_t, visited)),
                ((uses, bitmaps), (cost, queue_cost)), {
                    const int32_t w = YK_AT(queue, i);
                    YK_AT(level, w) = depth;
                    YK_ATOMIC_ADD(visited, (w >> 5), bit_of(w));
-                   edges += YK_AT(starts, w + 1) - YK_AT(starts, w);
                })
+
+YK_KERNEL_WITH(bfs_count_edges, (i),
+               ((in, int32_t, queue), (in, int64_t, starts), (sum, int64_t, edges)),
+               ((cost, queue_cost)),
+               { edges += YK_AT(starts, YK_AT(queue, i) + 1) - YK_AT(starts, YK_AT(queue, i)); })
 
 /* A visited parent of a vertex that is not visited can only be in the frontier. */
 YK_KERNEL_WITH(bfs_bottom_up, (word),
@@ -122,8 +126,9 @@ YK_KERNEL_WITH(bfs_enqueue, (word),
 
 static const yk_kernel *kernel_at(int index)
 {
-    static const yk_kernel *const kernels[] = {&bfs_start,     &bfs_top_down, &bfs_visit,
-                                               &bfs_bottom_up, &bfs_enqueue,  NULL};
+    static const yk_kernel *const kernels[] = {
+        &bfs_start,     &bfs_top_down, &bfs_visit, &bfs_count_edges,
+        &bfs_bottom_up, &bfs_enqueue,  NULL};
     return kernels[index];
 }
 
@@ -213,9 +218,13 @@ static yk_status step_top_down(bfs_search *s, const bfs_frontier *known, bfs_fro
                   yk_distinct(yk_all(s->next_queue))));
     YK_TRY(get_count(s->found, known ? &known->vertices : NULL, &found->vertices));
     swap(&s->queue, &s->next_queue);
-    YK_TRY(YK_FOR(s->runtime, &bfs_visit, YK_BOX({0, found->vertices}), yk_own(s->queue),
-                  yk_all(s->forward_starts), yk_int(progress->depth + 1),
-                  yk_distinct(yk_all(s->level)), yk_all(s->visited), yk_all(s->found_edges)));
+    const yk_box queued = YK_BOX({0, found->vertices});
+    YK_TRY(YK_FOR(s->runtime, &bfs_visit, queued, yk_own(s->queue), yk_int(progress->depth + 1),
+                  yk_distinct(yk_all(s->level)), yk_all(s->visited)));
+    if (found->vertices <= progress->frontier.vertices)
+        return YK_OK;
+    YK_TRY(YK_FOR(s->runtime, &bfs_count_edges, queued, yk_own(s->queue), yk_all(s->forward_starts),
+                  yk_all(s->found_edges)));
     return get_count(s->found_edges, known ? &known->edges : NULL, &found->edges);
 }
 

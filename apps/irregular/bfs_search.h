@@ -12,7 +12,7 @@ YK_BEGIN_DECLS
 /* The vertices at one distance from the source. */
 typedef struct bfs_frontier {
     int64_t vertices;
-    int64_t edges; /* that leave them; a bottom-up step does not count these */
+    int64_t edges; /* that leave them; counted only while top-down steps grow */
 } bfs_frontier;
 
 /* How far a search has come. */

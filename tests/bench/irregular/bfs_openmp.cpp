@@ -86,7 +86,7 @@ bfs_frontier OpenmpSearch::step_top_down(int64_t frontier, int32_t depth)
         // In a loop of their own, the cache misses on the degrees overlap.
 #pragma omp barrier
 #pragma omp for reduction(+ : edges) nowait
-        for (int64_t i = 0; i < found; i++)
+        for (int64_t i = 0; i < (found > frontier ? found : 0); i++)
             edges += starts[next[i] + 1] - starts[next[i]];
     }
     std::swap(queue_, next_queue_);
