@@ -179,8 +179,9 @@ bool yk_allowed_to_read(const yk_allowed_boxes *allowed, const yk_point *point)
     return false;
 }
 
-static int64_t index_at(const yk_shadow *shadow, const yk_point *point)
+int64_t yk_binding_index_at(const yk_binding *index, const yk_point *point)
 {
+    const yk_shadow *shadow = index->shadow;
     int64_t value = 0;
     yk_load_indices(shadow->type,
                     shadow->original + yk_shadow_position(shadow, point) * shadow->size, 1, &value);
@@ -192,7 +193,7 @@ static bool has_index(const yk_binding *index, int64_t row)
     const yk_reads *reads = &index->allowed.readable;
     for (const yk_box *box = reads->boxes; box < reads->boxes + reads->count; box++)
         YK_EACH_POINT(point, box)
-            if (index_at(index->shadow, &point) == row)
+            if (yk_binding_index_at(index, &point) == row)
                 return true;
     return false;
 }
@@ -203,7 +204,7 @@ bool yk_iteration_names_row(const yk_checked_run *run, const yk_binding *indexed
     YK_EACH_INDEX(operand, run->loop, indexed->operand) {
         const yk_binding *index = &run->bindings[operand - run->loop->operands];
         if (yk_allowed_to_read(&index->allowed, &index->latest_read) &&
-            index_at(index->shadow, &index->latest_read) == row)
+            yk_binding_index_at(index, &index->latest_read) == row)
             return true;
     }
     YK_EACH_INDEX(operand, run->loop, indexed->operand)

@@ -68,6 +68,8 @@ yk_range yk_iteration_group_range(const yk_checked_run *run, int64_t group);
 void yk_binding_find_allowed(const yk_binding *binding, const yk_range *range,
                              yk_allowed_boxes *allowed);
 bool yk_allowed_to_read(const yk_allowed_boxes *allowed, const yk_point *point);
+/* An element of an index array, as it was before the loop. */
+int64_t yk_binding_index_at(const yk_binding *index, const yk_point *point);
 /* Whether an index that the running iteration may read has the value `row`. */
 bool yk_iteration_names_row(const yk_checked_run *run, const yk_binding *indexed, int64_t row);
 /* Whether the array's old value of an element is fetched for any parameter. */

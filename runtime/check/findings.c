@@ -245,9 +245,48 @@ static yk_status found_unwritten(const yk_checked_run *run, const yk_observed_us
                    name_element(observed->binding, &observed->point).text, yk_box_format(box).text);
 }
 
+static yk_status find_unwritten_in_row(const yk_checked_run *run, const yk_binding *binding,
+                                       int64_t group, int64_t row)
+{
+    yk_box box = binding->hull;
+    if (row < box.axis[0].begin || row >= box.axis[0].end)
+        return YK_OK;
+    box.axis[0] = (yk_span){row, row + 1};
+    YK_EACH_POINT(point, &box)
+        if (!yk_shadow_writer(binding->shadow, &point))
+            return YK_FAIL(YK_ERROR_ACCESS,
+                           "%s: %s leaves %s unwritten, but yk_overwrite promises that every row "
+                           "which the index names is written whole",
+                           name_binding(binding).text, name_group(run, group).text,
+                           name_element(binding, &point).text);
+    return YK_OK;
+}
+
+static yk_status find_unwritten_rows(const yk_checked_run *run, const yk_binding *binding)
+{
+    yk_box last[YK_MAX_PARAMS] = {{0}};
+    for (int64_t group = 1; group <= yk_iteration_group_count(run); group++) {
+        const yk_range range = yk_iteration_group_range(run, group);
+        YK_EACH_INDEX(index, run->loop, binding->operand) {
+            const ptrdiff_t number = index - run->loop->operands;
+            const yk_reads reads = yk_operand_reads(index, &range);
+            if (reads.count == 1 && yk_box_equal(reads.boxes, &last[number]))
+                continue;
+            last[number] = reads.boxes[0];
+            for (const yk_box *box = reads.boxes; box < reads.boxes + reads.count; box++)
+                YK_EACH_POINT(point, box)
+                    YK_TRY(find_unwritten_in_row(
+                        run, binding, group, yk_binding_index_at(&run->bindings[number], &point)));
+        }
+    }
+    return YK_OK;
+}
+
 yk_status yk_find_unwritten(yk_checked_run *run, const yk_binding *binding)
 {
     const yk_shadow *shadow = binding->shadow;
+    if (binding->operand->is_indexed && binding->operand->access.flags & YK_OVERWRITE)
+        return run->is_sample || shadow->is_exposed ? YK_OK : find_unwritten_rows(run, binding);
     const int64_t groups = binding->must_write ? yk_iteration_group_count(run) : 0;
     yk_box last = {.rank = binding->hull.rank};
     for (int64_t group = 1; group <= groups; group++) {

@@ -143,6 +143,16 @@ TEST_CASE("YOKE_CHECK finds a broken yk_distinct")
              "iteration (i = 200) writes y[283], which iteration (i = 40) writes; yk_distinct");
 }
 
+TEST_CASE("YOKE_CHECK finds a named row that yk_overwrite leaves unwritten")
+{
+    Scene s(true);
+    const yk_arg written = yk_overwrite(YK_INDEXED(s.y, s.at));
+    s.expect(YK_FOR(s.runtime, by_index.scatter, YK_BOX({0, 9}), yk_all(s.at), yk_own(s.x),
+                    yk_distinct(written)),
+             YK_ERROR_ACCESS, "leaves y[66] unwritten");
+    REQUIRE_OK(s.scatter(written));
+}
+
 TEST_CASE("a replay goes by the index as it is then")
 {
     Scene s;
