@@ -103,10 +103,18 @@ bool yk_launch_is_plain(const yk_run *run)
     return !run->crosses_period;
 }
 
-static double traffic_of(const yk_param *param, const yk_view *view)
+/* An access through index arrays touches no more than a row for each index. */
+static double traffic_of(const yk_run *run, const yk_operand *operand)
 {
-    const double passes = param->kind == YK_PARAM_INOUT ? 2 : 1;
-    return passes * (double)yk_box_volume(&view->box) * (double)yk_type_size(param->type);
+    const yk_loop *loop = run->loop;
+    const yk_box *box = &run->places[operand - loop->operands].view.box;
+    double elements = (double)yk_box_volume(box), indices = 0;
+    YK_EACH_INDEX(index, loop, operand)
+        indices += (double)yk_box_volume(&run->places[index - loop->operands].view.box);
+    if (operand->is_indexed && elements > 0)
+        elements *= fmin(1, indices / (double)yk_span_length(box->axis[0]));
+    const double passes = operand->param->kind == YK_PARAM_INOUT ? 2 : 1;
+    return passes * elements * (double)yk_type_size(operand->param->type);
 }
 
 yk_cost yk_launch_cost(const yk_run *run)
@@ -121,7 +129,7 @@ yk_cost yk_launch_cost(const yk_run *run)
         if (operand->param->kind == YK_PARAM_VALUE && !run->places[index].allocation)
             views[index] = view_of_value(operand, &run->places[index]);
         if (yk_param_is_array(operand->param))
-            cost.bytes += traffic_of(operand->param, &views[index]);
+            cost.bytes += traffic_of(run, operand);
     }
     const yk_launch launch = yk_launch_make(loop, &run->range, views);
     if (loop->kernel->cost)

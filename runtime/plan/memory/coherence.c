@@ -252,10 +252,8 @@ double yk_coherence_missing_bytes(const yk_run *run, int memory, yk_mode mode)
             continue;
         const yk_array *array = operand->array;
         const yk_box box = yk_box_intersection(&run->places[index].view.box, &array->host.box);
-        const int64_t elements =
-            run->rows && run->rows[index]
-                ? yk_missing_of_rows(run, index, memory)
-                : yk_region_map_volume(&array->holders, &box, 0, yk_memory_bit(memory));
+        const yk_named_rows named = yk_rows_of_operand(run, index);
+        const int64_t elements = yk_count_missing(array, &named, &box, 0, memory);
         bytes += (double)(elements * yk_type_size(array->info.type));
     }
     return bytes;
@@ -267,11 +265,13 @@ int yk_coherence_producer(const yk_memories *memories, const yk_command *run)
     int64_t most = 0;
     for (int memory = YK_HOST + 1; memory < yk_memory_count(memories->machine); memory++) {
         int64_t bytes = 0;
-        YK_EACH(const yk_requirement, each, run->requirements)
+        YK_EACH(const yk_requirement, each, run->requirements) {
+            const yk_named_rows named = yk_rows_of_requirement(run, each);
             if (!each->writes)
-                bytes += yk_region_map_volume(&each->array->holders, &each->box,
-                                              yk_memory_bit(memory), yk_memory_bit(YK_HOST)) *
+                bytes += yk_count_missing(each->array, &named, &each->box, yk_memory_bit(memory),
+                                          YK_HOST) *
                          yk_type_size(each->array->info.type);
+        }
         producer = bytes > most ? memory : producer;
         most = yk_max(most, bytes);
     }

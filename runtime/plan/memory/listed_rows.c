@@ -186,16 +186,17 @@ yk_status yk_plan_fetch_rows(const yk_row_request *request, yk_allocation *targe
     return status;
 }
 
-int64_t yk_missing_of_rows(const yk_run *run, int operand, int memory)
+int64_t yk_count_missing(const yk_array *array, const yk_named_rows *named, const yk_box *box,
+                         uint32_t holders, int memory)
 {
-    const yk_array *array = run->loop->operands[operand].array;
-    const yk_named_rows named = yk_rows_of_operand(run, operand);
+    if (!named->set)
+        return yk_region_map_volume(&array->holders, box, holders, yk_memory_bit(memory));
     int64_t elements = 0;
     YK_EACH(const yk_region, region, array->holders) {
-        yk_box part = yk_box_intersection(&region->box, &run->places[operand].view.box);
-        if (region->bits & yk_memory_bit(memory))
+        if ((region->bits & holders) != holders || region->bits & yk_memory_bit(memory))
             continue;
-        const yk_row_list rows = yk_rows_in(&named, &part);
+        yk_box part = yk_box_intersection(&region->box, box);
+        const yk_row_list rows = yk_rows_in(named, &part);
         bool is_missing = rows.set != NULL;
         YK_EACH(const yk_fetched_rows, old, array->fetched)
             is_missing =

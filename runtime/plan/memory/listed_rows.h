@@ -41,8 +41,9 @@ yk_status yk_plan_returns(const yk_row_request *request, yk_allocation *source, 
 /* Forgets that these memories have had rows in a box. */
 void yk_forget_fetched_rows(yk_array *array, uint32_t memories, const yk_box *box);
 
-/* How many elements of an operand's rows would have to travel to a memory. */
-int64_t yk_missing_of_rows(const yk_run *run, int operand, int memory);
+/* How many of a box's named elements all of `holders` have, and `memory` lacks. */
+int64_t yk_count_missing(const yk_array *array, const yk_named_rows *named, const yk_box *box,
+                         uint32_t holders, int memory);
 
 YK_END_DECLS
 
