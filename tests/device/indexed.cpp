@@ -110,6 +110,21 @@ TEST_CASE("a constant array's named rows travel once, and again after a write")
     mesh.verify();
 }
 
+TEST_CASE("a split that wavers settles on one list of rows")
+{
+    Mesh mesh(nodes, edges);
+    Runtime runtime("static", core_and(1));
+    mesh.wrap(runtime);
+    const int64_t rows = mesh.named({edges * 48 / 100, edges}, all_nodes), shift = edges * 4 / 100;
+    int passes = 0;
+    for (const double ratio : {0.52, 0.48, 0.5, 0.51, 0.49, 0.515}) {
+        REQUIRE_OK(mesh.stir(yk_devices("cpu")));
+        const int64_t bytes = BYTES_OF(mesh.gather(yk_ratio(ratio)));
+        CHECK((++passes <= 2 || bytes <= (rows + shift) * word));
+    }
+    mesh.verify();
+}
+
 TEST_CASE("a core and a device swap only the rows that each reads of the other's")
 {
     Mesh mesh(nodes, edges);

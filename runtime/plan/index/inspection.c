@@ -6,6 +6,7 @@
 #include "plan/index/index_reader.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,8 @@ enum {
     KEPT_SPLITS = 4,        /* of loops that share the index arrays */
     MOST_INSPECTIONS = 1024 /* of one index array, which tasks may read tile by tile */
 };
+
+static const double most_widening = 1.125;
 
 typedef struct rows_of_part {
     yk_box range;
@@ -359,4 +362,23 @@ yk_status yk_indexed_rows(const yk_loop *loop, const yk_operand *indexed, const 
     inspection->parts.items[inspection->parts.count++] =
         (rows_of_part){range->box, yk_row_set_retain(*rows), ++inspection->uses};
     return YK_OK;
+}
+
+yk_range yk_indexed_range_around(const yk_operand *indexed, const yk_range *range)
+{
+    const double own = (double)yk_box_volume(&range->box);
+    yk_range around = *range;
+    double least = INFINITY;
+    YK_EACH(const rows_of_part, part, indexed->inspection->parts) {
+        const yk_box hull = yk_box_hull(&part->range, &range->box);
+        const double both = (double)yk_box_volume(&hull),
+                     known = (double)yk_box_volume(&part->range);
+        /* One that is kept already comes before any that must be worked out. */
+        const double cost = both + (both > known ? own : 0);
+        if (both <= most_widening * fmin(own, known) && cost < least) {
+            around.box = hull;
+            least = cost;
+        }
+    }
+    return around;
 }

@@ -28,7 +28,11 @@ yk_status yk_inspection_end(yk_inspection *inspection, yk_operand *indexed, bool
 yk_status yk_indexed_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                           yk_row_set **rows);
 
-/* Frees the sets that it has kept for that call, as a signature may hold it for long. */
+/* The range for that call, if a few more rows do no harm. It takes in a range of about the same
+ * place and size that has been asked for, so a split that wavers settles on one set. */
+yk_range yk_indexed_range_around(const yk_operand *indexed, const yk_range *range);
+
+/* Frees the sets that it has kept for those calls, as a signature may hold it for long. */
 void yk_inspection_forget_rows(yk_inspection *inspection);
 
 /* Both accept NULL. */

@@ -54,7 +54,9 @@ static bool has_memory(const yk_assignment *assigned)
 static yk_status give_rows(yk_run *run, int index, const yk_box *numbers)
 {
     const yk_loop *loop = run->loop;
-    const yk_range range = yk_range_part(&loop->range, numbers);
+    yk_range range = yk_range_part(&loop->range, numbers);
+    if (!(run->returned >> index & 1))
+        range = yk_indexed_range_around(&loop->operands[index], &range);
     run->row_sets = loop->operand_count;
     if (!run->rows)
         run->rows = calloc((size_t)loop->operand_count, sizeof(yk_row_set *));
@@ -79,8 +81,8 @@ static yk_status choose_for_writes(const choice *work, int index)
 {
     for (size_t chunk = 0; chunk < work->round->count; chunk++) {
         yk_run *run = &work->runs[chunk]->run;
-        YK_TRY(give_rows(run, index, &run->chunk.box));
         run->returned |= (uint64_t)1 << index;
+        YK_TRY(give_rows(run, index, &run->chunk.box));
     }
     return YK_OK;
 }

@@ -25,6 +25,8 @@ typedef struct yk_memory_choice {
     double lost_seconds[YK_MAX_MEMORIES]; /* by not running there */
     uint32_t warm_in;                     /* a bit for each memory that has had a round */
     int latest;
+    const yk_history *latest_history; /* or NULL */
+    int64_t passes;                   /* of that, when it was chosen */
     bool has_moved; /* the latest pass left its data's memory, for the sake of later passes */
     int vain_moves;
 } yk_memory_choice;

@@ -138,6 +138,9 @@ static int choose(yk_memory_choice *choice, const yk_planner *planner, const yk_
     }
     choice->vain_moves += choice->has_moved && home != choice->latest;
     choice->has_moved = false;
+    /* Cached plans have repeated the latest choice. */
+    const int64_t passes =
+        choice->latest_history ? choice->latest_history->passes - choice->passes : 1;
     int chosen = home;
     double best = 0;
     for (uint32_t left = candidates & ~yk_memory_bit(home); left; left &= left - 1) {
@@ -146,7 +149,7 @@ static int choose(yk_memory_choice *choice, const yk_planner *planner, const yk_
             yk_link_seconds_per_byte(device_of(machine, other == YK_HOST ? home : other));
         const double cost = 2 * (YK_COPY_LATENCY_SECONDS + link * (missing[other] - missing[home]));
         const double gain = gain_of(choice, machine, loop, home, other);
-        choice->lost_seconds[other] = fmax(0, choice->lost_seconds[other] + gain);
+        choice->lost_seconds[other] = fmax(0, choice->lost_seconds[other] + gain * (double)passes);
         if (gain > best &&
             (gain > cost || choice->lost_seconds[other] > ldexp(cost, choice->vain_moves))) {
             chosen = other;
@@ -171,7 +174,10 @@ yk_status yk_choose_one_memory(yk_histories *histories, const yk_planner *planne
         return YK_OK;
     const int memory =
         choose(&whole->choice, planner, loop, candidates_among(memories, machine, loop));
-    return yk_history_restrict(histories, machine, loop, whole, memory, history);
+    YK_TRY(yk_history_restrict(histories, machine, loop, whole, memory, history));
+    whole->choice.latest_history = *history;
+    whole->choice.passes = (*history)->passes;
+    return YK_OK;
 }
 
 /* A memory's first round pays for page faults, and on some devices for compiling. */
