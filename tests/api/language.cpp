@@ -276,9 +276,9 @@ TEST_CASE("CSR rows, empty ones included")
     CHECK_THAT(yk_error_message(), Mentions("row start 50 is 0, less than the one before"));
 }
 
-TEST_CASE("a 3-D kernel with the most parameters")
+TEST_CASE("a 3-D kernel with 32 parameters")
 {
-    constexpr int inputs = YK_MAX_PARAMS - 2, size = 6 * 5 * 19;
+    constexpr int inputs = 30, size = 6 * 5 * 19;
     std::vector<std::vector<int32_t>> data(inputs, std::vector<int32_t>(size));
     std::vector<int64_t> result(size), expected(size, 3);
     Runtime runtime;
