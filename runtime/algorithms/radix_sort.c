@@ -12,7 +12,7 @@
 #endif
 
 enum {
-    /* A GPU's thread keeps its counts in registers or its own local memory. */
+    /* A GPU's thread keeps its 16 counts in the bytes of two words, which stay in registers. */
     DIGIT_BITS_ON_ACCELERATORS = 4,
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
@@ -47,6 +47,11 @@ YK_SHARED(radix,
             newer ^= pass_runs(varying, earlier, digit_bits);
         return newer;
     }
+
+    static inline int64_t count_of(uint64_t low, uint64_t high, int digit)
+    {
+        return (int64_t)((digit < 8 ? low : high) >> 8 * (digit & 7) & 255);
+    }
 )
 /* clang-format on */
 
@@ -67,6 +72,10 @@ typedef struct pass {
     bits name##_raw;                                \
     memcpy(&name##_raw, &name##_key, sizeof(bits)); \
     const uint64_t name = ordinal(name##_raw, (uint64_t)sign, (uint64_t)infinity)
+
+#define COUNT_DIGIT(digit)                             \
+    low += (uint64_t)((digit) < 8) << 8 * ((digit)&7); \
+    high += (uint64_t)((digit) >= 8) << 8 * ((digit)&7)
 
 static pass pass_of(const yk_launch *launch, int first)
 {
@@ -212,13 +221,13 @@ static const yk_generic_kernel count_digits = {
             continue;
         const int from_spares = spares_are_newer(YK_AT(varying, 0), shift, 4);
         const int64_t blocks = (rows + block - 1) / block;
-        int own_counts[16] = {0};
+        uint64_t low = 0, high = 0;
         for (int64_t row = i * block; row < (i + 1) * block && row < rows; row++) {
             FIND_ORDINAL(own, from_spares ? YK_AT(spare_keys, row) : YK_AT(keys, row));
-            own_counts[own >> shift & 15]++;
+            COUNT_DIGIT(own >> shift & 15);
         }
         for (int digit = 0; digit < 16; digit++)
-            YK_AT(counts, digit * blocks + i) = own_counts[digit];
+            YK_AT(counts, digit * blocks + i) = count_of(low, high, digit);
     })};
 
 /* ---- Moving ---- */
@@ -373,12 +382,13 @@ static const yk_generic_kernel move_rows = {
         if (is_copy ? !from_spares : !pass_runs(YK_AT(varying, 0), shift, 4))
             continue;
         const int64_t blocks = (rows + block - 1) / block;
-        int64_t places[16];
-        for (int digit = 0; digit < 16; digit++)
-            places[digit] = YK_AT(starts, digit * blocks + i);
+        uint64_t low = 0, high = 0;
         for (int64_t row = i * block; row < (i + 1) * block && row < rows; row++) {
             FIND_ORDINAL(own, from_spares ? YK_AT(spare_keys, row) : YK_AT(keys, row));
-            const int64_t place = is_copy ? row : places[own >> shift & 15]++;
+            const int digit = is_copy ? 0 : (int)(own >> shift & 15);
+            const int64_t place =
+                is_copy ? row : YK_AT(starts, digit * blocks + i) + count_of(low, high, digit);
+            COUNT_DIGIT(digit);
             if (from_spares)
                 YK_AT(keys, place) = own_key;
             else

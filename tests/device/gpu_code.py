@@ -22,7 +22,7 @@ SMALL = {
     "himeno": "--size XS --steps 1",
     "mix": "--size 1",
     "cavity": "--size 17 --steps 1",
-    "pic": "--size 8 --steps 1 --sort-every 0",
+    "pic": "--size 8 --steps 1",
     "sparselu": "--size 8",
     "trisolve": "--size 16 --steps 2",
 }
