@@ -22,10 +22,6 @@ YK_SHARED(bitmaps,
         word = (word & 0x33333333U) + ((word >> 2) & 0x33333333U);
         return (((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U) >> 24;
     }
-    static inline uint32_t lowest_bit(uint32_t word)
-    {
-        return count_bits(~word & (word - 1));
-    }
 )
 /* clang-format on */
 
@@ -55,26 +51,25 @@ YK_KERNEL_WITH(bfs_start, (word),
 
 /* Of the edges that lead to a new vertex, the first to add to its level claims it; bfs_visit then
  * sets the level right. Slots in the queue are taken for 32 edges at a time. */
-YK_KERNEL_WITH(bfs_top_down, (i),
-               ((in, int32_t, queue), (in, int64_t, starts), (in, int32_t, children),
-                (in, uint32_t, visited), (fetch_add, int32_t, level), (fetch_add, int64_t, found),
-                (out, int32_t, next_queue)),
-               ((uses, bitmaps), (cost, queue_cost)), {
-                   const int32_t v = YK_AT(queue, i);
-                   const int64_t end = YK_AT(starts, v + 1);
-                   for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
-                       uint32_t claimed = 0;
-                       for (int bit = 0; bit < 32 && first + bit < end; bit++) {
-                           const uint32_t w = YK_AT(children, first + bit);
-                           if (!has_bit(YK_AT(visited, w >> 5), w) &&
-                               YK_FETCH_ADD(level, (w), 1) == -1)
-                               claimed |= bit_of(bit);
-                       }
-                       int64_t slot = claimed ? YK_FETCH_ADD(found, (0), count_bits(claimed)) : 0;
-                       for (; claimed != 0; claimed &= claimed - 1, slot++)
-                           YK_AT(next_queue, slot) = YK_AT(children, first + lowest_bit(claimed));
-                   }
-               })
+YK_KERNEL_WITH(
+    bfs_top_down, (i),
+    ((in, int32_t, queue), (in, int64_t, starts), (in, int32_t, children), (in, uint32_t, visited),
+     (fetch_add, int32_t, level), (fetch_add, int64_t, found), (out, int32_t, next_queue)),
+    ((uses, bitmaps), (cost, queue_cost)), {
+        const int32_t v = YK_AT(queue, i);
+        const int64_t end = YK_AT(starts, v + 1);
+        for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
+            uint32_t claimed = 0;
+            for (int bit = 0; bit < 32 && first + bit < end; bit++) {
+                const uint32_t w = YK_AT(children, first + bit);
+                if (!has_bit(YK_AT(visited, w >> 5), w) && YK_FETCH_ADD(level, (w), 1) == -1)
+                    claimed |= bit_of(bit);
+            }
+            int64_t slot = claimed ? YK_FETCH_ADD(found, (0), count_bits(claimed)) : 0;
+            for (; claimed != 0; claimed &= claimed - 1, slot++)
+                YK_AT(next_queue, slot) = YK_AT(children, first + __builtin_ctz(claimed));
+        }
+    })
 
 /* The queue has each vertex once, so adding its bit sets it. */
 YK_KERNEL_WITH(bfs_visit, (i),
@@ -100,7 +95,8 @@ YK_KERNEL_WITH(bfs_bottom_up, (word),
                    uint32_t reached = 0;
                    uint32_t left = YK_AT(has_parent, word) & ~YK_AT(visited_before, word);
                    for (; left != 0; left &= left - 1) {
-                       const int64_t w = 32 * word + lowest_bit(left), end = YK_AT(starts, w + 1);
+                       const int64_t w = 32 * word + __builtin_ctz(left),
+                                     end = YK_AT(starts, w + 1);
                        for (int64_t edge = YK_AT(starts, w); edge < end; edge++) {
                            const uint32_t v = YK_AT(parents, edge);
                            if (has_bit(YK_AT(visited_before, v >> 5), v)) {
@@ -121,7 +117,7 @@ YK_KERNEL_WITH(bfs_enqueue, (word),
                    uint32_t left = YK_AT(visited, word) & ~YK_AT(visited_before, word);
                    int64_t slot = left ? YK_FETCH_ADD(found, (0), count_bits(left)) : 0;
                    for (; left != 0; left &= left - 1, slot++)
-                       YK_AT(queue, slot) = (int32_t)(32 * word + lowest_bit(left));
+                       YK_AT(queue, slot) = (int32_t)(32 * word + __builtin_ctz(left));
                })
 
 static const yk_kernel *kernel_at(int index)

@@ -60,6 +60,10 @@ static const yk_definition library[] = {
                 "        ((char *)to)[at] = ((const char *)from)[at];\n"
                 "    }\n    return to;\n}"},
     {"__builtin_clzl __builtin_clzll", "#define $P(x) __clzll((long long)(x))"},
+    {"__builtin_clz", "#define $P(x) (__clzll((long long)(unsigned)(x)) - 32)"},
+    {"__builtin_ctz __builtin_ctzl __builtin_ctzll",
+     "static inline int $P(unsigned long x) { return __popcll(~x & (x - 1)); }"},
+    {"__builtin_popcount", "#define $P(x) __popcll((unsigned)(x))"},
     {"__builtin_popcountl __builtin_popcountll", "#define $P(x) __popcll(x)"},
     {"__builtin_offsetof", "#define $P(T, member) ((unsigned long)&((T *)0)->member)"},
     {NULL, NULL}};

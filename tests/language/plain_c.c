@@ -133,6 +133,7 @@ YK_KERNEL_WITH(extensions, (i), TEST_PARAMS, ((uses, namesake_members)), {
     const row own = {&YK_AT(x, i)};
     PUT(both.b) PUT(head_of(three.x)) PUT(own.x[0])
     PUT(__builtin_clzll((uint64_t)i + 1)) PUT(__builtin_popcountll((uint64_t)-i))
+    PUT(__builtin_clz((unsigned)i + 1) + 40 * __builtin_popcount((unsigned)-i) + 1600 * __builtin_ctz(4 * (unsigned)i + 4))
 })
 
 const test_body test_c_bodies[] = {{&extensions, 0}, {&names, 1e-15}, {&pointers, 0}, {&bytes, 0}, {&conversions, 0}, {NULL, 0}};
