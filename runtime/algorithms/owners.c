@@ -154,6 +154,9 @@ static yk_status owners_call(yk_array *const *arrays, int count)
         return YK_FAIL(YK_ERROR_ARGUMENT, "'grid' is NULL");
     YK_TRY(yk_check_array(cells, "cells", -1, YK_IN, YK_INTEGERS, cells));
     YK_TRY(yk_check_array(arrays[RANKS], "ranks", -1, YK_OUT, YK_INTEGERS, cells));
+    if (!yk_type_is_signed_integer(arrays[RANKS]->info.type))
+        return YK_FAIL(YK_ERROR_ARGUMENT, "'ranks' holds %s, which cannot be -1",
+                       yk_type_name(arrays[RANKS]->info.type));
     YK_TRY(yk_check_holds(arrays[RANKS], "ranks", yk_rank_count(cells->runtime)));
     return yk_run_or_record("owners", owners_call, owners_steps, arrays, count);
 }

@@ -83,7 +83,10 @@ static yk_status make_room(yk_array *array, int64_t length)
     if (length > capacity || length < capacity / 4) {
         capacity =
             length > capacity ? yk_max(length, capacity + capacity / 2) : length + length / 2;
-        YK_TRY(reallocate(array, length, capacity));
+        if (reallocate(array, length, capacity) != YK_OK) {
+            capacity = length;
+            YK_TRY(reallocate(array, length, capacity));
+        }
     } else if (length > rows) {
         yk_box added = array->host.box;
         added.axis[0] = (yk_span){rows, length};

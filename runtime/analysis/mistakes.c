@@ -161,8 +161,9 @@ static yk_status refuse_read(const reduction *own)
 {
     return YK_FAIL(YK_ERROR_ARGUMENT,
                    "it reads the reduction '%s', which holds only a partial result there; read "
-                   "it in a later loop, as a `value`",
-                   own->name);
+                   "it in a later loop, as a `value`%s",
+                   own->name,
+                   own->combination == OWN ? ", and update it whole with YK_REDUCE" : "");
 }
 
 /* Whether a statement changes anything but the result and its own variables. */

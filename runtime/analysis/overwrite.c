@@ -16,14 +16,18 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
                         bool through_pointer)
 {
     (void)through_pointer;
-    if (self->kernel->params[element->param].kind != YK_PARAM_OUT)
+    const yk_kernel_param *param = &self->kernel->params[element->param];
+    if (param->kind != YK_PARAM_OUT)
         return;
+    /* A C++ struct's assignment may keep some members. */
+    const bool is_in_part =
+        element->is_in_part || (self->kernel->overloaded_math && yk_type_is_struct(param->type));
     yk_write_proof *proof = self->context;
     const yk_write write = yk_write_of_element(element->param, element->rank, element->at);
     if (use != YK_WRITES &&
         (element->unknown_axes || !yk_write_set_has(self->paths.written, &write)))
         proof->read_first |= (uint64_t)1 << element->param;
-    if (use == YK_WRITES && !element->unknown_axes && !element->is_in_part)
+    if (use == YK_WRITES && !element->unknown_axes && !is_in_part)
         self->paths.written = yk_write_set_add(self->pool, self->paths.written, write);
 }
 

@@ -82,7 +82,8 @@ void yk_mark_element(yk_node *member, yk_element_use use)
 {
     yk_node *element = element_around(member);
     if (element && !element->symbol->type.is_const && element->use < YK_TOUCHES) {
-        element->use = use;
+        /* Pointers to members are not followed. */
+        element->use = use == YK_POINTS ? YK_TOUCHES : use;
         element->is_in_part = true;
     }
 }

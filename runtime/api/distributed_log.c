@@ -59,7 +59,7 @@ static void log_value(yk_ranks *ranks, const yk_loop *loop, const yk_operand *op
                           .parameter = operand->param->name,
                           .kind = YK_CALL_VALUE,
                           .type = (uint8_t)yk_min(type, YK_C64)};
-    if (yk_type_may_have_padding(type))
+    if (yk_type_is_struct(type))
         return;
     if (yk_type_is_compound(type))
         entry.detail = yk_hash_bytes(YK_HASH_START, operand->value, (size_t)yk_type_size(type));

@@ -157,9 +157,8 @@ static yk_status collect(const probe *test, const yk_binding *binding, int64_t g
         const int64_t position = yk_shadow_position(shadow, &point);
         const int64_t writer = shadow->is_shared ? shadow->writers[position] : 0;
         /* A struct's padding keeps its poison, or gets whatever was on the stack. */
-        const uint64_t bits = yk_type_may_have_padding(shadow->type)
-                                  ? 0
-                                  : yk_shadow_load(shadow, shadow->live, position);
+        const uint64_t bits =
+            yk_type_is_struct(shadow->type) ? 0 : yk_shadow_load(shadow, shadow->live, position);
         if (writer != group && !has_changed(shadow, position))
             continue;
         if (writer && writer != group)

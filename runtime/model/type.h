@@ -46,6 +46,7 @@ static inline bool yk_type_is_complex(yk_type type)
     return type == YK_C32 || type == YK_C64;
 }
 
+/* It may have padding, whose bits have no particular values. */
 static inline bool yk_type_is_struct(yk_type type)
 {
     return type > YK_C64;
@@ -55,12 +56,6 @@ static inline bool yk_type_is_struct(yk_type type)
 static inline bool yk_type_is_compound(yk_type type)
 {
     return type >= YK_C32;
-}
-
-/* The bytes between a struct's members have no particular values. */
-static inline bool yk_type_may_have_padding(yk_type type)
-{
-    return yk_type_is_struct(type) && yk_type_alignment(type) > 1;
 }
 
 /* How many yk_values an element takes. */

@@ -223,5 +223,8 @@ TEST_CASE("an element's owner is the rank whose block has it", "[migrate]")
         cells.store();
         REQUIRE_OK(yk_array_owners(grid.array, cells.array, ranks.array));
         ranks.check();
+        Column narrow = column<uint8_t>(runtime, YK_SHAPE(height * width + 2), random);
+        CHECK(yk_array_owners(grid.array, cells.array, narrow.array) == YK_ERROR_ARGUMENT);
+        CHECK_THAT(yk_error_message(), Mentions("cannot be -1"));
     }
 }

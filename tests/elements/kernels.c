@@ -65,6 +65,12 @@ YK_KERNEL(rotate, (i),
               YK_REDUCE_AT(bins, (i % 5), old);
           })
 
+YK_KERNEL_WITH(recolour, (i), ((out, colour, to)), ((uses, colours)), {
+    uint8_t *green = &YK_AT(to, i).green;
+    const colour made = {*green, (uint8_t)i, 5};
+    YK_AT(to, i) = made;
+})
+
 #define SIX(f, a) f(a##0) f(a##1) f(a##2) f(a##3) f(a##4) f(a##5)
 #define THIRTY(f) SIX(f, a) SIX(f, b) SIX(f, c) SIX(f, d) SIX(f, e)
 #define PAIR(name) (in, int64_t, name##x), (value, int64_t, name##n),
@@ -93,7 +99,7 @@ YK_KERNEL_WITH(packed, (i), ((inout, tagged, t)), ((uses, tight)), { YK_AT(t, i 
 const yk_kernel *const tally_kernel = &tally, *const take_slots_kernel = &take_slots,
                        *const push_kernel = &push, *const blend_kernel = &blend,
                        *const rotate_kernel = &rotate, *const many_kernel = &many,
-                       *const packed_kernel = &packed;
+                       *const packed_kernel = &packed, *const recolour_kernel = &recolour;
 
 yk_status rotate_from_c(yk_runtime *runtime, int64_t count, float real, const yk_arg *args)
 {

@@ -34,10 +34,9 @@ YK_SHARED(colours,
 
 YK_BEGIN_DECLS
 
-extern const yk_kernel *const tally_kernel,
-    *const take_slots_kernel, *const push_kernel, *const blend_kernel, *const rotate_kernel,
-                                                                           *const many_kernel,
-                                                                               *const packed_kernel;
+extern const yk_kernel *const tally_kernel, *const take_slots_kernel, *const push_kernel;
+extern const yk_kernel *const blend_kernel, *const recolour_kernel, *const rotate_kernel;
+extern const yk_kernel *const many_kernel, *const packed_kernel;
 
 /* YK_VALUE, as C has it. The kernel is `rotate`, and `args` lacks its first. */
 yk_status rotate_from_c(yk_runtime *runtime, int64_t count, float real, const yk_arg *args);

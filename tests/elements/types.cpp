@@ -141,6 +141,20 @@ TEST_CASE("structs and bool are elements, values and reductions")
     CHECK(wrong == 0);
 }
 
+TEST_CASE("an output that is read through a member's address has its old values")
+{
+    std::vector<colour> all(count);
+    for (int64_t i = 0; i < count; i++)
+        all[i] = {1, uint8_t(3 * i + 1), 2};
+    Runtime runtime;
+    REQUIRE_OK(YK_FOR(runtime, recolour_kernel, YK_BOX({0, count}), yk_own(runtime.wrap(all))));
+    REQUIRE_OK(yk_wait(runtime));
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < count; i++)
+        wrong += all[i].red != uint8_t(3 * i + 1) || all[i].green != uint8_t(i) || all[i].blue != 5;
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("elements of three bytes pass periodic ends and cuts between columns")
 {
     constexpr int rows = 37, columns = 53;

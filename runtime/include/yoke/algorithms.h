@@ -51,7 +51,7 @@ YK_API int yk_array_owner(const yk_array *array, const int64_t *indices);
 
 /* Sets ranks[i] to the rank that owns the element of `grid` at the row-major position cells[i], or
  * to -1 if there is none. Both have one axis of integers and the same length, and may be one array.
- */
+ * Those of `ranks` are signed. */
 YK_API yk_status yk_array_owners(const yk_array *grid, yk_array *cells, yk_array *ranks);
 
 YK_END_DECLS

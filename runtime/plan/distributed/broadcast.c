@@ -1,18 +1,18 @@
 #include "plan/distributed/broadcast.h"
 
 #include "plan/dependencies/order.h"
-#include "plan/distributed/footprint.h"
 #include "plan/distributed/row_lists.h"
+#include "plan/distributed/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const yk_update flip = {.is_xor = true};
 
-static yk_footprint footprint_of(const yk_share *share, int index, yk_row_set *rows)
+static yk_selection selection_of(const yk_share *share, int index, yk_row_set *rows)
 {
     const yk_operand *operand = &share->loop->operands[index];
-    return (yk_footprint){operand->array->distributed,
+    return (yk_selection){operand->array->distributed,
                           yk_access_written(&operand->access, &share->loop->range), rows};
 }
 
@@ -28,7 +28,7 @@ static yk_status update_changes(const yk_share *share, yk_exchange *exchange, in
 
 yk_status yk_broadcast_plan_copy(yk_share *share, yk_exchange *exchange, int index)
 {
-    const yk_footprint all = footprint_of(share, index, NULL);
+    const yk_selection all = selection_of(share, index, NULL);
     if (!share->blocks[index])
         return YK_OK;
     YK_TRY(yk_distributed_add_staging(all.distributed, &all.box, NULL, &share->changes[index]));
@@ -87,23 +87,23 @@ int yk_broadcast_cells_for(const yk_share *share, int peer)
 static yk_status swap_rows(const yk_share *share, yk_exchange *exchange, int index,
                            const yk_row_lists *lists, int peer)
 {
-    const yk_footprint own = footprint_of(share, index, lists->named),
-                       theirs = footprint_of(share, index, lists->exports[peer]);
+    const yk_selection own = selection_of(share, index, lists->named),
+                       theirs = selection_of(share, index, lists->exports[peer]);
     yk_block *block = share->blocks[index];
     if (own.rows)
-        YK_TRY(yk_footprint_transfer(
+        YK_TRY(yk_selection_transfer(
             exchange, &own, yk_broadcast_cells_for(share, peer),
             (yk_transfer){.peer = peer, .from.block = share->changes[index]}));
     if (!theirs.rows)
         return YK_OK;
-    return block ? yk_footprint_transfer(
+    return block ? yk_selection_transfer(
                        exchange, &theirs, YK_ANY_RANK,
                        (yk_transfer){.peer = peer, .to.block = block, .update = flip})
-                 : yk_footprint_accept(exchange, &theirs, peer, flip);
+                 : yk_selection_accept(exchange, &theirs, peer, flip);
 }
 
 /* Plans a fetch of the box for the sake of the ghost tables. The caller drops the transfers. */
-static yk_status record_copies(const yk_share *share, yk_exchange *unused, const yk_footprint *all,
+static yk_status record_copies(const yk_share *share, yk_exchange *unused, const yk_selection *all,
                                yk_block *block)
 {
     for (int peer = 0; peer < share->ranks->count; peer++)
@@ -118,7 +118,7 @@ static yk_status record_copies(const yk_share *share, yk_exchange *unused, const
 yk_status yk_broadcast_plan_rows(const yk_share *share, yk_exchange *exchange, int index,
                                  const yk_row_lists *lists)
 {
-    const yk_footprint all = footprint_of(share, index, NULL);
+    const yk_selection all = selection_of(share, index, NULL);
     yk_block *block = share->blocks[index];
     for (int peer = 0; peer < share->ranks->count; peer++)
         if (peer != share->ranks->rank)

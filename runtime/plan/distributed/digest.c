@@ -95,7 +95,7 @@ static bool next_row(yk_box *row, const yk_box *box)
 static void add_stripes(yk_digest *digest, const yk_view *view, yk_type type,
                         const stripes *pattern)
 {
-    if (yk_box_is_empty(&view->box) || yk_type_may_have_padding(type))
+    if (yk_box_is_empty(&view->box) || yk_type_is_struct(type))
         return;
     const int64_t size = yk_type_size(type);
     const int last = view->box.rank - 1;

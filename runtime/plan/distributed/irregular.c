@@ -1,8 +1,8 @@
 #include "plan/distributed/irregular.h"
 
 #include "plan/distributed/broadcast.h"
-#include "plan/distributed/footprint.h"
 #include "plan/distributed/row_lists.h"
+#include "plan/distributed/selection.h"
 
 enum {
     /* Below this, the messages and the waits count for more than the bytes. */
@@ -54,30 +54,30 @@ yk_route yk_route_of(const yk_ranks *ranks, const yk_loop *loop, const yk_operan
 
 /* ---- Footprints ---- */
 
-static yk_footprint footprint_of(const yk_share *share, int index, int rank)
+static yk_selection selection_of(const yk_share *share, int index, int rank)
 {
     const yk_operand *operand = &share->loop->operands[index];
     yk_distributed_array *distributed = operand->array->distributed;
     const yk_row_lists *lists = share->lists[index];
     if (lists)
-        return yk_footprint_of_rows(distributed, rank == distributed->rank ? lists->named
+        return yk_selection_of_rows(distributed, rank == distributed->rank ? lists->named
                                                                            : lists->exports[rank]);
     yk_range range;
-    return (yk_footprint){distributed,
+    return (yk_selection){distributed,
                           yk_share_range_of(share, rank, &range)
                               ? yk_access_written(&operand->access, &range)
                               : (yk_box){.rank = operand->access.array.shape.rank},
                           NULL};
 }
 
-static yk_footprint own_footprint(const yk_share *share, int index)
+static yk_selection own_selection(const yk_share *share, int index)
 {
-    return footprint_of(share, index, share->ranks->rank);
+    return selection_of(share, index, share->ranks->rank);
 }
 
 yk_box yk_irregular_hull(const yk_share *share, int index)
 {
-    return share->lists[index] ? own_footprint(share, index).box
+    return share->lists[index] ? own_selection(share, index).box
                                : yk_operand_hull(&share->loop->operands[index], &share->range);
 }
 
@@ -100,7 +100,7 @@ static yk_status find_row_copy(yk_distributed_array *distributed, uint64_t key, 
 static yk_status fetch_rows(const yk_share *share, yk_exchange *exchange, int index)
 {
     const yk_row_lists *lists = share->lists[index];
-    const yk_footprint own = own_footprint(share, index);
+    const yk_selection own = own_selection(share, index);
     const yk_box whole = yk_box_of_shape(&own.distributed->array->info.shape);
     if (yk_distributed_is_everywhere(own.distributed, &whole))
         return YK_OK;
@@ -109,32 +109,32 @@ static yk_status fetch_rows(const yk_share *share, yk_exchange *exchange, int in
     const bool is_valid = copy->generation == lists->generation;
     for (int peer = 0; !is_valid && peer < share->ranks->count; peer++)
         if (lists->exports[peer]) {
-            const yk_footprint theirs = footprint_of(share, index, peer);
-            YK_TRY(yk_footprint_send(exchange, &theirs, peer));
+            const yk_selection theirs = selection_of(share, index, peer);
+            YK_TRY(yk_selection_send(exchange, &theirs, peer));
         }
     yk_block *earlier = is_valid ? copy->block : NULL, *block = share->blocks[index];
     *copy = (yk_row_copy){lists->key, lists->generation, block};
-    return earlier == block ? YK_OK : yk_footprint_fetch(exchange, &own, block, earlier);
+    return earlier == block ? YK_OK : yk_selection_fetch(exchange, &own, block, earlier);
 }
 
 /* ---- Turns ---- */
 
 static yk_status hand_out(const yk_share *share, yk_exchange *exchange, int index, int rank)
 {
-    const yk_footprint footprint = footprint_of(share, index, rank);
+    const yk_selection selection = selection_of(share, index, rank);
     return rank == share->ranks->rank
-               ? yk_footprint_fetch(exchange, &footprint, share->blocks[index], NULL)
-               : yk_footprint_send(exchange, &footprint, rank);
+               ? yk_selection_fetch(exchange, &selection, share->blocks[index], NULL)
+               : yk_selection_send(exchange, &selection, rank);
 }
 
 static yk_status hand_back(const yk_share *share, yk_exchange *exchange, int index, int rank,
                            yk_update update)
 {
-    const yk_footprint footprint = footprint_of(share, index, rank);
+    const yk_selection selection = selection_of(share, index, rank);
     yk_block *block = share->blocks[index], *from = share->changes[index];
     return rank == share->ranks->rank
-               ? yk_footprint_return(exchange, &footprint, block, from ? from : block, update)
-               : yk_footprint_accept(exchange, &footprint, rank, update);
+               ? yk_selection_return(exchange, &selection, block, from ? from : block, update)
+               : yk_selection_accept(exchange, &selection, rank, update);
 }
 
 /* Step 2r gives the counters to rank r, and the next step takes them back. */
@@ -153,11 +153,11 @@ static yk_status plan_turns(const yk_share *share, yk_exchange *exchange, int fi
 
 static yk_status keep_old_values(yk_share *share, yk_exchange *exchange, int index)
 {
-    const yk_footprint own = own_footprint(share, index);
+    const yk_selection own = own_selection(share, index);
     if (yk_box_is_empty(&own.box))
         return YK_OK;
     YK_TRY(yk_distributed_add_staging(own.distributed, &own.box, NULL, &share->changes[index]));
-    return yk_footprint_move(exchange, &own, share->blocks[index], share->changes[index],
+    return yk_selection_move(exchange, &own, share->blocks[index], share->changes[index],
                              (yk_update){0});
 }
 
@@ -173,8 +173,8 @@ yk_status yk_irregular_plan_before(yk_share *share, yk_exchange *exchange)
     YK_EACH_OPERAND_IN(index, routes[YK_BY_BROADCAST])
         YK_TRY(yk_broadcast_plan_copy(share, exchange, index));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_MERGING]) {
-        const yk_footprint own = own_footprint(share, index);
-        YK_TRY(yk_footprint_move(exchange, &own, share->blocks[index], share->blocks[index],
+        const yk_selection own = own_selection(share, index);
+        YK_TRY(yk_selection_move(exchange, &own, share->blocks[index], share->blocks[index],
                                  (yk_update){operands[index].param, .is_reset = true}));
     }
     YK_TRY(yk_exchange_dispatch(exchange));
@@ -207,9 +207,9 @@ yk_status yk_irregular_plan_after(yk_share *share, yk_exchange *exchange)
     const yk_update flip = {.is_xor = true};
     YK_TRY(plan_turns(share, exchange, 2 * share->ranks->rank + 1, 2 * share->ranks->count));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES]) {
-        const yk_footprint own = own_footprint(share, index);
+        const yk_selection own = own_selection(share, index);
         YK_TRY(
-            yk_footprint_move(exchange, &own, share->blocks[index], share->changes[index], flip));
+            yk_selection_move(exchange, &own, share->blocks[index], share->changes[index], flip));
     }
     YK_TRY(yk_exchange_dispatch(exchange));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])

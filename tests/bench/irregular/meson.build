@@ -1,9 +1,5 @@
 # Each program races Yoke against the same algorithm under OpenMP, which is in NAME_openmp.cpp.
-fs = import('fs')
 foreach name : ['scatter', 'pic', 'bfs', 'sort', 'collide', 'merge_sort']
-  if not fs.exists(name + '.cpp')
-    continue
-  endif
   peer = static_library('bench_' + name + '_openmp', name + '_openmp.cpp', '../peers/team.cpp',
     cpp_args: peer_args, override_options: ['optimization=3'], include_directories: bench_include,
     dependencies: [apps_dep, hwloc_peer_dep, openmp_dep], build_by_default: false)
