@@ -16,7 +16,7 @@ static void note_access(yk_interpreter *self, const yk_abstract *element, yk_ele
                         bool through_pointer)
 {
     (void)through_pointer;
-    const yk_kernel_param *param = &self->kernel->params[element->param];
+    const yk_param *param = &self->kernel->params[element->param];
     if (param->kind != YK_PARAM_OUT)
         return;
     /* A C++ struct's assignment may keep some members. */
