@@ -4,10 +4,9 @@
 #include "api/distributed_submit.h"
 #include "api/inspect.h"
 #include "exec/mpi/communicator.h"
-#include "plan/index/index_reader.h"
+#include "plan/index/distinct_rows.h"
 #include "plan/index/inspection.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* What a rank tells the others in place of the lengths of its lists. */
@@ -51,11 +50,7 @@ static yk_status refuse_row(const yk_index_run *run, void *row)
 {
     for (int64_t at = 0; at < run->count; at++)
         if (run->values[at] == *(int64_t *)row)
-            return YK_FAIL(YK_ERROR_ACCESS,
-                           "the index %s is %" PRId64
-                           ", a row that an earlier iteration names too, so their writes could "
-                           "overlap; to add into it, use an atomic_add parameter",
-                           yk_index_name(run, at).text, run->values[at]);
+            return yk_refuse_repeated_row(run, at);
     return YK_OK;
 }
 
@@ -88,8 +83,7 @@ static yk_status check_distinct_rows(const yk_negotiation *talk, const yk_share 
 
 static bool needs_distinct_rows(const yk_loop *loop, const yk_operand *indexed)
 {
-    return yk_param_writes(indexed->param) && !yk_param_is_counter(indexed->param) &&
-           !(indexed->access.flags & YK_DISTINCT) && !loop->options.is_task && !yk_is_simulated();
+    return yk_needs_distinct_rows(loop, indexed) && !yk_is_simulated();
 }
 
 /* `refusal` is NULL unless this rank's inspection has found fault. */
@@ -123,6 +117,9 @@ static yk_status find_lists(yk_runtime *runtime, yk_share *share, yk_kept_messag
         bool are_current = false;
         YK_TRY(yk_comm_abort(yk_row_lists_find(&share->division, indexed, runtime->ranks->calls,
                                                &share->lists[index], &are_current)));
+        /* New indices may repeat a row within a rank, and yet give the same lists. */
+        if (!are_current && !needs_distinct_rows(loop, indexed))
+            share->lists[index]->are_distinct = false;
         if (are_current &&
             (share->lists[index]->are_distinct || !needs_distinct_rows(loop, indexed)))
             continue;

@@ -4,6 +4,7 @@
 #include "ranks/ranks.hpp"
 
 #include <list>
+#include <malloc.h>
 #include <numeric>
 #include <random>
 #include <set>
@@ -126,6 +127,18 @@ struct Scene {
     {
         run(irregular.gather, at, YK_INDEXED(x.array, at.array), yk_own(y.array),
             [&](int64_t i, int64_t c) { y(i, c) = 3 * y(i, c) + x(at(i), c); });
+    }
+
+    void gather_two(Twin &at, Twin &other, Twin &x, Twin &y, yk_span range, bool as_one) const
+    {
+        const yk_arg both = YK_INDEXED(x.array, at.array, other.array);
+        REQUIRE_OK(YK_FOR(ranks, irregular.gather_two, YK_BOX({range.begin, range.end}),
+                          yk_own(at.array), yk_own(other.array),
+                          as_one ? both : YK_INDEXED(x.array, at.array),
+                          as_one ? both : YK_INDEXED(x.array, other.array), yk_own(y.array)));
+        for (int64_t i = range.begin; i < range.end; i++)
+            for (int64_t c = 0; c < WIDTH; c++)
+                y(i, c) += x(at(i), c) + 3 * x(other(i), c);
     }
 
     void scatter(Twin &at, Twin &x, Twin &y, yk_arg target) const
@@ -282,6 +295,82 @@ TEST_CASE("ranks write different elements of one row")
     s.verify();
 }
 
+TEST_CASE("ranks overwrite a row together")
+{
+    Scene s;
+    const int64_t rows = 31, count = rows * WIDTH;
+    Values named(count);
+    for (int64_t i = 0; i < count; i++)
+        named[i] = i % rows;
+    Twin &at = s.make(created, 1, named), &x = s.data(created, count), &y = s.data(created, rows);
+    s.run(irregular.one_column, at, yk_own(x.array),
+          yk_overwrite(yk_distinct(YK_INDEXED(y.array, at.array))),
+          [&](int64_t i, int64_t c) { y(at(i), c) = c == i % WIDTH ? x(i, c) : y(at(i), c); });
+    s.verify();
+}
+
+TEST_CASE("distinct writes replace whatever each rank had in a wrapped output")
+{
+    Scene s;
+    for (const int64_t rows : {90, 2100})
+        for (const bool is_indexed : {false, true}) {
+            Twin &at = s.make(created, 1, s.shuffled(rows, rows)), &x = s.data(created, rows);
+            Twin &y = s.data(wrapped, rows);
+            for (uint32_t &value : y.memory)
+                value *= 1 + 2 * rank_in();
+            s.scatter(at, x, y,
+                      yk_distinct(is_indexed ? YK_INDEXED(y.array, at.array) : yk_all(y.array)));
+        }
+    s.verify();
+}
+
+TEST_CASE("two indices may name different rows of one span", "[lone device]")
+{
+    Scene s;
+    const int64_t rows = 1200, count = 120;
+    Values first(count), second(count);
+    // Each rank names both ends of every owner's rows, through each index.
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t owned = rows / size_of(), begin = i % size_of() * owned,
+                      turn = i / size_of() % 3;
+        first[i] = begin + (turn == 0 ? 0 : turn == 1 ? owned - 1 : 7);
+        second[i] = begin + (turn == 0 ? 0 : turn == 1 ? owned - 1 : 19);
+    }
+    Twin &at = s.make(created, 1, first), &other = s.make(created, 1, second);
+    Twin &x = s.data(created, rows), &y = s.data(created, count);
+    Twin &any = s.make(created, 1, s.drawn(rows, count));
+    for (int step = 0; step < 4; step++) {
+        s.gather(any, y, x);
+        s.gather_two(at, other, x, y, {0, count}, false);
+    }
+    s.verify();
+}
+
+// A device keeps lists too, up to a share of its memory.
+TEST_CASE("row lists do not pile up as the range or a second index changes", "[cores]")
+{
+    Scene s;
+    const int64_t rows = 40000;
+    const bool range_changes = GENERATE(false, true);
+    Twin &at = s.make(created, 1, s.drawn(rows, rows)),
+         &other = s.make(created, 1, s.drawn(rows, rows));
+    Twin &x = s.data(created, rows), &y = s.data(created, rows);
+    int64_t heap = 0;
+    for (int step = 0; step < 160; step++) {
+        if (!range_changes)
+            s.shift(other, 1, rows);
+        const int64_t edge = range_changes ? step : 0;
+        s.gather_two(at, other, x, y, {edge, rows - edge}, true);
+        REQUIRE_OK(yk_wait(s.ranks));
+        const struct mallinfo2 now = mallinfo2();
+        if (step == 20 || step == 159)
+            heap = static_cast<int64_t>(now.uordblks + now.hblkhd) - heap;
+    }
+    // Each step's lists take some 300 kB.
+    CHECK(heap < 12 << 20);
+    s.verify();
+}
+
 TEST_CASE("windows that overlap are merged, and send only the overlap")
 {
     Scene s;
@@ -419,4 +508,24 @@ TEST_CASE("every rank refuses a wrong index alike, and goes on")
     at.upload();
     s.update(at, x, y, YK_INDEXED(y.array, at.array));
     s.verify();
+}
+
+TEST_CASE("a repeated row is refused though another loop has read the new index first")
+{
+    Scene s;
+    const int64_t rows = 90;
+    Values named = s.shuffled(rows, rows);
+    named[0] = SKIPPED;
+    Twin &at = s.make(created, 1, named), &x = s.data(created, rows), &y = s.data(created, rows);
+    const yk_arg target = yk_clipped(YK_INDEXED(y.array, at.array));
+    const auto scatter = [&] {
+        return YK_FOR(s.ranks, irregular.scatter, YK_BOX({0, rows}), yk_own(at.array),
+                      yk_own(x.array), target);
+    };
+    REQUIRE_OK(scatter());
+    at(0) = at(1);
+    at.upload();
+    s.run(irregular.least, at, yk_own(x.array), yk_accumulate(target), [](int64_t, int64_t) {});
+    CHECK(scatter() == YK_ERROR_ACCESS);
+    CHECK_THAT(yk_error_message(), Mentions("iteration names"));
 }

@@ -6,8 +6,14 @@ YK_KERNEL(gather, (i), ((in, int32_t, at), (in, uint32_t, x), (inout, uint32_t, 
         YK_AT(y, i, c) = 3 * YK_AT(y, i, c) + YK_AT(x, YK_AT(at, i), c);
 })
 
-YK_KERNEL(scatter, (i), ((in, int32_t, at), (in, uint32_t, x), (out, uint32_t, y)), {
+YK_KERNEL(gather_two, (i), ((in, int32_t, at), (in, int32_t, other), (in, uint32_t, x),
+                            (in, uint32_t, z), (inout, uint32_t, y)), {
     for (int c = 0; c < WIDTH; c++)
+        YK_AT(y, i, c) += YK_AT(x, YK_AT(at, i), c) + 3 * YK_AT(z, YK_AT(other, i), c);
+})
+
+YK_KERNEL(scatter, (i), ((in, int32_t, at), (in, uint32_t, x), (out, uint32_t, y)), {
+    for (int c = 0; c < WIDTH && YK_AT(at, i) != SKIPPED; c++)
         YK_AT(y, YK_AT(at, i), c) = YK_AT(x, i, c);
 })
 
@@ -41,5 +47,5 @@ YK_KERNEL(shift, (i), ((inout, int32_t, at), (value, int32_t, by), (value, int32
 })
 // clang-format on
 
-const irregular_kernels irregular = {&gather, &scatter, &update, &one_column,
-                                     &add,    &least,   &enlist, &shift};
+const irregular_kernels irregular = {&gather, &gather_two, &scatter, &update, &one_column,
+                                     &add,    &least,      &enlist,  &shift};

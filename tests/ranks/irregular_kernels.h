@@ -7,11 +7,12 @@
 YK_BEGIN_DECLS
 
 #define WIDTH 4
-#define SKIPPED 1000000 /* an index that `least` passes over */
+#define SKIPPED 1000000 /* an index that `least` and `scatter` pass over */
 
-/* All but the last have the parameters at, x and y, and work on each column c. */
+/* Most have the parameters at, x and y, and work on each column c. */
 typedef struct irregular_kernels {
     const yk_kernel *gather;     /* y[i, c] = 3 * y[i, c] + x[at[i], c] */
+    const yk_kernel *gather_two; /* y[i, c] += x[at[i], c] + 3 * z[other[i], c] */
     const yk_kernel *scatter;    /* y[at[i], c] = x[i, c] */
     const yk_kernel *update;     /* y[at[i], c] = 3 * y[at[i], c] + x[i, c], but not if c = i % 5 */
     const yk_kernel *one_column; /* y[at[i], c] = x[i, c], only if c = i % WIDTH */

@@ -40,14 +40,16 @@ endforeach
 
 rank_irregular = executable('rank_irregular', 'irregular.cpp', 'irregular_kernels.c',
   cpp_args: '-DOMPI_SKIP_MPICXX', dependencies: [support_dep, mpi_dep])
-irregular_launches = [[3, 'cpu:1'], [4, 'cpu:1']]
+irregular_launches = [[3, 'cpu:1', '*'], [4, 'cpu:1', '*']]
 if opencl_dep.found()
-  irregular_launches += [[2, 'cpu:1,opencl:1']]
+  irregular_launches += [[2, 'cpu:1,opencl:1', '~[cores]']]
+  test('indices on ranks with a lone device', mpirun, args: ['2', rank_irregular, '[lone device]'],
+    env: ranks_env + {'TEST_DEVICES': 'opencl:1'}, suite: 'mpi', kwargs: alone, timeout: 150)
 endif
 foreach launch : irregular_launches
   test('indices and shared writes on @0@ ranks'.format(launch[0]), mpirun,
-    args: [launch[0].to_string(), rank_irregular], env: ranks_env + {'TEST_DEVICES': launch[1]},
-    suite: 'mpi', kwargs: alone, timeout: 150)
+    args: [launch[0].to_string(), rank_irregular, launch[2]],
+    env: ranks_env + {'TEST_DEVICES': launch[1]}, suite: 'mpi', kwargs: alone, timeout: 150)
 endforeach
 
 rank_apps = executable('rank_apps', 'apps.cpp', '../apps/program.cpp',

@@ -44,8 +44,7 @@ yk_route yk_route_of(const yk_ranks *ranks, const yk_loop *loop, const yk_operan
         return plain;
     if (yk_param_is_counter(param))
         return YK_BY_TURNS;
-    const bool writes_whole_rows = operand->is_indexed && operand->access.flags & YK_OVERWRITE;
-    if (!(operand->access.flags & YK_DISTINCT) || writes_whole_rows)
+    if (!(operand->access.flags & YK_DISTINCT))
         return plain;
     return yk_operand_is_uniform(operand) && is_large(loop, operand) && !ranks->is_simulated
                ? YK_BY_BROADCAST
@@ -151,6 +150,18 @@ static yk_status plan_turns(const yk_share *share, yk_exchange *exchange, int fi
 
 /* ---- Before ---- */
 
+yk_status yk_irregular_distrust_outputs(const yk_share *share)
+{
+    YK_EACH_OPERAND_IN(index, share->routes[YK_BY_CHANGES] | share->routes[YK_BY_BROADCAST]) {
+        const yk_operand *operand = &share->loop->operands[index];
+        yk_distributed_array *distributed = operand->array->distributed;
+        const yk_box box = yk_access_written(&operand->access, &share->loop->range);
+        if (yk_region_map_volume(&distributed->uncompared, &box, YK_UNCOMPARED, 0) > 0)
+            YK_TRY(yk_distributed_outdate(distributed, &box));
+    }
+    return YK_OK;
+}
+
 static yk_status keep_old_values(yk_share *share, yk_exchange *exchange, int index)
 {
     const yk_selection own = own_selection(share, index);
@@ -165,9 +176,11 @@ yk_status yk_irregular_plan_before(yk_share *share, yk_exchange *exchange)
 {
     const yk_operand *operands = share->loop->operands;
     const uint64_t *routes = share->routes;
-    YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS] | routes[YK_BY_CHANGES])
-        if (share->lists[index] && !(operands[index].access.flags & YK_OVERWRITE))
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_ROWS])
+        if (!(operands[index].access.flags & YK_OVERWRITE))
             YK_TRY(fetch_rows(share, exchange, index));
+    YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES] & share->indexed)
+        YK_TRY(fetch_rows(share, exchange, index));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_CHANGES])
         YK_TRY(keep_old_values(share, exchange, index));
     YK_EACH_OPERAND_IN(index, routes[YK_BY_BROADCAST])

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/status.h"
+#include "plan/index/index_reader.h"
 
 #include <stdlib.h>
 
@@ -57,9 +58,15 @@ void yk_row_lists_drop(const yk_loop *loop, const yk_operand *indexed)
 void yk_row_lists_tidy(const yk_loop *loop, const yk_operand *indexed)
 {
     yk_distributed_array *keeper = keeper_of(loop, indexed);
-    if (keeper->row_lists.count > FEW_LISTS)
-        keep_only(keeper,
-                  keeper->row_lists.count < MOST_LISTS ? yk_array_version(keeper->array) : 0);
+    if (keeper->row_lists.count <= FEW_LISTS)
+        return;
+    keep_only(keeper, yk_array_version(keeper->array));
+    int64_t indices = 0;
+    YK_EACH(yk_row_lists *, known, keeper->row_lists)
+        indices += (*known)->indices;
+    if (keeper->row_lists.count >= MOST_LISTS ||
+        indices > FEW_LISTS * yk_index_elements(loop, indexed))
+        keep_only(keeper, 0);
 }
 
 /* Arrays whose rows have the same owners share their lists. */
@@ -105,6 +112,11 @@ yk_status yk_row_lists_find(const yk_division *division, const yk_operand *index
         YK_TRY(YK_RESERVE(keeper->row_lists, keeper->row_lists.count + 1));
         YK_TRY(yk_row_lists_create(division->rank_count, lists));
         keeper->row_lists.items[keeper->row_lists.count++] = *lists;
+    }
+    (*lists)->indices = 0;
+    YK_EACH_INDEX(index, division->loop, indexed) {
+        const yk_box read = yk_operand_hull(index, &division->loop->range);
+        (*lists)->indices += yk_box_volume(&read);
     }
     (*lists)->key = key;
     (*lists)->versions = versions;

@@ -368,7 +368,9 @@ yk_status yk_share_plan_before(yk_share *share, yk_exchange *exchange, yk_loop *
     uint64_t operands = 0;
     for (int route = 0; route < YK_ROUTES; route++)
         operands |= share->routes[route];
-    const yk_status status = fetch(share, exchange, operands & ~indices_of(share));
+    yk_status status = yk_irregular_distrust_outputs(share);
+    if (status == YK_OK)
+        status = fetch(share, exchange, operands & ~indices_of(share));
     *local = share->local;
     share->local = NULL;
     YK_TRY(status);

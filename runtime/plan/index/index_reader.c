@@ -134,3 +134,13 @@ void yk_mark_named_rows(const yk_loop *loop, const yk_operand *indexed, const yk
 {
     yk_read_indices(loop, indexed, range, mark_rows, marks);
 }
+
+int64_t yk_index_elements(const yk_loop *loop, const yk_operand *indexed)
+{
+    int64_t elements = 0;
+    YK_EACH_INDEX(index, loop, indexed) {
+        const yk_box whole = yk_box_of_shape(&index->array->info.shape);
+        elements += yk_box_volume(&whole);
+    }
+    return elements;
+}

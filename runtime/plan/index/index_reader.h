@@ -23,6 +23,9 @@ typedef yk_status (*yk_index_visitor)(const yk_index_run *run, void *context);
 yk_status yk_read_indices(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                           yk_index_visitor visit, void *context);
 
+/* How many the whole index arrays have. */
+int64_t yk_index_elements(const yk_loop *loop, const yk_operand *indexed);
+
 /* Marks the rows that those elements name. */
 void yk_mark_named_rows(const yk_loop *loop, const yk_operand *indexed, const yk_range *range,
                         yk_row_marks *marks);

@@ -17,6 +17,7 @@ enum {
     ROWS_COUNTED_PER_ITERATION = 512, /* in the time that it takes to check one by itself */
     MOST_ROW_SETS = 1024,
     KEPT_SPLITS = 4,        /* of loops that share the index arrays */
+    KEPT_LOOPS = 8,         /* that each name a row with every element of the index arrays */
     MOST_INSPECTIONS = 1024 /* of one index array, which tasks may read tile by tile */
 };
 
@@ -140,8 +141,24 @@ bool yk_inspection_find(const yk_loop *loop, yk_operand *indexed)
     return false;
 }
 
-static yk_status keep(yk_array *keeper, yk_inspection *inspection)
+static int64_t rows_kept(const yk_inspection *inspection)
 {
+    int64_t rows = 0;
+    YK_EACH(const rows_of_part, part, inspection->parts)
+        rows += part->rows->count;
+    return rows;
+}
+
+/* Another range, or a change of any index but the first, leaves the old inspections behind. */
+static yk_status keep(const yk_loop *loop, const yk_operand *indexed, yk_inspection *inspection)
+{
+    yk_array *keeper = keeper_of(loop, indexed);
+    int64_t rows = 0;
+    YK_EACH(yk_inspection *, known, keeper->inspections)
+        rows += rows_kept(*known);
+    if (rows > KEPT_LOOPS * yk_index_elements(loop, indexed))
+        YK_EACH(yk_inspection *, known, keeper->inspections)
+            yk_inspection_forget_rows(*known);
     if (keeper->inspections.count == MOST_INSPECTIONS)
         yk_array_drop_inspections(keeper);
     YK_TRY(YK_PUSH(keeper->inspections, inspection));
@@ -309,7 +326,7 @@ yk_status yk_inspection_end(yk_inspection *inspection, yk_operand *indexed, bool
     yk_status status = is_strict ? check(inspection) : YK_OK;
     free(inspection->reading.is_named);
     if (status == YK_OK && inspection->key)
-        status = keep(keeper_of(inspection->reading.loop, indexed), inspection);
+        status = keep(inspection->reading.loop, indexed, inspection);
     if (status == YK_OK)
         attach(indexed, inspection);
     yk_inspection_release(inspection);
@@ -332,9 +349,7 @@ static yk_status list_rows(const yk_loop *loop, const yk_operand *indexed, const
 /* Chunks move as the split is learned, and the sets of the old ones would pile up. */
 static void drop_oldest_parts(yk_inspection *inspection)
 {
-    int64_t rows = 0;
-    YK_EACH(const rows_of_part, part, inspection->parts)
-        rows += part->rows->count;
+    int64_t rows = rows_kept(inspection);
     while (inspection->parts.count >= MOST_ROW_SETS ||
            rows > KEPT_SPLITS * inspection->reading.inside) {
         rows_of_part *oldest = inspection->parts.items;

@@ -5,6 +5,7 @@
 #include "region/set.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_COPY_BYTES = 4 << 20, /* as a copy takes a buffer of its size on each side */
@@ -18,6 +19,22 @@ yk_named_rows yk_rows_of_operand(const yk_run *run, int operand)
                            run->returned >> operand & 1};
 }
 
+/* NULL if there are several, as their rows may differ. */
+static const yk_segment *only_segment_from(const yk_message *message, const yk_requirement *source)
+{
+    const yk_segment *only = NULL;
+    for (size_t index = 0; index < message->count; index++) {
+        const yk_segment *each = &message->segments[index];
+        if (each->from.data != source->array->host.data ||
+            !yk_box_equal(&each->from.box, &source->box))
+            continue;
+        if (only)
+            return NULL;
+        only = each;
+    }
+    return only;
+}
+
 /* A receive takes its whole box. With returns it would hold on to an allocation until its message
  * came, and the peer might be waiting for a run that needs the room. */
 yk_named_rows yk_rows_of_requirement(const yk_command *command, const yk_requirement *requirement)
@@ -25,16 +42,12 @@ yk_named_rows yk_rows_of_requirement(const yk_command *command, const yk_require
     if (command->kind == YK_COMMAND_RUN && command->run.rows)
         return yk_rows_of_operand(&command->run, requirement->operand);
     const bool sends = command->kind == YK_COMMAND_SEND || command->kind == YK_COMMAND_MOVE;
-    for (size_t index = 0; sends && !requirement->writes && index < command->message.count;
-         index++) {
-        const yk_segment *each = &command->message.segments[index];
-        if (each->rows && each->from.data == requirement->array->host.data &&
-            each->from.data != each->to.data && yk_box_equal(&each->from.box, &requirement->box))
-            return (yk_named_rows){
-                each->rows, each->rows->rows[each->listed.begin] - each->from.box.axis[0].begin,
-                false};
-    }
-    return (yk_named_rows){NULL, 0, false};
+    const yk_segment *sent =
+        sends && !requirement->writes ? only_segment_from(&command->message, requirement) : NULL;
+    if (!sent || !sent->rows || sent->from.data == sent->to.data)
+        return (yk_named_rows){NULL, 0, false};
+    return (yk_named_rows){
+        sent->rows, sent->rows->rows[sent->listed.begin] - sent->from.box.axis[0].begin, false};
 }
 
 yk_row_list yk_rows_in(const yk_named_rows *named, yk_box *box)
@@ -159,7 +172,8 @@ static yk_status fetch_part(const yk_row_request *request, yk_allocation *target
     if (!only_reads)
         return YK_OK;
     if (array->fetched.count == MOST_FETCHED)
-        YK_REMOVE(array->fetched, 0);
+        memmove(array->fetched.items, array->fetched.items + 1,
+                --array->fetched.count * sizeof *array->fetched.items);
     const yk_fetched_rows fetched = {rows.set->number, memory,
                                      (double)elements / (double)yk_box_volume(&part), part};
     return YK_PUSH(array->fetched, fetched);

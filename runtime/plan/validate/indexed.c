@@ -13,8 +13,8 @@ static yk_status check_index(const yk_operand *index)
                        index->param->name, yk_type_name(index->param->type));
     if (index->is_indexed)
         return YK_FAIL(YK_ERROR_ARGUMENT,
-                       "its index '%s' is itself read through an index; join the two indices in a "
-                       "loop of their own first, or use yk_all",
+                       "its index '%s' is itself read through an index; join two indices in a loop "
+                       "of their own first, and read an array that is its own index with yk_all",
                        index->param->name);
     return YK_OK;
 }

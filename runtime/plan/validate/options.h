@@ -21,7 +21,7 @@ typedef struct yk_options {
     bool needs_cores;   /* for that mode */
     bool is_task;
     bool is_call;      /* a task that is a host function */
-    bool is_step;      /* of a library call, which has waited for room once, at its start */
+    bool is_step;      /* of another call, which waits for room itself */
     bool is_child;     /* a host task has submitted it */
     bool reproducible; /* its reductions must not depend on the split, or on anything learned */
     yk_shape steps, work_group; /* of rank 0 if not given */
