@@ -185,10 +185,9 @@ yk_status yk_wait_for_box(yk_array *array, yk_box box)
     YK_TRY(check_box(array, &box, &whole));
     if (array->runtime->ranks)
         return yk_ranks_wait_for_box(array, &box);
-    const bool is_returned = array->runtime->scope && !yk_runtime_has_array(array->runtime, array)
-                                 ? yk_scope_may_write(array->runtime, array, &box)
-                                 : array->wrapped && !array->persistent;
-    return yk_array_settle(array, &box, is_returned ? YK_INOUT : YK_IN);
+    if (array->runtime->scope && !yk_runtime_has_array(array->runtime, array))
+        return yk_scope_wait_for_box(array->runtime, array, &box);
+    return yk_array_settle(array, &box, array->wrapped && !array->persistent ? YK_INOUT : YK_IN);
 }
 
 /* ---- Copies ---- */

@@ -44,7 +44,13 @@ static yk_status ask_cores_to_read(yk_runtime *runtime, yk_inspection *inspectio
     YK_TRY(yk_submission_create_loop(
         runtime, &(yk_submission_args){YK_SUBMIT_LOOP, &kernel, &cores, 2, args}, &loop));
     loop->operands[0].inspection = yk_inspection_retain(inspection);
-    return yk_submit_unchecked(runtime, loop, NULL);
+    loop->options.is_step = true;
+    /* The call's waiter stands for the program's loop. */
+    yk_waiter *waiter = runtime->waiter;
+    runtime->waiter = NULL;
+    const yk_status status = yk_submit_unchecked(runtime, loop, NULL);
+    runtime->waiter = waiter;
+    return status;
 }
 
 static yk_status read_indices(yk_runtime *runtime, const yk_loop *loop, yk_operand *indexed)
@@ -70,7 +76,7 @@ static yk_status inspect(yk_runtime *runtime, const yk_loop *loop, yk_operand *i
     }
     /* Signatures from before the index changed will never match again. */
     yk_array *keeper = loop->operands[__builtin_ctzll(indexed->indices)].array;
-    if (keeper->inspections.count == 0) {
+    if (keeper->inspections.count == 0 && !runtime->scope) {
         runtime->window.signatures.outdated += keeper->signatures;
         keeper->signatures = 0;
     }

@@ -71,10 +71,9 @@ struct yk_runtime {
     __attribute__((cleanup(yk_runtime_leave))) yk_runtime *entered = NULL; \
     YK_TRY(yk_runtime_enter(runtime, &entered))
 /* A host task may make such a call only on an array that it has made. */
-#define YK_ENTER_ARRAY(array)            \
-    YK_ENTER_FOR_ELEMENTS(array);        \
-    YK_TRY(yk_array_check_owner(array)); \
-    yk_waiters_outlast_passes((array)->runtime, NULL)
+#define YK_ENTER_ARRAY(array)     \
+    YK_ENTER_FOR_ELEMENTS(array); \
+    YK_TRY(yk_array_check_owner(array))
 /* It may make such a call on its own boxes too, which yk_array_await checks. */
 #define YK_ENTER_FOR_ELEMENTS(array)                            \
     if (!(array))                                               \

@@ -197,7 +197,9 @@ static yk_status submit_rounds(yk_runtime *runtime, yk_loop *loop, yk_history *h
         }
         history->info.slice_flop = NULL;
         if (status != YK_OK && (pass.under_way || runtime->planner.broken)) {
-            /* What was submitted still points to the loop. */
+            /* What was submitted still points to the loop, and retires after other threads' work.
+             */
+            runtime->waiter = NULL;
             yk_in_flight_finish(runtime);
             return YK_FAIL(status, "%s (part of the loop may have run)", yk_error_message());
         }

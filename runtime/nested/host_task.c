@@ -147,10 +147,12 @@ static void end_if_last(yk_host_task *task, int worker)
 /* What only the task's own thread can see to, once the function has returned. */
 static void wind_up(yk_host_task *task)
 {
-    if (task->scope) {
+    if (task->scope && !has_no_children(task))
+        yk_scope_forget_addresses(task);
+    if (task->scope || !parent_of(task))
         yk_host_task_wait_for_host_tasks(task);
+    if (task->scope)
         yk_scope_destroy(task);
-    }
     yk_siblings_free(&task->children);
 }
 
@@ -195,7 +197,6 @@ static yk_status end_root(yk_host_task *root, yk_command *command, yk_status sta
     yk_executor *executor = root->runtime->executor;
     if (status != YK_OK)
         yk_executor_fail_command(executor, status, command);
-    yk_host_task_wait_for_host_tasks(root);
     wind_up(root);
     yk_children_count_roots(executor, -1);
     command->outcome.start = yk_timing_slice_start();

@@ -326,12 +326,15 @@ bool yk_scope_has_made(const yk_host_task *task, const yk_array *array)
     return false;
 }
 
-bool yk_scope_may_write(const yk_runtime *runtime, yk_array *array, const yk_box *box)
+yk_status yk_scope_wait_for_box(const yk_runtime *runtime, yk_array *array, const yk_box *box)
 {
+    YK_TRY(yk_array_settle(array, box, YK_IN));
     YK_EACH(const yk_grant, grant, runtime->scope->task->grants)
-        if (grant->handle == array && grant->writes && yk_box_contains(&grant->written, box))
-            return true;
-    return false;
+        if (grant->handle == array && grant->writes && yk_box_overlaps(&grant->written, box)) {
+            const yk_box written = yk_box_intersection(&grant->written, box);
+            YK_TRY(yk_array_settle(array, &written, YK_INOUT));
+        }
+    return YK_OK;
 }
 
 yk_status yk_scope_locate(yk_runtime *runtime, yk_array **array, yk_box *box, yk_mode mode)
@@ -449,6 +452,16 @@ yk_status yk_scope_fetch_grants(yk_host_task *task, bool is_start)
 }
 
 /* ---- Ending ---- */
+
+yk_status yk_scope_forget_addresses(yk_host_task *task)
+{
+    yk_runtime *runtime = task->runtime;
+    YK_ENTER_EVEN_IF_BROKEN(runtime);
+    YK_EACH(yk_array *const, made, runtime->arrays)
+        if ((*made)->wrapped)
+            yk_address_ranges_remove(&runtime->addresses, &(*made)->addresses);
+    return YK_OK;
+}
 
 /* With nothing in flight. */
 static yk_status free_what_planning_kept(yk_scope *scope)

@@ -29,8 +29,9 @@ yk_status yk_scope_adopt(yk_runtime *runtime, yk_loop *loop);
 /* The same for the host's use of a box. The handle's host view then has that box too. */
 yk_status yk_scope_locate(yk_runtime *runtime, yk_array **array, yk_box *box, yk_mode mode);
 
-/* Whether the task has been given a box to write, and so may write it through its views. */
-bool yk_scope_may_write(const yk_runtime *runtime, yk_array *array, const yk_box *box);
+/* For a box of the task's grants. Afterwards its views may write whatever of that it was given to
+ * write. */
+yk_status yk_scope_wait_for_box(const yk_runtime *runtime, yk_array *array, const yk_box *box);
 
 /* ---- On the task's thread, while it is the current one ---- */
 
@@ -45,6 +46,9 @@ yk_status yk_scope_finish(yk_host_task *task, bool returns_wrapped_arrays);
 /* With no child under way: makes the host's memory, which the task's views show, the place of its
  * boxes. `is_start` if the function has not begun. */
 yk_status yk_scope_fetch_grants(yk_host_task *task, bool is_start);
+
+/* Once its function has returned. A child may then get the same part of the stack, and wrap it. */
+yk_status yk_scope_forget_addresses(yk_host_task *task);
 
 /* Once the children that are host tasks have ended: waits for the others, and destroys the arrays
  * that the task has left. A failure goes to the next wait. */

@@ -11,32 +11,39 @@
 typedef struct draft {
     yk_host_task *task;
     yk_view *next_view;
-    uint64_t *next_value;
+    yk_value *next_value;
 } draft;
 
 static bool is_value(const yk_arg *arg)
 {
-    return arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL;
+    return arg->kind == YK_ARG_VALUE || (arg->kind >= YK_ARG_INT && arg->kind <= YK_ARG_REAL);
+}
+
+static size_t words_of(const yk_arg *value)
+{
+    return value->kind == YK_ARG_VALUE && yk_type_is_valid(value->as.value.type)
+               ? (size_t)yk_type_words(value->as.value.type)
+               : 1;
 }
 
 static yk_status allocate(int arg_count, const yk_arg *args, draft *child)
 {
-    size_t views = 0, values = 0, labels = 0;
+    size_t views = 0, values = 0, words = 0, labels = 0;
     for (const yk_arg *arg = args; arg < args + arg_count; arg++) {
         views += !yk_arg_is_option(arg);
         values += is_value(arg);
+        words += is_value(arg) ? words_of(arg) : 0;
         labels += arg->kind == YK_OPTION_DEPEND;
     }
     const size_t grants = views - values + labels;
-    yk_host_task *task = child->task =
-        malloc(sizeof *task + views * sizeof(yk_view) + grants * sizeof(yk_grant) +
-               values * sizeof(uint64_t));
+    yk_host_task *task = child->task = malloc(sizeof *task + views * sizeof(yk_view) +
+                                              grants * sizeof(yk_grant) + words * sizeof(yk_value));
     if (!task)
         return YK_OUT_OF_MEMORY();
     *task = (yk_host_task){.pending = 1, .links.blockers = 1};
     task->views = child->next_view = (yk_view *)(task + 1);
     task->grants.items = (yk_grant *)(child->next_view + views);
-    child->next_value = (uint64_t *)(task->grants.items + grants);
+    child->next_value = (yk_value *)(task->grants.items + grants);
     return YK_OK;
 }
 
@@ -54,6 +61,19 @@ static yk_status take_option(const yk_arg *arg, draft *child)
     grants->items[grants->count++] =
         (yk_grant){.writes = arg->mode & YK_OUT, .box = box, .written = box};
     return YK_OK;
+}
+
+static yk_status take_value(const yk_arg *arg, draft *child)
+{
+    yk_value *value = child->next_value;
+    child->next_value += words_of(arg);
+    *child->next_view++ = (yk_view){.data = value, .stride = {1}, .box = {1, {{0, 1}}}};
+    if (arg->kind != YK_ARG_VALUE) {
+        value->u64 = arg->as.natural;
+        return YK_OK;
+    }
+    YK_TRY(yk_type_check(arg->as.value.type));
+    return yk_value_convert(arg, arg->as.value.type, value);
 }
 
 /* Sets the grant's box, and returns true, for a plain yk_all or yk_tile within the array. */
@@ -122,9 +142,7 @@ static yk_status take_arguments(const yk_host_task *parent, int arg_count, const
         if (yk_arg_is_option(arg)) {
             YK_TRY(take_option(arg, child));
         } else if (is_value(arg)) {
-            *child->next_value = arg->as.natural;
-            *child->next_view++ =
-                (yk_view){.data = child->next_value++, .stride = {1}, .box = {1, {{0, 1}}}};
+            YK_TRY(take_value(arg, child));
         } else {
             const yk_status status = take_access(parent, arg, child);
             const char *name = arg->array->name;

@@ -13,6 +13,8 @@
 
 enum {
     MOST_IN_FLIGHT = 1024,
+    /* Nothing retires behind another thread's unfinished work. This much takes some 200 MB. */
+    MOST_BEHIND_OTHERS = 1 << 16,
     TINY_TASKS_PER_WORKER = 128,
     /* Retiring moves the queue, so submissions share the cost. */
     SUBMISSIONS_PER_RETIREMENT = 32
@@ -187,9 +189,9 @@ static const yk_command *unfinished_of(const yk_in_flight *work)
 }
 
 /* One thread's backlog must not hold another back, as it may be waiting for that thread's work. */
-static bool is_own(const yk_runtime *runtime, const yk_in_flight *work)
+static bool is_own(const yk_runtime *runtime, const yk_in_flight *work, bool is_held_back)
 {
-    return work->submitter == runtime->submitter || !work->submitter;
+    return work->submitter == runtime->submitter || (!work->submitter && !is_held_back);
 }
 
 static bool may_be_held(const yk_runtime *runtime, const yk_in_flight *work)
@@ -209,19 +211,27 @@ static bool ends_newest(const yk_runtime *runtime, const yk_command *command)
 }
 
 /* Other threads may retire work while this one blocks, so places count from the start of the run.
- * A trace shows only the program's waits, and only those that block. */
-static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
+ * A trace shows only the program's waits, and only those that block. Returns the lowest place that
+ * it has looked at. */
+static uint64_t wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reason reason)
 {
     const bool is_held_back = reason != YK_WAIT_FOR_RESULTS;
     const bool is_for_all = end - first == runtime->in_flight.count;
-    const bool only_own = is_held_back || yk_waiter_was_passed(runtime);
+    const bool only_own = is_held_back ? runtime->in_flight.count < MOST_BEHIND_OTHERS
+                                       : yk_waiter_was_passed(runtime);
     const uint64_t lowest = runtime->retirements + first, highest = runtime->retirements + end;
     int64_t start = -1;
-    for (uint64_t place = highest; place > lowest && place > runtime->retirements;) {
+    uint64_t place = highest, newest_own = 0;
+    while (place > lowest && place > runtime->retirements) {
         const yk_in_flight *work = &runtime->in_flight.items[place - 1 - runtime->retirements];
+        if (is_held_back && only_own && is_own(runtime, work, true)) {
+            newest_own = newest_own ? newest_own : place;
+            if (work->ends_backlog)
+                break;
+        }
         const bool is_timed = reason == YK_WAIT_FOR_TIMINGS && place == highest;
         const bool is_skipped = (is_held_back && may_be_held(runtime, work)) ||
-                                (only_own && !is_timed && !is_own(runtime, work));
+                                (only_own && !is_timed && !is_own(runtime, work, is_held_back));
         const yk_command *next = is_skipped ? NULL : unfinished_of(work);
         if (!next) {
             place--;
@@ -232,8 +242,11 @@ static void wait_for(yk_runtime *runtime, size_t first, size_t end, yk_wait_reas
         yk_block_on(runtime, (yk_awaited_commands){&next, 1},
                     is_held_back || is_for_all || ends_newest(runtime, next), is_held_back);
     }
+    if (newest_own > runtime->retirements && !runtime->ranks)
+        runtime->in_flight.items[newest_own - 1 - runtime->retirements].ends_backlog = true;
     if (start >= 0)
         yk_recorder_add_wait(runtime->recorder, start, reason);
+    return place;
 }
 
 void yk_in_flight_wait(yk_runtime *runtime)
@@ -257,7 +270,7 @@ yk_status yk_in_flight_wait_for_users(yk_runtime *runtime, yk_command *host)
 void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reason)
 {
     const uint64_t end = runtime->retirements + count;
-    wait_for(runtime, 0, count, reason);
+    const uint64_t lowest = wait_for(runtime, 0, count, reason);
     yk_in_flight *all = runtime->in_flight.items;
     size_t retired = 0;
     for (; retired < runtime->in_flight.count && !unfinished_of(&all[retired]); retired++) {
@@ -268,7 +281,8 @@ void yk_in_flight_retire(yk_runtime *runtime, size_t count, yk_wait_reason reaso
         else
             retire_batch(runtime, &all[retired]);
     }
-    for (size_t index = retired; runtime->retirements + index < end; index++)
+    for (size_t index = (size_t)yk_max((int64_t)retired, (int64_t)(lowest - runtime->retirements));
+         runtime->retirements + index < end; index++)
         if (!all[index].observed && !unfinished_of(&all[index]))
             observe(runtime, &all[index]);
     if (retired == 0)

@@ -16,10 +16,11 @@ typedef struct yk_in_flight {
     struct yk_open_chain *chain; /* that the batch runs and owns; or NULL */
     /* Another rank may hold back its part of a reduction until it has made this submission. */
     uint64_t held_until;
-    const void *submitter; /* see yk_runtime; NULL if every thread counts it as its own */
+    const void *submitter; /* see yk_runtime; NULL if every wait for results counts it */
     bool awaited;          /* the loop's next round waits for it */
     bool disturbed; /* a kernel build competed with it, so its timings are not to be learned from */
     bool observed;
+    bool ends_backlog;   /* it has finished, and so has all that its thread submitted before */
     yk_batch_note *note; /* NULL unless it is to be recorded */
 } yk_in_flight;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <complex>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -414,4 +415,67 @@ TEST_CASE("a child's mistake is found before it runs", "[check]")
     REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_in(yk_all(from)), yk_inout(yk_all(to))));
     CHECK(yk_wait(runtime) == YK_ERROR_ACCESS);
     CHECK_THAT(yk_error_message(), Mentions("kernel 'mix'") && Mentions("'from'"));
+}
+
+TEST_CASE("a child gets a copy of a variable", "[cpu]")
+{
+    Runtime runtime;
+    std::complex<double> got;
+    int64_t after = 0;
+    Body child = [&](const yk_view *views) {
+        got = *static_cast<const std::complex<double> *>(views[0].data);
+        after = integer(views[1]);
+        return YK_OK;
+    };
+    Body parent = [&](const yk_view * /*views*/) {
+        std::complex<double> value(3, -4);
+        YK_TRY(YK_CALL(runtime, call_body, &child, yk_value_of(YK_C64, &value), yk_int(9)));
+        value = 0;
+        return YK_CALL(runtime, call_body, &child, yk_value_of(YK_C64, nullptr), yk_int(9)) ==
+                       YK_ERROR_ARGUMENT
+                   ? yk_wait(runtime)
+                   : yk_fail(YK_ERROR_KERNEL, "a NULL address was accepted");
+    };
+    REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_int(0)));
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(got == std::complex<double>(3, -4));
+    CHECK(after == 9);
+}
+
+TEST_CASE("a wait for a box that spans two tiles waits for its readers")
+{
+    Runtime runtime;
+    const std::vector<uint32_t> before = squares(60);
+    std::vector<uint32_t> xs = before, ys(60);
+    yk_array *x = runtime.wrap(xs, YK_SHAPE(6, 10)), *y = runtime.wrap(ys, YK_SHAPE(6, 10));
+    const yk_box all = YK_BOX({0, 6}, {0, 10});
+    Body parent = [&](const yk_view *views) {
+        YK_TRY(YK_TASK(runtime, for_children.mix, all, yk_own(x), yk_own(y), yk_int(0), yk_int(0),
+                       yk_uint(0)));
+        YK_TRY(yk_wait_for_box(x, all));
+        YK_VIEW_AT(uint32_t, views[0], 1, 2) = YK_VIEW_AT(uint32_t, views[1], 4, 5) = 0;
+        return yk_wait(runtime);
+    };
+    REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_inout(yk_tile(x, YK_BOX({0, 3}, {0, 10}))),
+                       yk_inout(yk_tile(x, YK_BOX({3, 6}, {0, 10}))), yk_inout(yk_all(y))));
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(ys == before);
+    CHECK(xs[12] + xs[45] == 0);
+}
+
+TEST_CASE("a child may wrap the memory that its parent wrapped before returning", "[cpu]")
+{
+    Runtime runtime(nullptr, "cpu:1");
+    uint32_t memory[4] = {};
+    Body step = [&](const yk_view *views) {
+        yk_array *array = nullptr;
+        YK_TRY(yk_array_wrap(runtime, &array, memory, YK_U32, YK_SHAPE(2, 2)));
+        YK_TRY(mix(runtime, array, array, YK_BOX({0, 2}, {0, 2}), 1));
+        YK_TRY(yk_wait(runtime));
+        const int64_t left = integer(views[0]);
+        return left > 0 ? YK_CALL(runtime, call_body, &step, yk_int(left - 1)) : YK_OK;
+    };
+    REQUIRE_OK(YK_CALL(runtime, call_body, &step, yk_int(2)));
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(memory[3] == 21);
 }

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <thread>
 
 using test::Runtime;
@@ -120,6 +121,67 @@ TEST_CASE("a thread that waits holds up no other", "[threads]")
         CHECK(status == YK_OK);
     CHECK(waited == YK_OK);
     CHECK(own == 7);
+}
+
+TEST_CASE("thousands of tasks pass a thread that waits for a wrapped array")
+{
+    const std::string devices = test::suite_devices();
+    Runtime runtime(nullptr, devices.find("opencl") == 0 ? "cpu:2,opencl:1" : "cpu:2");
+    std::vector<uint32_t> memory(1);
+    yk_array *held = runtime.wrap(memory, YK_SHAPE(1, 1)), *zero = make_cell(runtime),
+             *other = make_cell(runtime);
+    std::atomic<bool> flag = false;
+    yk_status waited = YK_ERROR_STATE, status = YK_OK;
+    std::thread waiter([&] {
+        waited = YK_CALL(runtime, wait_for_flag, &flag, yk_inout(yk_all(held)));
+        waited = waited == YK_OK ? yk_wait(runtime) : waited;
+    });
+    give_a_head_start();
+    uint32_t own = 0, expected = 0;
+    for (uint32_t count = 0; status == YK_OK && count < 5000; count++) {
+        status = YK_TASK(runtime, for_children.mix, cell, yk_own(zero), yk_own(other), yk_int(0),
+                         yk_int(0), yk_uint(count), yk_devices("cpu"));
+        expected = 3 * expected + count;
+    }
+    status = status == YK_OK ? yk_scalar_get(other, &own) : status;
+    flag = true;
+    waiter.join();
+    CHECK(status == YK_OK);
+    CHECK(waited == YK_OK);
+    CHECK(own == expected);
+}
+
+TEST_CASE("a thread that is held back after reading an index holds up no other", "[threads]")
+{
+    constexpr int64_t n = 1 << 17;
+    Runtime runtime(nullptr, "cpu:2");
+    std::vector<int32_t> starts(n + 1), forward(n), backward(n);
+    std::iota(starts.begin(), starts.end(), 0);
+    std::iota(forward.begin(), forward.end(), 0);
+    std::iota(backward.rbegin(), backward.rend(), 0);
+    std::vector<uint32_t> xs(forward.begin(), forward.end()), ys(n);
+    yk_array *rows = runtime.wrap(starts), *x = runtime.wrap(xs), *y = runtime.wrap(ys),
+             *indices[] = {runtime.wrap(forward), runtime.wrap(backward)},
+             *other = make_cell(runtime);
+    std::atomic<bool> flag = false;
+    yk_status status = YK_OK;
+    std::thread submitter([&] {
+        status = YK_CALL(runtime, wait_for_flag, &flag, yk_inout(yk_all(y)));
+        for (int step = 0; status == YK_OK && step < 5; step++) {
+            yk_array *index = indices[step / 4];
+            status = YK_FOR(runtime, for_children.gather, YK_BOX({0, n}),
+                            YK_MAP(rows, yk_window(0, 0, 1)), yk_csr_rows(index, rows),
+                            YK_INDEXED(x, index), yk_own(y));
+        }
+    });
+    for (int count = 0; count < 10; count++)
+        give_a_head_start();
+    CHECK(yk_array_set_name(other, "other") == YK_OK);
+    flag = true;
+    submitter.join();
+    CHECK(status == YK_OK);
+    REQUIRE_OK(yk_wait(runtime));
+    CHECK(std::equal(ys.rbegin(), ys.rend(), xs.begin()));
 }
 
 TEST_CASE("threads that submit and wait side by side each get their own results")
