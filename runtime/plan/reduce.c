@@ -167,15 +167,16 @@ static int compare_corners(const void *one, const void *other)
     return 0;
 }
 
-/* A target that is only accumulated into needs nothing if it has no partial result. */
+/* An atomic parameter has no partial result if it was updated in place. */
 static bool has_result_to_store(const yk_loop *loop, int operand)
 {
-    if (!yk_param_reduces(loop->operands[operand].param))
-        return false;
+    const yk_param *param = loop->operands[operand].param;
+    if (!yk_param_is_atomic(param))
+        return yk_param_reduces(param);
     YK_EACH(const yk_partial, partial, loop->partials)
         if (partial->operand == operand)
             return true;
-    return !(loop->operands[operand].access.flags & YK_ACCUMULATE);
+    return false;
 }
 
 static yk_box slab_of_target(const yk_loop *loop, int index, int part, int parts)
@@ -276,4 +277,11 @@ yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop)
     if (yk_loop_has_reduction_blocks(loop) && loop->partials.count > 1)
         qsort(loop->partials.items, loop->partials.count, sizeof(yk_partial), compare_corners);
     return yk_planner_guard(batch->planner, plan_combine(batch, loop));
+}
+
+yk_status yk_plan_combine_early(yk_batch *batch, const yk_loop *loop)
+{
+    return has_work_to_combine(loop)
+               ? yk_planner_guard(batch->planner, plan_merge(batch, loop, 0, 1))
+               : YK_OK;
 }

@@ -25,6 +25,8 @@ yk_status yk_require_targets(yk_command *command, int part, int parts);
 
 /* After the last round: plans the reductions' results, if the loop has any. */
 yk_status yk_plan_combine(yk_batch *batch, yk_loop *loop);
+/* The same as one command, which the caller holds back since more partial results are to come. */
+yk_status yk_plan_combine_early(yk_batch *batch, const yk_loop *loop);
 
 YK_END_DECLS
 

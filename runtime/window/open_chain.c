@@ -122,7 +122,8 @@ void yk_open_chain_close(yk_runtime *runtime)
     runtime->window.open_chain = NULL;
     yk_executor_note_window(runtime->executor, 0);
     yk_in_flight *work = &runtime->in_flight.items[runtime->in_flight.count++];
-    *work = (yk_in_flight){.batch.planner = &runtime->planner, .chain = open};
+    *work = (yk_in_flight){
+        .batch.planner = &runtime->planner, .chain = open, .submitter = runtime->submitter};
     const yk_status status = yk_in_flight_submit(
         runtime, yk_planner_guard(&runtime->planner, plan_chain(runtime, open, &work->batch)));
     if (status != YK_OK)
@@ -220,7 +221,7 @@ static yk_status plan_boundary(yk_open_chain *open, const yk_submission *submiss
     free(boundary.items);
     YK_TRY(status);
     const size_t runs = batch->commands.count;
-    YK_TRY(yk_plan_combine(batch, deferred->share));
+    YK_TRY(yk_plan_combine_early(batch, deferred->share));
     if (batch->commands.count > runs)
         batch->commands.items[runs]->state.is_held = true;
     return YK_OK;

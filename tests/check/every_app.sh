@@ -30,6 +30,7 @@ options_for() {
     advect) echo --size 9 --steps 2 ;;
     cavity) echo --size 9 --rayleigh 1e3 --steps 3 ;;
     bfs) echo --size 301 --steps 1 --source 5 ;;
+    sort) echo --size 301 ;;
     collide) echo --size 103 --cutoff 24 --steps 1 ;;
     dstar) echo --size 9 --steps 1 ;;
     pic) echo --size 5x4x6 --particles 3 --steps 3 --sort-every 2 ;;

@@ -184,7 +184,7 @@ static void check_errors(void)
         {"YK_KERNEL(k, (i), ((out, int, x)), {\n\n  YK_AT(x, i) = absent;\n})",
          "\n    YK_AT(x, i) = absent;"},
         {"YK_KERNEL(k, (i), ((out, int, x)), {\n  x[i] = 1;\n})", "element is YK_AT"},
-        {"\n\nYK_KERNEL(k, (i), ((out, bool, x)), { YK_AT(x, i) = 1; })", "text:3: "},
+        {"\n\nYK_KERNEL(k, (i), ((out, long double, x)), { YK_AT(x, i) = 1; })", "text:3: "},
         {"YK_KERNEL(k, (i), ((out, int, x)), {\n  YK_AT(x, i) = f(i);\n})", "text:2: "},
         {"YK_KERNEL(k, (i), ((out, int, x)), {", "unterminated"},
         {"", "defines no kernel of that name"},
