@@ -2,6 +2,7 @@
 
 #include "api/distributed_submit.h"
 #include "backend/cpu/host_memory.h"
+#include "base/invariant.h"
 #include "exec/mpi/communicator.h"
 #include "nested/scope.h"
 
@@ -25,6 +26,7 @@ static void choose_cuts(yk_job *job)
     const int64_t rows = job->lead->info.shape.extent[0];
     int64_t *cuts = job->cuts;
     bool is_in_order = true;
+    YK_INVARIANT(job->rank_count > 0);
     for (int rank = 0; rank < job->rank_count; rank++) {
         const yk_box block = yk_distribution_block(&job->lead->distributed->distribution, rank);
         is_in_order &= yk_box_is_empty(&block) || block.axis[0].begin == cuts[rank];
@@ -39,6 +41,7 @@ static void choose_cuts(yk_job *job)
 static yk_box rows_of_rank(const yk_job *job, const yk_array *array, int rank)
 {
     yk_box box = yk_box_of_shape(&array->info.shape);
+    YK_INVARIANT(job->cuts);
     box.axis[0] = (yk_span){job->cuts[rank], job->cuts[rank + 1]};
     return box;
 }

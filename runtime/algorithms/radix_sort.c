@@ -47,11 +47,6 @@ YK_SHARED(radix,
             newer ^= pass_runs(varying, earlier, digit_bits);
         return newer;
     }
-
-    static inline int64_t count_of(uint64_t low, uint64_t high, int digit)
-    {
-        return (int64_t)((digit < 8 ? low : high) >> 8 * (digit & 7) & 255);
-    }
 )
 /* clang-format on */
 
@@ -76,6 +71,7 @@ typedef struct pass {
 #define COUNT_DIGIT(digit)                             \
     low += (uint64_t)((digit) < 8) << 8 * ((digit)&7); \
     high += (uint64_t)((digit) >= 8) << 8 * ((digit)&7)
+#define COUNT_OF(digit) ((int64_t)(((digit) < 8 ? low : high) >> 8 * ((digit)&7) & 255))
 
 static pass pass_of(const yk_launch *launch, int first)
 {
@@ -227,7 +223,7 @@ static const yk_generic_kernel count_digits = {
             COUNT_DIGIT(own >> shift & 15);
         }
         for (int digit = 0; digit < 16; digit++)
-            YK_AT(counts, digit * blocks + i) = count_of(low, high, digit);
+            YK_AT(counts, digit * blocks + i) = COUNT_OF(digit);
     })};
 
 /* ---- Moving ---- */
@@ -338,7 +334,7 @@ static void move_chunk(const pass *p, move *m)
 
 static void copy_span(char *to, const char *from, yk_span span, int64_t size)
 {
-    if (size > 0)
+    if (from && size > 0)
         memcpy(to + span.begin * size, from + span.begin * size,
                (size_t)(yk_span_length(span) * size));
 }
@@ -387,7 +383,7 @@ static const yk_generic_kernel move_rows = {
             FIND_ORDINAL(own, from_spares ? YK_AT(spare_keys, row) : YK_AT(keys, row));
             const int digit = is_copy ? 0 : (int)(own >> shift & 15);
             const int64_t place =
-                is_copy ? row : YK_AT(starts, digit * blocks + i) + count_of(low, high, digit);
+                is_copy ? row : YK_AT(starts, digit * blocks + i) + COUNT_OF(digit);
             COUNT_DIGIT(digit);
             if (from_spares)
                 YK_AT(keys, place) = own_key;

@@ -29,22 +29,22 @@ typedef struct yk_cpu_variants yk_cpu_variants;
 typedef struct yk_kernel_info {
     yk_kernel source;
     yk_version_function cpu;          /* or NULL */
-    bool has_cpu_version;             /* so that `cpu` is not the body */
     const char *body;                 /* or NULL */
     yk_version_function checked;      /* or NULL */
     const yk_part *opencl, *cuda;     /* the hand-written versions, or NULL */
     yk_version_function cuda_prepare; /* or NULL */
     double flop;                      /* of an iteration */
     yk_cost_function cost;            /* or NULL */
+    bool has_cpu_version;             /* so that `cpu` is not the body */
     bool declares_cost;
-    int value_words;          /* the yk_values that its `value` parameters take */
     bool uses_complex;        /* its parameters or its text have complex numbers */
     bool has_long_counter;    /* a fetch_add of 64 bits */
     bool uses_doubles;        /* its body does */
-    yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
     bool was_kept_on_cores;   /* by the floating-point mode, beside an accelerator */
-    uint64_t fetched_outputs; /* a bit for each `out` that it may have written in part */
     bool allows_fma;          /* the runtime's setting */
+    int value_words;          /* the yk_values that its `value` parameters take */
+    yk_analysis *analysis;    /* of its body, or NULL; the runtime makes and frees it */
+    uint64_t fetched_outputs; /* a bit for each `out` that it may have written in part */
     yk_kernel_usage usage;
     yk_optimisation optimisations[YK_OPTIMISATIONS];
     /* From its latest launches on the host, or 0. */

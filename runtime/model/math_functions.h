@@ -6,9 +6,9 @@
 
 /* Those of <complex.h> that a device has. */
 #define YK_DOUBLE_COMPLEX_FUNCTIONS "creal cimag conj cabs carg cexp clog csqrt cpow csin ccos"
-#define YK_COMPLEX_FUNCTIONS    \
-    YK_DOUBLE_COMPLEX_FUNCTIONS \
-        " crealf cimagf conjf cabsf cargf cexpf clogf csqrtf cpowf csinf ccosf"
+#define YK_FLOAT_COMPLEX_FUNCTIONS \
+    "crealf cimagf conjf cabsf cargf cexpf clogf csqrtf cpowf csinf ccosf"
+#define YK_COMPLEX_FUNCTIONS YK_DOUBLE_COMPLEX_FUNCTIONS " " YK_FLOAT_COMPLEX_FUNCTIONS
 
 typedef struct yk_math_function {
     const char *names; /* of the versions for double, with blanks between them */

@@ -1,5 +1,6 @@
 #include "nested/scope.h"
 
+#include "base/invariant.h"
 #include "base/status.h"
 #include "plan/dependencies/order.h"
 #include "plan/memory/coherence.h"
@@ -318,6 +319,7 @@ static bool is_temporary(const yk_runtime *runtime, const yk_array *array)
 /* A task that is not the current one is calling from inside the runtime. */
 bool yk_scope_has_made(const yk_host_task *task, const yk_array *array)
 {
+    YK_INVARIANT(task);
     if (task != yk_host_task_current())
         return yk_runtime_has_array(task->runtime, array) || is_temporary(task->runtime, array);
     for (size_t index = 0; task->scope && index < task->scope->arrays.count; index++)

@@ -21,13 +21,13 @@ typedef struct yk_update {
 } yk_update;
 
 typedef struct yk_transfer {
-    int peer; /* this rank itself, for a local transfer */
+    int peer;            /* this rank itself, for a local transfer */
+    bool is_for_planner; /* as in yk_segment */
     yk_endpoint from, to;
     yk_update update;
-    /* These three are as in yk_segment. */
+    /* These two are as in yk_segment. */
     yk_row_set *rows;
     yk_span listed;
-    bool is_for_planner;
     size_t order;
 } yk_transfer;
 

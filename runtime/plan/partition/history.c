@@ -2,6 +2,7 @@
 
 #include "base/device_list.h"
 #include "base/hash.h"
+#include "base/invariant.h"
 #include "base/status.h"
 #include "builtin.h"
 #include "model/callbacks.h"
@@ -256,6 +257,7 @@ yk_status yk_history_restrict(yk_histories *histories, const yk_machine *machine
         else
             key.device_bits[device / 64] &= ~((uint64_t)1 << (device % 64));
     }
+    YK_INVARIANT(count > 0);
     choose_slices(machine, loop, count, &key);
     return find_or_add(histories, machine, loop, &key, count, history);
 }

@@ -128,11 +128,11 @@ static int choose(yk_memory_choice *choice, const yk_planner *planner, const yk_
 {
     const yk_machine *machine = planner->machine;
     double missing[YK_MAX_MEMORIES] = {0};
-    int home = -1;
+    int home = __builtin_ctz(candidates);
     for (uint32_t left = candidates; left; left &= left - 1) {
         const int memory = __builtin_ctz(left);
         missing[memory] = missing_bytes(planner, loop, memory);
-        if (home < 0 || missing[memory] < missing[home] ||
+        if (missing[memory] < missing[home] ||
             (missing[memory] == missing[home] && memory == choice->latest))
             home = memory;
     }

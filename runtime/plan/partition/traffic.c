@@ -157,7 +157,7 @@ void yk_traffic_describe(const yk_planner *planner, yk_loop *loop, yk_history *h
     history->first_command = planner->planned;
     for (int index = 0; index < count; index++) {
         const yk_operand *operand = &loop->operands[index];
-        if (!yk_param_writes(operand->param))
+        if (!operand->array || !yk_param_writes(operand->param))
             continue;
         if (moves_data)
             note_write(planner, loop, operand, axes[index], history);

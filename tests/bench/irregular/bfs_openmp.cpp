@@ -29,7 +29,7 @@ class QueueBuffer
 
     void flush()
     {
-        const int64_t slot = __atomic_fetch_add(&length_, count_, __ATOMIC_RELAXED);
+        const int64_t slot = __atomic_fetch_add(&length_, int64_t(count_), __ATOMIC_RELAXED);
         std::copy_n(vertices_.begin(), count_, queue_ + slot);
         count_ = 0;
     }

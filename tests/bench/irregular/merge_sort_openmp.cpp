@@ -49,7 +49,7 @@ namespace
 
 template <Halves halves, class First, class Second> void side_by_side(First first, Second second)
 {
-    if constexpr (halves == Halves::untied) {
+    if constexpr (halves == Halves::untied) { // NOLINT(bugprone-branch-clone): the pragmas differ
 #pragma omp task untied firstprivate(first)
         first();
     } else {

@@ -18,6 +18,7 @@ template <bool is_atomic> static void add(double &element, double term)
 }
 
 // Shares the particles among the threads of the enclosing region.
+// NOLINTNEXTLINE(readability-non-const-parameter): `add` writes it
 template <bool is_atomic> static void deposit(const Plasma &plasma, double *__restrict current)
 {
     const int32_t nx = plasma.side[0], ny = plasma.side[1], nz = plasma.side[2];
