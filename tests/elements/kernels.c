@@ -74,7 +74,7 @@ YK_KERNEL_WITH(recolour, (i), ((out, colour, to)), ((uses, colours)), {
 #define SIX(f, a) f(a##0) f(a##1) f(a##2) f(a##3) f(a##4) f(a##5)
 #define THIRTY(f) SIX(f, a) SIX(f, b) SIX(f, c) SIX(f, d) SIX(f, e)
 #define PAIR(name) (in, int64_t, name##x), (value, int64_t, name##n),
-#define TERM(name) +YK_AT(name##x, i) * name##n
+#define TERM(name) +YK_AT(name##x, i) * name##n /* NOLINT(bugprone-macro-parentheses) */
 
 YK_KERNEL(many, (i),
           (THIRTY(PAIR)(value, int64_t, n), (atomic_add, int64_t, odd), (sum, int64_t, total),

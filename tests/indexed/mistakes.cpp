@@ -26,17 +26,17 @@ struct Scene {
             ats[i] = (7 * i + 3) % n;
     }
 
-    yk_status gather(yk_arg from, int shift = 0)
+    yk_status gather(yk_arg from, int shift = 0) const
     {
         return YK_FOR(runtime, by_index.gather, all, yk_own(at), from, yk_own(y), yk_int(shift));
     }
 
-    yk_status scatter(yk_arg to)
+    yk_status scatter(yk_arg to) const
     {
         return YK_FOR(runtime, by_index.scatter, all, yk_own(at), yk_own(x), to);
     }
 
-    void expect(yk_status found, yk_status wanted, const std::string &words)
+    void expect(yk_status found, yk_status wanted, const std::string &words) const
     {
         CHECK_THAT(yk_error_message(), Mentions(words));
         CHECK(found == wanted);

@@ -113,7 +113,8 @@ TEST_CASE("a chain of host tasks is as deep as the stack allows, and then refuse
             volatile char frame[64 << 10];
             frame[0] = 1;
             YK_TRY(YK_CALL(runtime, call_body, &link, yk_int(frame[0])));
-            return yk_wait(runtime);
+            YK_TRY(yk_wait(runtime)); // a tail call would give the frame up
+            return frame[0] == 1 ? YK_OK : yk_fail(YK_ERROR_KERNEL, "the frame was overwritten");
         };
         REQUIRE_OK(YK_CALL(runtime, call_body, &link, yk_int(0)));
         CHECK(yk_wait(runtime) == YK_ERROR_MEMORY);
@@ -422,6 +423,7 @@ TEST_CASE("a child gets a copy of a variable", "[cpu]")
     Runtime runtime;
     std::complex<double> got;
     int64_t after = 0;
+    std::string refusal;
     Body child = [&](const yk_view *views) {
         got = *static_cast<const std::complex<double> *>(views[0].data);
         after = integer(views[1]);
@@ -431,15 +433,14 @@ TEST_CASE("a child gets a copy of a variable", "[cpu]")
         std::complex<double> value(3, -4);
         YK_TRY(YK_CALL(runtime, call_body, &child, yk_value_of(YK_C64, &value), yk_int(9)));
         value = 0;
-        return YK_CALL(runtime, call_body, &child, yk_value_of(YK_C64, nullptr), yk_int(9)) ==
-                       YK_ERROR_ARGUMENT
-                   ? yk_wait(runtime)
-                   : yk_fail(YK_ERROR_KERNEL, "a NULL address was accepted");
+        refusal = test::outcome(YK_CALL(runtime, call_body, &child, yk_value_of(YK_C64, nullptr)));
+        return yk_wait(runtime);
     };
     REQUIRE_OK(YK_CALL(runtime, call_body, &parent, yk_int(0)));
     REQUIRE_OK(yk_wait(runtime));
     CHECK(got == std::complex<double>(3, -4));
     CHECK(after == 9);
+    CHECK_THAT(refusal, Mentions("address of its value is NULL"));
 }
 
 TEST_CASE("a wait for a box that spans two tiles waits for its readers")

@@ -62,7 +62,7 @@ struct Twin {
 };
 
 struct Scene {
-    Twin &make(int storage, int64_t width, Values values)
+    Twin &make(int storage, int64_t width, const Values &values)
     {
         Twin &twin = twins.emplace_back();
         twin = {nullptr, static_cast<int64_t>(values.size()) / width, width, values, values};
@@ -91,9 +91,9 @@ struct Scene {
         return twin;
     }
 
-    Values drawn(int64_t count, uint32_t limit)
+    Values drawn(int64_t length, uint32_t limit)
     {
-        Values values(count);
+        Values values(length);
         for (uint32_t &value : values)
             value = random() % limit;
         return values;

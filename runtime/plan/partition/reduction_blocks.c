@@ -64,6 +64,7 @@ yk_box yk_reduction_blocks_snap(const yk_loop *loop, const yk_box *box)
 yk_reduction_block yk_reduction_blocks_of(const yk_loop *loop, const yk_box *box)
 {
     yk_reduction_block block = {.whole = *box, .cells.rank = box->rank, .size = block_size(loop)};
+    YK_INVARIANT(block.size.rank == box->rank);
     for (int axis = 0; axis < box->rank; axis++)
         block.cells.axis[axis] =
             (yk_span){box->axis[axis].begin / block.size.extent[axis],

@@ -75,7 +75,7 @@ YK_INLINE_ uint64_t yk_fetch_add_(void *integer, size_t size, uint64_t term)
 #define YK_PASS_ATOMIC YK_PASS_ARRAY
 #define YK_FETCH_ATOMIC(K, kind, T, n, f, identity, W, operation) \
     , yk_origin_(n##_yk_wide ? n##_yk_wide : YK_VIEW_(K, n).data, &YK_VIEW_(K, n), \
-                 n##_yk_wide ? sizeof(W) : sizeof(T))
+                 sizeof(T) + (n##_yk_wide ? sizeof(W) - sizeof(T) : 0))
 #define YK_PASS_PLAIN_ATOMIC(K, kind, T, n, ...) , n##_yk_target
 #define YK_WIDEN_ATOMIC(K, kind, T, n, ...) YK_WIDEN_IF_(!YK_IS_ATOMIC_(K), K, T, n)
 #define YK_NARROW_ATOMIC YK_NARROW_BINS
