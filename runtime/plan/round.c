@@ -74,6 +74,18 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
     return follow_labels(batch->planner, loop, command);
 }
 
+/* A run that updates the arrays alone waits for the merge before it, of which every core has a
+ * part. So a core must not start on its next copy first. */
+static yk_status keep_in_step(const yk_planner *planner, yk_command *run, const yk_command *leader)
+{
+    if (run == leader || leader->run.update != YK_UPDATES_ALONE)
+        return YK_OK;
+    YK_EACH(const yk_requirement, need, leader->requirements)
+        if (need->writes && need->operand >= 0 && yk_run_updates(&leader->run, need->operand))
+            YK_TRY(yk_order_await(planner, run, need));
+    return YK_OK;
+}
+
 /* The runs of a round are independent, in-place ones too, and so are ordered together. */
 static yk_status plan_runs(yk_batch *batch, yk_loop *loop, const yk_assignments *round,
                            int64_t pass, const yk_assignments *previous)
@@ -88,6 +100,8 @@ static yk_status plan_runs(yk_batch *batch, yk_loop *loop, const yk_assignments 
     for (size_t index = 0; index < round->count; index++) {
         const yk_assignment *assigned = &round->items[index];
         YK_TRY(add_run(batch, loop, assigned, pass, &had[assigned->memory]));
+        YK_TRY(keep_in_step(batch->planner, batch->commands.items[batch->commands.count - 1],
+                            batch->commands.items[first]));
         if (index + 1 < round->count && !assigned[1].alone)
             continue;
         YK_TRY(yk_order_commands(batch->planner, batch->commands.items + first,

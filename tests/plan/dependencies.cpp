@@ -40,6 +40,22 @@ TEST_CASE("a pass does not wait for the last one's reduction, unless it reads it
     CHECK(waits_for(plan.commands(YK_COMMAND_RUN).at(0), combine));
 }
 
+TEST_CASE("no core runs ahead of the merge that another's update in place waits for")
+{
+    Planning plan(made_up_machine(2, {}));
+    yk_array *x = plan.array(YK_SHAPE(200000)), *bins = plan.array(YK_SHAPE(100000));
+    const auto count = [&] {
+        plan.pass({in, atomic}, YK_BOX({0, 200000}), {yk_own(x), yk_all(bins)}, {100000, 100000});
+    };
+    count();
+    const auto merges = plan.commands(YK_COMMAND_COMBINE);
+    REQUIRE(merges.size() == 2);
+    count();
+    for (const yk_command *run : plan.commands(YK_COMMAND_RUN))
+        for (const yk_command *merge : merges)
+            CHECK(waits_for(run, merge));
+}
+
 TEST_CASE("a task's path is the longest chain that starts with it")
 {
     Planning plan(made_up_machine(2, {}));

@@ -91,13 +91,17 @@ yk_kernel_info *Planning::kernel_for(const std::vector<yk_param_kind> &kinds, in
     static const char *const names[] = {"a", "b", "c", "d"};
     for (Kernel &known : kernels_)
         if (known.info.source.rank == rank &&
-            std::equal(
-                kinds.begin(), kinds.end(), known.params.begin(), known.params.end(),
-                [](yk_param_kind kind, const yk_param &param) { return kind == param.kind; }))
+            std::equal(kinds.begin(), kinds.end(), known.params.begin(), known.params.end(),
+                       [](yk_param_kind kind, const yk_param &param) {
+                           return kind == (param.reduction ? atomic : param.kind);
+                       }))
             return &known.info;
     Kernel &kernel = kernels_.emplace_back();
+    static const yk_reduction add = {nullptr, nullptr, YK_ATOMIC_MARK "yk_a + yk_b"};
     for (const yk_param_kind kind : kinds)
-        kernel.params.push_back({names[kernel.params.size()], kind, YK_F64, nullptr});
+        kernel.params.push_back({names[kernel.params.size()],
+                                 kind == atomic ? YK_PARAM_ARRAY_REDUCTION : kind, YK_F64,
+                                 kind == atomic ? &add : nullptr});
     kernel.info.source = {
         sizeof(yk_kernel),    "made_up", rank,   false, {"i", "j", "k"}, int(kinds.size()),
         kernel.params.data(), 0,         nullptr};

@@ -14,6 +14,8 @@ namespace test
 {
 
 constexpr yk_param_kind in = YK_PARAM_IN, out = YK_PARAM_OUT, inout = YK_PARAM_INOUT;
+// Stands for an atomic_add parameter.
+constexpr auto atomic = yk_param_kind(YK_PARAM_ARRAY_REDUCTION + 1);
 using Copies = std::vector<std::string>;
 using Slices = std::vector<int64_t>;
 
