@@ -50,26 +50,30 @@ YK_KERNEL_WITH(bfs_start, (word),
                })
 
 /* Of the edges that lead to a new vertex, the first to add to its level claims it; bfs_visit then
- * sets the level right. Slots in the queue are taken for 32 edges at a time. */
-YK_KERNEL_WITH(
-    bfs_top_down, (i),
-    ((in, int32_t, queue), (in, int64_t, starts), (in, int32_t, children), (in, uint32_t, visited),
-     (fetch_add, int32_t, level), (fetch_add, int64_t, found), (out, int32_t, next_queue)),
-    ((uses, bitmaps), (cost, queue_cost)), {
-        const int32_t v = YK_AT(queue, i);
-        const int64_t end = YK_AT(starts, v + 1);
-        for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
-            uint32_t claimed = 0;
-            for (int bit = 0; bit < 32 && first + bit < end; bit++) {
-                const uint32_t w = YK_AT(children, first + bit);
-                if (!has_bit(YK_AT(visited, w >> 5), w) && YK_FETCH_ADD(level, (w), 1) == -1)
-                    claimed |= bit_of(bit);
-            }
-            int64_t slot = claimed ? YK_FETCH_ADD(found, (0), count_bits(claimed)) : 0;
-            for (; claimed != 0; claimed &= claimed - 1, slot++)
-                YK_AT(next_queue, slot) = YK_AT(children, first + __builtin_ctz(claimed));
-        }
-    })
+ * sets the level right. Adding 0 only reads, which is cheaper. Slots in the queue are taken for 32
+ * edges at a time. */
+YK_KERNEL_WITH(bfs_top_down, (i),
+               ((in, int32_t, queue), (in, int64_t, starts), (in, int32_t, children),
+                (in, uint32_t, visited), (fetch_add, int32_t, level), (fetch_add, int64_t, found),
+                (out, int32_t, next_queue)),
+               ((uses, bitmaps), (cost, queue_cost)), {
+                   const int32_t v = YK_AT(queue, i);
+                   const int64_t end = YK_AT(starts, v + 1);
+                   for (int64_t first = YK_AT(starts, v); first < end; first += 32) {
+                       uint32_t claimed = 0;
+                       for (int bit = 0; bit < 32 && first + bit < end; bit++) {
+                           const uint32_t w = YK_AT(children, first + bit);
+                           if (!has_bit(YK_AT(visited, w >> 5), w) &&
+                               YK_FETCH_ADD(level, (w), 0) == -1 &&
+                               YK_FETCH_ADD(level, (w), 1) == -1)
+                               claimed |= bit_of(bit);
+                       }
+                       int64_t slot = claimed ? YK_FETCH_ADD(found, (0), count_bits(claimed)) : 0;
+                       for (; claimed != 0; claimed &= claimed - 1, slot++)
+                           YK_AT(next_queue, slot) =
+                               YK_AT(children, first + __builtin_ctz(claimed));
+                   }
+               })
 
 /* The queue has each vertex once, so adding its bit sets it. */
 YK_KERNEL_WITH(bfs_visit, (i),
