@@ -458,6 +458,11 @@ yk_status yk_scope_fetch_grants(yk_host_task *task, bool is_start)
 yk_status yk_scope_forget_addresses(yk_host_task *task)
 {
     yk_runtime *runtime = task->runtime;
+    bool has_wrapped = false;
+    for (size_t index = 0; index < task->scope->arrays.count; index++)
+        has_wrapped |= task->scope->arrays.items[index]->wrapped;
+    if (!has_wrapped)
+        return YK_OK;
     YK_ENTER_EVEN_IF_BROKEN(runtime);
     YK_EACH(yk_array *const, made, runtime->arrays)
         if ((*made)->wrapped)

@@ -78,7 +78,7 @@ static yk_status add_run(yk_batch *batch, yk_loop *loop, const yk_assignment *as
  * part. So a core must not start on its next copy first. */
 static yk_status keep_in_step(const yk_planner *planner, yk_command *run, const yk_command *leader)
 {
-    if (run == leader || leader->run.update != YK_UPDATES_ALONE)
+    if (run == leader || run->run.memory != YK_HOST || leader->run.update != YK_UPDATES_ALONE)
         return YK_OK;
     YK_EACH(const yk_requirement, need, leader->requirements)
         if (need->writes && need->operand >= 0 && yk_run_updates(&leader->run, need->operand))

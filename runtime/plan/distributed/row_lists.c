@@ -61,11 +61,10 @@ void yk_row_lists_tidy(const yk_loop *loop, const yk_operand *indexed)
     if (keeper->row_lists.count <= FEW_LISTS)
         return;
     keep_only(keeper, yk_array_version(keeper->array));
-    int64_t indices = 0;
+    double coverage = 0;
     YK_EACH(yk_row_lists *, known, keeper->row_lists)
-        indices += (*known)->indices;
-    if (keeper->row_lists.count >= MOST_LISTS ||
-        indices > FEW_LISTS * yk_index_elements(loop, indexed))
+        coverage += (*known)->coverage;
+    if (keeper->row_lists.count >= MOST_LISTS || coverage > FEW_LISTS)
         keep_only(keeper, 0);
 }
 
@@ -113,10 +112,11 @@ yk_status yk_row_lists_find(const yk_division *division, const yk_operand *index
         YK_TRY(yk_row_lists_create(division->rank_count, lists));
         keeper->row_lists.items[keeper->row_lists.count++] = *lists;
     }
-    (*lists)->indices = 0;
+    const double elements = (double)yk_max(1, yk_index_elements(division->loop, indexed));
+    (*lists)->coverage = 0;
     YK_EACH_INDEX(index, division->loop, indexed) {
         const yk_box read = yk_operand_hull(index, &division->loop->range);
-        (*lists)->indices += yk_box_volume(&read);
+        (*lists)->coverage += (double)yk_box_volume(&read) / elements;
     }
     (*lists)->key = key;
     (*lists)->versions = versions;

@@ -14,7 +14,7 @@ struct yk_row_lists {
     uint64_t versions;   /* a hash of those of the index arrays, when the lists were last right */
     uint64_t version;    /* the first index array's, at that time */
     uint64_t generation; /* the same on every rank; changes when any rank's lists do; 0 at first */
-    int64_t indices;     /* the elements that all ranks read to make them */
+    double coverage;     /* the part of the index arrays that the ranks read to make them */
     bool are_distinct;   /* it is known that no two iterations name one row */
     int rank_count;
     yk_row_set *named;     /* NULL stands for no rows */
