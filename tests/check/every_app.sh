@@ -40,7 +40,7 @@ options_for() {
 }
 
 # `mix` is eight of the others, and has no small size.
-listed=$("$program" list | sed -n '/^Schedulers/q; /^  mix /d; s/^  \([a-z][a-z0-9_]*\) .*/\1/p' | xargs)
+listed=$("$program" list | sed -n '/^Schedulers/,$d; /^  mix /d; s/^  \([a-z][a-z0-9_]*\) .*/\1/p' | xargs)
 read -ra apps <<<"${TEST_APPS:-$listed}"
 [ ${#apps[@]} -gt 0 ]
 

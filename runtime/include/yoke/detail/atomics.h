@@ -111,8 +111,10 @@ YK_INLINE_ uint64_t yk_fetch_add_(void *integer, size_t size, uint64_t term)
     static inline YK_UNUSED_ T K##_yk_update_##n(T *yk_target, int64_t yk_at, T yk_term, \
                                                  bool yk_is_shared YK_UNUSED_) \
     { \
-        if (__builtin_constant_p(yk_term) && yk_term == 0) \
-            return __atomic_load_n(yk_target + yk_at, __ATOMIC_RELAXED); \
+        if (__builtin_constant_p(yk_term) && yk_term == 0) { \
+            __atomic_load(yk_target + yk_at, &yk_term, __ATOMIC_RELAXED); \
+            return yk_term; \
+        } \
         return (T)yk_fetch_add_(yk_target + yk_at, sizeof(T), (uint64_t)yk_term); \
     }
 
