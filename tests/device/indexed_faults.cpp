@@ -24,7 +24,9 @@ TEST_CASE("a failure among copies of rows is reported, or does no harm", "[drive
 {
     const fault_kind kind = GENERATE(FAULT_CALL, FAULT_COMMAND);
     int failures = 0;
-    for (int64_t number = 0; number < 160; number += 17) {
+    // Two devices' calls interleave by chance, and Yoke survives those that allocate. After such a
+    // call the very next is tried, so that each stretch of 17 has a copy or a kernel struck.
+    for (int64_t number = 0, stride = 0; number < 160; number += stride) {
         CAPTURE(kind, number);
         Mesh mesh(600, 120);
         const std::string devices = core_and(2);
@@ -41,6 +43,7 @@ TEST_CASE("a failure among copies of rows is reported, or does no harm", "[drive
         fault_arm(FAULT_NONE, 0);
         CHECK((status == YK_OK ? mesh.got == mesh.expected : has_struck));
         failures += status != YK_OK;
+        stride = has_struck && status == YK_OK ? 1 : 17;
         const yk_status ended = yk_shutdown(runtime);
         CHECK((ended == YK_OK || status != YK_OK));
     }
