@@ -91,6 +91,19 @@ YK_KERNEL(scale_in_cpp, (i), ((value, c64, w), (inout, c64, z), (sum, c64, total
 
 YK_KERNEL(modulus_in_cpp, (i), ((inout, c64, z)), { YK_AT(z, i) = std::abs(YK_AT(z, i)); })
 
+// A colour whose assignment keeps two members.
+struct shade {
+    uint8_t red, green, blue;
+
+    shade &operator=(int64_t level)
+    {
+        blue = uint8_t(level);
+        return *this;
+    }
+};
+
+YK_KERNEL(shade_in_cpp, (i), ((out, shade, to)), { YK_AT(to, i) = 7 * i; })
+
 } // namespace
 
 TEST_CASE("structs and bool are elements, values and reductions")
@@ -152,6 +165,25 @@ TEST_CASE("an output that is read through a member's address has its old values"
     int64_t wrong = 0;
     for (int64_t i = 0; i < count; i++)
         wrong += all[i].red != uint8_t(3 * i + 1) || all[i].green != uint8_t(i) || all[i].blue != 5;
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("an output keeps the members that its C++ assignment leaves alone")
+{
+    std::vector<colour> all(count);
+    for (int64_t i = 0; i < count; i++)
+        all[i] = {1, uint8_t(3 * i + 1), 2};
+    const std::string devices = test::suite_devices();
+    Runtime runtime("static", devices.rfind("cpu", 0) == 0 ? devices : "cpu:1," + devices);
+    yk_array *array = runtime.wrap(all);
+    REQUIRE_OK(YK_FOR(runtime, recolour_kernel, YK_BOX({0, count}), yk_own(array)));
+    REQUIRE_OK(
+        YK_FOR(runtime, &shade_in_cpp, YK_BOX({0, count}), yk_own(array), yk_devices("cpu")));
+    REQUIRE_OK(yk_wait(runtime));
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < count; i++)
+        wrong += all[i].red != uint8_t(3 * i + 1) || all[i].green != uint8_t(i) ||
+                 all[i].blue != uint8_t(7 * i);
     CHECK(wrong == 0);
 }
 
